@@ -1,0 +1,121 @@
+/* What a backend is given to compile, and what it is given to launch. */
+#pragma once
+
+#include "ktune/ktune.h"
+
+enum {
+    MAX_ARGS = 48,
+    MAX_CONSTANTS = 128,
+    MAX_SHARED_ARRAYS = 16,
+    MAX_LANES = 4,
+    MAX_TENSOR_RANK = 5,
+    MAX_VALUE_TEXT = 128,
+    MAX_ENTRY_TEXT = 1024,
+    NOT_SET = -1
+};
+
+typedef enum language {
+    LANGUAGE_PORTABLE,
+    LANGUAGE_OPENCL,
+    LANGUAGE_GLSL,
+    LANGUAGE_SPIRV,
+    LANGUAGE_CUDA,
+    LANGUAGE_HOST
+} language;
+
+typedef enum arg_kind {
+    ARG_SCALAR,
+    ARG_BUFFER,
+    ARG_LOCAL,     /* OpenCL: a __local pointer */
+    ARG_SYMBOL,    /* CUDA: a buffer that is copied to the __constant__ array of its name */
+    ARG_TENSOR_MAP /* CUDA: a buffer that is passed as a TMA descriptor */
+} arg_kind;
+
+/* One argument in a kernel's signature. */
+typedef struct program_arg {
+    const char *name;
+    arg_kind kind;
+    ktune_dtype type;
+    uint32_t lanes; /* above 1 for a scalar such as a vec2 */
+    bool writable;
+    int32_t set, binding; /* Vulkan; a scalar with a binding lies in a uniform block */
+} program_arg;
+
+/* A macro, or with an ID a Vulkan specialization constant. */
+typedef struct program_constant {
+    const char *name;
+    int32_t id;
+    double number;
+    char text[MAX_VALUE_TEXT];
+} program_constant;
+
+/* A shared array of a portable kernel. */
+typedef struct program_array {
+    const char *name;
+    ktune_dtype type;
+    uint32_t lanes;
+    uint64_t count;
+} program_array;
+
+/* Innermost axis first; strides are in elements, and start at the second axis. */
+typedef struct tensor_map {
+    uint32_t rank, swizzle_bytes;
+    uint64_t dims[MAX_TENSOR_RANK], strides[MAX_TENSOR_RANK];
+    uint32_t box[MAX_TENSOR_RANK];
+} tensor_map;
+
+/* The value of one argument. */
+typedef struct launch_arg {
+    union {
+        uint8_t scalar[MAX_LANES * 8];
+        uint32_t u32;
+        float f32;
+        struct {
+            ktune_buffer buffer;
+            uint64_t guard_bytes; /* allocated after the buffer's end, to catch overruns */
+            const tensor_map *map;
+        };
+    };
+    uint64_t bytes;
+} launch_arg;
+
+typedef struct launch_grid {
+    uint32_t workgroup[3], groups[3];
+    uint32_t dynamic_shared;
+} launch_grid;
+
+/* What a kernel that is built into the cpu backend's caller receives. */
+typedef struct host_call {
+    const launch_arg *args; /* in the manifest's order */
+    size_t threads;
+    ktune_parallel_for *parallel_for;
+    void *pool;
+} host_call;
+
+typedef void host_function(const host_call *call);
+
+static inline void *host_pointer(ktune_buffer buffer)
+{
+    return buffer.handle ? (char *)buffer.handle + buffer.offset : NULL;
+}
+
+static inline ktune_buffer buffer_at(ktune_buffer buffer, size_t bytes)
+{
+    return (ktune_buffer){buffer.handle, buffer.offset + bytes};
+}
+
+typedef struct program_source {
+    language language;
+    const char *file; /* its name in the compiler's log */
+    const char *text;
+    size_t text_size;
+    const char *helpers;     /* portable: functions that go before the kernel, or NULL */
+    host_function *function; /* compiled ahead of time for the cpu backend, or NULL */
+    const char *const *options;
+    size_t option_count, arg_count, constant_count, array_count;
+    char entry[MAX_ENTRY_TEXT];
+    uint32_t workgroup[3];
+    program_arg args[MAX_ARGS];
+    program_constant constants[MAX_CONSTANTS];
+    program_array arrays[MAX_SHARED_ARRAYS];
+} program_source;
