@@ -6,9 +6,11 @@
 enum {
     MAX_ARGS = 48,
     MAX_CONSTANTS = 128,
+    MAX_OPTIONS = 64,
     MAX_SHARED_ARRAYS = 16,
     MAX_LANES = 4,
     MAX_TENSOR_RANK = 5,
+    MAX_TENSOR_MAPS = 6,
     MAX_VALUE_TEXT = 128,
     MAX_ENTRY_TEXT = 1024,
     NOT_SET = -1

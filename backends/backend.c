@@ -1,0 +1,98 @@
+#include "backends/backend.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "backends/support/numbers.h"
+
+const backend *backend_named(const char *name)
+{
+    for (const backend *const *backend = backends; *backend; backend++)
+        if (strcmp((*backend)->name, name) == 0)
+            return *backend;
+    return NULL;
+}
+
+target *target_list_add(target_list *targets)
+{
+    if (targets->count == MAX_BACKEND_TARGETS)
+        return NULL;
+    target *target = &targets->items[targets->count++];
+    memset(target, 0, sizeof *target);
+    return target;
+}
+
+ktune_status context_open(const target *target, const ktune_options *options, context **out_context)
+{
+    static const ktune_options no_options;
+    const backend *backend = backend_named(target->backend);
+    context *context = calloc(1, backend->context_size);
+    if (!context)
+        return out_of_memory();
+    context->backend = backend;
+    context->target = *target;
+    ktune_status status = backend->open(context, options ? options : &no_options);
+    if (status == KTUNE_OK)
+        *out_context = context;
+    else
+        context_close(context);
+    return status;
+}
+
+void context_close(context *context)
+{
+    if (context)
+        context->backend->close(context);
+    free(context);
+}
+
+ktune_status queue_open(context *context, queue **out_queue)
+{
+    queue *queue = calloc(1, context->backend->queue_size);
+    if (!queue)
+        return out_of_memory();
+    queue->context = context;
+    ktune_status status = context->backend->open_queue(queue);
+    if (status == KTUNE_OK)
+        *out_queue = queue;
+    else
+        queue_close(queue);
+    return status;
+}
+
+void queue_close(queue *queue)
+{
+    if (queue)
+        backend_of(queue)->close_queue(queue);
+    free(queue);
+}
+
+ktune_status buffer_allocate(context *context, size_t bytes, ktune_buffer *out_buffer)
+{
+    *out_buffer = (ktune_buffer){0};
+    TRY(target_check(&context->target, LIMIT_MEMORY, bytes));
+    return context->backend->allocate(context, round_up(max_u64(bytes, 1), 16),
+                                      &out_buffer->handle);
+}
+
+void buffer_release(context *context, ktune_buffer *buffer)
+{
+    if (buffer->handle)
+        context->backend->release(context, buffer->handle);
+    *buffer = (ktune_buffer){0};
+}
+
+ktune_status queue_write(queue *queue, ktune_buffer to, const void *from, size_t bytes)
+{
+    return bytes ? backend_of(queue)->write(queue, to, from, bytes) : KTUNE_OK;
+}
+
+ktune_status queue_read(queue *queue, void *to, ktune_buffer from, size_t bytes)
+{
+    return bytes ? backend_of(queue)->read(queue, to, from, bytes) : KTUNE_OK;
+}
+
+ktune_status queue_copy(queue *queue, ktune_buffer to, ktune_buffer from, size_t bytes)
+{
+    return bytes ? backend_of(queue)->copy(queue, to, from, bytes) : KTUNE_OK;
+}

@@ -1,0 +1,103 @@
+/* The interface that every API implements. A backend's own context and queue begin with the
+ * structs of those names here. */
+#pragma once
+
+#include "backends/program.h"
+#include "backends/support/text.h"
+#include "backends/target.h"
+
+enum { MAX_BACKENDS = 8, MAX_BACKEND_TARGETS = 32 };
+
+typedef struct backend backend;
+typedef struct program program; /* each backend casts it to its own type */
+
+typedef struct context {
+    const backend *backend;
+    target target;
+} context;
+
+typedef struct queue {
+    context *context;
+} queue;
+
+typedef struct target_list {
+    size_t count;
+    target items[MAX_BACKEND_TARGETS];
+} target_list;
+
+/* A context may be used by many threads at once, and a queue by one at a time. */
+struct backend {
+    const char *name;
+    uint32_t languages; /* a bit for each language that it compiles */
+    size_t context_size, queue_size;
+
+    /* Adds the backend's targets, or says why there are none. */
+    ktune_status (*enumerate)(target_list *targets);
+
+    /* The open functions get a zeroed struct with its first member set. The close functions
+     * follow a failed open too. */
+    ktune_status (*open)(context *context, const ktune_options *options);
+    void (*close)(context *context);
+    ktune_status (*open_queue)(queue *queue);
+    void (*close_queue)(queue *queue);
+
+    ktune_status (*allocate)(context *context, size_t bytes, void **out_handle);
+    void (*release)(context *context, void *handle);
+    ktune_status (*write)(queue *queue, ktune_buffer to, const void *from, size_t bytes);
+    ktune_status (*read)(queue *queue, void *to, ktune_buffer from, size_t bytes);
+    ktune_status (*copy)(queue *queue, ktune_buffer to, ktune_buffer from, size_t bytes);
+
+    /* Compiling does all of the slow work, the driver's too, so that loading is quick. */
+    ktune_status (*compile)(context *context, const program_source *source, blob *out_binary);
+    ktune_status (*load)(context *context, const program_source *source, blob binary,
+                         program **out_program);
+    void (*unload)(context *context, program *program);
+
+    /* Copies the ARG_SYMBOL arguments to their place. NULL where the API has none. */
+    ktune_status (*set_symbols)(queue *queue, program *program, const launch_arg *args);
+    ktune_status (*launch)(queue *queue, program *program, const launch_grid *grid,
+                           const launch_arg *args);
+    ktune_status (*flush)(queue *queue);
+    ktune_status (*wait)(queue *queue);
+
+    /* The device's time for the launches between the two calls. Stopping waits for them. */
+    ktune_status (*start_timer)(queue *queue);
+    ktune_status (*stop_timer)(queue *queue, double *out_us);
+
+    /* The API's own queue, for vendor libraries. NULL where none of them needs it. */
+    void *(*native_queue)(queue *queue);
+};
+
+#define LANGUAGE_BIT(language) (1U << (language))
+
+/* In order of preference, ending in NULL. */
+extern const backend *const backends[];
+
+const backend *backend_named(const char *name);
+static inline bool backend_compiles(const backend *backend, language language)
+{
+    return backend->languages & LANGUAGE_BIT(language);
+}
+
+/* A zeroed target at the list's end, or NULL if the list is full. */
+target *target_list_add(target_list *targets);
+
+/* `options` may be NULL. */
+ktune_status context_open(const target *target, const ktune_options *options,
+                          context **out_context);
+void context_close(context *context);
+ktune_status queue_open(context *context, queue **out_queue);
+void queue_close(queue *queue);
+
+ktune_status buffer_allocate(context *context, size_t bytes, ktune_buffer *out_buffer);
+void buffer_release(context *context, ktune_buffer *buffer);
+
+/* These accept empty ranges, which the backends' own functions are never given. */
+ktune_status queue_write(queue *queue, ktune_buffer to, const void *from, size_t bytes);
+ktune_status queue_read(queue *queue, void *to, ktune_buffer from, size_t bytes);
+ktune_status queue_copy(queue *queue, ktune_buffer to, ktune_buffer from, size_t bytes);
+
+static inline const backend *backend_of(const queue *queue)
+{
+    return queue->context->backend;
+}

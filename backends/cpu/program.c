@@ -1,0 +1,194 @@
+#include "backends/cpu/program.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "backends/dialect.h"
+#include "backends/dtype.h"
+#include "backends/support/file.h"
+#include "backends/support/numbers.h"
+
+enum { OBJECT_DESCRIPTOR = 3 };
+
+typedef struct cpu_program {
+    host_function *built_in;
+    void (*entry)(void **args);
+    size_t arg_count;
+    bool is_scalar[MAX_ARGS];
+} cpu_program;
+
+/* The compiler is known by its file's real name and size: running it would slow every open. */
+void cpu_describe_compiler(target *target)
+{
+    const char *command = secure_getenv("CC"), *folders = secure_getenv("PATH");
+    command = command && *command ? command : "cc";
+    SET_TEXT(target->compiler, "%s", command);
+    for (const char *folder = folders ? folders : "", *end; *folder; folder = end + (*end != 0)) {
+        end = strchrnul(folder, ':');
+        char path[PATH_MAX], real[PATH_MAX];
+        struct stat facts;
+        SET_TEXT(path, "%.*s/%s", command[0] == '/' ? 0 : (int)(end - folder), folder, command);
+        if (realpath(path, real) && stat(real, &facts) == 0) {
+            SET_TEXT(target->compiler, "%s, %lld bytes", basename(real), (long long)facts.st_size);
+            return;
+        }
+    }
+}
+
+/* Adds a function that takes its arguments as an array, so that any signature can be called. */
+static ktune_status write_code(const context *context, const program_source *source, blob *out_code)
+{
+    blob kernel;
+    text text;
+    TRY(dialect_expand(NULL, &context->target, source, &kernel));
+    ktune_status status = text_begin(&text);
+    if (status == KTUNE_OK) {
+        fprintf(text.stream, "%s#line 1 \"the call from the manifest's args\"\n", kernel.data);
+        fprintf(text.stream, "void " PORTABLE_ENTRY "(void **ktune_args) { %s(", source->entry);
+        for (size_t i = 0; i < source->arg_count; i++) {
+            const program_arg *arg = &source->args[i];
+            fputs(i ? ", " : "", text.stream);
+            if (arg->kind == ARG_SCALAR && arg->lanes == 1)
+                fprintf(text.stream, "*(%s *)", dtypes[arg->type].c_name);
+            fprintf(text.stream, "ktune_args[%zu]", i);
+        }
+        fputs("); }\n", text.stream);
+        status = text_end(&text, out_code);
+    }
+    blob_free(&kernel);
+    return status;
+}
+
+static ktune_status run_compiler(const program_source *source, int code, int log, int object)
+{
+    /* The shell splits $CC into words, as make does. */
+    const char *words[MAX_OPTIONS + 24] = {"sh",
+                                           "-c",
+                                           "exec ${CC:-cc} \"$@\"",
+                                           "sh",
+                                           "-O2",
+                                           "-march=native",
+                                           "-shared",
+                                           "-fPIC",
+                                           "-pipe",
+                                           "-Werror=implicit-function-declaration",
+                                           "-Wl,-z,defs,-Bsymbolic",
+                                           "-o",
+                                           "/proc/self/fd/3",
+                                           "-x",
+                                           "c",
+                                           "-",
+                                           "-x",
+                                           "none",
+                                           "-lm"};
+    size_t count = 0;
+    while (words[count])
+        count++;
+    for (size_t i = 0; i < source->option_count; i++)
+        words[count++] = source->options[i];
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, code, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, log, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, log, STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, object, OBJECT_DESCRIPTOR);
+    pid_t child;
+    int error = posix_spawn(&child, "/bin/sh", &actions, NULL, (char *const *)words, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error)
+        return fail(KTUNE_IO_ERROR, "cannot start the C compiler: %s", strerror(error));
+    int outcome = 0;
+    while (waitpid(child, &outcome, 0) < 0 && errno == EINTR) {
+    }
+    if (WIFEXITED(outcome) && WEXITSTATUS(outcome) == 0)
+        return KTUNE_OK;
+
+    blob messages;
+    TRY(descriptor_read(log, GIB, &messages));
+    set_error("%s%s", messages.data,
+              WIFSIGNALED(outcome) ? "the C compiler was killed by a signal" : "");
+    blob_free(&messages);
+    bool no_compiler = WIFEXITED(outcome) && WEXITSTATUS(outcome) == 127;
+    return no_compiler ? KTUNE_IO_ERROR : KTUNE_COMPILE_FAILED;
+}
+
+ktune_status cpu_compile(context *context, const program_source *source, blob *out_binary)
+{
+    blob code;
+    TRY(write_code(context, source, &code));
+    int files[3] = {-1, -1, -1}; /* the code, the log and the object */
+    ktune_status status = KTUNE_OK;
+    for (size_t i = 0; i < COUNT_OF(files) && status == KTUNE_OK; i++)
+        status = memory_file_create(code.data, i == 0 ? code.size : 0, &files[i]);
+    blob_free(&code);
+    if (status == KTUNE_OK)
+        status = run_compiler(source, files[0], files[1], files[2]);
+    if (status == KTUNE_OK)
+        status = descriptor_read(files[2], GIB, out_binary);
+    for (size_t i = 0; i < COUNT_OF(files) && files[i] >= 0; i++)
+        close(files[i]);
+    return status;
+}
+
+/* The object stays loaded for good, since threads that it started, OpenMP's for one, may still be
+ * running. The loader knows objects by their path, so each gets one that no other had. */
+static ktune_status open_object(blob binary, cpu_program *program)
+{
+    static _Atomic uint32_t opened;
+    int descriptor;
+    TRY(memory_file_create(binary.data, binary.size, &descriptor));
+    char path[MAX_NAME] = "/proc/self/fd/";
+    for (uint32_t bits = ++opened; bits; bits >>= 1)
+        text_append(path, sizeof path, "%s", bits & 1 ? "./" : "/");
+    text_append(path, sizeof path, "%d", descriptor);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    void *entry = library ? dlsym(library, PORTABLE_ENTRY) : NULL;
+    close(descriptor);
+    memcpy(&program->entry, &entry, sizeof entry);
+    return entry ? KTUNE_OK : fail(KTUNE_COMPILE_FAILED, "%s", dlerror());
+}
+
+ktune_status cpu_load(context *context, const program_source *source, blob binary,
+                      program **out_program)
+{
+    cpu_program *loaded = calloc(1, sizeof *loaded);
+    if (!loaded)
+        return out_of_memory();
+    *loaded = (cpu_program){.built_in = source->function, .arg_count = source->arg_count};
+    for (size_t i = 0; i < source->arg_count; i++)
+        loaded->is_scalar[i] = source->args[i].kind == ARG_SCALAR;
+    ktune_status status = loaded->built_in ? KTUNE_OK : open_object(binary, loaded);
+    if (status == KTUNE_OK)
+        *out_program = (program *)loaded;
+    else
+        cpu_unload(context, (program *)loaded);
+    return status;
+}
+
+void cpu_unload(context *context, program *base)
+{
+    (void)context;
+    free(base);
+}
+
+void cpu_call(const program *base, const host_call *call)
+{
+    const cpu_program *program = (const cpu_program *)base;
+    if (program->built_in) {
+        program->built_in(call);
+        return;
+    }
+    void *args[MAX_ARGS];
+    for (size_t i = 0; i < program->arg_count; i++)
+        args[i] = program->is_scalar[i] ? (void *)call->args[i].scalar
+                                        : host_pointer(call->args[i].buffer);
+    program->entry(args);
+}

@@ -1,0 +1,11 @@
+/* Host C kernels. A user's is built by the system's compiler, $CC or cc, into a shared object. */
+#pragma once
+
+#include "backends/backend.h"
+
+void cpu_describe_compiler(target *target);
+ktune_status cpu_compile(context *context, const program_source *source, blob *out_binary);
+ktune_status cpu_load(context *context, const program_source *source, blob binary,
+                      program **out_program);
+void cpu_unload(context *context, program *program);
+void cpu_call(const program *program, const host_call *call);

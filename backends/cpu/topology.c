@@ -1,0 +1,74 @@
+#include "backends/cpu/topology.h"
+
+#include <hwloc.h>
+#include <sys/utsname.h>
+
+#include "backends/support/numbers.h"
+#include "backends/support/text.h"
+
+static uint64_t cache_size(hwloc_topology_t topology, hwloc_obj_type_t level)
+{
+    hwloc_obj_t cache = hwloc_get_obj_by_type(topology, level, 0);
+    return cache ? cache->attr->cache.size : 0;
+}
+
+static void describe_features(target *target)
+{
+    target_grant(target, FEATURE_F64, true);
+    target_grant(target, FEATURE_I64, true);
+    target_grant(target, FEATURE_NARROW_STORAGE, true);
+#if defined(__x86_64__)
+    target_grant(target, FEATURE_AVX2,
+                 __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"));
+    target_grant(target, FEATURE_AVX512,
+                 __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+                     __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq"));
+    target->vendor_id = __builtin_cpu_is("amd") ? 0x1022 : __builtin_cpu_is("intel") ? 0x8086 : 0;
+#endif
+}
+
+static void describe_topology(hwloc_topology_t topology, target *target)
+{
+    struct utsname system;
+    uname(&system);
+    hwloc_obj_t package = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PACKAGE, 0);
+    const char *model = package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
+    SET_TEXT(target->name, "%s", model ? model : system.machine);
+    SET_TEXT(target->architecture, "%s", system.machine);
+
+    /* A core's second hardware thread adds no arithmetic units, so a core is the compute unit. */
+    int cores = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE);
+    int threads = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU);
+    SET_TEXT(target->topology, "packages %d, NUMA nodes %d, cores %d, hardware threads %d",
+             hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PACKAGE),
+             hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_NUMANODE), cores, threads);
+    uint64_t *limits = target->limits;
+    limits[LIMIT_COMPUTE_UNITS] = (uint64_t)(cores > 0 ? cores : threads);
+    limits[LIMIT_L1_CACHE] = cache_size(topology, HWLOC_OBJ_L1CACHE);
+    limits[LIMIT_L2_CACHE] = cache_size(topology, HWLOC_OBJ_L2CACHE);
+    limits[LIMIT_L3_CACHE] = cache_size(topology, HWLOC_OBJ_L3CACHE);
+    uint64_t memory = hwloc_get_root_obj(topology)->total_memory;
+    limits[LIMIT_MEMORY] = limits[LIMIT_BUFFER] = memory ? memory : SIZE_MAX / 2;
+    /* Timings hold for one number of threads, as a GPU's do for one driver. */
+    SET_TEXT(target->driver, "%d threads", (int)limits[LIMIT_COMPUTE_UNITS]);
+}
+
+ktune_status cpu_describe(target *target)
+{
+    hwloc_topology_t topology;
+    if (hwloc_topology_init(&topology) != 0)
+        return out_of_memory();
+    /* hwloc obeys a container's cpuset by itself, but taskset only when told. */
+    hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM |
+                                           HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING);
+    bool loaded = hwloc_topology_load(topology) == 0;
+    hwloc_bitmap_t allowed = hwloc_bitmap_alloc();
+    if (loaded && allowed && hwloc_get_cpubind(topology, allowed, HWLOC_CPUBIND_PROCESS) == 0)
+        loaded = hwloc_topology_restrict(topology, allowed, 0) == 0;
+    if (loaded)
+        describe_topology(topology, target);
+    hwloc_bitmap_free(allowed);
+    hwloc_topology_destroy(topology);
+    describe_features(target);
+    return loaded ? KTUNE_OK : fail(KTUNE_NOT_FOUND, "hwloc cannot read this machine's topology");
+}

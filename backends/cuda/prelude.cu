@@ -1,0 +1,80 @@
+/* The portable dialect in CUDA C++. */
+typedef float f32;
+typedef double f64;
+typedef signed char i8;
+typedef unsigned char u8;
+typedef short i16;
+typedef unsigned short u16;
+typedef int i32;
+typedef unsigned int u32;
+typedef long long i64;
+typedef unsigned long long u64;
+
+#define FUNCTION __device__ __forceinline__
+
+#define KT_OPERATOR(op) \
+    friend FUNCTION kt_vector operator op(kt_vector a, kt_vector b) \
+    { \
+        return kt_vector(a.x op b.x, a.y op b.y, a.z op b.z, a.w op b.w); \
+    } \
+    FUNCTION void operator op##=(kt_vector b) \
+    { \
+        *this = *this op b; \
+    }
+
+template <typename T> struct alignas(16) kt_vector {
+    T x, y, z, w;
+    kt_vector() = default;
+    FUNCTION kt_vector(T x, T y, T z, T w) : x(x), y(y), z(z), w(w) {}
+    FUNCTION kt_vector(T all) : x(all), y(all), z(all), w(all) {}
+    KT_OPERATOR(+)
+    KT_OPERATOR(-)
+    KT_OPERATOR(*)
+    KT_OPERATOR(/)
+};
+
+typedef kt_vector<f32> f32x4;
+typedef kt_vector<i32> i32x4;
+typedef kt_vector<u32> u32x4;
+
+#define LOCAL_X threadIdx.x
+#define LOCAL_Y threadIdx.y
+#define LOCAL_Z threadIdx.z
+#define GROUP_X blockIdx.x
+#define GROUP_Y blockIdx.y
+#define GROUP_Z blockIdx.z
+#define GROUPS_X gridDim.x
+#define GROUPS_Y gridDim.y
+#define GROUPS_Z gridDim.z
+
+#define BARRIER() __syncthreads()
+#define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
+
+#define KT_AT(buffer, i) buffer[i]
+#define KT_AT4(type, buffer, i) (*(type *)(buffer + (i)))
+#define LANE(array, i, lane) ((&array[i].x)[lane])
+
+#define ATOMIC_ADD(buffer, i, value) atomicAdd(&buffer[i], value)
+#define ATOMIC_MIN(buffer, i, value) atomicMin(&buffer[i], value)
+#define ATOMIC_MAX(buffer, i, value) atomicMax(&buffer[i], value)
+#define SHARED_ATOMIC_ADD(array, i, value) atomicAdd(&array[i], value)
+
+#define popcount(x) u32(__popc(x))
+#define f32_to_bits(x) __float_as_uint(x)
+#define f32_from_bits(x) __uint_as_float(x)
+#define f64_from_bits(low, high) __hiloint2double(i32(high), i32(low))
+
+FUNCTION f32 f16_to_f32(u32 bits)
+{
+    f32 value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(u16(bits)));
+    return value;
+}
+
+FUNCTION u32 f32_to_f16(f32 value)
+{
+    u16 bits;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+    return bits;
+}

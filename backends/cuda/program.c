@@ -1,0 +1,162 @@
+#include "backends/cuda/program.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "backends/cuda/compile.h"
+#include "backends/cuda/driver.h"
+#include "backends/dtype.h"
+
+enum { FUNCTION_MAX_THREADS = 0, FUNCTION_STATIC_SHARED = 1, FUNCTION_MAX_DYNAMIC_SHARED = 8 };
+enum { PROMOTE_TO_L2_BY_128_BYTES = 2 };
+
+typedef struct encoded_map {
+    _Alignas(128) uint64_t opaque[16];
+} encoded_map;
+
+typedef struct cuda_program {
+    void *module, *function;
+    int max_threads, static_shared;
+    uint32_t array_bytes;
+    size_t arg_count;
+    program_arg args[MAX_ARGS];
+} cuda_program;
+
+static size_t passed_bytes(const program_arg *arg)
+{
+    if (arg->kind == ARG_SCALAR)
+        return (size_t)arg->lanes * dtypes[arg->type].size;
+    return arg->kind == ARG_TENSOR_MAP ? sizeof(encoded_map) : sizeof(void *);
+}
+
+/* The driver copies as many bytes as the kernel expects, and so would not notice a mismatch. */
+static ktune_status check_signature(context *context, const cuda_program *program)
+{
+    size_t index = 0, offset, size;
+    for (size_t i = 0; i < program->arg_count; i++) {
+        const program_arg *arg = &program->args[i];
+        if (arg->kind == ARG_SYMBOL)
+            continue;
+        if (CUDA_IN(context, cuFuncGetParamInfo, program->function, index++, &offset, &size))
+            return fail(KTUNE_INVALID, "the kernel has no parameter for '%s'", arg->name);
+        if (size != passed_bytes(arg))
+            return fail(KTUNE_INVALID, "'%s' has %zu bytes; the kernel's parameter has %zu",
+                        arg->name, passed_bytes(arg), size);
+    }
+    if (CUDA_IN(context, cuFuncGetParamInfo, program->function, index, &offset, &size) == KTUNE_OK)
+        return fail(KTUNE_INVALID, "the kernel has more parameters than the %zu given", index);
+    return KTUNE_OK;
+}
+
+static ktune_status load_function(context *context, blob binary, cuda_program *program)
+{
+    const char *mangled = (const char *)memrchr(binary.data, '\0', binary.size) + 1;
+    TRY(CUDA_IN(context, cuModuleLoadData, &program->module, binary.data));
+    TRY(CUDA_IN(context, cuModuleGetFunction, &program->function, program->module, mangled));
+    void *function = program->function;
+    TRY(CUDA_IN(context, cuFuncGetAttribute, &program->max_threads, FUNCTION_MAX_THREADS,
+                function));
+    TRY(CUDA_IN(context, cuFuncGetAttribute, &program->static_shared, FUNCTION_STATIC_SHARED,
+                function));
+    int room = (int)context->target.limits[LIMIT_SHARED_MEMORY] - program->static_shared;
+    TRY(CUDA_IN(context, cuFuncSetAttribute, function, FUNCTION_MAX_DYNAMIC_SHARED, room));
+    return cuda.cuFuncGetParamInfo ? check_signature(context, program) : KTUNE_OK;
+}
+
+ktune_status cuda_load(context *context, const program_source *source, blob binary,
+                       program **out_program)
+{
+    cuda_program *loaded = calloc(1, sizeof *loaded);
+    if (!loaded)
+        return out_of_memory();
+    loaded->array_bytes = cuda_array_dynamic_bytes(source);
+    loaded->arg_count = source->arg_count;
+    memcpy(loaded->args, source->args, source->arg_count * sizeof *source->args);
+    ktune_status status = load_function(context, binary, loaded);
+    if (status == KTUNE_OK)
+        *out_program = (program *)loaded;
+    else
+        cuda_unload(context, (program *)loaded);
+    return status;
+}
+
+void cuda_unload(context *context, program *base)
+{
+    cuda_program *program = (cuda_program *)base;
+    if (program->module && cuda_enter(context) == KTUNE_OK) {
+        cuda.cuModuleUnload(program->module);
+        cuda_leave(0, "");
+    }
+    free(program);
+}
+
+ktune_status cuda_set_symbols(queue *queue, program *base, const launch_arg *args)
+{
+    const cuda_program *program = (cuda_program *)base;
+    for (size_t i = 0; i < program->arg_count; i++) {
+        if (program->args[i].kind != ARG_SYMBOL)
+            continue;
+        const char *name = program->args[i].name;
+        ktune_buffer symbol = {0};
+        size_t room;
+        if (CUDA_IN(queue->context, cuModuleGetGlobal, &symbol.handle, &room, program->module,
+                    name))
+            return fail(KTUNE_INVALID, "the source has no __constant__ array '%s'", name);
+        if (args[i].bytes > room)
+            return fail(KTUNE_OVER_LIMIT, "needs %" PRIu64 " bytes in '%s', which has %zu",
+                        args[i].bytes, name, room);
+        TRY(queue_copy(queue, symbol, args[i].buffer, args[i].bytes));
+    }
+    return KTUNE_OK;
+}
+
+static ktune_status encode_map(context *context, ktune_dtype type, const launch_arg *arg,
+                               encoded_map *out_map)
+{
+    /* CUtensorMapDataType, which has no signed type under 32 bits. */
+    static const int map_types[DTYPE_END] = {
+        [KTUNE_I16] = 1, [KTUNE_U16] = 1, [KTUNE_U32] = 2, [KTUNE_I32] = 3, [KTUNE_U64] = 4,
+        [KTUNE_I64] = 5, [KTUNE_F16] = 6, [KTUNE_F32] = 7, [KTUNE_F64] = 8, [KTUNE_BF16] = 9};
+    static const uint32_t steps[MAX_TENSOR_RANK] = {1, 1, 1, 1, 1};
+    if (!cuda.cuTensorMapEncodeTiled)
+        return fail(KTUNE_UNSUPPORTED, "tensor maps need a driver for CUDA 12 or later");
+    const tensor_map *map = arg->map;
+    uint64_t strides[MAX_TENSOR_RANK];
+    for (int axis = 0; axis < MAX_TENSOR_RANK; axis++)
+        strides[axis] = map->strides[axis] * dtypes[type].size;
+    int swizzle = map->swizzle_bytes ? __builtin_ctz(map->swizzle_bytes / 16) : 0;
+    return CUDA_IN(context, cuTensorMapEncodeTiled, out_map, map_types[type], map->rank,
+                   host_pointer(arg->buffer), map->dims, strides, map->box, steps, 0, swizzle,
+                   PROMOTE_TO_L2_BY_128_BYTES, 0);
+}
+
+ktune_status cuda_launch(queue *queue, program *base, const launch_grid *grid,
+                         const launch_arg *args)
+{
+    const cuda_program *program = (cuda_program *)base;
+    uint64_t dynamic = (uint64_t)grid->dynamic_shared + program->array_bytes;
+    TRY(check_kernel_workgroup(grid->workgroup, (uint64_t)program->max_threads));
+    TRY(target_check(&queue->context->target, LIMIT_SHARED_MEMORY,
+                     dynamic + (uint64_t)program->static_shared));
+
+    void *addresses[MAX_ARGS], *values[MAX_ARGS];
+    encoded_map maps[MAX_TENSOR_MAPS];
+    size_t count = 0, map_count = 0;
+    for (size_t i = 0; i < program->arg_count; i++) {
+        arg_kind kind = program->args[i].kind;
+        if (kind == ARG_SCALAR) {
+            values[count++] = (void *)args[i].scalar;
+        } else if (kind == ARG_BUFFER) {
+            addresses[i] = host_pointer(args[i].buffer);
+            values[count++] = &addresses[i];
+        } else if (kind == ARG_TENSOR_MAP) {
+            TRY(encode_map(queue->context, program->args[i].type, &args[i], &maps[map_count]));
+            values[count++] = &maps[map_count++];
+        }
+    }
+    return CUDA_IN(queue->context, cuLaunchKernel, program->function, grid->groups[0],
+                   grid->groups[1], grid->groups[2], grid->workgroup[0], grid->workgroup[1],
+                   grid->workgroup[2], (unsigned)dynamic, ((cuda_queue *)queue)->stream, values,
+                   NULL);
+}

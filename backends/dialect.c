@@ -1,0 +1,98 @@
+#include "backends/dialect.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "backends/dtype.h"
+#include "backends/support/hash.h"
+
+void dialect_print_type(FILE *stream, ktune_dtype type, uint32_t lanes)
+{
+    fputs(dtypes[type].name, stream);
+    if (lanes > 1)
+        fprintf(stream, "x%u", lanes);
+}
+
+uint64_t shared_array_bytes(const program_array *array)
+{
+    return array->count * array->lanes * dtypes[array->type].size;
+}
+
+void dialect_print_accessors(FILE *stream, const program_arg *buffer)
+{
+    const char *name = buffer->name;
+    const char *type = dtypes[buffer->type].name;
+    fprintf(stream, "#define kt_load_%s(kt_i) kt_decode_%s(KT_AT(%s, kt_i))\n", name, type, name);
+    fprintf(stream, "#define kt_store_%s(kt_i, kt_v) KT_AT(%s, kt_i) = kt_encode_%s(kt_v)\n", name,
+            name, type);
+    if (dtypes[buffer->type].size == 4)
+        fprintf(stream, "#define kt_four_%s(kt_i) KT_AT4(%sx4, %s, kt_i)\n", name, type, name);
+}
+
+static void print_macros(FILE *stream, const program_source *source)
+{
+    for (size_t i = 0; i < source->constant_count; i++)
+        fprintf(stream, "#define %s %s\n", source->constants[i].name, source->constants[i].text);
+}
+
+static void print_located(FILE *stream, const char *file, const char *text)
+{
+    fprintf(stream, "#line 1 \"%s\"\n%s\n", file, text);
+}
+
+static void print_portable(FILE *stream, const dialect *dialect, const target *target,
+                           const program_source *source)
+{
+    /* GLSL wants its version line first, so the features follow the prelude's first line. */
+    const char *rest = strchr(dialect->prelude, '\n') + 1;
+    fwrite(dialect->prelude, 1, (size_t)(rest - dialect->prelude), stream);
+    fprintf(stream, "#define HAS_F64 %d\n", target_has(target, FEATURE_F64));
+    fprintf(stream, "#define HAS_I64 %d\n", target_has(target, FEATURE_I64));
+    fprintf(stream, "#define HAS_NARROW_STORAGE %d\n", target_has(target, FEATURE_NARROW_STORAGE));
+    fprintf(stream, "%s\n%s\n", rest, backends_dialect_kc);
+
+    for (int axis = 0; axis < 3; axis++)
+        fprintf(stream, "#define WORKGROUP_%c %u\n", "XYZ"[axis], source -> workgroup[axis]);
+    print_macros(stream, source);
+    for (size_t i = 0; i < source->arg_count; i++)
+        if (source->args[i].kind == ARG_BUFFER)
+            dialect_print_accessors(stream, &source->args[i]);
+    if (source->helpers)
+        fprintf(stream, "%s\n", source->helpers);
+    dialect->print_opening(stream, source);
+    print_located(stream, source->file, source->text);
+    fputs("}\n", stream);
+}
+
+ktune_status dialect_expand(const dialect *dialect, const target *target,
+                            const program_source *source, blob *out_text)
+{
+    text text;
+    TRY(text_begin(&text));
+    if (source->language == LANGUAGE_PORTABLE) {
+        print_portable(text.stream, dialect, target, source);
+    } else {
+        print_macros(text.stream, source);
+        print_located(text.stream, source->file, source->text);
+    }
+    return text_end(&text, out_text);
+}
+
+void dialect_describe_compiler(const dialect *dialect, const char *compiler, target *target)
+{
+    uint64_t hash = hash_text(hash_text(0, dialect->prelude), backends_dialect_kc);
+    SET_TEXT(target->compiler, "%s, prelude %08" PRIx32, compiler, (uint32_t)hash);
+}
+
+ktune_status compile_failure(const target *target, const char *log)
+{
+    static const char complaint[] = "uses too much shared data (";
+    const char *found = strstr(log, complaint);
+    if (!found)
+        return fail(KTUNE_COMPILE_FAILED, "%s", log);
+    char *end;
+    unsigned long need = strtoul(found + strlen(complaint), &end, 16);
+    const char *comma = strchr(end, ',');
+    return fail(KTUNE_OVER_LIMIT, "needs %lu bytes of static shared memory; %s (%s) has %lu", need,
+                target->device, target->backend, comma ? strtoul(comma + 1, NULL, 16) : 0);
+}

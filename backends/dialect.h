@@ -1,0 +1,35 @@
+/* Turns a program into the text that a compiler gets. The parts of the portable dialect that no
+ * API owns are here and in dialect.kc. */
+#pragma once
+
+#include "backends/backend.h"
+
+/* What one API adds to a portable kernel. */
+typedef struct dialect {
+    const char *prelude;
+    /* Prints the declarations, the signature, and the opening of the kernel's body. */
+    void (*print_opening)(FILE *stream, const program_source *source);
+} dialect;
+
+#define PORTABLE_ENTRY "ktune_kernel"
+
+/* A portable source becomes a whole kernel. A native one gets its macros put before it. */
+ktune_status dialect_expand(const dialect *dialect, const target *target,
+                            const program_source *source, blob *out_text);
+
+/* Prints a scalar's or a shared array's type, such as f32 or f32x4. */
+void dialect_print_type(FILE *stream, ktune_dtype type, uint32_t lanes);
+
+/* Prints LOAD and STORE for one buffer. */
+void dialect_print_accessors(FILE *stream, const program_arg *buffer);
+
+/* Names the compiler and the prelude, since timings depend on both. */
+void dialect_describe_compiler(const dialect *dialect, const char *compiler, target *target);
+
+uint64_t shared_array_bytes(const program_array *array);
+
+/* NVIDIA's assembler refuses a kernel with too much shared memory, under CUDA and OpenCL alike.
+ * Gives KTUNE_OVER_LIMIT for such a log, and KTUNE_COMPILE_FAILED for any other. */
+ktune_status compile_failure(const target *target, const char *log);
+
+extern const char backends_dialect_kc[];

@@ -1,0 +1,257 @@
+/* The opencl backend: devices, queues and memory. */
+#include <pthread.h>
+#include <string.h>
+
+#include "backends/opencl/driver.h"
+#include "backends/opencl/program.h"
+#include "backends/support/numbers.h"
+
+enum { MAX_PLATFORMS = 16 };
+
+typedef struct device_list {
+    cl_uint count;
+    cl_device_id items[MAX_BACKEND_TARGETS];
+} device_list;
+
+static ktune_status list_devices(device_list *out_devices)
+{
+    TRY(opencl_load_driver());
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint count = 0;
+    /* Some drivers set themselves up in these first calls, without a lock. */
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&mutex);
+    opencl.clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);
+    out_devices->count = 0;
+    for (cl_uint p = 0; p < count && p < MAX_PLATFORMS; p++) {
+        cl_uint room = MAX_BACKEND_TARGETS - out_devices->count, found = 0;
+        if (opencl.clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU, room,
+                                  out_devices->items + out_devices->count, &found) == CL_SUCCESS)
+            out_devices->count += (cl_uint)min_u64(found, room);
+    }
+    pthread_mutex_unlock(&mutex);
+    return count ? KTUNE_OK : fail(KTUNE_NOT_FOUND, "the OpenCL loader found no working driver");
+}
+
+/* Any unsigned property, of whatever width; 0 if the device has none. */
+static uint64_t number_of(cl_device_id device, cl_device_info property)
+{
+    uint64_t number = 0;
+    opencl.clGetDeviceInfo(device, property, sizeof number, &number, NULL);
+    return number;
+}
+
+static void describe_limits(cl_device_id device, uint64_t *limits)
+{
+    size_t sizes[8] = {0};
+    opencl.clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof sizes, sizes, NULL);
+    for (int axis = 0; axis < 3; axis++) {
+        limits[LIMIT_WORKGROUP_X + axis] = sizes[axis];
+        limits[LIMIT_GROUPS_X + axis] = INT32_MAX;
+    }
+    limits[LIMIT_COMPUTE_UNITS] = number_of(device, CL_DEVICE_MAX_COMPUTE_UNITS);
+    limits[LIMIT_WORKGROUP] = number_of(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    limits[LIMIT_SHARED_MEMORY] = number_of(device, CL_DEVICE_LOCAL_MEM_SIZE);
+    limits[LIMIT_BUFFER] = number_of(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    limits[LIMIT_MEMORY] = number_of(device, CL_DEVICE_GLOBAL_MEM_SIZE);
+    limits[LIMIT_L2_CACHE] = number_of(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
+}
+
+static void describe_extensions(cl_device_id device, const char *extensions, target *target)
+{
+    target_grant(target, FEATURE_F64, strstr(extensions, "cl_khr_fp64"));
+    target_grant(target, FEATURE_F16, strstr(extensions, "cl_khr_fp16"));
+    target_grant(target, FEATURE_SUBGROUPS, strstr(extensions, "_subgroups"));
+    if (strstr(extensions, "cl_khr_device_uuid"))
+        opencl.clGetDeviceInfo(device, CL_DEVICE_UUID_KHR, UUID_SIZE, target->uuid, NULL);
+    cl_device_pci_bus_info_khr pci;
+    if (strstr(extensions, "cl_khr_pci_bus_info") &&
+        opencl.clGetDeviceInfo(device, CL_DEVICE_PCI_BUS_INFO_KHR, sizeof pci, &pci, NULL) == 0)
+        target_set_pci_address(target, pci.pci_domain, pci.pci_bus, pci.pci_device);
+    if (strstr(extensions, "cl_nv_device_attribute_query")) {
+        /* OpenCL has no query for the grid's limits, and NVIDIA's are those of CUDA. */
+        target->limits[LIMIT_GROUPS_Y] = target->limits[LIMIT_GROUPS_Z] = UINT16_MAX;
+        target->limits[LIMIT_SUBGROUP_SIZE] = number_of(device, CL_DEVICE_WARP_SIZE_NV);
+    }
+}
+
+static ktune_status describe(cl_device_id device, target *target)
+{
+    char words[4 * MAX_MESSAGE];
+    TRY(OPENCL(clGetDeviceInfo, device, CL_DEVICE_NAME, sizeof words, words, NULL));
+    SET_TEXT(target->name, "%s", words);
+    TRY(OPENCL(clGetDeviceInfo, device, CL_DRIVER_VERSION, sizeof words, words, NULL));
+    SET_TEXT(target->driver, "%s", words);
+    target->is_gpu = !(number_of(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU);
+    target->vendor_id = (uint32_t)number_of(device, CL_DEVICE_VENDOR_ID);
+    target_grant(target, FEATURE_I64, true);
+    target_grant(target, FEATURE_NARROW_STORAGE, true);
+    describe_limits(device, target->limits);
+    TRY(OPENCL(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS, sizeof words, words, NULL));
+    describe_extensions(device, words, target);
+    opencl_describe_compiler(target);
+    return KTUNE_OK;
+}
+
+static ktune_status enumerate(target_list *targets)
+{
+    device_list devices;
+    TRY(list_devices(&devices));
+    ktune_status status = KTUNE_OK;
+    for (cl_uint i = 0; i < devices.count; i++) {
+        target *target = target_list_add(targets);
+        target->ordinal = i;
+        status = describe(devices.items[i], target);
+        targets->count -= status != KTUNE_OK; /* one broken driver does not hide the others */
+    }
+    return targets->count ? KTUNE_OK : status;
+}
+
+static ktune_status open_context(context *base, const ktune_options *options)
+{
+    (void)options;
+    opencl_context *context = (opencl_context *)base;
+    device_list devices;
+    TRY(list_devices(&devices));
+    if (base->target.ordinal >= devices.count)
+        return fail(KTUNE_NOT_FOUND, "OpenCL no longer lists %s", base->target.name);
+    context->device = devices.items[base->target.ordinal];
+    cl_int result;
+    context->handle = opencl.clCreateContext(NULL, 1, &context->device, NULL, NULL, &result);
+    return opencl_status(result, "clCreateContext");
+}
+
+static void close_context(context *base)
+{
+    if (((opencl_context *)base)->handle)
+        opencl.clReleaseContext(((opencl_context *)base)->handle);
+}
+
+static ktune_status open_queue(queue *base)
+{
+    const opencl_context *context = (opencl_context *)base->context;
+    cl_int result;
+    ((opencl_queue *)base)->handle = opencl.clCreateCommandQueue(
+        context->handle, context->device, CL_QUEUE_PROFILING_ENABLE, &result);
+    return opencl_status(result, "clCreateCommandQueue");
+}
+
+static void *handle_of(queue *queue)
+{
+    return ((opencl_queue *)queue)->handle;
+}
+
+static void reset_timer(opencl_queue *queue, bool timing)
+{
+    if (queue->first)
+        opencl.clReleaseEvent(queue->first);
+    if (queue->last)
+        opencl.clReleaseEvent(queue->last);
+    queue->first = queue->last = NULL;
+    queue->timing = timing;
+}
+
+static void close_queue(queue *queue)
+{
+    reset_timer((opencl_queue *)queue, false);
+    if (handle_of(queue))
+        opencl.clReleaseCommandQueue(handle_of(queue));
+}
+
+static ktune_status allocate(context *context, size_t bytes, void **out_handle)
+{
+    cl_int result;
+    *out_handle = opencl.clCreateBuffer(((opencl_context *)context)->handle, CL_MEM_READ_WRITE,
+                                        bytes, NULL, &result);
+    if (result == CL_INVALID_BUFFER_SIZE)
+        TRY(target_check(&context->target, LIMIT_BUFFER, bytes));
+    return opencl_status(result, "clCreateBuffer");
+}
+
+static void release(context *context, void *handle)
+{
+    (void)context;
+    opencl.clReleaseMemObject(handle);
+}
+
+static ktune_status write_buffer(queue *queue, ktune_buffer to, const void *from, size_t bytes)
+{
+    return OPENCL(clEnqueueWriteBuffer, handle_of(queue), to.handle, CL_TRUE, to.offset, bytes,
+                  from, 0, NULL, NULL);
+}
+
+static ktune_status read_buffer(queue *queue, void *to, ktune_buffer from, size_t bytes)
+{
+    return OPENCL(clEnqueueReadBuffer, handle_of(queue), from.handle, CL_TRUE, from.offset, bytes,
+                  to, 0, NULL, NULL);
+}
+
+static ktune_status copy_buffer(queue *queue, ktune_buffer to, ktune_buffer from, size_t bytes)
+{
+    return OPENCL(clEnqueueCopyBuffer, handle_of(queue), from.handle, to.handle, from.offset,
+                  to.offset, bytes, 0, NULL, NULL);
+}
+
+static ktune_status flush(queue *queue)
+{
+    return OPENCL(clFlush, handle_of(queue));
+}
+
+static ktune_status wait(queue *queue)
+{
+    return OPENCL(clFinish, handle_of(queue));
+}
+
+static ktune_status start_timer(queue *queue)
+{
+    reset_timer((opencl_queue *)queue, true);
+    return KTUNE_OK;
+}
+
+static ktune_status read_timer(const opencl_queue *queue, double *out_us)
+{
+    cl_ulong start = 0, end = 0;
+    if (queue->first) {
+        TRY(OPENCL(clGetEventProfilingInfo, queue->first, CL_PROFILING_COMMAND_START, sizeof start,
+                   &start, NULL));
+        TRY(OPENCL(clGetEventProfilingInfo, queue->last ? queue->last : queue->first,
+                   CL_PROFILING_COMMAND_END, sizeof end, &end, NULL));
+    }
+    *out_us = (double)(int64_t)(end - start) * 1e-3;
+    return KTUNE_OK;
+}
+
+static ktune_status stop_timer(queue *queue, double *out_us)
+{
+    ktune_status status = wait(queue);
+    if (status == KTUNE_OK)
+        status = read_timer((opencl_queue *)queue, out_us);
+    reset_timer((opencl_queue *)queue, false);
+    return status;
+}
+
+const backend opencl_backend = {
+    .name = "opencl",
+    .languages = LANGUAGE_BIT(LANGUAGE_PORTABLE) | LANGUAGE_BIT(LANGUAGE_OPENCL),
+    .context_size = sizeof(opencl_context),
+    .queue_size = sizeof(opencl_queue),
+    .enumerate = enumerate,
+    .open = open_context,
+    .close = close_context,
+    .open_queue = open_queue,
+    .close_queue = close_queue,
+    .allocate = allocate,
+    .release = release,
+    .write = write_buffer,
+    .read = read_buffer,
+    .copy = copy_buffer,
+    .compile = opencl_compile,
+    .load = opencl_load,
+    .unload = opencl_unload,
+    .launch = opencl_launch,
+    .flush = flush,
+    .wait = wait,
+    .start_timer = start_timer,
+    .stop_timer = stop_timer,
+    .native_queue = handle_of,
+};

@@ -1,0 +1,109 @@
+#include "backends/support/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static ktune_status system_failure(const char *action, const char *path)
+{
+    return fail(KTUNE_IO_ERROR, "cannot %s %s: %s", action, path, strerror(errno));
+}
+
+ktune_status descriptor_read(int descriptor, size_t limit, blob *out_contents)
+{
+    struct stat facts;
+    if (fstat(descriptor, &facts) != 0 || !S_ISREG(facts.st_mode))
+        return fail(KTUNE_IO_ERROR, "it is not a regular file");
+    if ((size_t)facts.st_size > limit)
+        return fail(KTUNE_IO_ERROR, "it has %lld bytes; the limit is %zu", (long long)facts.st_size,
+                    limit);
+    TRY(blob_allocate((size_t)facts.st_size, out_contents));
+    for (size_t done = 0; done < out_contents->size;) {
+        ssize_t got =
+            pread(descriptor, out_contents->data + done, out_contents->size - done, (off_t)done);
+        if (got <= 0) {
+            set_error("%s", got < 0 ? strerror(errno) : "it shrank while it was read");
+            blob_free(out_contents);
+            return KTUNE_IO_ERROR;
+        }
+        done += (size_t)got;
+    }
+    return KTUNE_OK;
+}
+
+ktune_status file_read(const char *path, size_t limit, blob *out_contents)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return system_failure("read", path);
+    ktune_status status = descriptor_read(descriptor, limit, out_contents);
+    close(descriptor);
+    return status == KTUNE_OK ? status
+                              : fail(status, "cannot read %s: %s", path, ktune_last_error());
+}
+
+bool descriptor_write(int descriptor, const void *contents, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(descriptor, (const char *)contents + done, size - done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += written > 0 ? (size_t)written : 0;
+    }
+    return true;
+}
+
+ktune_status memory_file_create(const void *contents, size_t size, int *out_descriptor)
+{
+    int descriptor = memfd_create("ktune", MFD_CLOEXEC);
+    if (descriptor < 0)
+        return system_failure("create", "a file in memory");
+    if (!descriptor_write(descriptor, contents, size) || lseek(descriptor, 0, SEEK_SET) != 0) {
+        close(descriptor);
+        return out_of_memory();
+    }
+    *out_descriptor = descriptor;
+    return KTUNE_OK;
+}
+
+ktune_status file_make_folders(const char *path)
+{
+    char folder[PATH_MAX];
+    SET_TEXT(folder, "%s", path);
+    for (char *slash = folder; *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        if (mkdir(folder, 0777) != 0 && access(folder, F_OK) != 0)
+            return fail(KTUNE_IO_ERROR, "cannot create the folder %s", folder);
+        *slash = '/';
+    }
+    return KTUNE_OK;
+}
+
+ktune_status file_replace(const char *path, const void *contents, size_t size, bool durable)
+{
+    /* A link is followed, so that the file it names is the one replaced. */
+    char resolved[PATH_MAX];
+    const char *final = realpath(path, resolved) ? resolved : path;
+    struct stat facts;
+    if (stat(final, &facts) == 0 && !S_ISREG(facts.st_mode))
+        return fail(KTUNE_IO_ERROR, "cannot replace %s: it is not a regular file", path);
+    TRY(file_make_folders(final));
+
+    char draft[PATH_MAX + 32];
+    SET_TEXT(draft, "%s.%d.part", final, (int)gettid());
+    int descriptor = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
+    if (descriptor < 0)
+        return system_failure("write", path);
+    bool written =
+        descriptor_write(descriptor, contents, size) && (!durable || fsync(descriptor) == 0);
+    if (close(descriptor) == 0 && written && rename(draft, final) == 0)
+        return KTUNE_OK;
+    ktune_status status = system_failure("write", path);
+    unlink(draft);
+    return status;
+}

@@ -1,0 +1,62 @@
+#include "backends/target.h"
+
+#include <inttypes.h>
+
+#include "backends/support/text.h"
+
+const char *const limit_names[LIMIT_COUNT] = {
+    "compute_units",   "subgroup_size", "max_workgroup", "max_workgroup_x", "max_workgroup_y",
+    "max_workgroup_z", "max_groups_x",  "max_groups_y",  "max_groups_z",    "shared_memory",
+    "max_buffer",      "memory",        "l1_cache",      "l2_cache",        "l3_cache",
+};
+
+const char *const feature_names[FEATURE_COUNT] = {
+    "f64", "f16", "i64", "narrow_storage", "subgroups", "sm80", "sm90", "avx2", "avx512",
+};
+
+static const char *const limit_units[LIMIT_COUNT] = {
+    [LIMIT_WORKGROUP] = "threads in a workgroup",
+    [LIMIT_WORKGROUP_X] = "threads along a workgroup's x",
+    [LIMIT_WORKGROUP_Y] = "threads along a workgroup's y",
+    [LIMIT_WORKGROUP_Z] = "threads along a workgroup's z",
+    [LIMIT_GROUPS_X] = "groups along x",
+    [LIMIT_GROUPS_Y] = "groups along y",
+    [LIMIT_GROUPS_Z] = "groups along z",
+    [LIMIT_SHARED_MEMORY] = "bytes of shared memory",
+    [LIMIT_BUFFER] = "bytes in one buffer",
+    [LIMIT_MEMORY] = "bytes of memory",
+};
+
+void target_set_pci_address(target *target, uint32_t domain, uint32_t bus, uint32_t device)
+{
+    SET_TEXT(target->pci_address, "%04x:%02x:%02x", domain, bus, device);
+}
+
+ktune_status target_check(const target *target, limit limit, uint64_t need)
+{
+    if (need <= target->limits[limit])
+        return KTUNE_OK;
+    return fail(KTUNE_OVER_LIMIT, "needs %" PRIu64 " %s; %s (%s) has %" PRIu64, need,
+                limit_units[limit], target->device, target->backend, target->limits[limit]);
+}
+
+static uint64_t thread_count(const uint32_t workgroup[3])
+{
+    return (uint64_t)workgroup[0] * workgroup[1] * workgroup[2];
+}
+
+ktune_status target_check_workgroup(const target *target, const uint32_t workgroup[3])
+{
+    for (int axis = 0; axis < 3; axis++)
+        TRY(target_check(target, LIMIT_WORKGROUP_X + axis, workgroup[axis]));
+    return target_check(target, LIMIT_WORKGROUP, thread_count(workgroup));
+}
+
+ktune_status check_kernel_workgroup(const uint32_t workgroup[3], uint64_t most)
+{
+    if (thread_count(workgroup) <= most)
+        return KTUNE_OK;
+    return fail(KTUNE_OVER_LIMIT,
+                "needs %" PRIu64 " threads in a workgroup; the compiled kernel allows %" PRIu64,
+                thread_count(workgroup), most);
+}

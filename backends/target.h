@@ -1,0 +1,82 @@
+/* A target is one device as one backend reaches it. It is plain data, so that it can be sent
+ * between processes. */
+#pragma once
+
+#include "ktune/ktune.h"
+
+/* Manifests read these as device.NAME. Sizes are in bytes, and 0 means unknown or absent. */
+typedef enum limit {
+    LIMIT_COMPUTE_UNITS,
+    LIMIT_SUBGROUP_SIZE,
+    LIMIT_WORKGROUP,
+    LIMIT_WORKGROUP_X,
+    LIMIT_WORKGROUP_Y,
+    LIMIT_WORKGROUP_Z,
+    LIMIT_GROUPS_X,
+    LIMIT_GROUPS_Y,
+    LIMIT_GROUPS_Z,
+    LIMIT_SHARED_MEMORY,
+    LIMIT_BUFFER,
+    LIMIT_MEMORY,
+    LIMIT_L1_CACHE,
+    LIMIT_L2_CACHE,
+    LIMIT_L3_CACHE,
+    LIMIT_COUNT
+} limit;
+
+typedef enum feature {
+    FEATURE_F64,
+    FEATURE_F16,
+    FEATURE_I64,
+    FEATURE_NARROW_STORAGE, /* buffers of 8-bit and 16-bit elements */
+    FEATURE_SUBGROUPS,
+    FEATURE_SM80,
+    FEATURE_SM90,
+    FEATURE_AVX2,
+    FEATURE_AVX512,
+    FEATURE_COUNT
+} feature;
+
+#define FEATURE_BIT(feature) (1U << (feature))
+
+extern const char *const limit_names[LIMIT_COUNT];
+extern const char *const feature_names[FEATURE_COUNT];
+
+enum { MAX_NAME = 160, MAX_SHORT_NAME = 32, UUID_SIZE = 16 };
+
+typedef struct target {
+    char device[MAX_SHORT_NAME]; /* gpu0; set when targets are merged into devices */
+    char backend[MAX_SHORT_NAME];
+    char model[MAX_NAME]; /* the device's one name, whatever this backend calls it */
+    char name[MAX_NAME];  /* what this backend calls it */
+    char architecture[MAX_SHORT_NAME];
+    char driver[MAX_NAME];
+    char compiler[MAX_NAME];
+    char topology[MAX_NAME];
+    char pci_address[MAX_SHORT_NAME];
+    uint8_t uuid[UUID_SIZE];
+    uint32_t ordinal; /* among the backend's own targets */
+    uint32_t vendor_id;
+    uint32_t features;
+    bool is_gpu;
+    uint64_t limits[LIMIT_COUNT];
+} target;
+
+static inline bool target_has(const target *target, feature feature)
+{
+    return target->features & FEATURE_BIT(feature);
+}
+
+static inline void target_grant(target *target, feature feature, bool present)
+{
+    target->features |= present ? FEATURE_BIT(feature) : 0;
+}
+
+void target_set_pci_address(target *target, uint32_t domain, uint32_t bus, uint32_t device);
+
+/* KTUNE_OVER_LIMIT, with the need and the limit, if `need` is too much. */
+ktune_status target_check(const target *target, limit limit, uint64_t need);
+ktune_status target_check_workgroup(const target *target, const uint32_t workgroup[3]);
+
+/* The same for the workgroup that one compiled kernel can have. */
+ktune_status check_kernel_workgroup(const uint32_t workgroup[3], uint64_t most);

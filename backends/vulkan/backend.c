@@ -1,0 +1,30 @@
+/* The vulkan backend. */
+#include "backends/vulkan/device.h"
+#include "backends/vulkan/program.h"
+#include "backends/vulkan/queue.h"
+
+const backend vulkan_backend = {
+    .name = "vulkan",
+    .languages = LANGUAGE_BIT(LANGUAGE_PORTABLE) | LANGUAGE_BIT(LANGUAGE_GLSL) |
+                 LANGUAGE_BIT(LANGUAGE_SPIRV),
+    .context_size = sizeof(vulkan_context),
+    .queue_size = sizeof(vulkan_queue),
+    .enumerate = vulkan_enumerate,
+    .open = vulkan_open,
+    .close = vulkan_close,
+    .open_queue = vulkan_open_queue,
+    .close_queue = vulkan_close_queue,
+    .allocate = vulkan_allocate,
+    .release = vulkan_release,
+    .write = vulkan_write,
+    .read = vulkan_read,
+    .copy = vulkan_copy,
+    .compile = vulkan_compile,
+    .load = vulkan_load,
+    .unload = vulkan_unload,
+    .launch = vulkan_launch,
+    .flush = vulkan_flush,
+    .wait = vulkan_wait,
+    .start_timer = vulkan_start_timer,
+    .stop_timer = vulkan_stop_timer,
+};

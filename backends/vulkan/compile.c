@@ -1,0 +1,180 @@
+#include "backends/vulkan/compile.h"
+
+#include <inttypes.h>
+#include <shaderc/shaderc.h>
+#include <string.h>
+
+#include "backends/dialect.h"
+#include "backends/dtype.h"
+#include "backends/support/library.h"
+
+#define SHADERC_FUNCTIONS(X)                                                            \
+    X(get_spv_version)                                                                  \
+    X(compiler_initialize) X(compiler_release) X(compile_options_initialize)            \
+        X(compile_options_release) X(compile_options_add_macro_definition)              \
+            X(compile_options_set_target_env) X(compile_options_set_optimization_level) \
+                X(compile_into_spv) X(result_release) X(result_get_compilation_status)  \
+                    X(result_get_error_message) X(result_get_length) X(result_get_bytes)
+
+#define POINTER(name) __typeof__(shaderc_##name) *(name);
+static struct {
+    SHADERC_FUNCTIONS(POINTER)
+} shaderc;
+
+static ktune_status load_shaderc(void)
+{
+#define SYMBOL(name) {"shaderc_" #name, &shaderc.name, false},
+    static const library_symbol symbols[] = {SHADERC_FUNCTIONS(SYMBOL)};
+    static const char *const files[] = {"libshaderc.so.1", "libshaderc_shared.so.1",
+                                        "libshaderc_shared.so", NULL};
+    static library compiler = {files, symbols, COUNT_OF(symbols), false};
+    return library_load(&compiler);
+}
+
+static void print_buffer(FILE *stream, const program_arg *arg, uint32_t lanes)
+{
+    const char *view = lanes == 1 ? "ones" : "fours";
+    fprintf(stream, "layout(set = %d, binding = %d, std430) %sbuffer kt_block_%s_%s { ", arg->set,
+            arg->binding, arg->writable ? "" : "readonly ", view, arg->name);
+    dialect_print_type(stream, arg->type, lanes);
+    fprintf(stream, " kt_%s_%s[]; };\n", view, arg->name);
+}
+
+/* The push constants are the scalars, and then each buffer's offset from its binding. */
+static void print_push_block(FILE *stream, const program_source *source)
+{
+    fputs("layout(push_constant) uniform kt_push {\n", stream);
+    for (size_t i = 0; i < source->arg_count; i++) {
+        if (source->args[i].kind == ARG_SCALAR) {
+            dialect_print_type(stream, source->args[i].type, source->args[i].lanes);
+            fprintf(stream, " %s;\n", source->args[i].name);
+        }
+    }
+    for (size_t i = 0; i < source->arg_count; i++)
+        if (source->args[i].kind == ARG_BUFFER)
+            fprintf(stream, "u32 kt_offset_%s;\n", source->args[i].name);
+    fputs("};\n", stream);
+}
+
+static void print_opening(FILE *stream, const program_source *source)
+{
+    fputs("layout(local_size_x = WORKGROUP_X, local_size_y = WORKGROUP_Y, "
+          "local_size_z = WORKGROUP_Z) in;\n",
+          stream);
+    print_push_block(stream, source);
+    for (size_t i = 0; i < source->arg_count; i++) {
+        const program_arg *arg = &source->args[i];
+        if (arg->kind == ARG_BUFFER)
+            print_buffer(stream, arg, 1);
+        if (arg->kind == ARG_BUFFER && dtypes[arg->type].size == 4)
+            print_buffer(stream, arg, 4);
+    }
+    for (size_t i = 0; i < source->array_count; i++) {
+        const program_array *array = &source->arrays[i];
+        fputs("shared ", stream);
+        dialect_print_type(stream, array->type, array->lanes);
+        fprintf(stream, " %s[%" PRIu64 "];\n", array->name, array->count);
+    }
+    fputs("void main()\n{\n", stream);
+}
+
+extern const char backends_vulkan_prelude_comp[];
+static const dialect glsl_dialect = {backends_vulkan_prelude_comp, print_opening};
+
+ktune_status vulkan_describe_compiler(target *target)
+{
+    TRY(load_shaderc());
+    unsigned version, revision;
+    shaderc.get_spv_version(&version, &revision);
+    char name[MAX_NAME];
+    SET_TEXT(name, "shaderc for SPIR-V %u.%u.%u", version >> 16, (version >> 8) & 0xFF, revision);
+    dialect_describe_compiler(&glsl_dialect, name, target);
+    return KTUNE_OK;
+}
+
+static void define(shaderc_compile_options_t options, const char *name, size_t name_size,
+                   const char *value)
+{
+    shaderc.compile_options_add_macro_definition(options, name, name_size, value, strlen(value));
+}
+
+/* Takes glslc's spelling of the options that matter to a compute shader. */
+static ktune_status apply_option(shaderc_compile_options_t options, const char *option)
+{
+    static const char environment[] = "--target-env=vulkan1.";
+    const char *equals = strchrnul(option, '=');
+    if (strncmp(option, "-D", 2) == 0)
+        define(options, option + 2, (size_t)(equals - option) - 2, *equals ? equals + 1 : "1");
+    else if (strcmp(option, "-O") == 0)
+        shaderc.compile_options_set_optimization_level(options,
+                                                       shaderc_optimization_level_performance);
+    else if (strlen(option) == sizeof environment &&
+             !strncmp(option, environment, sizeof environment - 1))
+        shaderc.compile_options_set_target_env(options, shaderc_target_env_vulkan,
+                                               shaderc_env_version_vulkan_1_0 |
+                                                   (uint32_t)(option[sizeof environment - 1] - '0')
+                                                       << 12);
+    else
+        return fail(KTUNE_COMPILE_FAILED,
+                    "unknown GLSL option '%s'; there are -DNAME=VALUE, -O and %sN", option,
+                    environment);
+    return KTUNE_OK;
+}
+
+static ktune_status set_options(shaderc_compile_options_t options, const program_source *source)
+{
+    shaderc.compile_options_set_target_env(options, shaderc_target_env_vulkan,
+                                           shaderc_env_version_vulkan_1_2);
+    for (size_t i = 0; source->language == LANGUAGE_GLSL && i < source->constant_count; i++) {
+        const program_constant *constant = &source->constants[i];
+        if (constant->id == NOT_SET)
+            define(options, constant->name, strlen(constant->name), constant->text);
+    }
+    for (size_t i = 0; i < source->option_count; i++)
+        TRY(apply_option(options, source->options[i]));
+    return KTUNE_OK;
+}
+
+static ktune_status copy_code(const char *bytes, size_t size, blob *out_code)
+{
+    TRY(blob_allocate(size, out_code));
+    memcpy(out_code->data, bytes, size);
+    return KTUNE_OK;
+}
+
+static ktune_status compile_glsl(const program_source *source, const char *glsl, blob *out_code)
+{
+    TRY(load_shaderc());
+    shaderc_compiler_t compiler = shaderc.compiler_initialize();
+    shaderc_compile_options_t options = shaderc.compile_options_initialize();
+    ktune_status status = compiler && options ? set_options(options, source) : out_of_memory();
+    if (status == KTUNE_OK) {
+        shaderc_compilation_result_t result = shaderc.compile_into_spv(
+            compiler, glsl, strlen(glsl), shaderc_compute_shader, source->file, "main", options);
+        if (!result)
+            status = out_of_memory();
+        else if (shaderc.result_get_compilation_status(result) !=
+                 shaderc_compilation_status_success)
+            status = fail(KTUNE_COMPILE_FAILED, "%s", shaderc.result_get_error_message(result));
+        else
+            status = copy_code(shaderc.result_get_bytes(result), shaderc.result_get_length(result),
+                               out_code);
+        shaderc.result_release(result);
+    }
+    shaderc.compile_options_release(options);
+    shaderc.compiler_release(compiler);
+    return status;
+}
+
+ktune_status vulkan_make_spirv(const target *target, const program_source *source, blob *out_code)
+{
+    if (source->language == LANGUAGE_SPIRV)
+        return copy_code(source->text, source->text_size, out_code);
+    if (source->language == LANGUAGE_GLSL)
+        return compile_glsl(source, source->text, out_code);
+    blob glsl;
+    TRY(dialect_expand(&glsl_dialect, target, source, &glsl));
+    ktune_status status = compile_glsl(source, glsl.data, out_code);
+    blob_free(&glsl);
+    return status;
+}

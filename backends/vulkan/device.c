@@ -1,0 +1,188 @@
+#include "backends/vulkan/device.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "backends/support/numbers.h"
+#include "backends/vulkan/compile.h"
+#include "backends/vulkan/driver.h"
+
+enum { MAX_FAMILIES = 16 };
+
+typedef struct device_list {
+    uint32_t count;
+    VkPhysicalDevice items[MAX_BACKEND_TARGETS];
+} device_list;
+
+typedef struct feature_chain {
+    VkPhysicalDeviceFeatures2 core;
+    VkPhysicalDeviceVulkan11Features v11;
+    VkPhysicalDeviceVulkan12Features v12;
+    VkPhysicalDeviceVulkan13Features v13;
+} feature_chain;
+
+static ktune_status open_instance(VkInstance *out_instance, device_list *out_devices)
+{
+    TRY(vulkan_load_driver());
+    VkApplicationInfo application = {VK_TYPE(APPLICATION_INFO), .pEngineName = "ktune",
+                                     .apiVersion = VK_API_VERSION_1_3};
+    VkInstanceCreateInfo info = {VK_TYPE(INSTANCE_CREATE_INFO), .pApplicationInfo = &application};
+    TRY(VULKAN(vkCreateInstance, &info, NULL, out_instance));
+    out_devices->count = MAX_BACKEND_TARGETS;
+    return VULKAN(vkEnumeratePhysicalDevices, *out_instance, &out_devices->count,
+                  out_devices->items);
+}
+
+static VkPhysicalDeviceProperties properties_of(VkPhysicalDevice device, void *chain)
+{
+    VkPhysicalDeviceProperties2 all = {VK_TYPE(PHYSICAL_DEVICE_PROPERTIES_2), .pNext = chain};
+    vulkan.vkGetPhysicalDeviceProperties2(device, &all);
+    return all.properties;
+}
+
+static void read_features(VkPhysicalDevice device, feature_chain *out_chain)
+{
+    bool has_13 = properties_of(device, NULL).apiVersion >= VK_API_VERSION_1_3;
+    *out_chain = (feature_chain){
+        {VK_TYPE(PHYSICAL_DEVICE_FEATURES_2), .pNext = &out_chain->v11},
+        {VK_TYPE(PHYSICAL_DEVICE_VULKAN_1_1_FEATURES), .pNext = &out_chain->v12},
+        {VK_TYPE(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), .pNext = has_13 ? &out_chain->v13 : NULL},
+        {VK_TYPE(PHYSICAL_DEVICE_VULKAN_1_3_FEATURES)},
+    };
+    vulkan.vkGetPhysicalDeviceFeatures2(device, &out_chain->core);
+}
+
+static bool has_extension(VkPhysicalDevice device, const char *name)
+{
+    uint32_t count = 0;
+    vulkan.vkEnumerateDeviceExtensionProperties(device, NULL, &count, NULL);
+    VkExtensionProperties *extensions = calloc(count + 1, sizeof *extensions);
+    bool found = false;
+    if (extensions &&
+        !vulkan.vkEnumerateDeviceExtensionProperties(device, NULL, &count, extensions))
+        for (uint32_t i = 0; i < count; i++)
+            found |= strcmp(extensions[i].extensionName, name) == 0;
+    free(extensions);
+    return found;
+}
+
+static void describe_limits(VkPhysicalDevice device, const VkPhysicalDeviceLimits *from,
+                            uint64_t *limits)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        limits[LIMIT_WORKGROUP_X + axis] = from->maxComputeWorkGroupSize[axis];
+        limits[LIMIT_GROUPS_X + axis] = from->maxComputeWorkGroupCount[axis];
+    }
+    limits[LIMIT_WORKGROUP] = from->maxComputeWorkGroupInvocations;
+    limits[LIMIT_SHARED_MEMORY] = from->maxComputeSharedMemorySize;
+    limits[LIMIT_BUFFER] = from->maxStorageBufferRange;
+    VkPhysicalDeviceMemoryProperties memory;
+    vulkan.vkGetPhysicalDeviceMemoryProperties(device, &memory);
+    for (uint32_t i = 0; i < memory.memoryHeapCount; i++)
+        if (memory.memoryHeaps[i].flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT)
+            limits[LIMIT_MEMORY] = max_u64(limits[LIMIT_MEMORY], memory.memoryHeaps[i].size);
+}
+
+static ktune_status describe(VkPhysicalDevice device, target *target)
+{
+    VkPhysicalDevicePCIBusInfoPropertiesEXT pci = {
+        VK_TYPE(PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT)};
+    bool has_pci = has_extension(device, VK_EXT_PCI_BUS_INFO_EXTENSION_NAME);
+    VkPhysicalDeviceVulkan12Properties v12 = {VK_TYPE(PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES),
+                                              .pNext = has_pci ? &pci : NULL};
+    VkPhysicalDeviceVulkan11Properties v11 = {VK_TYPE(PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES),
+                                              .pNext = &v12};
+    VkPhysicalDeviceProperties core = properties_of(device, &v11);
+    SET_TEXT(target->name, "%s", core.deviceName);
+    SET_TEXT(target->driver, "%s %s", v12.driverName, v12.driverInfo);
+    memcpy(target->uuid, v11.deviceUUID, UUID_SIZE);
+    if (has_pci)
+        target_set_pci_address(target, pci.pciDomain, pci.pciBus, pci.pciDevice);
+    target->is_gpu = core.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU;
+    target->vendor_id = core.vendorID;
+    target->limits[LIMIT_SUBGROUP_SIZE] = v11.subgroupSize;
+    describe_limits(device, &core.limits, target->limits);
+
+    feature_chain features;
+    read_features(device, &features);
+    target_grant(target, FEATURE_F64, features.core.features.shaderFloat64);
+    target_grant(target, FEATURE_I64, features.core.features.shaderInt64);
+    target_grant(target, FEATURE_F16, features.v12.shaderFloat16);
+    target_grant(target, FEATURE_NARROW_STORAGE,
+                 features.v11.storageBuffer16BitAccess && features.v12.storageBuffer8BitAccess);
+    target_grant(target, FEATURE_SUBGROUPS,
+                 v11.subgroupSupportedOperations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT);
+    return vulkan_describe_compiler(target);
+}
+
+ktune_status vulkan_enumerate(target_list *targets)
+{
+    VkInstance instance = VK_NULL_HANDLE;
+    device_list devices = {0};
+    ktune_status status = open_instance(&instance, &devices);
+    for (uint32_t i = 0; status == KTUNE_OK && i < devices.count; i++) {
+        if (properties_of(devices.items[i], NULL).apiVersion < VK_API_VERSION_1_2)
+            continue;
+        target *target = target_list_add(targets);
+        target->ordinal = i;
+        status = describe(devices.items[i], target);
+    }
+    if (instance)
+        vulkan.vkDestroyInstance(instance, NULL);
+    if (status == KTUNE_OK && targets->count == 0)
+        return fail(KTUNE_NOT_FOUND, "no device has Vulkan 1.2 or later");
+    return status;
+}
+
+static ktune_status choose_family(VkPhysicalDevice device, vulkan_context *context)
+{
+    VkQueueFamilyProperties families[MAX_FAMILIES];
+    uint32_t count = MAX_FAMILIES;
+    vulkan.vkGetPhysicalDeviceQueueFamilyProperties(device, &count, families);
+    for (context->family = 0; context->family < count; context->family++) {
+        context->timestamp_bits = families[context->family].timestampValidBits;
+        if (families[context->family].queueFlags & VK_QUEUE_COMPUTE_BIT)
+            return KTUNE_OK;
+    }
+    return fail(KTUNE_UNSUPPORTED, "%s has no compute queue", context->base.target.name);
+}
+
+ktune_status vulkan_open(context *base, const ktune_options *options)
+{
+    (void)options;
+    vulkan_context *context = (vulkan_context *)base;
+    pthread_mutex_init(&context->mutex, NULL);
+    device_list devices;
+    TRY(open_instance(&context->instance, &devices));
+    if (base->target.ordinal >= devices.count)
+        return fail(KTUNE_NOT_FOUND, "Vulkan no longer lists %s", base->target.name);
+    VkPhysicalDevice physical = devices.items[base->target.ordinal];
+    context->limits = properties_of(physical, NULL).limits;
+    vulkan.vkGetPhysicalDeviceMemoryProperties(physical, &context->memory);
+    TRY(choose_family(physical, context));
+
+    /* A user's shader may need any feature. Bounds checks would slow it and hide its overruns. */
+    feature_chain features;
+    read_features(physical, &features);
+    features.core.features.robustBufferAccess = VK_FALSE;
+    features.v13.robustImageAccess = VK_FALSE;
+    float priority = 1;
+    VkDeviceQueueCreateInfo queue = {VK_TYPE(DEVICE_QUEUE_CREATE_INFO),
+                                     .queueFamilyIndex = context->family, .queueCount = 1,
+                                     .pQueuePriorities = &priority};
+    VkDeviceCreateInfo info = {VK_TYPE(DEVICE_CREATE_INFO), .pNext = &features.core,
+                               .queueCreateInfoCount = 1, .pQueueCreateInfos = &queue};
+    TRY(VULKAN(vkCreateDevice, physical, &info, NULL, &context->device));
+    vulkan.vkGetDeviceQueue(context->device, context->family, 0, &context->queue);
+    return KTUNE_OK;
+}
+
+void vulkan_close(context *base)
+{
+    vulkan_context *context = (vulkan_context *)base;
+    if (context->device)
+        vulkan.vkDestroyDevice(context->device, NULL);
+    if (context->instance)
+        vulkan.vkDestroyInstance(context->instance, NULL);
+    pthread_mutex_destroy(&context->mutex);
+}

@@ -1,0 +1,211 @@
+#include "backends/vulkan/queue.h"
+
+#include <string.h>
+
+#include "backends/support/numbers.h"
+
+enum { BATCH_COMMANDS = 64, TIMED_COMMANDS = 16 };
+#define STAGING_BYTES (8 * MIB)
+
+#define WORK_STAGES (VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT)
+
+static vulkan_context *context_of(const vulkan_queue *queue)
+{
+    return (vulkan_context *)queue->base.context;
+}
+
+static ktune_status open_batch(const vulkan_queue *queue, vulkan_batch *batch)
+{
+    VkDevice device = context_of(queue)->device;
+    VkCommandBufferAllocateInfo commands = {VK_TYPE(COMMAND_BUFFER_ALLOCATE_INFO),
+                                            .commandPool = queue->pool, .commandBufferCount = 1};
+    VkDescriptorPoolSize sizes[] = {{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, BATCH_COMMANDS * MAX_ARGS},
+                                    {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, BATCH_COMMANDS * MAX_ARGS}};
+    VkDescriptorPoolCreateInfo descriptors = {VK_TYPE(DESCRIPTOR_POOL_CREATE_INFO),
+                                              .maxSets = BATCH_COMMANDS * MAX_SETS,
+                                              .poolSizeCount = 2, .pPoolSizes = sizes};
+    VkFenceCreateInfo fence = {VK_TYPE(FENCE_CREATE_INFO)};
+    TRY(VULKAN(vkAllocateCommandBuffers, device, &commands, &batch->commands));
+    TRY(VULKAN(vkCreateDescriptorPool, device, &descriptors, NULL, &batch->descriptors));
+    return VULKAN(vkCreateFence, device, &fence, NULL, &batch->done);
+}
+
+ktune_status vulkan_open_queue(queue *base)
+{
+    vulkan_queue *queue = (vulkan_queue *)base;
+    const vulkan_context *context = context_of(queue);
+    VkCommandPoolCreateInfo pool = {VK_TYPE(COMMAND_POOL_CREATE_INFO),
+                                    .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
+                                    .queueFamilyIndex = context->family};
+    VkQueryPoolCreateInfo queries = {VK_TYPE(QUERY_POOL_CREATE_INFO),
+                                     .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 2};
+    TRY(VULKAN(vkCreateCommandPool, context->device, &pool, NULL, &queue->pool));
+    TRY(VULKAN(vkCreateQueryPool, context->device, &queries, NULL, &queue->timestamps));
+    for (size_t i = 0; i < COUNT_OF(queue->batches); i++)
+        TRY(open_batch(queue, &queue->batches[i]));
+    size_t slots = COUNT_OF(queue->batches) * BATCH_COMMANDS;
+    return vulkan_allocation_create(context, slots * MAX_UNIFORM_BYTES, true, &queue->uniforms);
+}
+
+static ktune_status finish_batch(const vulkan_queue *queue, vulkan_batch *batch)
+{
+    if (!batch->submitted)
+        return KTUNE_OK;
+    VkDevice device = context_of(queue)->device;
+    batch->submitted = false;
+    TRY(VULKAN(vkWaitForFences, device, 1, &batch->done, VK_TRUE, UINT64_MAX));
+    TRY(VULKAN(vkResetFences, device, 1, &batch->done));
+    return VULKAN(vkResetDescriptorPool, device, batch->descriptors, 0);
+}
+
+void vulkan_close_queue(queue *base)
+{
+    vulkan_queue *queue = (vulkan_queue *)base;
+    const vulkan_context *context = context_of(queue);
+    for (size_t i = 0; i < COUNT_OF(queue->batches); i++) {
+        finish_batch(queue, &queue->batches[i]);
+        vulkan.vkDestroyFence(context->device, queue->batches[i].done, NULL);
+        vulkan.vkDestroyDescriptorPool(context->device, queue->batches[i].descriptors, NULL);
+    }
+    vulkan.vkDestroyQueryPool(context->device, queue->timestamps, NULL);
+    vulkan.vkDestroyCommandPool(context->device, queue->pool, NULL);
+    vulkan_allocation_destroy(context, &queue->uniforms);
+    vulkan_allocation_destroy(context, &queue->staging);
+}
+
+static void record_barrier(VkCommandBuffer commands, VkPipelineStageFlags before,
+                           VkAccessFlags access)
+{
+    VkMemoryBarrier barrier = {VK_TYPE(MEMORY_BARRIER),
+                               .srcAccessMask =
+                                   VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT,
+                               .dstAccessMask = access};
+    vulkan.vkCmdPipelineBarrier(commands, WORK_STAGES, before, 0, 1, &barrier, 0, NULL, 0, NULL);
+}
+
+ktune_status vulkan_next_slot(queue *base, vulkan_slot *out_slot)
+{
+    vulkan_queue *queue = (vulkan_queue *)base;
+    if (queue->batches[queue->current].command_count == BATCH_COMMANDS)
+        TRY(vulkan_flush(base));
+    vulkan_batch *batch = &queue->batches[queue->current];
+    if (batch->command_count == 0) {
+        VkCommandBufferBeginInfo begin = {VK_TYPE(COMMAND_BUFFER_BEGIN_INFO),
+                                          .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
+        TRY(finish_batch(queue, batch));
+        TRY(VULKAN(vkBeginCommandBuffer, batch->commands, &begin));
+    }
+    record_barrier(batch->commands, WORK_STAGES,
+                   VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT |
+                       VK_ACCESS_UNIFORM_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT |
+                       VK_ACCESS_TRANSFER_WRITE_BIT);
+    size_t slot = queue->current * BATCH_COMMANDS + batch->command_count++;
+    *out_slot = (vulkan_slot){batch->commands, batch->descriptors, slot * MAX_UNIFORM_BYTES};
+    return KTUNE_OK;
+}
+
+ktune_status vulkan_flush(queue *base)
+{
+    vulkan_queue *queue = (vulkan_queue *)base;
+    vulkan_context *context = context_of(queue);
+    vulkan_batch *batch = &queue->batches[queue->current];
+    if (batch->command_count == 0)
+        return KTUNE_OK;
+    batch->command_count = 0;
+    queue->current = (queue->current + 1) % COUNT_OF(queue->batches);
+    TRY(VULKAN(vkEndCommandBuffer, batch->commands));
+    VkSubmitInfo submit = {VK_TYPE(SUBMIT_INFO), .commandBufferCount = 1,
+                           .pCommandBuffers = &batch->commands};
+    pthread_mutex_lock(&context->mutex);
+    ktune_status status = VULKAN(vkQueueSubmit, context->queue, 1, &submit, batch->done);
+    pthread_mutex_unlock(&context->mutex);
+    batch->submitted = status == KTUNE_OK;
+    return status;
+}
+
+ktune_status vulkan_wait(queue *base)
+{
+    vulkan_queue *queue = (vulkan_queue *)base;
+    TRY(vulkan_flush(base));
+    for (size_t i = 0; i < COUNT_OF(queue->batches); i++)
+        TRY(finish_batch(queue, &queue->batches[i]));
+    return KTUNE_OK;
+}
+
+ktune_status vulkan_copy(queue *base, ktune_buffer to, ktune_buffer from, size_t bytes)
+{
+    vulkan_slot slot;
+    TRY(vulkan_next_slot(base, &slot));
+    VkBufferCopy region = {from.offset, to.offset, bytes};
+    vulkan.vkCmdCopyBuffer(slot.commands, from.handle, to.handle, 1, &region);
+    if (to.handle == ((vulkan_queue *)base)->staging.buffer)
+        record_barrier(slot.commands, VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT);
+    return KTUNE_OK;
+}
+
+/* Moves bytes between the host and the device, through the staging buffer. */
+static ktune_status transfer(queue *base, ktune_buffer remote, char *local, size_t bytes,
+                             bool upload)
+{
+    vulkan_allocation *staging = &((vulkan_queue *)base)->staging;
+    if (!staging->mapped) {
+        vulkan_allocation_destroy((vulkan_context *)base->context, staging);
+        TRY(vulkan_allocation_create((vulkan_context *)base->context, STAGING_BYTES, true,
+                                     staging));
+    }
+    for (size_t done = 0; done < bytes; done += STAGING_BYTES) {
+        size_t size = min_u64(bytes - done, STAGING_BYTES);
+        ktune_buffer near = {staging->buffer, 0}, far = buffer_at(remote, done);
+        if (upload)
+            memcpy(staging->mapped, local + done, size);
+        TRY(vulkan_copy(base, upload ? far : near, upload ? near : far, size));
+        TRY(vulkan_wait(base));
+        if (!upload)
+            memcpy(local + done, staging->mapped, size);
+    }
+    return KTUNE_OK;
+}
+
+ktune_status vulkan_write(queue *queue, ktune_buffer to, const void *from, size_t bytes)
+{
+    return transfer(queue, to, (char *)from, bytes, true);
+}
+
+ktune_status vulkan_read(queue *queue, void *to, ktune_buffer from, size_t bytes)
+{
+    return transfer(queue, from, to, bytes, false);
+}
+
+ktune_status vulkan_start_timer(queue *base)
+{
+    const vulkan_queue *queue = (vulkan_queue *)base;
+    if (context_of(queue)->timestamp_bits == 0)
+        return fail(KTUNE_UNSUPPORTED, "%s has no timestamps", base->context->target.name);
+    /* A batch must not end inside the timed span. */
+    if (queue->batches[queue->current].command_count > BATCH_COMMANDS - TIMED_COMMANDS)
+        TRY(vulkan_flush(base));
+    vulkan_slot slot;
+    TRY(vulkan_next_slot(base, &slot));
+    vulkan.vkCmdResetQueryPool(slot.commands, queue->timestamps, 0, 2);
+    vulkan.vkCmdWriteTimestamp(slot.commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
+                               queue->timestamps, 0);
+    return KTUNE_OK;
+}
+
+ktune_status vulkan_stop_timer(queue *base, double *out_us)
+{
+    const vulkan_queue *queue = (vulkan_queue *)base;
+    const vulkan_context *context = context_of(queue);
+    vulkan_slot slot;
+    TRY(vulkan_next_slot(base, &slot));
+    vulkan.vkCmdWriteTimestamp(slot.commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
+                               queue->timestamps, 1);
+    TRY(vulkan_wait(base));
+    uint64_t ticks[2];
+    TRY(VULKAN(vkGetQueryPoolResults, context->device, queue->timestamps, 0, 2, sizeof ticks, ticks,
+               sizeof ticks[0], VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT));
+    /* The counter wraps at its valid bits. */
+    uint64_t elapsed = (ticks[1] - ticks[0]) & (UINT64_MAX >> (64 - context->timestamp_bits));
+    *out_us = (double)elapsed * context->limits.timestampPeriod * 1e-3;
+    return KTUNE_OK;
+}

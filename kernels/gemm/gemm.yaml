@@ -1,0 +1,85 @@
+# C[m,n] = alpha op(A)[m,k] op(B)[k,n] + beta C, row-major. args.h follows the order of this file.
+kernel: gemm
+
+sizes:
+  m:
+  n:
+  k:
+  batch: 1
+  trans_a: {flag: 0}
+  trans_b: {flag: 0}
+  lda: m if trans_a else k
+  ldb: k if trans_b else n
+  ldc: n
+  stride_a: lda * (k if trans_a else m)
+  stride_b: ldb * (n if trans_b else k)
+  stride_c: ldc * m
+  # Tunes and checks with a beta other than 0.
+  accumulate: {flag: 0}
+
+defines:
+  A_ROWS: k if trans_a else m
+  A_COLUMNS: m if trans_a else k
+  B_ROWS: n if trans_b else k
+  B_COLUMNS: k if trans_b else n
+
+rules:
+  - lda >= A_COLUMNS
+  - ldb >= B_COLUMNS
+  - ldc >= n
+  - batch <= 1 or stride_c >= (m - 1) * ldc + n
+
+args:
+  - {name: m, type: u32, value: m}
+  - {name: n, type: u32, value: n}
+  - {name: k, type: u32, value: k}
+  - {name: batch, type: u32, value: batch}
+  - {name: trans_a, type: u32, value: trans_a}
+  - {name: trans_b, type: u32, value: trans_b}
+  - {name: lda, type: u32, value: lda}
+  - {name: ldb, type: u32, value: ldb}
+  - {name: ldc, type: u32, value: ldc}
+  - {name: stride_a, type: u32, value: stride_a}
+  - {name: stride_b, type: u32, value: stride_b}
+  - {name: stride_c, type: u32, value: stride_c}
+  - {name: alpha, type: f32, value: 1.5}
+  - {name: beta, type: f32, value: -0.75 if accumulate else 0}
+  - name: a
+    type: f32
+    access: in
+    size: (batch - 1) * stride_a + (A_ROWS - 1) * lda + A_COLUMNS if m and k and batch else 0
+  - name: b
+    type: f32
+    access: in
+    size: (batch - 1) * stride_b + (B_ROWS - 1) * ldb + B_COLUMNS if n and k and batch else 0
+  - name: c
+    type: f32
+    access: out
+    read_if: accumulate
+    size: (batch - 1) * stride_c + (m - 1) * ldc + n if m and n and batch else 0
+
+reference: {source: reference.c, entry: gemm_reference, on_device: reference.yaml}
+flops: 2 * batch * m * n * k
+
+# Where `ktune check` runs: on tile edges, in every layout, with and without beta.
+check_shapes:
+  - {m: 1, n: 1, k: 1}
+  - {m: 33, n: 17, k: [0, 9]}
+  - {m: 5, n: 3, k: 0, accumulate: 1}
+  - {m: 128, n: 128, k: 512, trans_a: [0, 1], trans_b: [0, 1]}
+  - {m: 129, n: 127, k: 531, trans_a: [0, 1], trans_b: [0, 1], accumulate: 1}
+  - {m: 132, n: 260, k: 516, accumulate: 1}
+  - {m: 1, n: 300, k: 1025, trans_b: [0, 1]}
+  - {m: 300, n: 1, k: 1025, trans_a: [0, 1]}
+  - {m: 31, n: 33, k: 530, lda: 535, ldb: 37, ldc: 41, batch: 3, stride_c: 1300}
+  - {m: 64, n: 64, k: 512, lda: 520, ldb: 72, ldc: 68, batch: 2, stride_b: 0, accumulate: 1}
+
+# With no table, the first variant whose default config is legal runs.
+variants:
+  - blocked.yaml
+  - tiled.yaml
+  - general.yaml
+  - split_k.yaml
+  - cpu/avx512.yaml
+  - cpu/avx2.yaml
+  - cpu/portable.yaml
