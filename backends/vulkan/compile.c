@@ -7,14 +7,16 @@
 #include "backends/dialect.h"
 #include "backends/dtype.h"
 #include "backends/support/library.h"
+#include "backends/vulkan/glslc.h"
 
-#define SHADERC_FUNCTIONS(X)                                                            \
-    X(get_spv_version)                                                                  \
-    X(compiler_initialize) X(compiler_release) X(compile_options_initialize)            \
-        X(compile_options_release) X(compile_options_add_macro_definition)              \
-            X(compile_options_set_target_env) X(compile_options_set_optimization_level) \
-                X(compile_into_spv) X(result_release) X(result_get_compilation_status)  \
-                    X(result_get_error_message) X(result_get_length) X(result_get_bytes)
+#define SHADERC_FUNCTIONS(X)                                                                      \
+    X(get_spv_version)                                                                            \
+    X(compiler_initialize)                                                                        \
+    X(compiler_release) X(compile_options_initialize) X(compile_options_release)                  \
+        X(compile_options_add_macro_definition) X(compile_options_set_target_env)                 \
+            X(compile_options_set_optimization_level) X(compile_into_spv) X(result_release)       \
+                X(result_get_compilation_status) X(result_get_error_message) X(result_get_length) \
+                    X(result_get_bytes)
 
 #define POINTER(name) __typeof__(shaderc_##name) *(name);
 static struct {
@@ -83,11 +85,18 @@ static const dialect glsl_dialect = {backends_vulkan_prelude_comp, print_opening
 
 ktune_status vulkan_describe_compiler(target *target)
 {
-    TRY(load_shaderc());
-    unsigned version, revision;
-    shaderc.get_spv_version(&version, &revision);
     char name[MAX_NAME];
-    SET_TEXT(name, "shaderc for SPIR-V %u.%u.%u", version >> 16, (version >> 8) & 0xFF, revision);
+    if (load_shaderc() == KTUNE_OK) {
+        unsigned version, revision;
+        shaderc.get_spv_version(&version, &revision);
+        SET_TEXT(name, "shaderc for SPIR-V %u.%u.%u", version >> 16, (version >> 8) & 0xFF,
+                 revision);
+    } else {
+        char reason[MAX_NAME];
+        SET_TEXT(reason, "%s", ktune_last_error());
+        if (glslc_describe(name, sizeof name) != KTUNE_OK)
+            return fail(KTUNE_NOT_FOUND, "%s; %s", reason, ktune_last_error());
+    }
     dialect_describe_compiler(&glsl_dialect, name, target);
     return KTUNE_OK;
 }
@@ -98,30 +107,36 @@ static void define(shaderc_compile_options_t options, const char *name, size_t n
     shaderc.compile_options_add_macro_definition(options, name, name_size, value, strlen(value));
 }
 
-/* Takes glslc's spelling of the options that matter to a compute shader. */
-static ktune_status apply_option(shaderc_compile_options_t options, const char *option)
+static const char environment_option[] = "--target-env=vulkan1.";
+
+/* Allows glslc's spelling of the options that matter to a compute shader. */
+static ktune_status check_option(const char *option)
 {
-    static const char environment[] = "--target-env=vulkan1.";
-    const char *equals = strchrnul(option, '=');
-    if (strncmp(option, "-D", 2) == 0)
-        define(options, option + 2, (size_t)(equals - option) - 2, *equals ? equals + 1 : "1");
-    else if (strcmp(option, "-O") == 0)
-        shaderc.compile_options_set_optimization_level(options,
-                                                       shaderc_optimization_level_performance);
-    else if (strlen(option) == sizeof environment &&
-             !strncmp(option, environment, sizeof environment - 1))
-        shaderc.compile_options_set_target_env(options, shaderc_target_env_vulkan,
-                                               shaderc_env_version_vulkan_1_0 |
-                                                   (uint32_t)(option[sizeof environment - 1] - '0')
-                                                       << 12);
-    else
-        return fail(KTUNE_COMPILE_FAILED,
-                    "unknown GLSL option '%s'; there are -DNAME=VALUE, -O and %sN", option,
-                    environment);
-    return KTUNE_OK;
+    bool is_environment = strlen(option) == sizeof environment_option &&
+                          !strncmp(option, environment_option, strlen(environment_option));
+    if (is_environment || strncmp(option, "-D", 2) == 0 || strcmp(option, "-O") == 0)
+        return KTUNE_OK;
+    return fail(KTUNE_COMPILE_FAILED,
+                "unknown GLSL option '%s'; there are -DNAME=VALUE, -O and %sN", option,
+                environment_option);
 }
 
-static ktune_status set_options(shaderc_compile_options_t options, const program_source *source)
+static void apply_option(shaderc_compile_options_t options, const char *option)
+{
+    if (option[1] == 'D') {
+        const char *equals = strchrnul(option, '=');
+        define(options, option + 2, (size_t)(equals - option) - 2, *equals ? equals + 1 : "1");
+    } else if (option[1] == 'O') {
+        shaderc.compile_options_set_optimization_level(options,
+                                                       shaderc_optimization_level_performance);
+    } else {
+        uint32_t minor = (uint32_t)(option[strlen(environment_option)] - '0');
+        shaderc.compile_options_set_target_env(options, shaderc_target_env_vulkan,
+                                               shaderc_env_version_vulkan_1_0 | minor << 12);
+    }
+}
+
+static void set_options(shaderc_compile_options_t options, const program_source *source)
 {
     shaderc.compile_options_set_target_env(options, shaderc_target_env_vulkan,
                                            shaderc_env_version_vulkan_1_2);
@@ -131,8 +146,7 @@ static ktune_status set_options(shaderc_compile_options_t options, const program
             define(options, constant->name, strlen(constant->name), constant->text);
     }
     for (size_t i = 0; i < source->option_count; i++)
-        TRY(apply_option(options, source->options[i]));
-    return KTUNE_OK;
+        apply_option(options, source->options[i]);
 }
 
 static ktune_status copy_code(const char *bytes, size_t size, blob *out_code)
@@ -144,11 +158,16 @@ static ktune_status copy_code(const char *bytes, size_t size, blob *out_code)
 
 static ktune_status compile_glsl(const program_source *source, const char *glsl, blob *out_code)
 {
-    TRY(load_shaderc());
+    for (size_t i = 0; i < source->option_count; i++)
+        TRY(check_option(source->options[i]));
+    if (load_shaderc() != KTUNE_OK)
+        return glslc_compile(source, glsl, out_code);
+
     shaderc_compiler_t compiler = shaderc.compiler_initialize();
     shaderc_compile_options_t options = shaderc.compile_options_initialize();
-    ktune_status status = compiler && options ? set_options(options, source) : out_of_memory();
+    ktune_status status = compiler && options ? KTUNE_OK : out_of_memory();
     if (status == KTUNE_OK) {
+        set_options(options, source);
         shaderc_compilation_result_t result = shaderc.compile_into_spv(
             compiler, glsl, strlen(glsl), shaderc_compute_shader, source->file, "main", options);
         if (!result)
