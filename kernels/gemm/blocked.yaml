@@ -13,7 +13,7 @@ params:
   # How many consecutive threads lie side by side.
   STRIP: [2, 4, 8]
 
-default: {BLOCK_M: 64, BLOCK_N: 64, BLOCK_K: 16, ITEM_M: 8, ITEM_N: 4, STRIP: 8}
+default: {BLOCK_M: 64, BLOCK_N: 64, BLOCK_K: 16, ITEM_M: 8, ITEM_N: 4, STRIP: 4}
 
 defines:
   THREADS_M: BLOCK_M // ITEM_M
@@ -28,14 +28,18 @@ defines:
   VECTOR_A: align(a) >= 16 and A_COLUMNS % 4 == lda % 4 == 0 and (batch <= 1 or stride_a % 4 == 0)
   VECTOR_B: align(b) >= 16 and B_COLUMNS % 4 == ldb % 4 == 0 and (batch <= 1 or stride_b % 4 == 0)
   VECTOR_OUT: align(c) >= 16 and n % 4 == ldc % 4 == 0 and (batch <= 1 or stride_c % 4 == 0)
+  HAS_FULL_TILE: k >= BLOCK_K
   PARTIAL: 0
 
 constraints:
   - 32 <= THREADS <= 512
   - STRIP <= THREADS_N
+  # A squarer shape does the same work with fewer reads.
+  - max(ITEM_M, ITEM_N) <= 2 * min(ITEM_M, ITEM_N)
   # Registers: a thread's sums, and its share of the tiles that are on their way.
   - ITEM_M * ITEM_N <= 128
   - (BLOCK_M + BLOCK_N) * BLOCK_K // THREADS <= 32
+  # The sums of a larger block would leave a compute unit no registers for anything else.
   - BLOCK_M * BLOCK_N <= 128 * 256
 
 workgroup: [THREADS, 1, 1]
