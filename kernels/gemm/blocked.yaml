@@ -11,9 +11,12 @@ params:
   ITEM_M: [4, 8, 16]
   ITEM_N: [4, 8, 16]
   # How many consecutive threads lie side by side.
-  STRIP: [2, 4, 8]
+  STRIP: [2, 8]
+  # Fetches a tile before the barrier instead of after it. That gives the loads a whole round to
+  # arrive, which suits products that wait for memory, and holds their registers for as long.
+  FETCH_EARLY: [0, 1]
 
-default: {BLOCK_M: 64, BLOCK_N: 64, BLOCK_K: 16, ITEM_M: 8, ITEM_N: 4, STRIP: 4}
+default: {BLOCK_M: 64, BLOCK_N: 64, BLOCK_K: 16, ITEM_M: 8, ITEM_N: 4, STRIP: 2, FETCH_EARLY: 1}
 
 defines:
   THREADS_M: BLOCK_M // ITEM_M
@@ -35,6 +38,7 @@ constraints:
   - 32 <= THREADS <= 512
   - STRIP <= THREADS_N
   # A squarer shape does the same work with fewer reads.
+  - max(BLOCK_M, BLOCK_N) <= 8 * min(BLOCK_M, BLOCK_N)
   - max(ITEM_M, ITEM_N) <= 2 * min(ITEM_M, ITEM_N)
   # Registers: a thread's sums, and its share of the tiles that are on their way.
   - ITEM_M * ITEM_N <= 128
