@@ -10,7 +10,8 @@ default: {SPLIT: 4}
 defines:
   PARTIAL: 1
   PARTIAL_SUMS: SPLIT * batch * m * n
-  VECTOR_OUT: align(partial) >= 16 and n % 4 == 0
+  # A workspace begins on a multiple of 16 bytes.
+  VECTOR_OUT: n % 4 == 0
 
 constraints:
   - k >= 32 * SPLIT
