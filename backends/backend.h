@@ -29,6 +29,7 @@ typedef struct target_list {
 struct backend {
     const char *name;
     uint32_t languages; /* a bit for each language that it compiles */
+    bool handle_is_address;
     size_t context_size, queue_size;
 
     /* Adds the backend's targets, or says why there are none. */

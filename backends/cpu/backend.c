@@ -126,6 +126,7 @@ static ktune_status stop_timer(queue *queue, double *out_us)
 const backend cpu_backend = {
     .name = "cpu",
     .languages = LANGUAGE_BIT(LANGUAGE_HOST),
+    .handle_is_address = true,
     .context_size = sizeof(cpu_context),
     .queue_size = sizeof(cpu_queue),
     .enumerate = enumerate,

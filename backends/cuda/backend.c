@@ -189,6 +189,7 @@ static ktune_status stop_timer(queue *base, double *out_us)
 const backend cuda_backend = {
     .name = "cuda",
     .languages = LANGUAGE_BIT(LANGUAGE_PORTABLE) | LANGUAGE_BIT(LANGUAGE_CUDA),
+    .handle_is_address = true,
     .context_size = sizeof(cuda_context),
     .queue_size = sizeof(cuda_queue),
     .enumerate = enumerate,

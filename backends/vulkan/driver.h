@@ -9,7 +9,8 @@
 
 #define VULKAN_FUNCTIONS(X)                                                                        \
     X(vkCreateInstance)                                                                            \
-    X(vkDestroyInstance) X(vkEnumeratePhysicalDevices) X(vkEnumerateDeviceExtensionProperties) X(  \
+    X(vkDestroyInstance)                                                                           \
+    X(vkEnumeratePhysicalDevices) X(vkEnumerateDeviceExtensionProperties) X(                       \
         vkGetPhysicalDeviceProperties2) X(vkGetPhysicalDeviceFeatures2)                            \
         X(vkGetPhysicalDeviceMemoryProperties) X(vkGetPhysicalDeviceQueueFamilyProperties) X(      \
             vkCreateDevice) X(vkDestroyDevice) X(vkGetDeviceQueue) X(vkCreateBuffer)               \

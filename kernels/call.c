@@ -1,0 +1,190 @@
+#include "kernels/call.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "backends/support/numbers.h"
+
+enum { WORKSPACE_ALIGNMENT = 512 }; /* enough for a binding or a sub-buffer on any device */
+
+static void add_constant(program_source *source, const char *name, int32_t id, value value)
+{
+    program_constant *constant = &source->constants[source->constant_count++];
+    *constant = (program_constant){.name = name, .id = id, .number = value_number(value)};
+    value_format(value, constant->text);
+}
+
+/* Writes the entry with the values of the parameters in it, and gives a bit for each of those. */
+static uint64_t instantiate(const candidate *candidate, const char *entry, char out[MAX_ENTRY_TEXT])
+{
+    const variant *variant = candidate->variant;
+    uint64_t used = 0;
+    for (size_t length; *entry; entry += length) {
+        for (length = 0; isalnum((unsigned char)entry[length]) || entry[length] == '_';)
+            length++;
+        length += length == 0;
+        char word[MAX_VALUE_TEXT];
+        SET_TEXT(word, "%.*s", (int)length, entry);
+        for (size_t i = 0; i < variant->param_count; i++) {
+            if (strcmp(variant->params[i].name, word) == 0) {
+                value_format(candidate->slots[SLOT_PARAMS + i], word);
+                used |= UINT64_C(1) << i;
+                break;
+            }
+        }
+        text_append(out, MAX_ENTRY_TEXT, "%s", word);
+    }
+    return used;
+}
+
+static ktune_status describe_constants(candidate *candidate, const launch_spec *launch,
+                                       program_source *source)
+{
+    uint64_t in_entry = instantiate(candidate, launch->entry, source->entry);
+    for (size_t i = 0; i < candidate->variant->param_count; i++) {
+        const param_spec *param = &candidate->variant->params[i];
+        if (!(in_entry >> i & 1))
+            add_constant(source, param->name, param->constant_id,
+                         candidate->slots[SLOT_PARAMS + i]);
+    }
+    for (size_t i = 0; i < launch->define_count; i++) {
+        value result;
+        TRY(expr_evaluate(launch->defines[i].value, candidate->slots, &result));
+        add_constant(source, launch->defines[i].name, NOT_SET, result);
+    }
+    return KTUNE_OK;
+}
+
+/* A buffer with no binding of its own takes the one after the last. */
+static void describe_args(const variant *variant, const launch_spec *launch, program_source *source)
+{
+    int32_t set = 0, binding = NOT_SET;
+    for (source->arg_count = 0; source->arg_count < launch->arg_count; source->arg_count++) {
+        program_arg *arg = &source->args[source->arg_count];
+        *arg = variant->args[launch->args[source->arg_count]].declared;
+        if (arg->binding != NOT_SET) {
+            set = arg->set;
+            binding = arg->binding;
+        } else if (arg->kind == ARG_BUFFER) {
+            arg->set = set;
+            arg->binding = ++binding;
+        }
+    }
+}
+
+static ktune_status describe_program(candidate *candidate, const launch_spec *launch,
+                                     launch_grid *out_grid, program_source *out_source)
+{
+    *out_source = (program_source){.language = launch->language,
+                                   .file = launch->file,
+                                   .text = launch->text,
+                                   .text_size = launch->text_size,
+                                   .helpers = launch->helpers,
+                                   .function = launch->function,
+                                   .options = launch->options,
+                                   .option_count = launch->option_count,
+                                   .array_count = launch->array_count};
+    TRY(candidate_grid(candidate, launch, out_grid));
+    memcpy(out_source->workgroup, out_grid->workgroup, sizeof out_source->workgroup);
+    for (size_t i = 0; i < launch->array_count; i++) {
+        program_array *array = &out_source->arrays[i];
+        *array = launch->arrays[i].declared;
+        TRY(expr_count(launch->arrays[i].size, candidate->slots, 0, &array->count));
+        array->count = max_u64(array->count, 1);
+    }
+    describe_args(candidate->variant, launch, out_source);
+    return describe_constants(candidate, launch, out_source);
+}
+
+ktune_status call_precompile(candidate *candidate, context *context)
+{
+    for (size_t i = 0; i < candidate->variant->launch_count; i++) {
+        program_source source;
+        launch_grid grid;
+        TRY(describe_program(candidate, &candidate->variant->launches[i], &grid, &source));
+        TRY(program_precompile(context, &source));
+    }
+    return KTUNE_OK;
+}
+
+static ktune_status evaluate_map(candidate *candidate, const map_spec *spec, tensor_map *out_map)
+{
+    uint64_t number, dense = 1;
+    TRY(expr_count(spec->swizzle, candidate->slots, 0, &number));
+    if (number != 0 && number != 32 && number != 64 && number != 128)
+        return fail(KTUNE_INVALID, "%s: a swizzle is 0, 32, 64 or 128 bytes", spec->swizzle->where);
+    *out_map = (tensor_map){.rank = spec->rank, .swizzle_bytes = (uint32_t)number};
+    for (uint32_t axis = 0; axis < spec->rank; axis++) {
+        TRY(expr_count(spec->box[axis], candidate->slots, 1, &number));
+        out_map->box[axis] = (uint32_t)min_u64(number, UINT32_MAX);
+        TRY(expr_count(spec->dims[axis], candidate->slots, 1, &out_map->dims[axis]));
+        TRY(expr_count(spec->strides[axis], candidate->slots, dense * out_map->dims[axis], &dense));
+        out_map->strides[axis] = dense;
+    }
+    return KTUNE_OK;
+}
+
+ktune_status call_prepare(candidate *candidate, program_cache *programs, call *out_call)
+{
+    const variant *variant = out_call->variant = candidate->variant;
+    out_call->workspace_bytes = 0;
+    for (size_t i = 0, maps = 0; i < variant->arg_count; i++) {
+        launch_arg *arg = &out_call->args[i];
+        TRY(candidate_arg(candidate, &variant->args[i], arg));
+        if (variant->args[i].is_workspace) {
+            arg->buffer.offset = round_up(out_call->workspace_bytes, WORKSPACE_ALIGNMENT);
+            out_call->workspace_bytes = arg->buffer.offset + arg->bytes;
+        }
+        if (variant->args[i].map)
+            TRY(evaluate_map(candidate, variant->args[i].map, &out_call->maps[maps++]));
+    }
+    for (size_t i = 0; i < variant->launch_count; i++) {
+        program_source source;
+        TRY(describe_program(candidate, &variant->launches[i], &out_call->grids[i], &source));
+        TRY(program_cache_get(programs, &source, &out_call->programs[i]));
+    }
+    return KTUNE_OK;
+}
+
+static void bind_args(const call *call, const launch_spec *launch, const ktune_buffer *buffers,
+                      ktune_buffer workspace, launch_arg *out_args)
+{
+    launch_arg all[MAX_ARGS];
+    const tensor_map *maps = call->maps;
+    for (size_t i = 0; i < call->variant->arg_count; i++) {
+        const arg_spec *spec = &call->variant->args[i];
+        all[i] = call->args[i];
+        if (arg_is_buffer(spec))
+            all[i].buffer =
+                spec->is_workspace ? buffer_at(workspace, all[i].buffer.offset) : *buffers++;
+        if (spec->map)
+            all[i].map = maps++;
+    }
+    for (size_t i = 0; i < launch->arg_count; i++)
+        out_args[i] = all[launch->args[i]];
+}
+
+ktune_status call_launch(const call *call, queue *queue, const ktune_buffer *buffers,
+                         ktune_buffer workspace)
+{
+    for (size_t i = 0; i < call->variant->launch_count; i++) {
+        const launch_grid *grid = &call->grids[i];
+        if (!grid->groups[0] || !grid->groups[1] || !grid->groups[2])
+            continue;
+        launch_arg args[MAX_ARGS];
+        bind_args(call, &call->variant->launches[i], buffers, workspace, args);
+        TRY(backend_of(queue)->launch(queue, call->programs[i], grid, args));
+    }
+    return KTUNE_OK;
+}
+
+ktune_status call_set_symbols(const call *call, queue *queue, const ktune_buffer *buffers)
+{
+    for (size_t i = 0; backend_of(queue)->set_symbols && i < call->variant->launch_count; i++) {
+        launch_arg args[MAX_ARGS];
+        bind_args(call, &call->variant->launches[i], buffers, (ktune_buffer){0}, args);
+        TRY(backend_of(queue)->set_symbols(queue, call->programs[i], args));
+    }
+    return KTUNE_OK;
+}

@@ -1,0 +1,254 @@
+#include "kernels/candidate.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "backends/dtype.h"
+#include "backends/support/numbers.h"
+
+void candidate_init(candidate *candidate, const kernel *kernel, const variant *variant,
+                    const target *target, const shape *shape)
+{
+    candidate->kernel = kernel;
+    candidate->variant = variant;
+    candidate->target = target;
+    for (size_t i = 0; i < kernel->size_count; i++)
+        candidate->slots[SLOT_SIZES + i] = integer_value(shape->sizes[i]);
+    for (size_t i = 0; i < LIMIT_COUNT; i++)
+        candidate->slots[SLOT_LIMITS + i] = integer_value((int64_t)target->limits[i]);
+    for (size_t i = 0; i < variant->arg_count; i++)
+        candidate->slots[SLOT_ALIGNMENTS + i] = integer_value(FULL_ALIGNMENT);
+    config config = variant_default(variant);
+    candidate_choose(candidate, &config);
+}
+
+void candidate_choose(candidate *candidate, const config *config)
+{
+    for (size_t i = 0; i < candidate->variant->param_count; i++)
+        candidate->slots[SLOT_PARAMS + i] =
+            candidate->variant->params[i].values[config->choices[i]];
+}
+
+void candidate_align(candidate *candidate, const uint8_t *alignments)
+{
+    for (size_t i = 0; alignments && i < candidate->kernel->arg_count; i++)
+        if (arg_is_buffer(&candidate->variant->args[i]))
+            candidate->slots[SLOT_ALIGNMENTS + i] = integer_value(*alignments++);
+}
+
+ktune_status variant_check_target(const variant *variant, const target *target)
+{
+    for (size_t i = 0; i < variant->launch_count; i++)
+        if (!backend_compiles(backend_named(target->backend), variant->launches[i].language))
+            return fail(KTUNE_UNSUPPORTED, "%s does not compile %s", target->backend,
+                        variant->launches[i].file);
+    uint32_t missing = variant->features & ~target->features;
+    if (missing)
+        return fail(KTUNE_UNSUPPORTED, "%s (%s) lacks %s", target->device, target->backend,
+                    feature_names[__builtin_ctz(missing)]);
+    return KTUNE_OK;
+}
+
+static ktune_status evaluate_axes(candidate *candidate, const expr *const axes[3], limit first,
+                                  uint32_t out[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        uint64_t count;
+        TRY(expr_count(axes[axis], candidate->slots, 1, &count));
+        if (count == 0 && first == LIMIT_WORKGROUP_X)
+            return fail(KTUNE_OVER_LIMIT, "its workgroup has no threads");
+        /* The host runs a kernel as one call, and has no such limits. */
+        if (candidate->target->limits[first])
+            TRY(target_check(candidate->target, first + axis, count));
+        out[axis] = (uint32_t)count;
+    }
+    return KTUNE_OK;
+}
+
+ktune_status candidate_grid(candidate *candidate, const launch_spec *launch, launch_grid *out_grid)
+{
+    uint64_t dynamic;
+    TRY(expr_count(launch->dynamic_shared, candidate->slots, 0, &dynamic));
+    out_grid->dynamic_shared = (uint32_t)dynamic;
+    TRY(evaluate_axes(candidate, launch->workgroup, LIMIT_WORKGROUP_X, out_grid->workgroup));
+    return evaluate_axes(candidate, launch->groups, LIMIT_GROUPS_X, out_grid->groups);
+}
+
+static ktune_status count_bytes(candidate *candidate, const expr *size, uint64_t element_bytes,
+                                uint64_t *out_bytes)
+{
+    TRY(expr_count(size, candidate->slots, 0, out_bytes));
+    if (*out_bytes > (UINT64_C(1) << 52))
+        return fail(KTUNE_OVER_LIMIT, "'%s' gives %" PRIu64 ", more than any device holds",
+                    size->text, *out_bytes);
+    *out_bytes *= element_bytes;
+    return KTUNE_OK;
+}
+
+ktune_status candidate_arg(candidate *candidate, const arg_spec *arg, launch_arg *out_arg)
+{
+    ktune_dtype type = arg->declared.type;
+    memset(out_arg, 0, sizeof *out_arg);
+    if (arg->declared.kind != ARG_SCALAR)
+        return count_bytes(candidate, arg->size, dtypes[type].size, &out_arg->bytes);
+    for (size_t lane = 0; lane < arg->declared.lanes; lane++) {
+        value result;
+        TRY(expr_evaluate(arg->values[lane], candidate->slots, &result));
+        if (result.kind == VALUE_TEXT || !dtype_holds(type, value_number(result))) {
+            char text[MAX_VALUE_TEXT];
+            value_format(result, text);
+            return fail(result.kind == VALUE_INTEGER ? KTUNE_OVER_LIMIT : KTUNE_INVALID,
+                        "%s: '%s' is %s, which %s cannot hold", arg->values[lane]->where,
+                        arg->declared.name, text, dtypes[type].name);
+        }
+        if (result.kind == VALUE_INTEGER)
+            dtype_store_integer(type, out_arg->scalar, lane, result.integer);
+        else
+            dtype_store(type, out_arg->scalar, lane, result.real);
+    }
+    return KTUNE_OK;
+}
+
+static ktune_status check_shared_memory(candidate *candidate, const launch_spec *launch)
+{
+    uint64_t need, bytes;
+    TRY(count_bytes(candidate, launch->shared, 1, &need));
+    TRY(count_bytes(candidate, launch->dynamic_shared, 1, &bytes));
+    need += bytes;
+    for (size_t i = 0; i < launch->array_count; i++) {
+        const program_array *array = &launch->arrays[i].declared;
+        uint64_t element_bytes = (uint64_t)array->lanes * dtypes[array->type].size;
+        TRY(count_bytes(candidate, launch->arrays[i].size, element_bytes, &bytes));
+        need = round_up(need, element_bytes) + bytes;
+    }
+    for (size_t i = 0; i < launch->arg_count; i++) {
+        const arg_spec *arg = &candidate->variant->args[launch->args[i]];
+        if (arg->declared.kind == ARG_LOCAL) {
+            TRY(count_bytes(candidate, arg->size, dtypes[arg->declared.type].size, &bytes));
+            need += bytes;
+        }
+    }
+    return target_check(candidate->target, LIMIT_SHARED_MEMORY, need);
+}
+
+static ktune_status check_buffers(candidate *candidate, const launch_spec *launch)
+{
+    for (size_t i = 0; i < launch->arg_count; i++) {
+        const arg_spec *arg = &candidate->variant->args[launch->args[i]];
+        launch_arg sized;
+        TRY(candidate_arg(candidate, arg, &sized));
+        if (target_check(candidate->target, LIMIT_BUFFER, sized.bytes) != KTUNE_OK)
+            return fail(KTUNE_OVER_LIMIT, "'%s' %s", arg->declared.name, ktune_last_error());
+        uint64_t count = sized.bytes / dtypes[arg->declared.type].size;
+        if (launch->language == LANGUAGE_PORTABLE && count > INT32_MAX)
+            return fail(KTUNE_OVER_LIMIT,
+                        "'%s' has %" PRIu64 " elements; a portable kernel indexes %d",
+                        arg->declared.name, count, INT32_MAX);
+    }
+    return KTUNE_OK;
+}
+
+static ktune_status check_launch(candidate *candidate, const launch_spec *launch, device_rule rule)
+{
+    uint32_t axes[3];
+    if (rule == RULE_BUFFERS)
+        return check_buffers(candidate, launch);
+    if (launch->language == LANGUAGE_HOST && !candidate->target->limits[LIMIT_WORKGROUP])
+        return KTUNE_OK;
+    if (rule == RULE_SHARED_MEMORY)
+        return check_shared_memory(candidate, launch);
+    if (rule == RULE_GROUPS)
+        return evaluate_axes(candidate, launch->groups, LIMIT_GROUPS_X, axes);
+    TRY(evaluate_axes(candidate, launch->workgroup, LIMIT_WORKGROUP_X, axes));
+    return candidate->target->limits[LIMIT_WORKGROUP]
+               ? target_check_workgroup(candidate->target, axes)
+               : KTUNE_OK;
+}
+
+ktune_status candidate_check_rule(candidate *candidate, size_t rule)
+{
+    const variant *variant = candidate->variant;
+    if (rule < variant->constraint_count) {
+        value holds;
+        TRY(expr_evaluate(variant->constraints[rule], candidate->slots, &holds));
+        return value_truth(holds) ? KTUNE_OK : KTUNE_UNSUPPORTED;
+    }
+    for (size_t i = 0; i < variant->launch_count; i++)
+        TRY(check_launch(candidate, &variant->launches[i], rule - variant->constraint_count));
+    return KTUNE_OK;
+}
+
+ktune_status candidate_check(candidate *candidate)
+{
+    TRY(variant_check_target(candidate->variant, candidate->target));
+    for (size_t rule = 0; rule < rule_count(candidate->variant); rule++) {
+        ktune_status status = candidate_check_rule(candidate, rule);
+        if (status == KTUNE_UNSUPPORTED)
+            set_error("it breaks the constraint %s", rule_name(candidate->variant, rule));
+        TRY(status);
+    }
+    return KTUNE_OK;
+}
+
+ktune_status candidate_default(candidate *candidate, const kernel *kernel, const target *target,
+                               const shape *shape, const uint8_t *alignments)
+{
+    ktune_status status = KTUNE_UNSUPPORTED;
+    char reason[MAX_MESSAGE / 8] = "it has no variant for this backend";
+    for (size_t i = 0; i < kernel->variant_count; i++) {
+        candidate_init(candidate, kernel, &kernel->variants[i], target, shape);
+        candidate_align(candidate, alignments);
+        ktune_status verdict = candidate_check(candidate);
+        if (verdict == KTUNE_OK)
+            return KTUNE_OK;
+        if (verdict != KTUNE_UNSUPPORTED) {
+            status = verdict;
+            SET_TEXT(reason, "%s", ktune_last_error());
+        }
+    }
+    return fail(status, "%s: %s", kernel->name, reason);
+}
+
+const char *rule_name(const variant *variant, size_t rule)
+{
+    static const char *const names[DEVICE_RULES] = {
+        "the workgroup limits", "the shared memory limit", "the limits on groups",
+        "the limits on buffers and scalars"};
+    return rule < variant->constraint_count ? variant->constraints[rule]->text
+                                            : names[rule - variant->constraint_count];
+}
+
+static uint64_t params_of(const expr *const *exprs, size_t count)
+{
+    uint64_t params = 0;
+    for (size_t i = 0; i < count; i++)
+        params |= exprs[i] ? exprs[i]->params : 0;
+    return params;
+}
+
+uint64_t rule_params(const variant *variant, size_t rule)
+{
+    if (rule < variant->constraint_count)
+        return variant->constraints[rule]->params;
+    uint64_t params[DEVICE_RULES] = {0};
+    for (size_t i = 0; i < variant->launch_count; i++) {
+        const launch_spec *launch = &variant->launches[i];
+        params[RULE_WORKGROUP] |= params_of(launch->workgroup, 3);
+        params[RULE_GROUPS] |= params_of(launch->groups, 3);
+        params[RULE_SHARED_MEMORY] |=
+            params_of(&launch->shared, 1) | params_of(&launch->dynamic_shared, 1);
+        for (size_t j = 0; j < launch->array_count; j++)
+            params[RULE_SHARED_MEMORY] |= launch->arrays[j].size->params;
+    }
+    for (const arg_spec *arg = variant->args; arg < variant->args + variant->arg_count; arg++) {
+        params[RULE_BUFFERS] |= params_of(arg->values, MAX_LANES) | params_of(&arg->size, 1);
+        params[RULE_SHARED_MEMORY] |= arg->declared.kind == ARG_LOCAL ? arg->size->params : 0;
+    }
+    return params[rule - variant->constraint_count];
+}
+
+uint8_t buffer_alignment(const backend *backend, ktune_buffer buffer)
+{
+    uintptr_t start = backend->handle_is_address ? (uintptr_t)buffer.handle : 0;
+    return (uint8_t)(1U << __builtin_ctzl((start + buffer.offset) | FULL_ALIGNMENT));
+}

@@ -1,0 +1,53 @@
+/* A config of a variant, at a shape, on a target; and whether it is legal there. */
+#pragma once
+
+#include "kernels/kernel.h"
+
+enum { FULL_ALIGNMENT = 16 };
+
+typedef struct candidate {
+    const kernel *kernel;
+    const variant *variant;
+    const target *target;
+    value slots[SLOT_COUNT];
+} candidate;
+
+/* Starts with the default config and fully aligned buffers. */
+void candidate_init(candidate *candidate, const kernel *kernel, const variant *variant,
+                    const target *target, const shape *shape);
+void candidate_choose(candidate *candidate, const config *config);
+
+/* `alignments` has one for each of the kernel's buffers, in order. */
+void candidate_align(candidate *candidate, const uint8_t *alignments);
+uint8_t buffer_alignment(const backend *backend, ktune_buffer buffer);
+
+/* A variant's rules are its constraints and then these, which a space applies one at a time. */
+typedef enum device_rule {
+    RULE_WORKGROUP,
+    RULE_SHARED_MEMORY,
+    RULE_GROUPS,
+    RULE_BUFFERS,
+    DEVICE_RULES
+} device_rule;
+
+static inline size_t rule_count(const variant *variant)
+{
+    return variant->constraint_count + DEVICE_RULES;
+}
+
+const char *rule_name(const variant *variant, size_t rule);
+uint64_t rule_params(const variant *variant, size_t rule);
+
+/* KTUNE_UNSUPPORTED for a broken constraint, and KTUNE_OVER_LIMIT for a limit of the device. Any
+ * other failure is a fault in the manifest. */
+ktune_status candidate_check_rule(candidate *candidate, size_t rule);
+ktune_status candidate_check(candidate *candidate);
+
+/* Takes the first variant whose default config is legal: what runs where nothing is tuned. */
+ktune_status candidate_default(candidate *candidate, const kernel *kernel, const target *target,
+                               const shape *shape, const uint8_t *alignments);
+
+ktune_status candidate_grid(candidate *candidate, const launch_spec *launch, launch_grid *out_grid);
+
+/* A scalar's value, or any other argument's size. */
+ktune_status candidate_arg(candidate *candidate, const arg_spec *arg, launch_arg *out_arg);

@@ -1,0 +1,138 @@
+/* The descriptor of a kernel: what its manifest says, as plain data. */
+#pragma once
+
+#include "backends/backend.h"
+#include "kernels/expr.h"
+
+enum { MAX_LAUNCHES = 8, MAX_VARIANTS = 64, MAX_CONSTRAINTS = 128, MAX_PAIRS_TEXT = 4096 };
+
+typedef struct size_spec {
+    const char *name;
+    const expr *fallback; /* NULL if a shape must give it */
+    bool is_flag;
+} size_spec;
+
+typedef struct param_spec {
+    const char *name;
+    const value *values;
+    size_t value_count, default_index;
+    int32_t constant_id; /* or NOT_SET */
+} param_spec;
+
+typedef struct define_spec {
+    const char *name;
+    const expr *value;
+} define_spec;
+
+typedef struct map_spec {
+    uint32_t rank;
+    const expr *dims[MAX_TENSOR_RANK], *strides[MAX_TENSOR_RANK], *box[MAX_TENSOR_RANK], *swizzle;
+} map_spec;
+
+typedef struct arg_spec {
+    program_arg declared;
+    const expr *values[MAX_LANES]; /* of a scalar */
+    const expr *size;              /* of any other, in elements */
+    bool is_workspace, is_read;
+    const expr *read_if; /* makes an output an input too */
+    const map_spec *map;
+    /* For tuning: one value, a random range from `fill` to `fill_end`, or a file. */
+    const expr *fill, *fill_end;
+    const char *file;
+    uint64_t file_hash;
+} arg_spec;
+
+typedef struct array_spec {
+    program_array declared;
+    const expr *size;
+} array_spec;
+
+typedef struct launch_spec {
+    language language;
+    const char *file, *entry, *text, *helpers;
+    size_t text_size;
+    host_function *function;
+    const char *const *options;
+    const define_spec *defines; /* those that the text mentions */
+    const array_spec *arrays;
+    size_t option_count, define_count, array_count, arg_count;
+    uint8_t args[MAX_ARGS]; /* indices in the variant's */
+    const expr *workgroup[3], *groups[3], *shared, *dynamic_shared;
+} launch_spec;
+
+/* What a variant's timings depend on, hashed apart so that a run can say which has changed. */
+typedef enum hash_part {
+    HASH_SOURCE,
+    HASH_OPTIONS,
+    HASH_LAUNCH,
+    HASH_ARGS,
+    HASH_REFERENCE,
+    HASH_PARTS
+} hash_part;
+
+typedef struct variant {
+    const char *name;
+    uint32_t features;
+    const param_spec *params;
+    const expr *const *constraints;
+    const arg_spec *args; /* the kernel's, then its own */
+    const launch_spec *launches;
+    size_t param_count, constraint_count, arg_count, launch_count;
+    uint64_t hash, part_hashes[HASH_PARTS];
+} variant;
+
+typedef struct shape {
+    int64_t sizes[MAX_SIZES]; /* NOT_SET stands for the default until the shape is completed */
+} shape;
+
+typedef struct config {
+    uint16_t choices[MAX_PARAMS]; /* indices in each parameter's values */
+} config;
+
+/* A built-in kernel's reference on the host. It works in f64, and computes one part of the outputs
+ * at a time, so that it can run on all cores or on a sample. */
+typedef struct reference_job {
+    const launch_arg *args; /* the scalars */
+    size_t grain;           /* how many outputs a part should have along an axis */
+    void (*read)(const struct reference_job *job, size_t arg, size_t first, size_t stride,
+                 size_t count, double *out);
+    void (*expect)(const struct reference_job *job, size_t arg, size_t index, double result,
+                   double bound);
+} reference_job;
+
+typedef struct host_reference {
+    size_t (*count_parts)(const reference_job *job);
+    void (*compute_part)(const reference_job *job, size_t part);
+} host_reference;
+
+typedef struct kernel {
+    const char *name;
+    const char *path; /* of a user's manifest; NULL for a built-in kernel */
+    ktune_dtype dtype;
+    const size_spec *sizes;
+    const expr *const *rules; /* what every shape must obey */
+    const variant *variants;
+    const shape *check_shapes;
+    size_t size_count, rule_count, arg_count, variant_count, check_shape_count;
+    const expr *flops, *bytes;
+    /* A user's C function, or a built-in kernel's f64 one for the device. May be NULL. */
+    const variant *reference;
+    const host_reference *host_reference;
+    const expr *absolute_tolerance, *relative_tolerance;
+} kernel;
+
+/* Ends in NULL. The build generates it from the manifests. */
+extern const kernel *const built_in_kernels[];
+
+static inline bool arg_is_buffer(const arg_spec *arg)
+{
+    return arg->declared.kind != ARG_SCALAR && arg->declared.kind != ARG_LOCAL;
+}
+
+/* With dtype 0, the first of that name. NULL if there is none. */
+const kernel *kernel_find(const kernel *const *kernels, const char *name, ktune_dtype dtype);
+const variant *variant_find(const kernel *kernel, const char *name);
+
+/* Whether the target compiles the variant's sources and has its features. */
+ktune_status variant_check_target(const variant *variant, const target *target);
+config variant_default(const variant *variant);
