@@ -1,0 +1,100 @@
+cmake_minimum_required(VERSION 3.20)
+project(ktune VERSION 0.1.0 LANGUAGES C)
+
+option(KTUNE_TESTS "Build the tests" OFF)
+set(KTUNE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+include(GNUInstallDirs)
+include(cmake/generate.cmake)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(RUNTIME REQUIRED IMPORTED_TARGET hwloc libxxhash)
+pkg_check_modules(TUNER REQUIRED IMPORTED_TARGET yaml-0.1 sqlite3>=3.35 jansson)
+find_library(CSV_LIBRARY csv REQUIRED)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+add_link_options(LINKER:--as-needed)
+include_directories(. include)
+link_libraries(PkgConfig::RUNTIME Threads::Threads ${CMAKE_DL_LIBS} m)
+if(KTUNE_SANITIZE)
+  add_compile_options(-fsanitize=${KTUNE_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${KTUNE_SANITIZE})
+endif()
+
+macro(sources name)
+  file(GLOB ${name} CONFIGURE_DEPENDS ${ARGN})
+endmacro()
+
+# What the generator needs too.
+sources(base_sources backends/support/*.c backends/dtype.c backends/target.c
+        kernels/arithmetic.c kernels/expr.c kernels/kernel.c kernels/pairs.c)
+add_library(ktune-base OBJECT ${base_sources})
+
+sources(manifest_sources tuner/manifest/*.c tuner/support/memory.c)
+list(FILTER manifest_sources EXCLUDE REGEX "/profile\\.c$")
+add_library(ktune-manifest OBJECT ${manifest_sources})
+target_link_libraries(ktune-manifest PUBLIC PkgConfig::TUNER ${CSV_LIBRARY})
+
+add_executable(ktune-generate tuner/generate/main.c)
+target_link_libraries(ktune-generate PRIVATE ktune-base ktune-manifest)
+
+# The runtime, but for the list of backends, which the tests extend. A kernel is a folder with a
+# manifest of its name.
+sources(runtime_sources backends/*.c backends/*/*.c kernels/*.c kernels/*/*.c kernels/*/*/*.c
+        runtime/*.c)
+list(REMOVE_ITEM runtime_sources ${base_sources})
+list(FILTER runtime_sources EXCLUDE REGEX "/backends/(list\\.c|vendor/.*)$")
+add_library(ktune-runtime OBJECT ${runtime_sources})
+sources(preludes RELATIVE "${PROJECT_SOURCE_DIR}" backends/*.kc backends/*/prelude.c?*)
+ktune_embed(ktune-runtime ${preludes})
+sources(manifests kernels/*/*.yaml)
+set(kernel_manifests)
+foreach(manifest IN LISTS manifests)
+  cmake_path(GET manifest STEM name)
+  if(manifest MATCHES "/${name}/${name}\\.yaml$")
+    list(APPEND kernel_manifests "${manifest}")
+  endif()
+endforeach()
+ktune_describe(ktune-runtime built_in_kernels kernels ${kernel_manifests})
+
+add_library(libktune SHARED backends/list.c)
+add_library(ktune::ktune ALIAS libktune)
+target_link_libraries(libktune PRIVATE ktune-base ktune-runtime)
+target_include_directories(libktune INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+set_target_properties(libktune PROPERTIES OUTPUT_NAME ktune VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+sources(tuner_sources tuner/*/*.c tuner/measure/probes/*.c backends/vendor/*.c)
+list(REMOVE_ITEM tuner_sources ${manifest_sources} "${PROJECT_SOURCE_DIR}/tuner/generate/main.c")
+add_library(ktune-tuner OBJECT ${tuner_sources})
+target_link_libraries(ktune-tuner PUBLIC PkgConfig::TUNER ${CSV_LIBRARY})
+sources(texts RELATIVE "${PROJECT_SOURCE_DIR}" tuner/*/*.sql tuner/*/*.in tuner/*/*.txt profiles/*.yaml)
+ktune_embed(ktune-tuner ${texts})
+sources(probes tuner/measure/probes/*.yaml)
+ktune_describe(ktune-tuner probe_kernels tuner/measure/probes ${probes})
+# ISO C would keep the peak's multiply-adds apart.
+set_source_files_properties(tuner/measure/probes/multiply.c PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
+
+set(KTUNE_PARTS ktune-base ktune-manifest ktune-runtime ktune-tuner)
+add_executable(ktune tuner/main.c backends/list.c)
+target_link_libraries(ktune PRIVATE ${KTUNE_PARTS})
+
+add_executable(gemm-example examples/gemm/gemm.c)
+target_link_libraries(gemm-example PRIVATE ktune::ktune)
+
+install(TARGETS ktune libktune)
+install(DIRECTORY include/ktune DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY profiles DESTINATION ${CMAKE_INSTALL_DATADIR}/ktune)
+
+if(KTUNE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,150 @@
+#include "tuner/commands/agenda.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "backends/dtype.h"
+#include "kernels/pairs.h"
+#include "tuner/manifest/parts.h"
+#include "tuner/support/words.h"
+#include "tuner/worker/discover.h"
+
+typedef struct making {
+    const options *options;
+    bool at_edges;
+    agenda *agenda;
+} making;
+
+static bool profile_has(const profile *profile, const char *name, bool as_variant)
+{
+    for (size_t i = 0; i < profile->count; i++) {
+        const kernel *kernel = profile->workloads[i].kernel;
+        if (as_variant ? variant_find(kernel, name) != NULL : strcmp(kernel->name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A name that matches nothing is a mistake, not a wish to do nothing. */
+static void check_names(const making *making, const profile *profile)
+{
+    const options *options = making->options;
+    const target *target;
+    const char *list = options->backends, *name;
+    while ((name = next_listed(&list)))
+        input_require(NULL, device_find_target(making->agenda->machine, making->agenda->device,
+                                               name, &target));
+    for (list = options->dtypes; (name = next_listed(&list));)
+        read_type(&(node){.text = name, .where = "--dtype"}, NULL);
+    for (list = options->variants; (name = next_listed(&list));)
+        if (!profile_has(profile, name, true))
+            input_reject("--variant", "no kernel here has a variant '%s'", name);
+    for (list = options->kernels; (name = next_listed(&list));) {
+        if (profile_has(profile, name, false) || profile_has(profile, options->kernels, false))
+            continue;
+        if (!options->file)
+            built_in_kernel("--kernel", name, 0);
+        input_reject("--kernel", "the profile has no kernel '%s'", name);
+    }
+}
+
+static shape_list shapes_of(const making *making, const workload *workload)
+{
+    const options *options = making->options;
+    const kernel *kernel = workload->kernel;
+    shape_list shapes = {0};
+    for (size_t i = 0; i < options->shape_count; i++) {
+        listed_shape shape = {.weight = 1};
+        input_require("--shape", shape_parse(kernel, options->shapes[i], &shape.shape));
+        shape_list_add(&shapes, "--shape", &shape);
+    }
+    if (options->shapes_file)
+        read_shapes_csv(kernel, "--shapes", options->shapes_file, &shapes);
+    for (size_t i = 0; making->at_edges && !options->shape_count && !options->shapes_file &&
+                       i < kernel->check_shape_count;
+         i++)
+        shape_list_add(&shapes, kernel->name, &(listed_shape){kernel->check_shapes[i], 1, 0});
+    if (shapes.count == 0 && workload->shapes.count == 0)
+        input_reject(kernel->path, "%s has no shapes; list them under 'shapes', or give --shape",
+                     kernel->name);
+    return shapes.count ? shapes : workload->shapes;
+}
+
+/* A shape that a file lists twice is tuned once, with both weights. */
+static void add_task(const making *making, const task *fresh)
+{
+    agenda *agenda = making->agenda;
+    for (size_t i = agenda->count; i-- > 0 && agenda->tasks[i].target == fresh->target;) {
+        task *known = &agenda->tasks[i];
+        if (known->kernel == fresh->kernel &&
+            !memcmp(&known->shape.shape, &fresh->shape.shape, sizeof(shape))) {
+            known->shape.weight += making->options->shape_count || making->options->shapes_file
+                                       ? 0
+                                       : fresh->shape.weight;
+            return;
+        }
+    }
+    APPEND(agenda->tasks, agenda->count, *fresh);
+}
+
+static void add_workload(const making *making, const target *target, const workload *workload,
+                         char reason[MAX_MESSAGE])
+{
+    const options *options = making->options;
+    const kernel *kernel = workload->kernel;
+    if (!is_listed(kernel->name, options->kernels) ||
+        !is_listed(dtypes[kernel->dtype].name, options->dtypes))
+        return;
+    shape_list shapes = shapes_of(making, workload);
+    task task = {.target = target, .kernel = kernel};
+    for (size_t i = 0; i < kernel->variant_count; i++) {
+        if (!is_listed(kernel->variants[i].name, options->variants))
+            continue;
+        if (variant_check_target(&kernel->variants[i], target) == KTUNE_OK)
+            task.variants |= UINT64_C(1) << i;
+        else
+            text_append(reason, MAX_MESSAGE, "\n  %s", ktune_last_error());
+    }
+    for (size_t i = 0;
+         task.variants && is_listed(target->backend, workload->backends) && i < shapes.count; i++) {
+        task.shape = shapes.items[i];
+        if (!task.shape.dtype || task.shape.dtype == kernel->dtype)
+            add_task(making, &task);
+    }
+}
+
+static void make(void *state)
+{
+    const making *making = state;
+    const options *options = making->options;
+    agenda *agenda = making->agenda;
+    const node *root = profile_document(options->file ? options->file : "default");
+    const device *cpu;
+    input_require(NULL, discover(&agenda->machine));
+    input_require(NULL, machine_find(agenda->machine, options->device, &agenda->device));
+    input_require(NULL, machine_find(agenda->machine, "cpu0", &cpu));
+    input_require(NULL, device_find_target(agenda->machine, cpu, "cpu", &agenda->host));
+    profile profile = profile_read(root, agenda->device->targets[0].is_gpu);
+    agenda->budget = profile.budget;
+    check_names(making, &profile);
+
+    char *reason = keep(MAX_MESSAGE, 1);
+    for (const target *target = agenda->device->targets;
+         target < agenda->device->targets + agenda->device->target_count; target++)
+        for (size_t i = 0; is_listed(target->backend, options->backends) && i < profile.count; i++)
+            add_workload(making, target, &profile.workloads[i], reason);
+    if (agenda->count == 0)
+        input_reject(options->file, "no kernel of that name and type can run on %s%s",
+                     agenda->device->targets[0].device, reason);
+}
+
+ktune_status agenda_make(const options *options, bool at_edges, agenda *out_agenda)
+{
+    *out_agenda = (agenda){0};
+    return input_try(make, &(making){options, at_edges, out_agenda});
+}
+
+void agenda_free(agenda *agenda)
+{
+    free(agenda->tasks);
+}

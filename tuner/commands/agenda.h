@@ -1,0 +1,31 @@
+/* What the command line asks for: a device's targets, and the kernels and shapes for each. */
+#pragma once
+
+#include "backends/machine.h"
+#include "tuner/commands/options.h"
+#include "tuner/manifest/profile.h"
+
+typedef struct task {
+    const target *target;
+    const kernel *kernel;
+    listed_shape shape;
+    uint64_t variants; /* a bit for each that was asked for */
+} task;
+
+typedef struct agenda {
+    const machine *machine;
+    const device *device;
+    const target *host; /* cpu0 through the cpu backend */
+    double budget;
+    task *tasks; /* by target, and then by kernel */
+    size_t count;
+} agenda;
+
+/* With `at_edges`, the shapes are the kernels' own check shapes, unless some are asked for. */
+ktune_status agenda_make(const options *options, bool at_edges, agenda *out_agenda);
+void agenda_free(agenda *agenda);
+
+static inline bool agenda_starts_target(const agenda *agenda, size_t index)
+{
+    return index == 0 || agenda->tasks[index].target != agenda->tasks[index - 1].target;
+}

@@ -1,0 +1,42 @@
+/* The command line, and the commands. */
+#pragma once
+
+#include "tuner/search/search.h"
+#include "tuner/support/sheet.h"
+
+/* A list has commas between its items, and is NULL if it was not given. */
+typedef struct options {
+    const char *file, *device, *backends, *kernels, *dtypes, *variants, *shapes_file;
+    const char *database, *table, *against, *format, *prefix, *output;
+    const char **shapes;
+    size_t shape_count;
+    double budget, timeout; /* the budget is 0 if it was not given */
+    uint64_t evals, seed, jobs;
+    strategy strategy;
+    bool warm, more, dry_run, all, help;
+    sheet_format sheet_format;
+} options;
+
+#define DEFAULT_DATABASE "results/ktune.db"
+
+/* `allowed` has the long names of the command's options, and FILE if it takes one. */
+ktune_status options_parse(int argc, char **argv, const char *allowed, options *out_options);
+
+static inline const char *options_database(const options *options)
+{
+    return options->database ? options->database : DEFAULT_DATABASE;
+}
+
+/* KTUNE_INVALID and KTUNE_NOT_FOUND mean bad usage or input. */
+ktune_status command_devices(const options *options);
+ktune_status command_run(const options *options);
+ktune_status command_show(const options *options);
+ktune_status command_export(const options *options);
+ktune_status command_bench(const options *options);
+ktune_status command_check(const options *options);
+
+/* In export.c: the text of the table that --table or --db names. */
+ktune_status options_table_text(const options *options, blob *out_text);
+
+/* In export.c: writes NAME.table and NAME_selection.h beside NAME.db. */
+ktune_status export_beside(const char *database, blob table_text);

@@ -1,0 +1,121 @@
+#include "tuner/commands/preflight.h"
+
+#include "backends/dtype.h"
+#include "tuner/measure/fixture.h"
+#include "tuner/store/records.h"
+#include "tuner/worker/worker.h"
+
+enum { QUICK_STEPS = 1 << 20, DRY_RUN_STEPS = 1 << 26 };
+
+/* Describes each of a task's spaces, and says whether its constraints leave any config. */
+static ktune_status survey(const task *task, uint64_t steps, FILE *stream, bool *out_any)
+{
+    problem problem;
+    if (problem_init(&problem, task->kernel, task->target, &task->shape, true) != KTUNE_OK)
+        return KTUNE_INVALID;
+    *out_any = false;
+    for (size_t i = 0; i < task->kernel->variant_count; i++) {
+        if (!(task->variants >> i & 1))
+            continue;
+        candidate candidate;
+        space space;
+        candidate_init(&candidate, task->kernel, &task->kernel->variants[i], task->target,
+                       &task->shape.shape);
+        ktune_status status = space_create(&candidate, steps, &space);
+        if (status == KTUNE_OK) {
+            fprintf(stream, "%s/%s %s on %s (%s): ", task->kernel->name, candidate.variant->name,
+                    problem.text, task->target->device, task->target->backend);
+            space_describe(&space, stream);
+        }
+        *out_any |= !space.survey.ended || space.listed_count > 0 || space.over_limit_count > 0;
+        space_free(&space);
+        TRY(status);
+    }
+    return KTUNE_OK;
+}
+
+static ktune_status check_spaces(const task *task, uint64_t steps, bool print)
+{
+    text report;
+    bool any = false;
+    TRY(text_begin(&report));
+    ktune_status status = survey(task, steps, report.stream, &any);
+    TRY(text_end(&report, &report.contents));
+    if (status == KTUNE_OK && !any)
+        status = fail(KTUNE_INVALID, "%s: the constraints leave no config\n%.*s",
+                      task->kernel->path ? task->kernel->path : task->kernel->name,
+                      (int)report.contents.size - 1, report.contents.data);
+    else if (print)
+        fputs(report.contents.data, stdout);
+    blob_free(&report.contents);
+    return status;
+}
+
+static ktune_status check_data(const task *task)
+{
+    candidate sizes;
+    candidate_init(&sizes, task->kernel, &task->kernel->variants[0], task->target,
+                   &task->shape.shape);
+    for (const arg_spec *arg = sizes.variant->args;
+         arg < sizes.variant->args + task->kernel->arg_count; arg++) {
+        launch_arg sized;
+        blob contents;
+        if (!arg->file && !arg->fill)
+            continue;
+        TRY(candidate_arg(&sizes, arg, &sized));
+        size_t size = dtypes[arg->declared.type].size, count = arg->file ? sized.bytes / size : 1;
+        if (count * size > 8 * MAX_DATA_BYTES)
+            return fail(KTUNE_INVALID, "%s is too small for '%s'", arg->file, arg->declared.name);
+        TRY(operand_contents(&(operand){.spec = arg, .count = count, .bytes = count * size},
+                             sizes.slots, &contents));
+        blob_free(&contents);
+    }
+    return KTUNE_OK;
+}
+
+static ktune_status check_reference(const options *options, const agenda *agenda, const task *task)
+{
+    static reply reply;
+    worker worker = {.timeout = options->timeout + 60};
+    job job = {.kind = JOB_COMPILE,
+               .target = *agenda->host,
+               .shape = task->shape.shape,
+               .entrant = {THE_REFERENCE, variant_default(task->kernel->reference)}};
+    job_set_kernel(&job, task->kernel);
+    ktune_status status = worker_ask(&worker, &job, &reply);
+    worker_stop(&worker);
+    if (status == KTUNE_OK && reply.outcome.status != TRIAL_OK)
+        return fail(KTUNE_INVALID, "%s: the reference does not build:\n%s", task->kernel->path,
+                    reply.outcome.detail);
+    return status;
+}
+
+ktune_status preflight(const options *options, const agenda *agenda)
+{
+    for (size_t i = 0; i < agenda->count; i++) {
+        const task *task = &agenda->tasks[i];
+        problem problem;
+        if (problem_init(&problem, task->kernel, task->target, &task->shape, true) != KTUNE_OK)
+            return KTUNE_INVALID;
+        if (!task->kernel->path)
+            continue;
+        TRY(check_spaces(task, QUICK_STEPS, false));
+        TRY(check_data(task));
+        if (i > 0 && task->kernel == task[-1].kernel)
+            continue;
+        if (task->kernel->reference)
+            TRY(check_reference(options, agenda, task));
+        else
+            fprintf(stderr,
+                    "%s has no reference, so the default config's output is taken as right\n",
+                    task->kernel->name);
+    }
+    return KTUNE_OK;
+}
+
+ktune_status dry_run(const agenda *agenda)
+{
+    for (size_t i = 0; i < agenda->count && !interrupted(); i++)
+        TRY(check_spaces(&agenda->tasks[i], DRY_RUN_STEPS, true));
+    return KTUNE_OK;
+}

@@ -1,0 +1,11 @@
+/* What can be known of a run before it starts. */
+#pragma once
+
+#include "tuner/commands/agenda.h"
+
+/* Finds the faults of users' manifests that show only at a shape, so that they are reported before
+ * anything is written. */
+ktune_status preflight(const options *options, const agenda *agenda);
+
+/* Prints the size of each space, and what pruned it. */
+ktune_status dry_run(const agenda *agenda);

@@ -1,0 +1,266 @@
+/* Turns built-in manifests into constant C descriptors, so that the runtime parses no YAML.
+ *
+ *     ktune-generate OUTPUT.c LIST_NAME MANIFEST...
+ *
+ * Descriptors are nested compound literals. Only expressions, which share their parts, are
+ * separate objects. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "backends/dtype.h"
+#include "backends/support/file.h"
+#include "tuner/manifest/manifest.h"
+
+static text head, body; /* what must be declared first, and the descriptors */
+static const expr **emitted;
+static size_t emitted_count;
+
+#define PUT(...) fprintf(body.stream, __VA_ARGS__)
+#define PUT_NUMBER(owner, field) PUT("." #field " = %" PRId64 ", ", (int64_t)(owner)->field)
+#define PUT_TEXT(owner, field) put_text(body.stream, #field, (owner)->field)
+#define PUT_EXPRS(owner, field, count) put_exprs(#field, (owner)->field, count)
+#define PUT_EXPR(owner, field) put_exprs(#field, &(owner)->field, 1)
+#define PUT_ARRAY(type, owner, field, count, put_item)                  \
+    do {                                                                \
+        PUT_NUMBER(owner, count);                                       \
+        for (size_t i = 0; i < (owner)->count; i++) {                   \
+            PUT("%s", i ? "" : "\n." #field " = (const " #type "[]){"); \
+            put_item(&(owner)->field[i]);                               \
+            PUT("%s", i + 1 < (owner)->count ? ",\n" : "},\n");         \
+        }                                                               \
+    } while (0)
+
+static void put_text(FILE *stream, const char *field, const char *text)
+{
+    if (!text)
+        return;
+    fprintf(stream, ".%s = ", field);
+    print_c_string(stream, text, strlen(text));
+    fputs(", ", stream);
+}
+
+static void print_value(FILE *stream, const value *value)
+{
+    fprintf(stream, "{.kind = %d, ", value->kind);
+    if (value->kind == VALUE_TEXT)
+        put_text(stream, "text", value->text);
+    else if (value->kind == VALUE_REAL)
+        fprintf(stream, ".real = %a", value->real);
+    else
+        fprintf(stream, ".integer = %" PRId64, value->integer);
+    fputs("}", stream);
+}
+
+static const char *expr_address(const expr *expr)
+{
+    size_t index = 0;
+    while (index < emitted_count && emitted[index] != expr)
+        index++;
+    if (expr && index == emitted_count) {
+        const char *a = expr_address(expr->a), *b = expr_address(expr->b),
+                   *c = expr_address(expr->c);
+        index = APPEND(emitted, emitted_count, expr);
+        fprintf(head.stream,
+                "static const expr e%zu = {.op = %d, .slot = %u, .a = %s, .b = %s, .c = %s, "
+                ".params = %" PRIu64 "U, .weight = %u, ",
+                index, expr->op, expr->slot, a, b, c, expr->params, expr->weight);
+        put_text(head.stream, "text", expr->text);
+        put_text(head.stream, "where", expr->where ? basename(expr->where) : NULL);
+        fputs(".constant = ", head.stream);
+        print_value(head.stream, &expr->constant);
+        fputs("};\n", head.stream);
+    }
+    return expr ? keep_format("&e%zu", index) : "NULL";
+}
+
+static void put_expr(const expr *const *expr)
+{
+    PUT("%s", expr_address(*expr));
+}
+
+static void put_exprs(const char *field, const expr *const *exprs, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (exprs[i])
+            PUT(".%s%s = %s, ", field, count > 1 ? keep_format("[%zu]", i) : "",
+                expr_address(exprs[i]));
+}
+
+static void put_value(const value *value)
+{
+    print_value(body.stream, value);
+}
+
+static void put_option(const char *const *option)
+{
+    print_c_string(body.stream, *option, strlen(*option));
+}
+
+static void put_size(const size_spec *size)
+{
+    PUT("{\"%s\", %s, %d}", size->name, expr_address(size->fallback), size->is_flag);
+}
+
+static void put_define(const define_spec *define)
+{
+    PUT("{\"%s\", %s}", define->name, expr_address(define->value));
+}
+
+static void put_array(const array_spec *array)
+{
+    PUT("{{\"%s\", %d, %u, 0}, %s}", array->declared.name, array->declared.type,
+        array->declared.lanes, expr_address(array->size));
+}
+
+static void put_shape(const shape *shape)
+{
+    for (size_t i = 0; i < MAX_SIZES; i++)
+        PUT("%s%" PRId64, i ? ", " : "{{", shape->sizes[i]);
+    PUT("}}");
+}
+
+static void put_param(const param_spec *param)
+{
+    PUT("{.name = \"%s\", .default_index = %zu, .constant_id = %d, ", param->name,
+        param->default_index, param->constant_id);
+    PUT_ARRAY(value, param, values, value_count, put_value);
+    PUT("}");
+}
+
+static void put_arg(const arg_spec *arg)
+{
+    const program_arg *declared = &arg->declared;
+    PUT("{.declared = {\"%s\", %d, %d, %u, %d, %d, %d}, ", declared->name, declared->kind,
+        declared->type, declared->lanes, declared->writable, declared->set, declared->binding);
+    PUT_EXPRS(arg, values, MAX_LANES);
+    PUT_EXPR(arg, size);
+    PUT_EXPR(arg, read_if);
+    PUT_NUMBER(arg, is_workspace);
+    PUT_NUMBER(arg, is_read);
+    if (arg->map) {
+        PUT(".map = &(const map_spec){.rank = %u, ", arg->map->rank);
+        PUT_EXPRS(arg->map, dims, MAX_TENSOR_RANK);
+        PUT_EXPRS(arg->map, strides, MAX_TENSOR_RANK);
+        PUT_EXPRS(arg->map, box, MAX_TENSOR_RANK);
+        PUT_EXPR(arg->map, swizzle);
+        PUT("}");
+    }
+    PUT("}");
+}
+
+static void put_launch(const launch_spec *launch)
+{
+    PUT("{.language = %d, ", launch->language);
+    PUT_TEXT(launch, file);
+    PUT_TEXT(launch, entry);
+    if (launch->language == LANGUAGE_HOST) {
+        fprintf(head.stream, "host_function %s;\n", launch->entry);
+        PUT(".function = %s, ", launch->entry);
+    } else {
+        PUT_TEXT(launch, text);
+        PUT_TEXT(launch, helpers);
+        PUT_NUMBER(launch, text_size);
+    }
+    PUT_ARRAY(char *const, launch, options, option_count, put_option);
+    PUT_ARRAY(define_spec, launch, defines, define_count, put_define);
+    PUT_ARRAY(array_spec, launch, arrays, array_count, put_array);
+    PUT_NUMBER(launch, arg_count);
+    for (size_t i = 0; i < launch->arg_count; i++)
+        PUT(".args[%zu] = %d, ", i, launch->args[i]);
+    PUT_EXPRS(launch, workgroup, 3);
+    PUT_EXPRS(launch, groups, 3);
+    PUT_EXPR(launch, shared);
+    PUT_EXPR(launch, dynamic_shared);
+    PUT("}");
+}
+
+/* Compiles a portable source for the host, as backends/cpu/prelude.h describes. */
+static void print_host_form(const variant *variant, const launch_spec *launch)
+{
+    FILE *out = head.stream;
+    fprintf(out, "#include \"backends/cpu/prelude.h\"\n%s\n",
+            launch->helpers ? launch->helpers : "");
+    fprintf(out,
+            "static void %s_group(void *kt_data, size_t kt_group)\n{\nconst host_call *kt_call = "
+            "kt_data;\n",
+            launch->entry);
+    for (size_t i = 0; i < launch->arg_count; i++) {
+        const program_arg *arg = &variant->args[launch->args[i]].declared;
+        const char *name = arg->name, *type = dtypes[arg->type].name;
+        if (arg->kind == ARG_SCALAR) {
+            fprintf(out, "const %s %s = kt_call->args[%zu].%s;\n", type, name, i, type);
+            continue;
+        }
+        fprintf(out, "%s *%s = host_pointer(kt_call->args[%zu].buffer);\n", type, name, i);
+        fprintf(out, "#define kt_load_%s(i) %s[i]\n#define kt_store_%s(i, v) %s[i] = (v)\n", name,
+                name, name, name);
+        fprintf(out, "#define kt_four_%s(i) KT_AT4(u32x4, %s, i)\n", name, name);
+    }
+    fprintf(out,
+            "%s}\nvoid %s(const host_call *call)\n{\ncall->parallel_for(call->pool, %s_group, "
+            "(void *)call, call->threads);\n}\n",
+            launch->text, launch->entry, launch->entry);
+}
+
+static void put_variant(const variant *variant)
+{
+    PUT("{.name = \"%s\", .features = %u, .hash = %" PRIu64 "U, ", variant->name, variant->features,
+        variant->hash);
+    for (size_t i = 0; i < HASH_PARTS; i++)
+        PUT(".part_hashes[%zu] = %" PRIu64 "U, ", i, variant->part_hashes[i]);
+    PUT_ARRAY(param_spec, variant, params, param_count, put_param);
+    PUT_ARRAY(expr *const, variant, constraints, constraint_count, put_expr);
+    PUT_ARRAY(arg_spec, variant, args, arg_count, put_arg);
+    PUT_ARRAY(launch_spec, variant, launches, launch_count, put_launch);
+    PUT("}");
+    if (variant->launches[0].language == LANGUAGE_HOST && strstr(variant->launches[0].file, ".kc"))
+        print_host_form(variant, &variant->launches[0]);
+}
+
+static void put_kernel(const manifest *manifest)
+{
+    const kernel *kernel = &manifest->kernel;
+    PUT("&(const kernel){");
+    PUT_TEXT(kernel, name);
+    PUT_NUMBER(kernel, dtype);
+    PUT_NUMBER(kernel, arg_count);
+    PUT_EXPR(kernel, flops);
+    PUT_EXPR(kernel, bytes);
+    PUT_ARRAY(size_spec, kernel, sizes, size_count, put_size);
+    PUT_ARRAY(expr *const, kernel, rules, rule_count, put_expr);
+    PUT_ARRAY(shape, kernel, check_shapes, check_shape_count, put_shape);
+    PUT_ARRAY(variant, kernel, variants, variant_count, put_variant);
+    if (manifest->host_reference) {
+        fprintf(head.stream, "extern const host_reference %s;\n", manifest->host_reference);
+        PUT(".host_reference = &%s, .reference = &(const variant)", manifest->host_reference);
+        put_variant(kernel->reference);
+    }
+    PUT("},\n");
+}
+
+static ktune_status generate(const char *output, const char *list, char **paths)
+{
+    TRY(text_begin(&head));
+    TRY(text_begin(&body));
+    fputs("/* Generated from the manifests. */\n#include \"kernels/kernel.h\"\n", head.stream);
+    PUT("const kernel *const %s[] = {\n", list);
+    for (const manifest *manifest; *paths; paths++) {
+        TRY(manifest_load(*paths, true, &manifest));
+        put_kernel(manifest);
+    }
+    PUT("NULL};\n");
+    TRY(text_end(&body, &body.contents));
+    fputs(body.contents.data, head.stream);
+    TRY(text_end(&head, &head.contents));
+    return file_replace(output, head.contents.data, head.contents.size, false);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc > 3 && generate(argv[1], argv[2], argv + 3) == KTUNE_OK)
+        return 0;
+    fprintf(stderr, "%s\n",
+            argc > 3 ? ktune_last_error() : "usage: ktune-generate OUTPUT.c LIST_NAME MANIFEST...");
+    return 1;
+}

@@ -1,0 +1,87 @@
+/* The ktune program. */
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+
+#include "tuner/commands/options.h"
+#include "tuner/manifest/input.h"
+#include "tuner/worker/worker.h"
+
+enum { EXIT_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_INTERRUPTED = 130 };
+
+#define WHAT_TO_RUN "FILE --device --backend --kernel --dtype --shape --shapes --timeout "
+
+static const struct command {
+    const char *name;
+    ktune_status (*run)(const options *options);
+    const char *options;
+} commands[] = {
+    {"devices", command_devices, "--json"},
+    {"run", command_run,
+     WHAT_TO_RUN
+     "--variant --db --budget --evals --strategy --seed --jobs --cache --more --dry-run"},
+    {"show", command_show, "--db --all --csv --json"},
+    {"export", command_export, "--db --table --format --kernel --prefix --output"},
+    {"bench", command_bench, WHAT_TO_RUN "--db --table --against --cache --csv --json"},
+    {"check", command_check, WHAT_TO_RUN "--variant --table --seed --jobs"},
+};
+
+/* help.txt has the overview, and then each command's text after a line "@NAME". */
+static void print_help(FILE *stream, const char *command)
+{
+    extern const char tuner_commands_help_txt[];
+    const char *text = tuner_commands_help_txt;
+    if (command)
+        text = strchr(strstr(text, keep_format("@%s\n", command)), '\n') + 1;
+    fwrite(text, 1, strcspn(text, "@"), stream);
+}
+
+static ktune_status dispatch(int argc, char **argv)
+{
+    const char *name = argv[1];
+    char known[MAX_NAME] = "";
+    if (is_one_of(name, "--help -h help")) {
+        print_help(stdout, NULL);
+        return KTUNE_OK;
+    }
+    if (strcmp(name, "--version") == 0) {
+        printf("ktune %s\n", ktune_version());
+        return KTUNE_OK;
+    }
+    for (const struct command *command = commands; command < commands + COUNT_OF(commands);
+         command++) {
+        static options options;
+        text_append(known, sizeof known, " %s", command->name);
+        if (strcmp(command->name, name) != 0)
+            continue;
+        TRY(options_parse(argc - 2, argv + 2, command->options, &options));
+        if (options.help)
+            print_help(stdout, name);
+        return options.help ? KTUNE_OK : command->run(&options);
+    }
+    return fail(KTUNE_INVALID, "unknown command '%s'%s; there are%s", name,
+                did_you_mean(name, known), known);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_help(stderr, NULL);
+        return EXIT_BAD_INPUT;
+    }
+    if (strcmp(argv[1], WORKER_FLAG) == 0)
+        return worker_main();
+    catch_interrupts();
+    signal(SIGXFSZ, SIG_IGN); /* a quota is then a failed write, like a full disk */
+    ktune_status status = dispatch(argc, argv);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status == KTUNE_OK)
+        status = fail(KTUNE_IO_ERROR, "cannot write to standard output: %s", strerror(errno));
+    if (interrupted()) {
+        fputs("ktune: interrupted; finished trials are kept\n", stderr);
+        return EXIT_INTERRUPTED;
+    }
+    if (status == KTUNE_OK)
+        return 0;
+    fprintf(stderr, "ktune: %s\n", ktune_last_error());
+    return status == KTUNE_INVALID || status == KTUNE_NOT_FOUND ? EXIT_BAD_INPUT : EXIT_FAILED;
+}

@@ -1,0 +1,126 @@
+/* Reads one argument of a manifest. */
+#include <string.h>
+
+#include "backends/dtype.h"
+#include "tuner/manifest/parts.h"
+
+#define TYPE_NAMES "f16 bf16 f32 f64 i8 u8 i16 u16 i32 u32 i64 u64"
+
+ktune_dtype read_type(const node *name, uint32_t *out_lanes)
+{
+    char *text = keep_format("%s", node_text(name));
+    size_t length = strlen(text);
+    if (strcasestr(text, "image") || strcasestr(text, "sampler") || strcasestr(text, "texture"))
+        input_reject(name->where, "'%s' is an image or a sampler, which ktune cannot supply", text);
+    bool is_vector = out_lanes && length > 2 && strcmp(text + length - 2, "x4") == 0;
+    if (is_vector)
+        text[length - 2] = '\0';
+    ktune_dtype type = dtype_named(text);
+    if (!type || (is_vector && dtypes[type].size != 4))
+        input_reject(name->where, "unknown type '%s'; the types are " TYPE_NAMES, name->text);
+    if (out_lanes)
+        *out_lanes = is_vector ? 4 : 1;
+    return type;
+}
+
+static void read_exprs(scope *scope, const node *list, size_t most, const expr **out)
+{
+    for (size_t i = 0; i < node_length(list, most); i++)
+        out[i] = parse_expr(scope, node_item(list, i));
+}
+
+static const map_spec *read_tensor_map(scope *scope, const node *map)
+{
+    node_allow_keys(map, "dims box strides swizzle");
+    map_spec *spec = keep(1, sizeof *spec);
+    spec->rank = (uint32_t)node_length(node_need(map, "dims"), MAX_TENSOR_RANK);
+    if (spec->rank == 0 || node_length(node_need(map, "box"), MAX_TENSOR_RANK) != spec->rank)
+        input_reject(map->where, "'dims' and 'box' need a size for each axis");
+    read_exprs(scope, node_get(map, "dims"), MAX_TENSOR_RANK, spec->dims);
+    read_exprs(scope, node_get(map, "box"), MAX_TENSOR_RANK, spec->box);
+    read_exprs(scope, node_get(map, "strides"), spec->rank - 1, spec->strides);
+    spec->swizzle = parse_expr(scope, node_get(map, "swizzle"));
+    return spec;
+}
+
+static void read_fill(scope *scope, const node *fill, arg_spec *arg)
+{
+    const node *file = NULL;
+    if (fill->kind == NODE_MAP) {
+        node_allow_keys(fill, "file random");
+        const node *range = node_get(fill, "random");
+        file = node_get(fill, "file");
+        if (file ? range != NULL : node_length(range, 2) != 2)
+            input_reject(fill->where, "a fill is a value, {file: PATH} or {random: [LOW, HIGH]}");
+        arg->fill = range ? parse_size_expr(scope, node_item(range, 0)) : NULL;
+        arg->fill_end = range ? parse_size_expr(scope, node_item(range, 1)) : NULL;
+    } else if (is_one_of(strrchr(keep_format(".%s", node_text(fill)), '.'),
+                         ".npy .bin .raw .dat")) {
+        file = fill;
+    } else if (strcmp(fill->text, "random") != 0) {
+        arg->fill = parse_size_expr(scope, fill);
+    }
+    arg->file = file ? node_path(file) : NULL;
+    arg->file_hash = file ? input_hash(file->where, arg->file) : 0;
+}
+
+static void read_buffer(scope *scope, const node *map, arg_spec *arg)
+{
+    node_allow_keys(map, "name type size access read_if fill set binding constant tensor_map");
+    const node *access = node_need(map, "access"), *fill = node_get(map, "fill");
+    if (!is_one_of(node_text(access), "in out inout"))
+        input_reject(access->where, "access is 'in', 'out' or 'inout', not '%s'", access->text);
+    arg->declared.writable = strcmp(access->text, "in") != 0;
+    arg->is_read = strcmp(access->text, "out") != 0 || fill;
+    arg->read_if = parse_size_expr(scope, node_get(map, "read_if"));
+    arg->size = parse_size_expr(scope, node_need(map, "size"));
+    if (fill)
+        read_fill(scope, fill, arg);
+    if (node_get(map, "tensor_map"))
+        arg->map = read_tensor_map(scope, node_get(map, "tensor_map"));
+    arg->declared.kind = arg->map                               ? ARG_TENSOR_MAP
+                         : node_flag(node_get(map, "constant")) ? ARG_SYMBOL
+                                                                : ARG_BUFFER;
+    if (arg->declared.kind == ARG_SYMBOL && arg->declared.writable)
+        input_reject(access->where, "__constant__ data has the access 'in'");
+}
+
+arg_spec read_arg(scope *scope, const node *map, arg_owner owner)
+{
+    node_allow_keys(
+        map, "name type value size local access read_if fill set binding constant tensor_map");
+    const node *set = node_get(map, "set"),
+               *binding = set ? node_need(map, "binding") : node_get(map, "binding");
+    arg_spec arg = {
+        .declared = {.name = node_identifier(node_need(map, "name")),
+                     .type = read_type(node_need(map, "type"), NULL),
+                     .lanes = 1,
+                     .set = set       ? (int32_t)node_integer(set, 0, 7)
+                            : binding ? 0
+                                      : NOT_SET,
+                     .binding = binding ? (int32_t)node_integer(binding, 0, UINT16_MAX) : NOT_SET}};
+    if (owner == OWNER_WORKSPACE) {
+        node_allow_keys(map, "name type size set binding");
+        arg.declared.kind = ARG_BUFFER;
+        arg.declared.writable = arg.is_workspace = true;
+        arg.size = parse_expr(scope, node_need(map, "size"));
+    } else if (node_get(map, "value")) {
+        node_allow_keys(map, "name type value set binding");
+        arg.declared.lanes = (uint32_t)node_length(node_get(map, "value"), MAX_LANES);
+        if (arg.declared.lanes == 0)
+            input_reject(map->where, "the value is an empty list");
+        read_exprs(scope, node_get(map, "value"), MAX_LANES, arg.values);
+    } else if (node_get(map, "local")) {
+        node_allow_keys(map, "name type local");
+        arg.declared.kind = ARG_LOCAL;
+        arg.size = parse_expr(scope, node_get(map, "local"));
+    } else if (owner == OWNER_KERNEL && node_get(map, "size")) {
+        read_buffer(scope, map, &arg);
+    } else {
+        input_reject(map->where, "'%s' needs %s", arg.declared.name,
+                     owner == OWNER_KERNEL
+                         ? "a 'value', a 'size' or 'local'"
+                         : "a 'value' or 'local'; a variant's own buffer goes in 'workspace'");
+    }
+    return arg;
+}

@@ -1,0 +1,84 @@
+/* Hashes what a variant's trials depend on. Its parameters' lists and its constraints are left
+ * out: widening a space makes no trial stale. */
+#include "backends/support/hash.h"
+#include "tuner/manifest/parts.h"
+
+uint64_t hash_expr(uint64_t hash, const expr *expr)
+{
+    if (!expr)
+        return hash_number(hash, 0);
+    char constant[MAX_VALUE_TEXT];
+    value_format(expr->constant, constant);
+    hash = hash_text(hash_number(hash, (uint64_t)expr->op << 32 | expr->slot), constant);
+    return hash_expr(hash_expr(hash_expr(hash, expr->a), expr->b), expr->c);
+}
+
+static uint64_t hash_exprs(uint64_t hash, const expr *const *exprs, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        hash = hash_expr(hash, exprs[i]);
+    return hash;
+}
+
+static uint64_t hash_arg(uint64_t hash, const arg_spec *arg)
+{
+    const program_arg *declared = &arg->declared;
+    int64_t facts[] = {declared->kind,    declared->type, declared->writable,     declared->set,
+                       declared->binding, arg->is_read,   (int64_t)arg->file_hash};
+    const expr *exprs[] = {arg->size, arg->read_if, arg->fill, arg->fill_end};
+    hash = hash_bytes(hash_text(hash, declared->name), facts, sizeof facts);
+    hash = hash_exprs(hash_exprs(hash, exprs, COUNT_OF(exprs)), arg->values, MAX_LANES);
+    if (!arg->map)
+        return hash;
+    hash = hash_exprs(hash_exprs(hash, arg->map->dims, MAX_TENSOR_RANK), arg->map->box,
+                      MAX_TENSOR_RANK);
+    return hash_expr(hash_exprs(hash, arg->map->strides, MAX_TENSOR_RANK), arg->map->swizzle);
+}
+
+static void hash_launch(const launch_spec *launch, uint64_t parts[HASH_PARTS])
+{
+    uint64_t *source = &parts[HASH_SOURCE], *options = &parts[HASH_OPTIONS],
+             *grid = &parts[HASH_LAUNCH];
+    *source = hash_bytes(hash_number(*source, launch->language), launch->text, launch->text_size);
+    *source = hash_text(hash_text(*source, launch->helpers), launch->entry);
+    for (size_t i = 0; i < launch->option_count; i++)
+        *options = hash_text(*options, launch->options[i]);
+    for (size_t i = 0; i < launch->define_count; i++)
+        *options =
+            hash_expr(hash_text(*options, launch->defines[i].name), launch->defines[i].value);
+    *grid = hash_exprs(hash_exprs(*grid, launch->workgroup, 3), launch->groups, 3);
+    *grid = hash_bytes(hash_expr(hash_expr(*grid, launch->dynamic_shared), launch->shared),
+                       launch->args, launch->arg_count);
+    for (const array_spec *array = launch->arrays;
+         array && array < launch->arrays + launch->array_count; array++) {
+        *grid = hash_number(hash_text(*grid, array->declared.name),
+                            array->declared.type << 8 | array->declared.lanes);
+        *grid = hash_expr(*grid, array->size);
+    }
+}
+
+uint64_t hash_launches(const variant *variant)
+{
+    uint64_t parts[HASH_PARTS] = {0};
+    for (size_t i = 0; i < variant->launch_count; i++)
+        hash_launch(&variant->launches[i], parts);
+    return hash_bytes(0, parts, sizeof parts);
+}
+
+void fingerprint(const kernel *kernel, variant *variant, uint64_t reference_hash)
+{
+    uint64_t *parts = variant->part_hashes;
+    for (size_t i = 0; i < variant->launch_count; i++)
+        hash_launch(&variant->launches[i], parts);
+    for (size_t i = 0; i < variant->param_count; i++)
+        parts[HASH_OPTIONS] = hash_number(hash_text(parts[HASH_OPTIONS], variant->params[i].name),
+                                          (uint64_t)variant->params[i].constant_id);
+    for (size_t i = 0; i < kernel->size_count; i++)
+        parts[HASH_ARGS] = hash_expr(hash_text(parts[HASH_ARGS], kernel->sizes[i].name),
+                                     kernel->sizes[i].fallback);
+    for (size_t i = 0; i < variant->arg_count; i++)
+        parts[HASH_ARGS] = hash_arg(parts[HASH_ARGS], &variant->args[i]);
+    parts[HASH_REFERENCE] = hash_expr(hash_expr(reference_hash, kernel->absolute_tolerance),
+                                      kernel->relative_tolerance);
+    variant->hash = hash_bytes(0, parts, sizeof variant->part_hashes);
+}

@@ -1,0 +1,175 @@
+#include "tuner/manifest/input.h"
+
+#include <ctype.h>
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include "backends/support/file.h"
+#include "backends/support/hash.h"
+
+typedef struct input_file {
+    const char *path;
+    blob contents;
+    struct input_file *next;
+} input_file;
+
+static input_file *files;
+static jmp_buf *escape;
+
+ktune_status input_try(void (*reader)(void *state), void *state)
+{
+    jmp_buf here, *outer = escape;
+    escape = &here;
+    if (setjmp(here) != 0) {
+        escape = outer;
+        return KTUNE_INVALID;
+    }
+    reader(state);
+    escape = outer;
+    return KTUNE_OK;
+}
+
+void input_reject(const char *where, const char *format, ...)
+{
+    char message[MAX_MESSAGE];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    set_error("%s%s%s", where ? where : "", where ? ": " : "", message);
+    longjmp(*escape, 1);
+}
+
+void input_require(const char *where, ktune_status status)
+{
+    if (status != KTUNE_OK)
+        input_reject(where, "%s", ktune_last_error());
+}
+
+void input_add(const char *path, const void *bytes, size_t size)
+{
+    input_file file = {keep_format("%s", path), {keep_copy(bytes, size), size}, files};
+    files = keep_copy(&file, sizeof file);
+}
+
+static const blob *already_read(const char *path)
+{
+    for (const input_file *file = files; file; file = file->next)
+        if (strcmp(file->path, path) == 0)
+            return &file->contents;
+    return NULL;
+}
+
+const blob *input_find(const char *path)
+{
+    blob contents;
+    if (!already_read(path) && file_read(path, MAX_INPUT_BYTES, &contents) == KTUNE_OK) {
+        input_add(path, contents.data, contents.size);
+        blob_free(&contents);
+    }
+    return already_read(path);
+}
+
+blob input_read(const char *where, const char *path)
+{
+    const blob *contents = input_find(path);
+    if (!contents)
+        input_reject(where, "%s", ktune_last_error());
+    return *contents;
+}
+
+uint64_t input_hash(const char *where, const char *path)
+{
+    const char *key = keep_format("\nhash of %s", path);
+    uint64_t hash;
+    if (!already_read(key)) {
+        blob contents;
+        input_require(where, file_read(path, MAX_DATA_BYTES, &contents));
+        hash = hash_bytes(0, contents.data, contents.size);
+        blob_free(&contents);
+        input_add(key, &hash, sizeof hash);
+    }
+    memcpy(&hash, input_read(where, key).data, sizeof hash);
+    return hash;
+}
+
+const char *input_path(const char *file, const char *path)
+{
+    const char *slash = strrchr(file, '/');
+    return !slash || path[0] == '/' ? path
+                                    : keep_format("%.*s%s", (int)(slash + 1 - file), file, path);
+}
+
+ktune_status input_save(blob *out_snapshot)
+{
+    text text;
+    TRY(text_begin(&text));
+    for (const input_file *file = files; file; file = file->next) {
+        fwrite(file->path, 1, strlen(file->path) + 1, text.stream);
+        fwrite(&file->contents.size, 1, sizeof(size_t), text.stream);
+        fwrite(file->contents.data, 1, file->contents.size, text.stream);
+    }
+    return text_end(&text, out_snapshot);
+}
+
+void input_restore(blob snapshot)
+{
+    for (const char *path = snapshot.data; path < snapshot.data + snapshot.size;) {
+        const char *bytes = path + strlen(path) + 1 + sizeof(size_t);
+        size_t size;
+        memcpy(&size, bytes - sizeof size, sizeof size);
+        input_add(path, bytes, size);
+        path = bytes + size;
+    }
+}
+
+void input_forget(void)
+{
+    files = NULL;
+    keep_nothing();
+}
+
+static size_t edit_distance(const char *a, const char *b, size_t b_length)
+{
+    enum { LONGEST = 64 };
+    size_t row[LONGEST + 1];
+    if (b_length > LONGEST || strlen(a) > LONGEST)
+        return LONGEST;
+    for (size_t j = 0; j <= b_length; j++)
+        row[j] = j;
+    for (; *a; a++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= b_length; j++) {
+            size_t replace =
+                diagonal + (tolower((unsigned char)*a) != tolower((unsigned char)b[j - 1]));
+            diagonal = row[j];
+            row[j] = min_u64(replace, min_u64(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[b_length];
+}
+
+const char *did_you_mean(const char *word, const char *words)
+{
+    const char *suggestion = "";
+    size_t least = min_u64(strlen(word), 3);
+    for (size_t length; *(words += strspn(words, " ")); words += length) {
+        length = strcspn(words, " ");
+        size_t distance = edit_distance(word, words, length);
+        if (distance < least) {
+            least = distance;
+            suggestion = keep_format(" (did you mean '%.*s'?)", (int)length, words);
+        }
+    }
+    return suggestion;
+}
+
+bool is_one_of(const char *word, const char *words)
+{
+    for (size_t length; *(words += strspn(words, " ")); words += length) {
+        length = strcspn(words, " ");
+        if (length == strlen(word) && memcmp(word, words, length) == 0)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,38 @@
+/* The user's files. Each is read once, and workers get those same bytes, so that an edit in the
+ * middle of a run can't give one source's timings to another.
+ *
+ * The readers in this folder keep all of their memory, and so can leave by a jump: input_reject
+ * returns from the nearest input_try. */
+#pragma once
+
+#include "backends/support/numbers.h"
+#include "tuner/support/memory.h"
+
+#define MAX_INPUT_BYTES (16 * MIB)
+#define MAX_DATA_BYTES (4 * GIB)
+
+/* KTUNE_INVALID if the reader rejects its input. */
+ktune_status input_try(void (*reader)(void *state), void *state);
+
+/* `where` is FILE:LINE:COLUMN, or NULL if the message says that itself. */
+_Noreturn PRINTF_LIKE(2) void input_reject(const char *where, const char *format, ...);
+void input_require(const char *where, ktune_status status);
+
+/* NULL, with the reason in ktune_last_error, if the file can't be read. */
+const blob *input_find(const char *path);
+blob input_read(const char *where, const char *path);
+void input_add(const char *path, const void *bytes, size_t size);
+
+/* The hash of a data file, which is too large to hand on. */
+uint64_t input_hash(const char *where, const char *path);
+
+/* Resolves a path that is written in `file`. */
+const char *input_path(const char *file, const char *path);
+
+ktune_status input_save(blob *out_snapshot);
+void input_restore(blob snapshot);
+void input_forget(void);
+
+/* " (did you mean 'NAME'?)" for the nearest of some words that spaces part, or "". */
+const char *did_you_mean(const char *word, const char *words);
+bool is_one_of(const char *word, const char *words);

@@ -1,0 +1,191 @@
+/* Reads one launch of a variant: its source, its options and its grid. */
+#include <string.h>
+
+#include "backends/dtype.h"
+#include "tuner/manifest/parts.h"
+#include "tuner/manifest/source.h"
+
+static language read_language(const node *map)
+{
+    static const char *const names[] = {
+        [LANGUAGE_PORTABLE] = "portable .kc", [LANGUAGE_OPENCL] = "opencl .cl .opencl",
+        [LANGUAGE_GLSL] = "glsl .comp .glsl", [LANGUAGE_SPIRV] = "spirv .spv",
+        [LANGUAGE_CUDA] = "cuda .cu",         [LANGUAGE_HOST] = "host .c"};
+    const node *stated = node_get(map, "language"), *source = node_need(map, "source");
+    const char *word = stated ? node_text(stated) : strrchr(node_text(source), '.');
+    for (size_t i = 0; word && i < COUNT_OF(names); i++)
+        if (is_one_of(word, names[i]))
+            return (language)i;
+    input_reject((stated ? stated : source)->where,
+                 "a source ends in .kc, .cl, .comp, .spv, .cu or .c, or has a 'language': "
+                 "portable, opencl, glsl, spirv, cuda or host");
+}
+
+typedef struct word_list {
+    const char **items;
+    size_t count;
+} word_list;
+
+static void add_word(word_list *list, const node *from, const char *word)
+{
+    if (list->count == MAX_OPTIONS)
+        input_reject(from->where, "there are over %d options or folders", MAX_OPTIONS);
+    list->items[list->count++] = word;
+}
+
+/* An -I option names an include folder, whose files must be hashed like any other. */
+static word_list read_options(const node *map, launch_spec *launch)
+{
+    word_list options = {keep(MAX_OPTIONS, sizeof(char *)), 0},
+              folders = {keep(MAX_OPTIONS, sizeof(char *)), 0};
+    const node *includes = node_get(map, "include"), *written = node_get(map, "options");
+    for (size_t i = 0; i < node_length(includes, MAX_OPTIONS); i++)
+        add_word(&folders, includes, node_path(node_item(includes, i)));
+    for (size_t i = 0; i < node_length(written, MAX_OPTIONS); i++) {
+        const node *item = node_item(written, i);
+        char *rest = keep_format("%s", node_text(item));
+        for (char *word; (word = strtok_r(rest, " \t\n", &rest));) {
+            if (is_one_of(word, "-I -D") && *rest)
+                word = keep_format("%s%s", word, strtok_r(rest, " \t\n", &rest));
+            bool is_folder = strncmp(word, "-I", 2) == 0;
+            add_word(is_folder ? &folders : &options, item,
+                     is_folder ? input_path(item->file, word + 2) : word);
+        }
+    }
+    launch->options = options.items;
+    launch->option_count = options.count;
+    return folders;
+}
+
+static void read_text(const node *map, bool built_in, launch_spec *launch)
+{
+    const node *source = node_need(map, "source"), *helpers = node_get(map, "helpers"),
+               *depends = node_get(map, "depends");
+    word_list folders = read_options(map, launch);
+    launch->file = source_label(node_path(source));
+    if (launch->language == LANGUAGE_SPIRV) {
+        blob code = input_read(source->where, node_path(source));
+        launch->text = code.data;
+        launch->text_size = code.size;
+        return;
+    }
+    launch->text = source_expand(source, folders.items, folders.count);
+    if (depends && !built_in)
+        input_reject(depends->where,
+                     "'depends' is for built-in kernels; a source's includes are found without it");
+    for (size_t i = 0; i < node_length(depends, MAX_OPTIONS); i++)
+        launch->text =
+            keep_format("%s%s", launch->text, source_expand(node_item(depends, i), NULL, 0));
+    launch->text_size = strlen(launch->text);
+    if (helpers)
+        launch->helpers = keep_format("#line 1 \"%s\"\n%s", source_label(node_path(helpers)),
+                                      source_expand(helpers, folders.items, folders.count));
+}
+
+static void read_shared(scope *scope, const node *shared, launch_spec *launch)
+{
+    if (!shared || launch->language != LANGUAGE_PORTABLE || shared->kind == NODE_SCALAR) {
+        launch->shared = parse_expr(scope, shared);
+        return;
+    }
+    launch->array_count = node_length(shared, MAX_SHARED_ARRAYS);
+    array_spec *arrays = keep(launch->array_count, sizeof *arrays);
+    for (size_t i = 0; i < launch->array_count; i++) {
+        const node *map = node_item(shared, i);
+        node_allow_keys(map, "name type size");
+        arrays[i].declared.name = node_identifier(node_need(map, "name"));
+        arrays[i].declared.type = read_type(node_need(map, "type"), &arrays[i].declared.lanes);
+        arrays[i].size = parse_expr(scope, node_need(map, "size"));
+        if (dtypes[arrays[i].declared.type].size < 4)
+            input_reject(map->where, "a shared array has elements of 32 or 64 bits");
+    }
+    launch->arrays = arrays;
+}
+
+/* A define that the source never mentions is no macro, so that it causes no further compiles. */
+static void read_defines(scope *scope, launch_spec *launch)
+{
+    define_spec *defines = keep(MAX_DEFINES, sizeof *defines);
+    for (size_t i = 0; i < node_pairs(scope->defines, MAX_DEFINES); i++) {
+        const char *name = scope->defines->keys[i]->text;
+        if (source_mentions(launch->text, name) || source_mentions(launch->helpers, name))
+            defines[launch->define_count++] = (define_spec){name, parse_define(scope, i)};
+    }
+    launch->defines = defines;
+}
+
+static void check_arg(const node *map, const launch_spec *launch, const program_arg *arg)
+{
+    const char *only = NULL;
+    if (arg->kind == ARG_LOCAL && launch->language != LANGUAGE_OPENCL)
+        only = "OpenCL";
+    if ((arg->kind == ARG_SYMBOL || arg->kind == ARG_TENSOR_MAP) &&
+        launch->language != LANGUAGE_CUDA)
+        only = "CUDA";
+    if (launch->language == LANGUAGE_PORTABLE &&
+        (arg->lanes > 1 || arg->binding != NOT_SET ||
+         (arg->kind == ARG_SCALAR && dtypes[arg->type].size < 4)))
+        only = "a kernel in an API's own language";
+    if (only)
+        input_reject(
+            node_need(map, "source")->where,
+            "only %s takes an argument such as '%s'; a launch's 'pass' lists those that it gets",
+            only, arg->name);
+}
+
+static void read_passed(const variant *variant, const node *map, launch_spec *launch)
+{
+    const node *pass = node_get(map, "pass");
+    launch->arg_count = pass ? node_length(pass, MAX_ARGS) : variant->arg_count;
+    size_t scalar_bytes = 0;
+    for (size_t i = 0; i < launch->arg_count; i++) {
+        size_t index = pass ? 0 : i;
+        while (pass && index < variant->arg_count &&
+               strcmp(variant->args[index].declared.name, node_text(node_item(pass, i))) != 0)
+            index++;
+        if (index == variant->arg_count)
+            input_reject(node_item(pass, i)->where, "there is no argument '%s'",
+                         node_item(pass, i)->text);
+        const program_arg *arg = &variant->args[index].declared;
+        check_arg(map, launch, arg);
+        launch->args[i] = (uint8_t)index;
+        scalar_bytes += arg->kind == ARG_SCALAR ? dtypes[arg->type].size : 4;
+    }
+    if (launch->language == LANGUAGE_PORTABLE && scalar_bytes > 128)
+        input_reject(
+            map->where,
+            "a portable kernel has 128 bytes for its scalars and 4 for each buffer; this needs %zu",
+            scalar_bytes);
+}
+
+static void read_axes(scope *scope, const node *list, const expr *out_axes[3])
+{
+    for (size_t axis = 0; axis < node_length(list, 3); axis++)
+        out_axes[axis] = parse_expr(scope, node_item(list, axis));
+}
+
+launch_spec read_launch(scope *scope, const node *map, bool built_in)
+{
+    launch_spec launch = {.language = read_language(map),
+                          .entry = node_text(node_get(map, "entry"))};
+    bool is_shader = launch.language == LANGUAGE_GLSL || launch.language == LANGUAGE_SPIRV;
+    if (launch.language == LANGUAGE_PORTABLE || !launch.entry)
+        launch.entry = is_shader ? "main"
+                       : launch.language == LANGUAGE_PORTABLE
+                           ? ""
+                           : node_text(node_get(map, "kernel") ? node_get(map, "kernel")
+                                                               : node_need(map, "entry"));
+    read_text(map, built_in, &launch);
+    read_passed(scope->variant, map, &launch);
+    if (!built_in || launch.language != LANGUAGE_HOST)
+        read_defines(scope, &launch);
+    if (launch.language != LANGUAGE_HOST) {
+        read_axes(scope, node_need(map, "workgroup"), launch.workgroup);
+        read_axes(scope, node_need(map, "groups"), launch.groups);
+    }
+    read_shared(scope, node_get(map, "shared"), &launch);
+    launch.dynamic_shared = parse_expr(scope, node_get(map, "dynamic_shared"));
+    if (launch.dynamic_shared && launch.language != LANGUAGE_CUDA)
+        input_reject(launch.dynamic_shared->where, "only a CUDA kernel has dynamic shared memory");
+    return launch;
+}

@@ -1,0 +1,189 @@
+#include "tuner/manifest/manifest.h"
+
+#include "backends/support/hash.h"
+#include "kernels/pairs.h"
+#include "tuner/manifest/parts.h"
+#include "tuner/manifest/source.h"
+
+static const char *read_name(const node *name)
+{
+    for (const char *c = node_text(name); *c; c++)
+        if ((unsigned char)*c < ' ' || c - name->text >= MAX_NAME - 1 ||
+            (*c == ' ' && (c == name->text || !c[1])))
+            input_reject(name->where,
+                         "a kernel's name is one line of under %d bytes, with no space at its ends",
+                         MAX_NAME);
+    return name->text;
+}
+
+/* `sizes` names them, perhaps with defaults. Without it, the first shape does. */
+static void read_sizes(const node *root, kernel *kernel)
+{
+    const node *stated = node_get(root, "sizes"), *shapes = node_get(root, "shapes");
+    const node *names = stated                            ? stated
+                        : node_length(shapes, MAX_SHAPES) ? node_item(shapes, 0)
+                                                          : NULL;
+    if (!stated && names && names->kind != NODE_MAP)
+        input_reject(names->where, "with shapes in a file, list their names as in 'sizes: [m, n]'");
+    bool is_map = names && names->kind == NODE_MAP;
+    size_spec *sizes = keep(MAX_SIZES, sizeof *sizes);
+    kernel->sizes = sizes;
+    for (size_t i = 0; i < (is_map ? node_pairs(names, MAX_SIZES) : node_length(names, MAX_SIZES));
+         i++) {
+        const node *name = is_map ? names->keys[i] : node_item(names, i);
+        size_spec size = {.name = node_identifier(name)};
+        if (is_one_of(size.name, "weight dtype"))
+            continue;
+        const node *fallback = stated && is_map ? node_get(names, size.name) : NULL;
+        size.is_flag = fallback && fallback->kind == NODE_MAP;
+        size.fallback = parse_expr(&(scope){.kernel = kernel},
+                                   size.is_flag ? node_need(fallback, "flag") : fallback);
+        sizes[kernel->size_count++] = size;
+    }
+}
+
+static void read_formulas(const node *root, kernel *kernel)
+{
+    scope scope = {.kernel = kernel,
+                   .variant = &kernel->variants[0],
+                   .defines = node_get(root, "defines"),
+                   .has_device = true};
+    const node *list = node_get(root, "rules"), *tolerance = node_get(root, "tolerance");
+    kernel->rule_count = node_length(list, MAX_CONSTRAINTS);
+    const expr **rules = keep(kernel->rule_count, sizeof(expr *));
+    for (size_t i = 0; i < kernel->rule_count; i++)
+        rules[i] = parse_size_expr(&scope, node_item(list, i));
+    kernel->rules = rules;
+    kernel->flops = parse_size_expr(&scope, node_get(root, "flops"));
+    kernel->bytes = parse_size_expr(&scope, node_get(root, "bytes"));
+    bool apart = tolerance && tolerance->kind == NODE_MAP;
+    if (apart)
+        node_allow_keys(tolerance, "absolute relative");
+    kernel->absolute_tolerance =
+        parse_size_expr(&scope, apart ? node_get(tolerance, "absolute") : tolerance);
+    kernel->relative_tolerance =
+        parse_size_expr(&scope, apart ? node_get(tolerance, "relative") : tolerance);
+}
+
+/* A user's reference is a host variant with the first variant's defaults, and plain pointers. */
+static const variant *read_user_reference(const kernel *kernel, const node *map)
+{
+    node_allow_keys(map, "source entry include options");
+    variant *reference = keep_copy(&kernel->variants[0], sizeof(variant));
+    arg_spec *args = keep(kernel->arg_count, sizeof *args);
+    *reference = (variant){.name = "reference",
+                           .params = reference->params,
+                           .param_count = reference->param_count,
+                           .args = args,
+                           .launch_count = 1};
+    for (size_t i = 0; i < kernel->arg_count; i++) {
+        arg_spec arg = kernel->variants[0].args[i];
+        arg.declared.kind = arg_is_buffer(&arg) ? ARG_BUFFER : arg.declared.kind;
+        arg.map = NULL;
+        if (arg.declared.kind != ARG_LOCAL)
+            args[reference->arg_count++] = arg;
+    }
+    if (!is_one_of(strrchr(keep_format(".%s", node_text(node_need(map, "source"))), '.'), ".c"))
+        input_reject(map->where, "a reference is a function in a .c file");
+    launch_spec launch = read_launch(&(scope){.kernel = kernel, .variant = reference}, map, false);
+    reference->launches = keep_copy(&launch, sizeof launch);
+    return reference;
+}
+
+/* Gives the hash of what the variants are checked against. */
+static uint64_t read_reference(const node *root, manifest *manifest)
+{
+    kernel *kernel = &manifest->kernel;
+    const node *map = node_get(root, "reference");
+    if (!map) {
+        char text[MAX_PAIRS_TEXT];
+        config config = variant_default(&kernel->variants[0]);
+        config_format(&kernel->variants[0], &config, text);
+        return hash_text(hash_launches(&kernel->variants[0]), text);
+    }
+    if (kernel->path) {
+        kernel->reference = read_user_reference(kernel, map);
+        return hash_launches(kernel->reference);
+    }
+    node_allow_keys(map, "source entry on_device");
+    manifest->host_reference = node_identifier(node_need(map, "entry"));
+    variant on_device = read_variant(kernel, root, node_need(map, "on_device"));
+    kernel->reference = keep_copy(&on_device, sizeof on_device);
+    return hash_text(hash_launches(&on_device), source_expand(node_need(map, "source"), NULL, 0));
+}
+
+static variant *read_variants(const node *root, kernel *kernel)
+{
+    const node *list = node_get(root, "variants");
+    size_t count = list ? node_length(list, MAX_VARIANTS) : 1;
+    variant *variants = keep(count, sizeof *variants);
+    kernel->variants = variants;
+    for (size_t i = 0; i < count; i++) {
+        variants[i] = read_variant(kernel, root, list ? node_item(list, i) : NULL);
+        if (list && variant_find(kernel, variants[i].name))
+            input_reject(node_item(list, i)->where, "two variants are named '%s'",
+                         variants[i].name);
+        kernel->variant_count++;
+    }
+    for (size_t i = kernel->arg_count; count > 0 && i-- > 0;)
+        kernel->dtype = variants[0].args[i].declared.writable ? variants[0].args[i].declared.type
+                                                              : kernel->dtype;
+    if (!kernel->dtype)
+        input_reject(count ? node_need(root, "args")->where : root->where,
+                     "there must be a variant, and a buffer with the access 'out' or 'inout'");
+    return variants;
+}
+
+static const shape *plain_shapes(const shape_list *list, size_t *out_count)
+{
+    shape *shapes = keep(list->count, sizeof *shapes);
+    for (size_t i = 0; i < list->count; i++)
+        shapes[i] = list->items[i].shape;
+    *out_count = list->count;
+    return shapes;
+}
+
+const manifest *manifest_read(const node *root, bool built_in)
+{
+    node_allow_keys(root, "kernel sizes shapes check_shapes rules args reference flops bytes "
+                          "tolerance variants " VARIANT_KEYS);
+    manifest *manifest = keep(1, sizeof *manifest);
+    kernel *kernel = &manifest->kernel;
+    kernel->name = read_name(node_need(root, "kernel"));
+    kernel->path = built_in ? NULL : root->file;
+    kernel->arg_count = node_length(node_need(root, "args"), MAX_ARGS);
+    read_sizes(root, kernel);
+    variant *variants = read_variants(root, kernel);
+    read_formulas(root, kernel);
+    uint64_t reference_hash = read_reference(root, manifest);
+    for (size_t i = 0; i < kernel->variant_count; i++)
+        fingerprint(kernel, &variants[i], reference_hash);
+
+    shape_list edges = {0};
+    read_shapes(kernel, node_get(root, "shapes"), &manifest->shapes);
+    read_shapes(kernel, node_get(root, "check_shapes"), &edges);
+    listed_shape defaults = {shape_unset(), 1, 0};
+    if (manifest->shapes.count == 0 && shape_complete(kernel, &defaults.shape) == KTUNE_OK)
+        shape_list_add(&manifest->shapes, root->where, &defaults);
+    kernel->check_shapes =
+        plain_shapes(edges.count ? &edges : &manifest->shapes, &kernel->check_shape_count);
+    return manifest;
+}
+
+typedef struct loading {
+    const char *path;
+    bool built_in;
+    const manifest **out;
+} loading;
+
+static void load(void *state)
+{
+    const loading *loading = state;
+    *loading->out =
+        manifest_read(document_read(NULL, keep_format("%s", loading->path)), loading->built_in);
+}
+
+ktune_status manifest_load(const char *path, bool built_in, const manifest **out_manifest)
+{
+    return input_try(load, &(loading){path, built_in, out_manifest});
+}

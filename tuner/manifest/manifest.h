@@ -1,0 +1,13 @@
+/* Reads a kernel's manifest, which docs/manifest.md describes. */
+#pragma once
+
+#include "tuner/manifest/shapes.h"
+
+typedef struct manifest {
+    kernel kernel;
+    shape_list shapes;
+    const char *host_reference; /* the C name of a built-in kernel's */
+} manifest;
+
+const manifest *manifest_read(const node *root, bool built_in);
+ktune_status manifest_load(const char *path, bool built_in, const manifest **out_manifest);

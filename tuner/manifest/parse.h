@@ -1,0 +1,28 @@
+/* Parses expressions, with Python's grammar and precedence. */
+#pragma once
+
+#include "kernels/kernel.h"
+#include "tuner/manifest/document.h"
+
+enum { MAX_DEFINES = MAX_CONSTANTS - MAX_PARAMS };
+
+/* The names that an expression may use. A zeroed scope has none. */
+typedef struct scope {
+    const kernel *kernel;
+    const variant *variant;
+    const node *args, *defines;
+    bool has_device;
+    const expr *parsed[MAX_DEFINES]; /* a define is parsed at its first use */
+    bool parsing[MAX_DEFINES];
+} scope;
+
+/* NULL for a NULL node. */
+const expr *parse_expr(scope *scope, const node *scalar);
+const expr *parse_define(scope *scope, size_t index);
+
+/* One that may depend on sizes only. */
+const expr *parse_size_expr(scope *scope, const node *scalar);
+
+/* The values of a YAML list, or of an expression such as range(8, 65, 8). A scalar that is no
+ * expression is text. */
+const value *parse_values(const node *node, size_t *out_count);

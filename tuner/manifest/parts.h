@@ -1,0 +1,25 @@
+/* The readers of a manifest's parts. */
+#pragma once
+
+#include "tuner/manifest/parse.h"
+
+#define LAUNCH_KEYS \
+    "source entry language helpers include options workgroup groups shared dynamic_shared pass"
+#define VARIANT_KEYS                                                             \
+    "requires params default specialize defines constraints workspace launches " \
+    "depends " LAUNCH_KEYS
+
+ktune_dtype read_type(const node *name, uint32_t *out_lanes);
+
+/* `shared` arguments are the kernel's, whose buffers all variants must agree on. */
+typedef enum arg_owner { OWNER_KERNEL, OWNER_VARIANT, OWNER_WORKSPACE } arg_owner;
+arg_spec read_arg(scope *scope, const node *map, arg_owner owner);
+
+/* `map` holds a variant's keys, the manifest's own for them included. */
+launch_spec read_launch(scope *scope, const node *map, bool built_in);
+variant read_variant(const kernel *kernel, const node *manifest, const node *entry);
+
+/* Sets a variant's hashes from what it is and what it is checked against. */
+void fingerprint(const kernel *kernel, variant *variant, uint64_t reference_hash);
+uint64_t hash_launches(const variant *variant);
+uint64_t hash_expr(uint64_t hash, const expr *expr);

@@ -1,0 +1,115 @@
+#include "tuner/manifest/profile.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "backends/dtype.h"
+#include "tuner/manifest/manifest.h"
+#include "tuner/manifest/parts.h"
+#include "tuner/support/words.h"
+
+enum { MAX_ENTRIES = 1024 };
+
+extern const char profiles_default_yaml[], profiles_squares_yaml[];
+
+const node *profile_document(const char *name)
+{
+    const char *text = !strcmp(name, "default")   ? profiles_default_yaml
+                       : !strcmp(name, "squares") ? profiles_squares_yaml
+                                                  : NULL;
+    if (text && access(name, F_OK) != 0)
+        input_add(name, text, strlen(text));
+    return document_read(NULL, name);
+}
+
+const kernel *built_in_kernel(const char *where, const char *name, ktune_dtype dtype)
+{
+    const kernel *found = kernel_find(built_in_kernels, name, dtype);
+    if (found)
+        return found;
+    char known[MAX_PAIRS_TEXT] = "";
+    for (const kernel *const *kernel = built_in_kernels; *kernel; kernel++)
+        text_append(known, sizeof known, "%s%s in %s", known[0] ? ", " : "", (*kernel)->name,
+                    dtypes[(*kernel)->dtype].name);
+    input_reject(where, "there is no built-in kernel '%s'%s%s; there is %s", name,
+                 dtype ? " in " : "", dtype ? dtypes[dtype].name : "", known);
+}
+
+static const char *read_backends(const node *list)
+{
+    const char *names = NULL;
+    for (size_t i = 0; i < node_length(list, MAX_BACKENDS); i++) {
+        const node *name = node_item(list, i);
+        if (!backend_named(node_text(name)))
+            input_reject(name->where, "there is no backend '%s'", name->text);
+        names = keep_format("%s,%s", names ? names : "", name->text);
+    }
+    return names;
+}
+
+static void add_workload(profile *profile, const node *entry, const workload *workload)
+{
+    if (profile->count == MAX_ENTRIES)
+        input_reject(entry->where, "there are over %d kernels and types", MAX_ENTRIES);
+    for (size_t i = 0; i < profile->count; i++) {
+        const kernel *other = profile->workloads[i].kernel, *kernel = workload->kernel;
+        if (!strcmp(other->name, kernel->name) && other->dtype == kernel->dtype &&
+            other != kernel &&
+            (!other->path || !kernel->path || strcmp(other->path, kernel->path) != 0))
+            input_reject(entry->where, "two different kernels are named '%s'", kernel->name);
+    }
+    profile->workloads[profile->count++] = *workload;
+}
+
+static void read_entry(profile *profile, const node *entry)
+{
+    const node *file = node_get(entry, "manifest"), *types = node_get(entry, "dtype"),
+               *shapes = node_get(entry, "shapes");
+    workload workload = {.backends = read_backends(node_get(entry, "backend"))};
+    if (file) {
+        node_allow_keys(entry, "manifest shapes backend device");
+        const manifest *manifest =
+            manifest_read(document_read(file->where, node_path(file)), false);
+        workload.kernel = &manifest->kernel;
+        workload.shapes = shapes ? workload.shapes : manifest->shapes;
+        read_shapes(workload.kernel, shapes, &workload.shapes);
+        add_workload(profile, entry, &workload);
+        return;
+    }
+    const node *name = node_need(entry, "kernel");
+    for (size_t i = 0; i < (types ? node_length(types, DTYPE_END) : 1); i++) {
+        workload.kernel = built_in_kernel(name->where, node_text(name),
+                                          types ? read_type(node_item(types, i), NULL) : 0);
+        workload.shapes = (shape_list){0};
+        read_shapes(workload.kernel, node_need(entry, "shapes"), &workload.shapes);
+        add_workload(profile, entry, &workload);
+    }
+}
+
+profile profile_read(const node *root, bool for_gpu)
+{
+    const char *kind = for_gpu ? "gpu" : "cpu";
+    profile profile = {.workloads = keep(MAX_ENTRIES, sizeof(workload))};
+    if (!node_get(root, "tune") && (node_get(root, "kernel") || node_get(root, "args"))) {
+        const manifest *manifest = manifest_read(root, false);
+        add_workload(&profile, root, &(workload){&manifest->kernel, manifest->shapes, NULL});
+        return profile;
+    }
+    node_allow_keys(root, "name budget tune");
+    const node *budget = node_get(root, "budget"), *entries = node_need(root, "tune");
+    if (budget && budget->kind == NODE_MAP) {
+        node_allow_keys(budget, "gpu cpu");
+        budget = node_get(budget, kind);
+    }
+    if (budget)
+        input_require(budget->where, parse_duration(node_text(budget), &profile.budget));
+    for (size_t i = 0; i < node_length(entries, MAX_ENTRIES); i++) {
+        const node *entry = node_item(entries, i), *device = node_get(entry, "device");
+        node_allow_keys(entry, "kernel manifest dtype shapes backend device");
+        if (device && !is_one_of(node_text(device), "gpu cpu"))
+            input_reject(device->where, "an entry's device is 'gpu' or 'cpu'");
+        if (!device || strcmp(device->text, kind) == 0)
+            read_entry(&profile, entry);
+    }
+    return profile;
+}

@@ -1,0 +1,149 @@
+#include "tuner/manifest/source.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "backends/support/hash.h"
+
+enum { MAX_INCLUDE_DEPTH = 32, MAX_INCLUDES = 16384 };
+
+typedef struct expansion {
+    const node *root;
+    const char *const *folders;
+    size_t folder_count, depth, include_count;
+    uint64_t open[MAX_INCLUDE_DEPTH]; /* the hashes of the files being expanded */
+    text out;
+} expansion;
+
+const char *source_label(const char *path)
+{
+    char *label = keep_format("%s", basename(path));
+    for (char *c = label; *c; c++)
+        *c = (char)(*c == '"' || *c == '\\' || (unsigned char)*c < ' ' ? '_' : *c);
+    return label;
+}
+
+bool source_mentions(const char *text, const char *name)
+{
+    for (const char *at = text; at && (at = strstr(at, name)); at++) {
+        unsigned char before = at == text ? ' ' : at[-1], after = at[strlen(name)];
+        if (!isalnum(before) && before != '_' && !isalnum(after) && after != '_')
+            return true;
+    }
+    return false;
+}
+
+/* What follows a directive of that name, or NULL if the line is none. */
+static const char *directive(const char *line, const char *name)
+{
+    line += strspn(line, " \t");
+    if (*line++ != '#')
+        return NULL;
+    line += strspn(line, " \t");
+    return strncmp(line, name, strlen(name)) == 0
+               ? line + strlen(name) + strspn(line + strlen(name), " \t")
+               : NULL;
+}
+
+static const char *find_include(const expansion *expansion, const char *from, const char *spec)
+{
+    if (!spec || (*spec != '"' && *spec != '<'))
+        return NULL;
+    const char *name = keep_copy(spec + 1, strcspn(spec + 1, "\">\n"));
+    if (*spec == '"' && input_find(input_path(from, name)))
+        return input_path(from, name);
+    for (size_t i = 0; i < expansion->folder_count; i++) {
+        const char *path = keep_format("%s/%s", expansion->folders[i], name);
+        if (input_find(path))
+            return path;
+    }
+    return NULL;
+}
+
+static bool ends_in_comment(const char *line, size_t length, bool in_comment)
+{
+    bool in_string = false;
+    for (size_t i = 0; i + 1 < length; i++) {
+        in_string ^= !in_comment && line[i] == '"';
+        if (!in_comment && !in_string && !strncmp(line + i, "//", 2))
+            break;
+        if (!in_string && !strncmp(line + i, in_comment ? "*/" : "/*", 2)) {
+            in_comment = !in_comment;
+            i++;
+        }
+    }
+    return in_comment;
+}
+
+/* The file with plain line ends, however it was saved. */
+static const char *read_text(const expansion *expansion, const char *path)
+{
+    blob contents = input_read(expansion->root->where, path);
+    if (strlen(contents.data) != contents.size)
+        input_reject(path, "the file has zero bytes, as UTF-16 does; save it as UTF-8");
+    char *text = keep(contents.size, 1), *end = text;
+    for (const char *c = skip_byte_order_mark(contents.data); *c; c++)
+        if (*c != '\r' || c[1] != '\n')
+            *end++ = (char)(*c == '\r' ? '\n' : *c);
+    return text;
+}
+
+static void expand_file(expansion *expansion, const char *path)
+{
+    const char *text = read_text(expansion, path), *label = source_label(path);
+    FILE *out = expansion->out.stream;
+    uint64_t hash = hash_text(0, text);
+    for (size_t i = 0; i < expansion->depth; i++)
+        if (expansion->open[i] == hash)
+            return; /* a header's guard would skip it here */
+    if (expansion->depth == MAX_INCLUDE_DEPTH || ++expansion->include_count > MAX_INCLUDES ||
+        (uint64_t)ftell(out) > MAX_INPUT_BYTES)
+        input_reject(path, "includes may nest %d deep, and come to %d files and 16 MiB",
+                     MAX_INCLUDE_DEPTH, MAX_INCLUDES);
+    bool included = expansion->depth > 0, once = included && strstr(text, "#pragma once"),
+         in_comment = false;
+    if (once)
+        fprintf(out, "#ifndef KT_ONCE_%" PRIx64 "\n#define KT_ONCE_%" PRIx64 "\n", hash, hash);
+    if (included)
+        fprintf(out, "#line 1 \"%s\"\n", label);
+    expansion->open[expansion->depth++] = hash;
+
+    for (size_t number = 1, length; *text; text += length + (text[length] != '\0'), number++) {
+        length = strcspn(text, "\n");
+        const char *include =
+            in_comment ? NULL : find_include(expansion, path, directive(text, "include"));
+        bool is_once = !in_comment && !strncmp(text, "#pragma once", 12);
+        /* A skipped #if hides the #line after an include, so each branch states its line anew. */
+        bool restate = !in_comment && expansion->include_count > 1 &&
+                       (directive(text, "endif") || directive(text, "else"));
+        if (include)
+            expand_file(expansion, include);
+        else
+            fprintf(out, "%.*s\n", is_once ? 0 : (int)length, text);
+        in_comment = ends_in_comment(text, length, in_comment);
+        if (include || (restate && !in_comment))
+            fprintf(out, "#line %zu \"%s\"\n%s", number + !in_comment, label,
+                    in_comment ? "/*\n" : "");
+    }
+    expansion->depth--;
+    if (once)
+        fputs("#endif\n", out);
+}
+
+static void expand_root(void *state)
+{
+    expand_file(state, node_path(((expansion *)state)->root));
+}
+
+const char *source_expand(const node *path, const char *const *folders, size_t folder_count)
+{
+    expansion expansion = {.root = path, .folders = folders, .folder_count = folder_count};
+    blob expanded;
+    input_require(path->where, text_begin(&expansion.out));
+    ktune_status status = input_try(expand_root, &expansion);
+    input_require(path->where, text_end(&expansion.out, &expanded));
+    const char *text = keep_copy(expanded.data, expanded.size);
+    blob_free(&expanded);
+    input_require(NULL, status);
+    return text;
+}

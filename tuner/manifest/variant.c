@@ -1,0 +1,187 @@
+/* Reads one variant: its parameters, constraints, arguments and launches. */
+#include <string.h>
+
+#include "backends/dtype.h"
+#include "kernels/pairs.h"
+#include "tuner/manifest/parts.h"
+
+/* As node_merge, but the collections that both have are joined. */
+static const node *inherit(const node *base, const node *own)
+{
+    node *merged = keep_copy(node_merge(base, own), sizeof(node));
+    for (size_t i = 0; i < merged->count; i++) {
+        const char *key = merged->keys[i]->text;
+        if (is_one_of(key, "params default specialize defines constraints requires args") &&
+            node_get(base, key) && node_get(own, key))
+            merged->items[i] = node_merge(node_get(base, key), node_get(own, key));
+    }
+    return merged;
+}
+
+/* A variant's keys, from its own file if it has one, and from its bases. */
+static const node *gather(const node *entry, int depth)
+{
+    if (depth > 8)
+        input_reject(entry->where, "'base' leads in a circle, or over 8 deep");
+    const node *map =
+        entry->kind == NODE_SCALAR ? document_read(entry->where, node_path(entry)) : entry;
+    node_allow_keys(map, "name base args " VARIANT_KEYS);
+    return node_get(map, "base") ? inherit(gather(node_get(map, "base"), depth + 1), map) : map;
+}
+
+static size_t find_value(const param_spec *param, size_t count, value sought)
+{
+    size_t index = 0;
+    while (index < count && !value_equal(param->values[index], sought))
+        index++;
+    return index;
+}
+
+static param_spec read_param(const node *name, const node *list, const node *map)
+{
+    param_spec param = {.name = node_identifier(name), .constant_id = NOT_SET};
+    size_t count;
+    value *values = (value *)parse_values(list, &count);
+    param.values = values;
+    for (size_t i = 0; i < count; i++) {
+        if (values[i].kind == VALUE_TEXT &&
+            (strlen(values[i].text) > 60 || strpbrk(values[i].text, "\n\r\t")))
+            input_reject(list->where, "a value is one line of at most 60 characters");
+        if (find_value(&param, param.value_count, values[i]) == param.value_count)
+            values[param.value_count++] = values[i];
+    }
+    const node *chosen = node_get(node_get(map, "default"), param.name),
+               *id = node_get(node_get(map, "specialize"), param.name);
+    if (chosen)
+        param.default_index = find_value(&param, param.value_count, *parse_values(chosen, &count));
+    if (param.default_index == param.value_count)
+        input_reject(chosen ? chosen->where : list->where,
+                     "the default of '%s' is not among its values", param.name);
+    if (id)
+        param.constant_id = (int32_t)node_integer(id, 0, INT32_MAX);
+    return param;
+}
+
+static void read_params(const kernel *kernel, const node *map, variant *variant)
+{
+    const node *lists = node_get(map, "params"), *defines = node_get(map, "defines");
+    variant->param_count = node_pairs(lists, MAX_PARAMS);
+    param_spec *params = keep(variant->param_count, sizeof *params);
+    char names[MAX_PAIRS_TEXT] = "";
+    for (size_t i = 0; i < variant->param_count; i++) {
+        params[i] = read_param(lists->keys[i], lists->items[i], map);
+        if (size_named(kernel, params[i].name, strlen(params[i].name)) != NOT_SET ||
+            node_get(defines, params[i].name))
+            input_reject(lists->keys[i]->where, "'%s' is a size or a define already",
+                         params[i].name);
+        text_append(names, sizeof names, "%s ", params[i].name);
+    }
+    node_allow_keys(node_get(map, "default"), names);
+    node_allow_keys(node_get(map, "specialize"), names);
+    variant->params = params;
+}
+
+static uint32_t read_features(const node *list)
+{
+    uint32_t features = 0;
+    for (size_t i = 0; i < node_length(list, MAX_PARAMS); i++) {
+        const node *name = node_item(list, i);
+        char known[MAX_NAME] = "";
+        feature found = 0;
+        for (; found < FEATURE_COUNT && strcmp(feature_names[found], node_text(name)) != 0; found++)
+            text_append(known, sizeof known, " %s", feature_names[found]);
+        if (found == FEATURE_COUNT)
+            input_reject(name->where, "unknown feature '%s'; there are%s", name->text, known);
+        features |= FEATURE_BIT(found);
+    }
+    return features;
+}
+
+static void read_args(scope *scope, const node *map, variant *variant)
+{
+    const node *list = node_merge(scope->args, node_get(map, "workspace"));
+    size_t passed = node_length(scope->args, MAX_ARGS), maps = 0;
+    variant->arg_count = node_length(list, MAX_ARGS);
+    arg_spec *args = keep(variant->arg_count, sizeof *args);
+    for (size_t i = 0; i < variant->arg_count; i++) {
+        const node *item = node_item(list, i);
+        args[i] = read_arg(scope, item,
+                           i < scope->kernel->arg_count ? OWNER_KERNEL
+                           : i < passed                 ? OWNER_VARIANT
+                                                        : OWNER_WORKSPACE);
+        for (size_t j = 0; j < i; j++)
+            if (strcmp(args[j].declared.name, args[i].declared.name) == 0)
+                input_reject(item->where, "two arguments are named '%s'", args[i].declared.name);
+        if (args[i].map && ++maps > MAX_TENSOR_MAPS)
+            input_reject(item->where, "there are over %d tensor maps", MAX_TENSOR_MAPS);
+    }
+    variant->args = args;
+}
+
+/* A portable kernel needs the features that its arguments' types imply. */
+static uint32_t implied_features(const variant *variant, const launch_spec *launch)
+{
+    uint32_t features = 0;
+    for (size_t i = 0; launch->language == LANGUAGE_PORTABLE && i < launch->arg_count; i++) {
+        ktune_dtype type = variant->args[launch->args[i]].declared.type;
+        if (dtypes[type].size != 4)
+            features |= FEATURE_BIT(dtypes[type].size < 4 ? FEATURE_NARROW_STORAGE
+                                    : type == KTUNE_F64   ? FEATURE_F64
+                                                          : FEATURE_I64);
+    }
+    return features;
+}
+
+static void read_launches(scope *scope, const node *map, variant *variant)
+{
+    const node *list = node_get(map, "launches"), *ids = node_get(map, "specialize");
+    variant->launch_count = list ? node_length(list, MAX_LAUNCHES) : 1;
+    if (variant->launch_count == 0)
+        input_reject(map->where, "there are no launches");
+    launch_spec *launches = keep(variant->launch_count, sizeof *launches);
+    for (size_t i = 0; i < variant->launch_count; i++) {
+        const node *keys = map;
+        if (list) {
+            node_allow_keys(node_item(list, i), LAUNCH_KEYS);
+            /* A launch shares the variant's source and options, but not its grid or its memory. */
+            node *shared = keep_copy(node_merge(map, map), sizeof(node));
+            for (size_t k = 0; k < shared->count; k++)
+                if (is_one_of(shared->keys[k]->text, "workgroup groups shared dynamic_shared pass"))
+                    shared->items[k] = keep_copy(&(node){.text = ""}, sizeof(node));
+            keys = node_merge(shared, node_item(list, i));
+        }
+        launches[i] = read_launch(scope, keys, !scope->kernel->path);
+        variant->features |= implied_features(variant, &launches[i]);
+        if (ids && launches[i].language != LANGUAGE_GLSL && launches[i].language != LANGUAGE_SPIRV)
+            input_reject(ids->where, "only a Vulkan shader has specialization constants");
+    }
+    variant->launches = launches;
+}
+
+variant read_variant(const kernel *kernel, const node *manifest, const node *entry)
+{
+    const node *own = entry ? gather(entry, 0) : NULL;
+    const node *map = own ? inherit(manifest, own) : manifest;
+    variant variant = {.name = own ? node_identifier(node_need(own, "name")) : "main",
+                       .features = read_features(node_get(map, "requires"))};
+    read_params(kernel, map, &variant);
+
+    scope scope = {.kernel = kernel,
+                   .variant = &variant,
+                   .args = node_get(map, "args"),
+                   .defines = node_get(map, "defines"),
+                   .has_device = true};
+    for (size_t i = 0; i < node_pairs(scope.defines, MAX_DEFINES); i++) {
+        node_identifier(scope.defines->keys[i]);
+        parse_define(&scope, i);
+    }
+    const node *list = node_get(map, "constraints");
+    variant.constraint_count = node_length(list, MAX_CONSTRAINTS);
+    const expr **constraints = keep(variant.constraint_count, sizeof(expr *));
+    for (size_t i = 0; i < variant.constraint_count; i++)
+        constraints[i] = parse_expr(&scope, node_item(list, i));
+    variant.constraints = constraints;
+    read_args(&scope, map, &variant);
+    read_launches(&scope, map, &variant);
+    return variant;
+}

@@ -1,0 +1,246 @@
+#include "tuner/measure/duel.h"
+
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "backends/support/numbers.h"
+#include "kernels/gemm/args.h"
+#include "tuner/measure/fixture.h"
+#include "tuner/support/statistics.h"
+
+#define TURN_SECONDS 0.02
+#define DUEL_SECONDS 1.5
+enum { LEAST_ROUNDS = 7, COPY_ALIGNMENT = 512 };
+
+/* A fixture, and copies of its buffers that are used in turn so that none is still cached. */
+typedef struct arena {
+    fixture fixture;
+    ktune_buffer copies[MAX_ARGS];
+    size_t copy_count, next;
+} arena;
+
+typedef struct side {
+    duel *duel;
+    const char *name;
+    arena *arena;
+    ktune_plan *plan; /* NULL for a vendor's library */
+    ktune_buffer workspace;
+    ktune_gemm_desc desc;
+    const ktune_buffer *buffers;
+    size_t calls; /* in one turn by the host's clock */
+    series times;
+} side;
+
+const vendor *vendor_named(const char *name)
+{
+    static const vendor *const vendors[] = {&cublas_vendor, &clblast_vendor, &openblas_vendor};
+    for (size_t i = 0; i < COUNT_OF(vendors); i++)
+        if (strcmp(vendors[i]->name, name) == 0)
+            return vendors[i];
+    return NULL;
+}
+
+static ktune_status launch(void *state)
+{
+    side *side = state;
+    const ktune_buffer *buffers = side->buffers;
+    if (side->plan)
+        return ktune_launch(side->plan, side->duel->queue, buffers, side->workspace);
+    return side->duel->vendor->gemm(&side->duel->session, &side->desc, buffers[0], buffers[1],
+                                    buffers[2]);
+}
+
+static ktune_status make_plan(side *side, bool tuned)
+{
+    ktune_device *device = side->duel->queue->device;
+    const fixture *fixture = &side->arena->fixture;
+    problem_key key = {.kernel = fixture->kernel, .shape = fixture->shape};
+    memcpy(key.alignments, fixture->alignments, sizeof key.alignments);
+    size_t entries = device->selection.count;
+    device->selection.count = tuned ? entries : 0;
+    ktune_status status = plan_create(device, &key, &side->plan);
+    device->selection.count = entries;
+    TRY(status);
+    TRY(call_set_symbols(&side->plan->call, fixture->rig->queue, fixture->buffers));
+    return buffer_allocate(device->context, ktune_plan_workspace_size(side->plan),
+                           &side->workspace);
+}
+
+static ktune_gemm_desc gemm_desc_of(const call *call)
+{
+    const launch_arg *args = call->args;
+    return (ktune_gemm_desc){.dtype = KTUNE_F32,
+                             .trans_a = args[GEMM_TRANS_A].u32,
+                             .trans_b = args[GEMM_TRANS_B].u32,
+                             .m = args[GEMM_M].u32,
+                             .n = args[GEMM_N].u32,
+                             .k = args[GEMM_K].u32,
+                             .alpha = args[GEMM_ALPHA].f32,
+                             .beta = args[GEMM_BETA].f32,
+                             .lda = args[GEMM_LDA].u32,
+                             .ldb = args[GEMM_LDB].u32,
+                             .ldc = args[GEMM_LDC].u32,
+                             .batch = args[GEMM_BATCH].u32,
+                             .stride_a = args[GEMM_STRIDE_A].u32,
+                             .stride_b = args[GEMM_STRIDE_B].u32,
+                             .stride_c = args[GEMM_STRIDE_C].u32};
+}
+
+/* The peer is checked too, which shows that it works in the same precision. */
+static ktune_status check_side(side *side)
+{
+    fixture *fixture = &side->arena->fixture;
+    verdict verdict;
+    side->buffers = fixture->buffers;
+    TRY(fixture_reset(fixture, 0));
+    TRY(launch(side));
+    TRY(fixture_compare(fixture, &verdict));
+    return verdict == VERDICT_RIGHT
+               ? KTUNE_OK
+               : fail(KTUNE_DRIVER_ERROR, "%s is wrong: %s", side->name, ktune_last_error());
+}
+
+static ktune_status make_copies(arena *arena, bool cold)
+{
+    const fixture *fixture = &arena->fixture;
+    queue *queue = fixture->rig->queue;
+    size_t total = COPY_ALIGNMENT;
+    for (size_t i = 0; i < fixture->count; i++)
+        total += round_up(fixture->operands[i].bytes, COPY_ALIGNMENT);
+    arena->copy_count = cold ? 1 + divide_up(rig_eviction_bytes(fixture->rig), total) : 1;
+    for (size_t i = 0; i < fixture->count; i++) {
+        const operand *operand = &fixture->operands[i];
+        size_t stride = round_up(operand->bytes, COPY_ALIGNMENT),
+               bytes = stride * arena->copy_count;
+        TRY(buffer_allocate(queue->context, bytes, &arena->copies[i]));
+        TRY(queue_copy(queue, arena->copies[i], fixture_data(fixture, operand->initial), stride));
+        for (size_t done = stride; done < bytes; done *= 2)
+            TRY(queue_copy(queue, buffer_at(arena->copies[i], done), arena->copies[i],
+                           min_u64(done, bytes - done)));
+    }
+    return backend_of(queue)->wait(queue);
+}
+
+/* A library's threads spin for a while after a call, and would take cores from the other side. */
+static void wait_until_idle(void)
+{
+    for (int i = 0; i < 200; i++) {
+        double before = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
+        usleep(10000);
+        if (seconds_on(CLOCK_PROCESS_CPUTIME_ID) - before < 0.001)
+            return;
+    }
+}
+
+static ktune_status run_calls(side *side, size_t calls, double *out_us)
+{
+    arena *arena = side->arena;
+    queue *queue = arena->fixture.rig->queue;
+    ktune_buffer buffers[MAX_ARGS];
+    side->buffers = buffers;
+    ktune_status status = KTUNE_OK;
+    double started = seconds_now();
+    for (size_t call = 0; call < calls && status == KTUNE_OK; call++) {
+        arena->next = (arena->next + 1) % arena->copy_count;
+        for (size_t i = 0; i < arena->fixture.count; i++)
+            buffers[i] =
+                buffer_at(arena->copies[i],
+                          arena->next * round_up(arena->fixture.operands[i].bytes, COPY_ALIGNMENT));
+        status = launch(side);
+    }
+    side->buffers = arena->fixture.buffers;
+    TRY(status);
+    TRY(backend_of(queue)->wait(queue));
+    *out_us = (seconds_now() - started) * 1e6 / (double)calls;
+    return KTUNE_OK;
+}
+
+/* One call wakes the side's threads or takes the GPU over from the other API; the rest are timed.
+ */
+static ktune_status turn_by_host(side *side, double *out_us)
+{
+    if (!rig_target(side->arena->fixture.rig)->is_gpu)
+        wait_until_idle();
+    TRY(run_calls(side, 1, out_us));
+    TRY(run_calls(side, max_u64(side->calls, 2), out_us));
+    side->calls = (size_t)fmin(TURN_SECONDS * 1e6 / *out_us, 4096);
+    return KTUNE_OK;
+}
+
+static ktune_status take_turn(side *side, bool by_device_timer, bool cold, double *out_us)
+{
+    fixture *fixture = &side->arena->fixture;
+    progress_begin(fixture->rig->progress, STEP_SETUP);
+    if (!by_device_timer)
+        return turn_by_host(side, out_us);
+    TRY(fixture_rewind(fixture));
+    TRY(rig_time(fixture->rig, cold, launch, side, out_us));
+    return time_is_valid(*out_us)
+               ? KTUNE_OK
+               : fail(KTUNE_DRIVER_ERROR, "the device's timer gives %g us", *out_us);
+}
+
+static ktune_status alternate(side sides[2], bool cold, duel_result *result)
+{
+    double started = seconds_now(), warm_up;
+    for (int i = 0; i < 2; i++)
+        TRY(take_turn(&sides[i], result->by_device_timer, cold, &warm_up));
+    for (size_t round = 0;
+         round < MAX_ROUNDS && (round < LEAST_ROUNDS || seconds_now() - started < DUEL_SECONDS);
+         round++) {
+        for (size_t turn = 0; turn < 2; turn++) {
+            side *side = &sides[(round + turn) % 2];
+            TRY(take_turn(side, result->by_device_timer, cold,
+                          &side->times.us[side->times.count++]));
+        }
+    }
+    result->time_us = series_median(sides[0].times);
+    result->peer_time_us = series_median(sides[1].times);
+    result->speedup = result->peer_time_us / result->time_us;
+    return KTUNE_OK;
+}
+
+static ktune_status run_sides(duel *duel, side sides[2], const kernel *kernel, const shape *shape,
+                              bool cold, duel_result *result)
+{
+    bool shared = duel->rig == duel->peer_rig;
+    result->by_device_timer =
+        shared && rig_target(duel->rig)->is_gpu && (!duel->vendor || duel->vendor->timed_by_device);
+    for (int i = 0; i < (shared ? 1 : 2); i++) {
+        TRY(fixture_create(i ? duel->peer_rig : duel->rig, kernel, shape, 0,
+                           &sides[i].arena->fixture));
+        if (!result->by_device_timer)
+            TRY(make_copies(sides[i].arena, cold));
+    }
+    TRY(make_plan(&sides[0], true));
+    if (duel->vendor)
+        sides[1].desc = gemm_desc_of(&sides[0].plan->call);
+    else
+        TRY(make_plan(&sides[1], false));
+    TRY(check_side(&sides[0]));
+    TRY(check_side(&sides[1]));
+    SET_TEXT(result->variant, "%s", sides[0].plan->call.variant->name);
+    SET_TEXT(result->config, "%s", sides[0].plan->config);
+    SET_TEXT(result->peer_version, "%s", duel->session.version);
+    result->tier = sides[0].plan->tier;
+    return alternate(sides, cold, result);
+}
+
+ktune_status duel_run(duel *duel, const kernel *kernel, const shape *shape, bool cold,
+                      duel_result *out_result)
+{
+    arena arenas[2] = {0};
+    side sides[2] = {
+        {.duel = duel, .name = "ktune", .arena = &arenas[0]},
+        {.duel = duel, .name = "the peer", .arena = &arenas[duel->rig != duel->peer_rig]}};
+    ktune_status status = run_sides(duel, sides, kernel, shape, cold, out_result);
+    for (int i = 0; i < 2; i++) {
+        fixture_free(&arenas[i].fixture);
+        for (size_t b = 0; b < MAX_ARGS; b++)
+            buffer_release((i ? duel->peer_rig : duel->rig)->queue->context, &arenas[i].copies[b]);
+        buffer_release(duel->rig->queue->context, &sides[i].workspace);
+        ktune_plan_destroy(sides[i].plan);
+    }
+    return status;
+}

@@ -1,0 +1,253 @@
+/* Computes what a correct kernel leaves in a fixture's outputs. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "backends/cpu/pool.h"
+#include "backends/dtype.h"
+#include "backends/support/hash.h"
+#include "backends/support/numbers.h"
+#include "tuner/measure/tolerance.h"
+#include "tuner/support/memory.h"
+
+/* The host's copies of the operands, and of the outputs' bounds. */
+typedef struct expectation {
+    reference_job job;
+    fixture *fixture;
+    candidate sizes;
+    launch_arg scalars[MAX_ARGS];
+    ktune_buffer copies[MAX_ARGS];
+    float *bounds[MAX_ARGS];
+    ktune_status sample_status;
+} expectation;
+
+static size_t operand_of(const fixture *fixture, size_t arg)
+{
+    size_t i = 0;
+    while (fixture->operands[i].index != arg)
+        i++;
+    return i;
+}
+
+static ktune_status download(expectation *state, bool with_inputs)
+{
+    fixture *fixture = state->fixture;
+    for (size_t i = 0; i < fixture->count; i++) {
+        const operand *operand = &fixture->operands[i];
+        if (operand->bound.handle)
+            state->bounds[i] = must(malloc(operand->count * sizeof(float) + 1));
+        for (size_t e = 0; state->bounds[i] && e < operand->count; e++)
+            state->bounds[i][e] = -1;
+        if (!with_inputs && !operand->bound.handle)
+            continue;
+        TRY(buffer_allocate(fixture->rig->host->queue->context, operand->bytes, &state->copies[i]));
+        TRY(queue_read(fixture->rig->queue, state->copies[i].handle, fixture->buffers[i],
+                       operand->bytes));
+    }
+    return KTUNE_OK;
+}
+
+static ktune_status upload(const expectation *state)
+{
+    const fixture *fixture = state->fixture;
+    for (size_t i = 0; i < fixture->count; i++) {
+        const operand *operand = &fixture->operands[i];
+        if (!operand->bound.handle)
+            continue;
+        TRY(queue_write(fixture->rig->queue, fixture_data(fixture, operand->expected),
+                        state->copies[i].handle, operand->bytes));
+        TRY(queue_write(fixture->rig->queue, operand->bound, state->bounds[i],
+                        operand->count * sizeof(float)));
+    }
+    return KTUNE_OK;
+}
+
+/* ---- A built-in kernel's reference ---- */
+
+static void read_input(const reference_job *job, size_t arg, size_t first, size_t stride,
+                       size_t count, double *out)
+{
+    const fixture *fixture = ((const expectation *)job)->fixture;
+    const operand *operand = &fixture->operands[operand_of(fixture, arg)];
+    random_elements(operand->spec->declared.type, operand_seed(operand), first, stride, count, out);
+}
+
+static void keep_result(const reference_job *job, size_t arg, size_t index, double result,
+                        double bound)
+{
+    const expectation *state = (const expectation *)job;
+    size_t i = operand_of(state->fixture, arg);
+    dtype_store(state->fixture->operands[i].spec->declared.type, state->copies[i].handle, index,
+                result);
+    state->bounds[i][index] = (float)bound;
+}
+
+static void compute_part(void *state, size_t part)
+{
+    ((expectation *)state)->fixture->kernel->host_reference->compute_part(state, part);
+}
+
+static ktune_status expect_on_host(expectation *state)
+{
+    TRY(download(state, false));
+    state->job = (reference_job){state->scalars, SIZE_MAX, read_input, keep_result};
+    pool *pool =
+        must(pool_create(rig_target(state->fixture->rig->host)->limits[LIMIT_COMPUTE_UNITS]));
+    pool_run(pool, compute_part, state,
+             state->fixture->kernel->host_reference->count_parts(&state->job));
+    pool_destroy(pool);
+    return upload(state);
+}
+
+static ktune_status confirm(const fixture *fixture, const operand *operand, size_t index,
+                            double result, double bound)
+{
+    ktune_dtype type = operand->spec->declared.type;
+    uint64_t element;
+    float their_bound;
+    TRY(queue_read(fixture->rig->queue, &element,
+                   buffer_at(operand->expected, fixture->front + index * dtypes[type].size),
+                   dtypes[type].size));
+    TRY(queue_read(fixture->rig->queue, &their_bound,
+                   buffer_at(operand->bound, index * sizeof(float)), sizeof(float)));
+    double theirs = dtype_load(type, &element, 0);
+    if (fabs(theirs - result) <= bound && fabs(their_bound - bound) <= bound / 4)
+        return KTUNE_OK;
+    return fail(
+        KTUNE_DRIVER_ERROR,
+        "the device's reference has %s[%zu] = %.9g within %g; the host's has %.9g within %g",
+        operand->spec->declared.name, index, theirs, their_bound, result, bound);
+}
+
+static void confirm_result(const reference_job *job, size_t arg, size_t index, double result,
+                           double bound)
+{
+    expectation *state = (expectation *)job;
+    if (state->sample_status == KTUNE_OK)
+        state->sample_status =
+            confirm(state->fixture, &state->fixture->operands[operand_of(state->fixture, arg)],
+                    index, result, bound);
+}
+
+/* The f64 kernel writes its results to `expected`, and takes `bound` as its workspace. */
+static ktune_status expect_on_device(expectation *state, candidate *reference)
+{
+    enum { SAMPLES = 16 };
+    fixture *fixture = state->fixture;
+    call call;
+    TRY(call_prepare(reference, &fixture->rig->probes, &call));
+    ktune_buffer buffers[MAX_ARGS], bound = {0};
+    for (size_t i = 0; i < fixture->count; i++) {
+        const operand *operand = &fixture->operands[i];
+        buffers[i] =
+            operand->bound.handle ? fixture_data(fixture, operand->expected) : fixture->buffers[i];
+        if (operand->bound.handle) {
+            bound = operand->bound;
+            call.args[fixture->kernel->arg_count].bytes = operand->count * sizeof(float);
+        }
+    }
+    TRY(call_launch(&call, fixture->rig->queue, buffers, bound));
+
+    const host_reference *host = fixture->kernel->host_reference;
+    state->job = (reference_job){state->scalars, 1, read_input, confirm_result};
+    size_t parts = host->count_parts(&state->job);
+    for (size_t i = 0; parts > 0 && i < SAMPLES; i++)
+        host->compute_part(&state->job, i == 0 ? parts - 1 : hash_number(0, i) % parts);
+    return state->sample_status;
+}
+
+static ktune_status expect_built_in(expectation *state)
+{
+    const fixture *fixture = state->fixture;
+    const kernel *kernel = fixture->kernel;
+    for (size_t i = 0; i < kernel->arg_count; i++)
+        TRY(candidate_arg(&state->sizes, &kernel->variants[0].args[i], &state->scalars[i]));
+    candidate reference;
+    candidate_init(&reference, kernel, kernel->reference, rig_target(fixture->rig),
+                   &fixture->shape);
+    candidate_align(&reference, fixture->alignments);
+    bool on_device = rig_target(fixture->rig)->is_gpu && candidate_check(&reference) == KTUNE_OK;
+    return on_device ? expect_on_device(state, &reference) : expect_on_host(state);
+}
+
+/* ---- A user's reference ---- */
+
+static ktune_status run_function(expectation *state)
+{
+    const fixture *fixture = state->fixture;
+    rig *host = fixture->rig->host;
+    candidate reference;
+    call call;
+    candidate_init(&reference, fixture->kernel, fixture->kernel->reference, rig_target(host),
+                   &fixture->shape);
+    if (call_prepare(&reference, &host->probes, &call) != KTUNE_OK)
+        return fail(KTUNE_INVALID, "the reference does not build:\n%s", ktune_last_error());
+    TRY(download(state, true));
+    return call_launch(&call, host->queue, state->copies, (ktune_buffer){0});
+}
+
+static ktune_status run_default(expectation *state)
+{
+    fixture *fixture = state->fixture;
+    rig *rig = fixture->rig;
+    candidate chosen;
+    call call;
+    progress_begin(rig->progress, STEP_DEFAULT);
+    TRY(candidate_default(&chosen, fixture->kernel, rig_target(rig), &fixture->shape,
+                          fixture->alignments));
+    TRY(call_prepare(&chosen, &rig->programs, &call));
+    TRY(fixture_reset(fixture, call.workspace_bytes));
+    TRY(fixture_attach(fixture, &call));
+    progress_begin(rig->progress, STEP_DEFAULT);
+    TRY(fixture_launch(fixture, &call));
+    TRY(backend_of(rig->queue)->wait(rig->queue));
+    progress_begin(rig->progress, STEP_REFERENCE);
+    return download(state, false);
+}
+
+/* How many terms an output may sum. Nothing tells for sure, so the guess is never a small one. */
+static ktune_status guess_depth(expectation *state, const operand *output, double *out_depth)
+{
+    const fixture *fixture = state->fixture;
+    value flops = integer_value(0);
+    if (fixture->kernel->flops)
+        TRY(expr_evaluate(fixture->kernel->flops, state->sizes.slots, &flops));
+    double work = value_number(flops);
+    for (size_t i = 0; i < fixture->count; i++)
+        work = fmax(work, (double)fixture->operands[i].count);
+    *out_depth = fmax(work / (double)max_u64(output->count, 1), 65536);
+    return KTUNE_OK;
+}
+
+static ktune_status expect_users(expectation *state)
+{
+    const fixture *fixture = state->fixture;
+    if (fixture->kernel->reference)
+        TRY(run_function(state));
+    else if (run_default(state) != KTUNE_OK)
+        return fail(KTUNE_DRIVER_ERROR, "the default config, which is the reference, fails: %s",
+                    ktune_last_error());
+    for (size_t i = 0; i < fixture->count; i++) {
+        double depth;
+        if (!state->bounds[i])
+            continue;
+        TRY(guess_depth(state, &fixture->operands[i], &depth));
+        TRY(tolerance_bounds(fixture->kernel, &fixture->operands[i], state->sizes.slots, depth,
+                             state->copies[i].handle, state->bounds[i]));
+    }
+    return upload(state);
+}
+
+ktune_status fixture_expect(fixture *fixture)
+{
+    expectation state = {.fixture = fixture};
+    candidate_init(&state.sizes, fixture->kernel, &fixture->kernel->variants[0],
+                   rig_target(fixture->rig), &fixture->shape);
+    progress_begin(fixture->rig->progress, STEP_REFERENCE);
+    ktune_status status =
+        fixture->kernel->host_reference ? expect_built_in(&state) : expect_users(&state);
+    for (size_t i = 0; i < fixture->count; i++) {
+        buffer_release(fixture->rig->host->queue->context, &state.copies[i]);
+        free(state.bounds[i]);
+    }
+    return status;
+}

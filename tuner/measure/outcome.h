@@ -1,0 +1,50 @@
+/* What became of a trial. */
+#pragma once
+
+#include "kernels/kernel.h"
+
+typedef enum trial_status {
+    TRIAL_OK,
+    TRIAL_WRONG,
+    TRIAL_OVER_LIMIT,
+    TRIAL_COMPILE_ERROR,
+    TRIAL_LAUNCH_ERROR,
+    TRIAL_CRASHED,
+    TRIAL_TIMEOUT,
+    TRIAL_STATUSES
+} trial_status;
+
+static inline const char *trial_status_name(trial_status status)
+{
+    static const char *const names[TRIAL_STATUSES] = {
+        "ok", "wrong", "over_limit", "compile_error", "launch_error", "crashed", "timeout"};
+    return names[status];
+}
+
+/* A config, with the index of its variant. */
+typedef struct entrant {
+    size_t variant;
+    config config;
+} entrant;
+
+typedef struct outcome {
+    trial_status status;
+    bool taints; /* the worker, whose memory or driver can no longer be trusted */
+    double time_us, spread_us;
+    size_t samples;
+    char detail[MAX_MESSAGE];
+} outcome;
+
+enum { MAX_FINALISTS = 12 };
+
+/* Indices are in `entrants`, and NOT_SET where that config is missing or does not work. */
+typedef struct final {
+    entrant entrants[MAX_FINALISTS];
+    int count, default_index, holder_index;
+    double seconds;
+} final;
+
+typedef struct final_result {
+    int winner;
+    double time_us, default_time_us; /* the latter is 0 if there is no default */
+} final_result;

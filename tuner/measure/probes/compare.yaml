@@ -1,0 +1,20 @@
+kernel: compare
+source: compare.kc
+helpers: distance.kc
+sizes: [words, bounded, type, size, poison, slot]
+workgroup: [128]
+groups: [ceil(words / 2048)]
+args:
+  - {name: words, type: u32, value: words}
+  - {name: bounded, type: u32, value: bounded}
+  - {name: type, type: u32, value: type}
+  - {name: size, type: u32, value: size}
+  - {name: poison, type: u32, value: poison}
+  - {name: slot, type: u32, value: slot}
+  - {name: got, type: u32, size: words, access: in}
+  - {name: expected, type: u32, size: words, access: in}
+  - {name: bound, type: f32, size: bounded, access: in}
+  - {name: found, type: u32, size: slot + 1, access: inout}
+variants:
+  - {name: portable}
+  - {name: host, language: host, entry: compare_on_host}

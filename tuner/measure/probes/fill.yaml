@@ -1,0 +1,16 @@
+kernel: fill
+source: fill.kc
+helpers: random.kc
+sizes: [words, first, type, size, seed]
+workgroup: [128]
+groups: [ceil(words / 2048)]
+args:
+  - {name: words, type: u32, value: words}
+  - {name: first, type: u32, value: first}
+  - {name: type, type: u32, value: type}
+  - {name: size, type: u32, value: size}
+  - {name: seed, type: u32, value: seed}
+  - {name: data, type: u32, size: words, access: out}
+variants:
+  - {name: portable}
+  - {name: host, language: host, entry: fill_on_host}

@@ -1,0 +1,26 @@
+/* What a worker is doing, in memory that it shares with the tuner. The tuner gives each step its
+ * deadline, and blames a config only for the steps that are the config's own. */
+#pragma once
+
+#include "backends/support/clock.h"
+
+typedef enum step {
+    STEP_SETUP,     /* opening the device, making data */
+    STEP_WAITING,   /* for another tuner to finish with the device */
+    STEP_REFERENCE, /* computing it */
+    STEP_DEFAULT,   /* running the default config as the reference */
+    STEP_COMPILE,
+    STEP_LAUNCH,
+    STEP_PROBE /* our own work after a launch, which fails only if that launch did harm */
+} step;
+
+typedef struct progress {
+    _Atomic double since;
+    _Atomic int step, entrant;
+} progress;
+
+static inline void progress_begin(progress *progress, step step)
+{
+    progress->since = seconds_now();
+    progress->step = step;
+}

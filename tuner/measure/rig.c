@@ -1,0 +1,109 @@
+#include "tuner/measure/rig.h"
+
+#include "backends/cpu/prelude.h"
+#include "backends/support/numbers.h"
+#include "tuner/measure/probes/random.kc"
+
+extern const kernel *const probe_kernels[];
+
+ktune_status rig_init(rig *rig, queue *queue, struct rig *host, progress *progress)
+{
+    *rig = (struct rig){.queue = queue, .host = host ? host : rig, .progress = progress};
+    program_cache_init(&rig->probes, queue->context);
+    program_cache_init(&rig->programs, queue->context);
+    return buffer_allocate(queue->context, FOUND_SLOTS * sizeof(uint32_t), &rig->found);
+}
+
+void rig_free(rig *rig)
+{
+    if (!rig->queue)
+        return;
+    backend_of(rig->queue)->wait(rig->queue);
+    program_cache_clear(&rig->probes);
+    program_cache_clear(&rig->programs);
+    buffer_release(rig->queue->context, &rig->found);
+    buffer_release(rig->queue->context, &rig->sweep);
+}
+
+ktune_status rig_prepare_probe(rig *rig, const char *name, const shape *sizes, call *out_call)
+{
+    candidate probe;
+    TRY(candidate_default(&probe, kernel_find(probe_kernels, name, 0), rig_target(rig), sizes,
+                          NULL));
+    return call_prepare(&probe, &rig->probes, out_call);
+}
+
+ktune_status rig_probe(rig *rig, const char *name, const shape *sizes, const ktune_buffer *buffers)
+{
+    call call;
+    TRY(rig_prepare_probe(rig, name, sizes, &call));
+    return call_launch(&call, rig->queue, buffers, (ktune_buffer){0});
+}
+
+ktune_status rig_fill(rig *rig, ktune_buffer buffer, size_t bytes, ktune_dtype type, uint32_t seed)
+{
+    for (size_t done = 0; done < bytes; done += PROBE_WINDOW) {
+        int64_t words = (int64_t)divide_up(min_u64(bytes - done, PROBE_WINDOW), 4);
+        shape sizes = {{words, (uint32_t)(done / 4), type, dtypes[type].size, seed}};
+        TRY(rig_probe(rig, "fill", &sizes, (ktune_buffer[]){buffer_at(buffer, done)}));
+    }
+    return KTUNE_OK;
+}
+
+void random_elements(ktune_dtype type, uint32_t seed, size_t first, size_t stride, size_t count,
+                     double *out)
+{
+    uint32_t size = dtypes[type].size;
+    for (size_t i = 0; i < count; i++) {
+        size_t byte = (first + i * stride) * size;
+        uint32_t words[2] = {random_word(seed, type, size, (uint32_t)(byte / 4))};
+        if (size == 8)
+            words[1] = random_word(seed, type, size, (uint32_t)(byte / 4 + 1));
+        out[i] =
+            type == KTUNE_F32 ? f32_from_bits(words[0]) : dtype_load(type, words, byte % 4 / size);
+    }
+}
+
+/* Only CUDA tells the size of a GPU's last cache, hence a floor that is twice the usual size. */
+size_t rig_eviction_bytes(const rig *rig)
+{
+    const uint64_t *limits = rig_target(rig)->limits;
+    if (rig_target(rig)->is_gpu)
+        return min_u64(max_u64(2 * limits[LIMIT_L2_CACHE], 128 * MIB), limits[LIMIT_MEMORY] / 8);
+    return min_u64(
+        2 * (limits[LIMIT_L3_CACHE] + limits[LIMIT_COMPUTE_UNITS] * limits[LIMIT_L2_CACHE]), GIB);
+}
+
+static ktune_status evict(rig *rig)
+{
+    size_t bytes = rig_eviction_bytes(rig);
+    if (!rig->sweep.handle) {
+        TRY(buffer_allocate(rig->queue->context, bytes, &rig->sweep));
+        TRY(rig_fill(rig, rig->sweep, bytes, KTUNE_F32, 1));
+    }
+    for (size_t done = 0; done < bytes; done += 128 * MIB) {
+        shape sizes = {{(int64_t)min_u64(bytes - done, 128 * MIB) / 4}};
+        TRY(rig_probe(rig, "sweep", &sizes,
+                      (ktune_buffer[]){buffer_at(rig->sweep, done), rig->found}));
+    }
+    return KTUNE_OK;
+}
+
+ktune_status rig_time(rig *rig, bool cold, launcher *launch, void *state, double *out_us)
+{
+    const backend *backend = backend_of(rig->queue);
+    if (rig_target(rig)->is_gpu) {
+        if (cold)
+            TRY(evict(rig));
+        /* About 50 us that touch no memory. The host gets ahead, so its own delays aren't timed. */
+        TRY(rig_probe(rig, "multiply", &(shape){{300, 1}}, &rig->found));
+    } else {
+        TRY(backend->wait(rig->queue));
+        if (cold)
+            TRY(evict(rig->host));
+    }
+    progress_begin(rig->progress, STEP_LAUNCH);
+    TRY(backend->start_timer(rig->queue));
+    TRY(launch(state));
+    return backend->stop_timer(rig->queue, out_us);
+}

@@ -1,0 +1,36 @@
+/* Checks and times configs. A config's own failure is an outcome; a status other than KTUNE_OK
+ * means that nothing could be measured, through no fault of the config. */
+#pragma once
+
+#include "tuner/measure/fixture.h"
+#include "tuner/measure/outcome.h"
+
+/* Sets the outcome of a config's step that returned `status`, and passes on what is not its fault.
+ */
+ktune_status blame(ktune_status status, step step, outcome *out_outcome);
+
+/* As TRY, but also leaves a function once its `out_outcome` says that the config has failed. */
+#define TRY_TRIAL(call)                      \
+    do {                                     \
+        TRY(call);                           \
+        if (out_outcome->status != TRIAL_OK) \
+            return KTUNE_OK;                 \
+    } while (0)
+
+typedef struct contender {
+    fixture *fixture;
+    call call;
+} contender;
+
+/* Loads a config, runs it once on fresh buffers, and compares. */
+ktune_status trial_check(fixture *fixture, const entrant *entrant, contender *out_contender,
+                         outcome *out_outcome);
+ktune_status trial_sample(contender *contender, bool cold, double *out_us, outcome *out_outcome);
+
+/* A config that is clearly slower than `best_us` gets only a sample or two. */
+ktune_status trial_run(fixture *fixture, const entrant *entrant, bool cold, double best_us,
+                       outcome *out_outcome);
+
+/* In final.c. If an entrant fails, the outcome is that one's, and the rig's progress says which. */
+ktune_status final_run(fixture *fixture, const final *final, bool cold, final_result *out_result,
+                       outcome *out_outcome);

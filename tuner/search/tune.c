@@ -1,0 +1,325 @@
+#include "tuner/search/tune.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "backends/dtype.h"
+#include "backends/support/hash.h"
+#include "kernels/pairs.h"
+#include "tuner/manifest/parts.h"
+
+enum { CHALLENGERS = 8, NEIGHBOUR_HINTS = 12 };
+#define CHALLENGER_MARGIN 1.25
+#define FINAL_SECONDS 3.0
+
+typedef struct session {
+    tuning *tuning;
+    const problem *problem;
+    search search;
+    char spaces[MAX_SHORT_NAME];
+    entrant fallback, holder; /* the default and the previous winner */
+    bool has_fallback, has_holder;
+    uint64_t tried, asked, quota; /* trials that exist; and that this run has started, and may */
+    double shown_at;
+} session;
+
+/* A winner stands for as long as the variants, and what they may be given, stay the same. */
+static void name_spaces(session *session)
+{
+    const kernel *kernel = session->problem->kernel;
+    uint64_t hash = 0;
+    for (const variant *variant = kernel->variants;
+         variant < kernel->variants + kernel->variant_count; variant++) {
+        hash = hash_text(hash_number(hash, variant->hash ^ variant->features), variant->name);
+        for (size_t i = 0; i < variant->constraint_count; i++)
+            hash = hash_expr(hash, variant->constraints[i]);
+        for (const param_spec *param = variant->params;
+             param && param < variant->params + variant->param_count; param++)
+            for (size_t i = 0; i < param->value_count; i++)
+                hash = hash_expr(
+                    hash, &(expr){.constant = param->values[i], .slot = i == param->default_index});
+    }
+    SET_TEXT(session->spaces, "%016" PRIx64, hash);
+}
+
+static bool is_legal(const problem *problem, const entrant *entrant, candidate *out_candidate)
+{
+    candidate_init(out_candidate, problem->kernel, &problem->kernel->variants[entrant->variant],
+                   problem->target, &problem->shape);
+    candidate_choose(out_candidate, &entrant->config);
+    return candidate_check(out_candidate) == KTUNE_OK;
+}
+
+static void resume(session *session)
+{
+    const problem *problem = session->problem;
+    store *store = session->tuning->store;
+    for (sqlite3_stmt *row = store_query(store, "trials_of_problem", "i", problem->id);
+         store_next(store, row);) {
+        entrant entrant;
+        candidate candidate;
+        if (!column_entrant(row, problem->kernel, &entrant) ||
+            sqlite3_column_int64(row, 3) != problem->variant_ids[entrant.variant] ||
+            !is_legal(problem, &entrant, &candidate))
+            continue;
+        search_tell(&session->search, &entrant, column_time(row, 2));
+        session->tried++;
+        if (sqlite3_column_int(row, 4)) {
+            session->holder = entrant;
+            session->has_holder = true;
+        }
+    }
+}
+
+static int nearest_first(const void *a, const void *b)
+{
+    double difference = ((const timed_entrant *)a)->time_us - ((const timed_entrant *)b)->time_us;
+    return (difference > 0) - (difference < 0);
+}
+
+/* What won at nearby shapes is likely to be good here, and is compiled already. */
+static void hint_neighbours(session *session)
+{
+    const problem *problem = session->problem;
+    const kernel *kernel = problem->kernel;
+    store *store = session->tuning->store;
+    timed_entrant *hints = NULL, hint;
+    size_t count = 0;
+    for (sqlite3_stmt *row = store_query(store, "neighbours", "itttt", problem->id, kernel->name,
+                                         dtypes[kernel->dtype].name, problem->target->model,
+                                         problem->target->backend);
+         store_next(store, row);) {
+        shape shape;
+        if (!column_entrant(row, kernel, &hint.entrant) ||
+            shape_parse(kernel, column_text(row, 2), &shape) != KTUNE_OK ||
+            !search_contains(&session->search, &hint.entrant))
+            continue;
+        hint.time_us = shape_distance(kernel, &shape, &problem->shape) +
+                       2 * sqlite3_column_int(row, 3) - sqlite3_column_int(row, 4);
+        APPEND(hints, count, hint);
+    }
+    if (count > 0)
+        qsort(hints, count, sizeof *hints, nearest_first);
+    for (size_t i = 0; i < count && i < NEIGHBOUR_HINTS; i++)
+        search_hint(&session->search, &hints[i].entrant);
+    free(hints);
+}
+
+static void give_hints(session *session)
+{
+    const problem *problem = session->problem;
+    const variant *variants = problem->kernel->variants;
+    candidate chosen;
+    session->has_fallback = candidate_default(&chosen, problem->kernel, problem->target,
+                                              &problem->shape, NULL) == KTUNE_OK;
+    if (session->has_fallback) {
+        session->fallback =
+            (entrant){(size_t)(chosen.variant - variants), variant_default(chosen.variant)};
+        search_hint(&session->search, &session->fallback);
+    }
+    if (session->tuning->strategy != STRATEGY_AUTO)
+        return;
+    hint_neighbours(session);
+    for (size_t i = 0; i < problem->kernel->variant_count; i++) {
+        entrant entrant = {i, variant_default(&variants[i])};
+        if (search_contains(&session->search, &entrant))
+            search_hint(&session->search, &entrant);
+    }
+}
+
+static void note_result(session *session, const entrant *entrant, double time_us)
+{
+    search_tell(&session->search, entrant, time_us);
+    session->tried++;
+    if (session->search.result_count > 0)
+        session->tuning->crew->job.best_us = session->search.results[0].time_us;
+}
+
+/* A problem with no working config yet may run past its slice. Another tuner on the same database
+ * may have tried a config meanwhile. */
+static ktune_status next_config(void *state, entrant *out_entrant, bool *out_found)
+{
+    session *session = state;
+    const tuning *tuning = session->tuning;
+    double until = session->search.result_count ? tuning->slice_end : tuning->hard_end, time_us;
+    for (*out_found = false; session->asked < session->quota && seconds_now() < until;
+         *out_found = false) {
+        TRY(search_ask(&session->search, until, out_entrant, out_found));
+        session->asked += *out_found;
+        if (!*out_found || !find_trial(tuning->store, session->problem, out_entrant, &time_us))
+            break;
+        note_result(session, out_entrant, time_us);
+    }
+    return store_status(tuning->store);
+}
+
+static ktune_status commit_trial(session *session, const entrant *entrant, const outcome *outcome)
+{
+    store *store = session->tuning->store;
+    store_do(store, "begin", "");
+    record_trial(store, session->problem, entrant, outcome);
+    store_do(store, "commit", "");
+    return store_status(store);
+}
+
+static ktune_status finish_trial(void *state, const entrant *entrant, const outcome *outcome)
+{
+    session *session = state;
+    session->tuning->measured++;
+    note_result(session, entrant, outcome->status == TRIAL_OK ? outcome->time_us : INFINITY);
+    return commit_trial(session, entrant, outcome);
+}
+
+/* A terminal's line is redrawn. A log gets a line now and then. */
+static void show_progress(session *session, bool last)
+{
+    const tuning *tuning = session->tuning;
+    const problem *problem = session->problem;
+    bool terminal = isatty(STDERR_FILENO);
+    double now = seconds_now();
+    if (!last && now - session->shown_at < (terminal ? 0.1 : 10))
+        return;
+    session->shown_at = now;
+    fprintf(stderr, "%s[%zu/%zu] %s %s on %s: %" PRIu64 " trials", terminal ? "\r\033[K" : "",
+            tuning->position, tuning->total, problem->kernel->name, problem->text,
+            problem->target->backend, session->tried);
+    if (session->search.result_count > 0)
+        fprintf(stderr, ", best %.1f us", session->search.results[0].time_us);
+    if (isfinite(tuning->run_end))
+        fprintf(stderr, ", at most %.0f s left", fmax(tuning->run_end - now, 0));
+    fputs(last || !terminal ? "\n" : "", stderr);
+}
+
+static void tick(void *state)
+{
+    show_progress(state, false);
+}
+
+/* Where a search has covered a space, the configs that the device's limits removed are recorded
+ * too, so that every config has a status. */
+static void record_over_limit(session *session)
+{
+    store *store = session->tuning->store;
+    store_do(store, "begin", "");
+    for (const lane *lane = session->search.lanes;
+         lane < session->search.lanes + session->search.lane_count; lane++) {
+        for (size_t i = 0; lane->exhausted && i < lane->space.over_limit_count; i++) {
+            entrant entrant = {lane->variant, lane->space.over_limit[i]};
+            candidate candidate;
+            outcome outcome = {.status = TRIAL_OVER_LIMIT};
+            is_legal(session->problem, &entrant, &candidate);
+            SET_TEXT(outcome.detail, "%s", ktune_last_error());
+            record_trial(store, session->problem, &entrant, &outcome);
+        }
+    }
+    store_do(store, "commit", "");
+}
+
+/* The config's index in the final, or NOT_SET if it does not work. */
+static int enter(const session *session, final *final, const entrant *entrant)
+{
+    double time_us;
+    find_trial(session->tuning->store, session->problem, entrant, &time_us);
+    if (!isfinite(time_us))
+        return NOT_SET;
+    int index = 0;
+    while (index < final->count && !entrant_equal(&final->entrants[index], entrant))
+        index++;
+    final->entrants[index] = *entrant;
+    final->count += index == final->count;
+    return index;
+}
+
+static void choose_finalists(const session *session, final *final)
+{
+    final->count = 0;
+    final->default_index =
+        session->has_fallback ? enter(session, final, &session->fallback) : NOT_SET;
+    final->holder_index = session->has_holder ? enter(session, final, &session->holder) : NOT_SET;
+    double limit = INFINITY;
+    for (size_t i = 0, entered = 0; i < session->search.result_count && entered < CHALLENGERS;
+         i++) {
+        const timed_entrant *result = &session->search.results[i];
+        if (result->time_us > limit)
+            break;
+        if (enter(session, final, &result->entrant) != NOT_SET && entered++ == 0)
+            limit = CHALLENGER_MARGIN * result->time_us;
+    }
+}
+
+/* A finalist that fails now loses its place, and the final is held again without it. */
+static ktune_status hold_final(session *session, double seconds)
+{
+    static reply reply;
+    crew *crew = session->tuning->crew;
+    store *store = session->tuning->store;
+    final *final = &crew->job.final;
+    crew->job.kind = JOB_FINAL;
+    final->seconds = seconds;
+    for (choose_finalists(session, final); final->count > 0; choose_finalists(session, final)) {
+        TRY(worker_ask(&crew->workers[0], &crew->job, &reply));
+        if (reply.outcome.status != TRIAL_OK) {
+            TRY(commit_trial(
+                session,
+                &final->entrants[(unsigned)crew->workers[0].entrant % (unsigned) final->count],
+                &reply.outcome));
+            continue;
+        }
+        double unused;
+        int64_t winner =
+            find_trial(store, session->problem, &final->entrants[reply.final.winner], &unused);
+        store_do(store, "add_decision", "itiidd", session->problem->id, session->spaces,
+                 (int64_t)session->tried, winner, reply.final.time_us, reply.final.default_time_us);
+        break;
+    }
+    return store_status(store);
+}
+
+static ktune_status search_and_decide(session *session)
+{
+    tuning *tuning = session->tuning;
+    const problem *problem = session->problem;
+    double started = session->shown_at = seconds_now();
+    TRY(search_create(problem->kernel, problem->target, &problem->shape, tuning->variants,
+                      tuning->strategy, tuning->seed, &session->search));
+    resume(session);
+    give_hints(session);
+    session->quota =
+        tuning->more ? tuning->evals : tuning->evals - min_u64(tuning->evals, session->tried);
+
+    job *job = &tuning->crew->job;
+    job_set_kernel(job, problem->kernel);
+    job->kind = JOB_TRIAL;
+    job->shape = problem->shape;
+    job->cold = problem->cold;
+    job->best_us = session->search.result_count ? session->search.results[0].time_us : INFINITY;
+    ktune_status status =
+        crew_run(tuning->crew, &(feed){session, next_config, finish_trial, tick}, tuning->hard_end);
+    show_progress(session, true);
+    if (status != KTUNE_OK || interrupted())
+        return status;
+    record_over_limit(session);
+    if (!store_do(tuning->store, "was_decided", "iti", problem->id, session->spaces,
+                  (int64_t)session->tried))
+        TRY(hold_final(session, fmin(FINAL_SECONDS, fmax(tuning->slice_end - started, 0.5) / 6)));
+    if (session->tried > 0)
+        store_do(tuning->store, "add_search", "itt", problem->id, session->spaces,
+                 tuning->settings);
+    return KTUNE_OK;
+}
+
+ktune_status tune_problem(tuning *tuning, const problem *problem)
+{
+    session session = {.tuning = tuning, .problem = problem};
+    name_spaces(&session);
+    ktune_status status = KTUNE_OK;
+    if (tuning->more || !store_do(tuning->store, "was_searched", "itt", problem->id, session.spaces,
+                                  tuning->settings))
+        status = search_and_decide(&session);
+    search_free(&session.search);
+    if (status == KTUNE_OK && !interrupted())
+        store_do(tuning->store, "use_decision", "it", problem->id, session.spaces);
+    return status == KTUNE_OK ? store_status(tuning->store) : status;
+}

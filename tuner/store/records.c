@@ -1,0 +1,160 @@
+#include "tuner/store/records.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "backends/dtype.h"
+#include "kernels/candidate.h"
+#include "kernels/pairs.h"
+
+ktune_status problem_init(problem *problem, const kernel *kernel, const target *target,
+                          const listed_shape *shape, bool cold)
+{
+    *problem = (struct problem){.kernel = kernel,
+                                .target = target,
+                                .shape = shape->shape,
+                                .weight = shape->weight,
+                                .cold = cold};
+    shape_format(kernel, &shape->shape, problem->text);
+    candidate sizes;
+    candidate_init(&sizes, kernel, &kernel->variants[0], target, &shape->shape);
+    for (const arg_spec *arg = sizes.variant->args; arg < sizes.variant->args + kernel->arg_count;
+         arg++) {
+        launch_arg sized = {0};
+        if (arg_is_buffer(arg))
+            TRY(candidate_arg(&sizes, arg, &sized));
+        problem->bytes += (double)sized.bytes * (1 + (arg->is_read && arg->declared.writable));
+    }
+    value flops = real_value(0), bytes = real_value(problem->bytes);
+    if (kernel->flops)
+        TRY(expr_evaluate(kernel->flops, sizes.slots, &flops));
+    if (kernel->bytes)
+        TRY(expr_evaluate(kernel->bytes, sizes.slots, &bytes));
+    problem->flops = value_number(flops);
+    problem->bytes = value_number(bytes);
+    return KTUNE_OK;
+}
+
+static int64_t register_target(store *store, const target *target, bool tuning)
+{
+    char limits[MAX_PAIRS_TEXT] = "";
+    for (size_t i = 0; i < LIMIT_COUNT; i++)
+        text_append(limits, sizeof limits, "%s%s=%" PRIu64, i ? " " : "", limit_names[i],
+                    target->limits[i]);
+    int64_t id =
+        store_do(store, "add_target", "ttttitt", target->model, target->backend, target->driver,
+                 target->compiler, (int64_t)target->vendor_id, target->architecture, limits);
+    if (!tuning)
+        return id;
+    for (sqlite3_stmt *row =
+             store_query(store, "current_target", "tt", target->model, target->backend);
+         store_next(store, row);) {
+        const char *now[] = {target->driver, target->compiler};
+        for (int i = 0; i < 2; i++)
+            if (strcmp(column_text(row, i), now[i]) != 0)
+                fprintf(stderr,
+                        "%s (%s): the %s has changed from '%s' to '%s', so its earlier trials are "
+                        "stale\n",
+                        target->device, target->backend, i ? "compiler" : "driver",
+                        column_text(row, i), now[i]);
+    }
+    store_do(store, "use_target", "itt", id, target->model, target->backend);
+    return id;
+}
+
+static void report_changes(store *store, const kernel *kernel, const variant *variant)
+{
+    static const char *const parts[HASH_PARTS] = {"source", "options", "launch sizes", "arguments",
+                                                  "reference"};
+    for (sqlite3_stmt *row = store_query(store, "current_variant", "ttt", kernel->name,
+                                         dtypes[kernel->dtype].name, variant->name);
+         store_next(store, row);) {
+        char changed[MAX_NAME] = "", *next = (char *)column_text(row, 0);
+        for (size_t i = 0; i < HASH_PARTS; i++)
+            if (strtoull(next, &next, 16) != variant->part_hashes[i])
+                text_append(changed, sizeof changed, "%s%s", changed[0] ? " and " : "", parts[i]);
+        if (changed[0])
+            fprintf(stderr, "%s/%s: its %s changed, so its earlier trials are stale\n",
+                    kernel->name, variant->name, changed);
+    }
+}
+
+static void register_variants(store *store, problem *problem)
+{
+    const kernel *kernel = problem->kernel;
+    const char *dtype = dtypes[kernel->dtype].name;
+    for (size_t i = 0; i < kernel->variant_count; i++)
+        report_changes(store, kernel, &kernel->variants[i]);
+    store_do(store, "retire_variants", "tt", kernel->name, dtype);
+    for (size_t i = 0; i < kernel->variant_count; i++) {
+        const variant *variant = &kernel->variants[i];
+        char hash[MAX_SHORT_NAME], parts[MAX_NAME] = "";
+        SET_TEXT(hash, "%016" PRIx64, variant->hash);
+        for (size_t p = 0; p < HASH_PARTS; p++)
+            text_append(parts, sizeof parts, "%s%016" PRIx64, p ? " " : "",
+                        variant->part_hashes[p]);
+        problem->variant_ids[i] = store_do(store, "add_variant", "tttttt", kernel->name, dtype,
+                                           variant->name, hash, parts, kernel->path);
+    }
+}
+
+ktune_status problem_register(store *store, problem *problem, bool tuning)
+{
+    const kernel *kernel = problem->kernel;
+    store_do(store, "begin", "");
+    int64_t target = register_target(store, problem->target, tuning);
+    if (tuning)
+        register_variants(store, problem);
+    problem->id =
+        store_do(store, "add_problem", "ittttddd", target, kernel->name, dtypes[kernel->dtype].name,
+                 problem->text, problem->cold ? "cold" : "warm", problem->weight, problem->flops,
+                 problem->bytes);
+    store_do(store, "commit", "");
+    return store_status(store);
+}
+
+void record_trial(store *store, const problem *problem, const entrant *entrant,
+                  const outcome *outcome)
+{
+    const target *target = problem->target;
+    char config[MAX_PAIRS_TEXT], instance[2 * MAX_NAME] = "";
+    config_format(&problem->kernel->variants[entrant->variant], &entrant->config, config);
+    gethostname(instance, MAX_NAME);
+    for (size_t i = 0; target->is_gpu && i < UUID_SIZE; i++)
+        text_append(instance, sizeof instance, "%s%02x", i ? "" : " ", target->uuid[i]);
+    store_do(store, "add_trial", "iittddittt", problem->id, problem->variant_ids[entrant->variant],
+             config, trial_status_name(outcome->status), outcome->time_us, outcome->spread_us,
+             (int64_t)outcome->samples, outcome->detail, target->device, instance);
+}
+
+double column_time(sqlite3_stmt *query, int column)
+{
+    double us = sqlite3_column_double(query, column);
+    return us > 0 ? us : INFINITY;
+}
+
+int64_t find_trial(store *store, const problem *problem, const entrant *entrant,
+                   double *out_time_us)
+{
+    char config[MAX_PAIRS_TEXT];
+    config_format(&problem->kernel->variants[entrant->variant], &entrant->config, config);
+    int64_t id = 0;
+    *out_time_us = INFINITY;
+    for (sqlite3_stmt *row = store_query(store, "find_trial", "iit", problem->id,
+                                         problem->variant_ids[entrant->variant], config);
+         store_next(store, row);) {
+        id = sqlite3_column_int64(row, 0);
+        *out_time_us = column_time(row, 1);
+    }
+    return id;
+}
+
+bool column_entrant(sqlite3_stmt *query, const kernel *kernel, entrant *out_entrant)
+{
+    const variant *variant = variant_find(kernel, column_text(query, 0));
+    out_entrant->variant = variant ? (size_t)(variant - kernel->variants) : 0;
+    return variant && config_parse(variant, column_text(query, 1), &out_entrant->config);
+}

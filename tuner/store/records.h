@@ -1,0 +1,36 @@
+/* Gives targets, variants and problems their rows, and records trials. */
+#pragma once
+
+#include "tuner/manifest/shapes.h"
+#include "tuner/measure/outcome.h"
+#include "tuner/store/store.h"
+
+/* One shape of a kernel on a target. */
+typedef struct problem {
+    const kernel *kernel;
+    const target *target;
+    shape shape;
+    double weight, flops, bytes;
+    bool cold;
+    char text[MAX_PAIRS_TEXT]; /* of the shape */
+    int64_t id, variant_ids[MAX_VARIANTS];
+} problem;
+
+ktune_status problem_init(problem *problem, const kernel *kernel, const target *target,
+                          const listed_shape *shape, bool cold);
+
+/* Sets the problem's IDs. When tuning, makes its target and variants the current ones, and says on
+ * standard error what has changed. */
+ktune_status problem_register(store *store, problem *problem, bool tuning);
+
+/* In a transaction of the caller's. */
+void record_trial(store *store, const problem *problem, const entrant *entrant,
+                  const outcome *outcome);
+
+/* 0 if there is none. Its time is infinite unless it is ok. */
+int64_t find_trial(store *store, const problem *problem, const entrant *entrant,
+                   double *out_time_us);
+double column_time(sqlite3_stmt *query, int column);
+
+/* From a row that begins with a variant's name and a config. */
+bool column_entrant(sqlite3_stmt *query, const kernel *kernel, entrant *out_entrant);

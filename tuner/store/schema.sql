@@ -1,0 +1,114 @@
+-- Version 1. docs/formats.md describes it.
+PRAGMA application_id = 1802794350;
+PRAGMA user_version = 1;
+
+-- A device model through one backend. Of the rows for one model and backend, the one that was
+-- tuned last is current.
+CREATE TABLE targets (
+    id INTEGER PRIMARY KEY,
+    model TEXT NOT NULL,
+    backend TEXT NOT NULL,
+    driver TEXT NOT NULL,
+    compiler TEXT NOT NULL,
+    vendor_id INTEGER NOT NULL,
+    architecture TEXT NOT NULL,
+    limits TEXT NOT NULL,
+    current INTEGER NOT NULL DEFAULT 1,
+    UNIQUE (model, backend, driver, compiler)
+);
+
+-- One state of a variant's source, options, launches, arguments and reference.
+CREATE TABLE variants (
+    id INTEGER PRIMARY KEY,
+    kernel TEXT NOT NULL,
+    dtype TEXT NOT NULL,
+    name TEXT NOT NULL,
+    hash TEXT NOT NULL,
+    part_hashes TEXT NOT NULL,
+    manifest TEXT,
+    current INTEGER NOT NULL DEFAULT 1,
+    UNIQUE (kernel, dtype, name, hash)
+);
+
+CREATE TABLE problems (
+    id INTEGER PRIMARY KEY,
+    target INTEGER NOT NULL REFERENCES targets,
+    kernel TEXT NOT NULL,
+    dtype TEXT NOT NULL,
+    shape TEXT NOT NULL,
+    cache TEXT NOT NULL,
+    weight REAL NOT NULL,
+    flops REAL,
+    bytes REAL,
+    decision INTEGER REFERENCES decisions,
+    UNIQUE (target, kernel, dtype, shape, cache)
+);
+
+CREATE TABLE trials (
+    id INTEGER PRIMARY KEY,
+    problem INTEGER NOT NULL REFERENCES problems,
+    variant INTEGER NOT NULL REFERENCES variants,
+    config TEXT NOT NULL,
+    status TEXT NOT NULL,
+    time_us REAL,
+    spread_us REAL,
+    samples INTEGER NOT NULL,
+    detail TEXT NOT NULL,
+    device TEXT NOT NULL,
+    instance TEXT NOT NULL,
+    created TEXT NOT NULL DEFAULT (datetime()),
+    UNIQUE (problem, variant, config),
+    CHECK (status != 'ok' OR (time_us IS NOT NULL AND time_us > 0))
+);
+
+-- The result of a final, for one state of the kernel's spaces. The times are the final's own.
+CREATE TABLE decisions (
+    id INTEGER PRIMARY KEY,
+    problem INTEGER NOT NULL REFERENCES problems,
+    spaces TEXT NOT NULL,
+    trial_count INTEGER NOT NULL,
+    winner INTEGER NOT NULL REFERENCES trials,
+    time_us REAL NOT NULL,
+    default_time_us REAL,
+    created TEXT NOT NULL DEFAULT (datetime())
+);
+CREATE INDEX decisions_by_problem ON decisions (problem);
+
+-- Searches that ran to their end.
+CREATE TABLE searches (
+    problem INTEGER NOT NULL REFERENCES problems,
+    spaces TEXT NOT NULL,
+    settings TEXT NOT NULL,
+    PRIMARY KEY (problem, spaces, settings)
+);
+
+CREATE TABLE peaks (
+    model TEXT PRIMARY KEY,
+    launch_us REAL NOT NULL,
+    flops_per_us REAL NOT NULL,
+    bytes_per_us REAL NOT NULL
+);
+
+CREATE TABLE benchmarks (
+    problem INTEGER NOT NULL REFERENCES problems,
+    peer TEXT NOT NULL,
+    peer_version TEXT NOT NULL,
+    method TEXT NOT NULL,
+    variant TEXT NOT NULL,
+    config TEXT NOT NULL,
+    time_us REAL NOT NULL,
+    peer_time_us REAL NOT NULL,
+    floor_us REAL NOT NULL,
+    created TEXT NOT NULL DEFAULT (datetime()),
+    PRIMARY KEY (problem, peer)
+);
+
+CREATE VIEW winners AS
+SELECT p.id AS problem, t.id AS trial, d.id AS decision, g.model, g.backend, g.driver, t.device,
+       p.kernel, p.dtype, p.shape, p.cache, p.weight, p.flops, v.name AS variant, v.hash, t.config,
+       d.time_us, d.default_time_us
+FROM problems p
+JOIN targets g ON g.id = p.target AND g.current
+JOIN decisions d ON d.id = p.decision
+JOIN trials t ON t.id = d.winner AND t.status = 'ok'
+JOIN variants v ON v.id = t.variant AND v.current;

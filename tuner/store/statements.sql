@@ -1,0 +1,127 @@
+-- Each statement follows a line that names it.
+
+-- name: identify
+SELECT (SELECT * FROM pragma_application_id), (SELECT * FROM pragma_user_version),
+       (SELECT count(*) FROM sqlite_schema);
+
+-- name: begin
+BEGIN IMMEDIATE;
+
+-- name: commit
+COMMIT;
+
+-- name: current_target
+SELECT driver, compiler FROM targets WHERE model = ? AND backend = ? AND current;
+
+-- name: add_target
+INSERT INTO targets (model, backend, driver, compiler, vendor_id, architecture, limits, current)
+VALUES (?, ?, ?, ?, ?, ?, ?, 0) ON CONFLICT DO UPDATE SET limits = excluded.limits RETURNING id;
+
+-- name: use_target
+UPDATE targets SET current = id = ?1 WHERE model = ?2 AND backend = ?3;
+
+-- name: current_variant
+SELECT part_hashes FROM variants WHERE kernel = ? AND dtype = ? AND name = ? AND current;
+
+-- name: retire_variants
+UPDATE variants SET current = 0 WHERE kernel = ? AND dtype = ?;
+
+-- name: add_variant
+INSERT INTO variants (kernel, dtype, name, hash, part_hashes, manifest) VALUES (?, ?, ?, ?, ?, ?)
+ON CONFLICT DO UPDATE SET current = 1, manifest = excluded.manifest RETURNING id;
+
+-- name: add_problem
+INSERT INTO problems (target, kernel, dtype, shape, cache, weight, flops, bytes)
+VALUES (?, ?, ?, ?, ?, ?, nullif(?, 0), ?)
+ON CONFLICT DO UPDATE SET weight = excluded.weight, flops = excluded.flops, bytes = excluded.bytes
+RETURNING id;
+
+-- name: trials_of_problem
+SELECT v.name, t.config, t.time_us, t.variant, t.id = (SELECT winner FROM decisions WHERE id = p.decision)
+FROM trials t JOIN variants v ON v.id = t.variant JOIN problems p ON p.id = t.problem
+WHERE t.problem = ? ORDER BY t.time_us;
+
+-- name: find_trial
+SELECT id, time_us FROM trials WHERE problem = ? AND variant = ? AND config = ?;
+
+-- A failure overrules an earlier success, and nothing overrules a failure.
+-- name: add_trial
+INSERT INTO trials (problem, variant, config, status, time_us, spread_us, samples, detail, device, instance)
+VALUES (?1, ?2, ?3, ?4, iif(?4 = 'ok', ?5, NULL), iif(?4 = 'ok', ?6, NULL), ?7, ?8, ?9, ?10)
+ON CONFLICT DO UPDATE SET status = ?4, time_us = NULL, spread_us = NULL, detail = ?8
+WHERE status = 'ok' AND ?4 != 'ok';
+
+-- The fastest configs of the kernel's other problems on this model.
+-- name: neighbours
+SELECT name, config, shape, place, backend = ?5 FROM (
+    SELECT v.name, t.config, p.shape, g.backend,
+           row_number() OVER (PARTITION BY p.id ORDER BY t.time_us) AS place
+    FROM problems p JOIN targets g ON g.id = p.target JOIN trials t ON t.problem = p.id
+    JOIN variants v ON v.id = t.variant
+    WHERE p.id != ?1 AND p.kernel = ?2 AND p.dtype = ?3 AND g.model = ?4 AND t.status = 'ok')
+WHERE place <= 4;
+
+-- name: was_searched
+SELECT 1 FROM searches WHERE problem = ? AND spaces = ? AND settings = ?;
+
+-- name: add_search
+INSERT OR IGNORE INTO searches VALUES (?, ?, ?);
+
+-- name: was_decided
+SELECT 1 FROM decisions d JOIN trials t ON t.id = d.winner
+WHERE d.problem = ? AND spaces = ? AND trial_count = ? AND t.status = 'ok';
+
+-- name: add_decision
+INSERT INTO decisions (problem, spaces, trial_count, winner, time_us, default_time_us)
+VALUES (?, ?, ?, ?, ?, nullif(?, 0));
+
+-- name: use_decision
+UPDATE problems SET decision = (SELECT max(id) FROM decisions WHERE problem = ?1 AND spaces = ?2)
+WHERE id = ?1;
+
+-- name: winner_of_problem
+SELECT kernel, dtype, shape, backend, time_us, flops / time_us / 1e3, default_time_us / time_us,
+       variant, config
+FROM winners WHERE problem = ?;
+
+-- name: failures_of_problem
+SELECT t.status, count(*), t.config, t.detail, min(t.id)
+FROM trials t JOIN variants v ON v.id = t.variant AND v.current
+WHERE t.problem = ? AND t.status != 'ok' GROUP BY t.status;
+
+-- name: show_winners
+SELECT kernel, dtype, variant, device, backend, shape, config, 'ok' AS status, time_us,
+       1 AS selected, flops / time_us / 1e3 AS gflops, default_time_us / time_us AS gain, cache, model
+FROM winners ORDER BY kernel, dtype, model, problem;
+
+-- name: show_trials
+SELECT p.kernel, p.dtype, v.name AS variant, t.device, g.backend, p.shape, t.config, t.status,
+       t.time_us, coalesce(d.winner = t.id AND t.status = 'ok' AND v.current AND g.current, 0) AS selected,
+       t.spread_us, t.samples, NOT (v.current AND g.current) AS stale, p.cache, g.model, t.detail
+FROM trials t JOIN problems p ON p.id = t.problem JOIN targets g ON g.id = p.target
+JOIN variants v ON v.id = t.variant LEFT JOIN decisions d ON d.id = p.decision
+ORDER BY t.id;
+
+-- name: count_failures
+SELECT count(*) FROM trials WHERE status != 'ok';
+
+-- Of a shape's cold and warm winners, the later is taken. A model's backends are ranked by their
+-- weighted loss to the fastest, over the shapes that more than one of them has.
+-- name: table_entries
+WITH latest AS (
+    SELECT *, max(decision) FROM winners GROUP BY model, backend, kernel, dtype, shape),
+compared AS (
+    SELECT *, time_us / min(time_us) OVER same AS loss, count(*) OVER same > 1 AS rivalled
+    FROM latest WINDOW same AS (PARTITION BY model, kernel, dtype, shape))
+SELECT model, backend, driver, kernel, dtype, shape, variant, hash, config
+FROM compared WINDOW own AS (PARTITION BY model, backend)
+ORDER BY model, coalesce(sum(weight * rivalled * loss) OVER own / sum(weight * rivalled) OVER own, 1),
+         backend, kernel, dtype, length(shape), shape;
+
+-- name: add_peaks
+INSERT OR REPLACE INTO peaks VALUES (?, ?, ?, ?);
+
+-- name: add_benchmark
+INSERT OR REPLACE INTO benchmarks
+    (problem, peer, peer_version, method, variant, config, time_us, peer_time_us, floor_us)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?);

@@ -1,0 +1,123 @@
+#include "tuner/store/store.h"
+
+#include <stdarg.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "backends/support/file.h"
+#include "tuner/support/memory.h"
+
+enum { APPLICATION_ID = 0x6B74756E /* "ktun" */, SCHEMA_VERSION = 1, BUSY_MS = 120000 };
+
+extern const char tuner_store_schema_sql[], tuner_store_statements_sql[];
+
+static bool succeeded(store *store, int result)
+{
+    if (result != SQLITE_OK && result != SQLITE_DONE && !store->failure[0])
+        SET_TEXT(store->failure, "%s", sqlite3_errmsg(store->database));
+    return !store->failure[0];
+}
+
+ktune_status store_status(const store *store)
+{
+    return store->failure[0] ? fail(KTUNE_IO_ERROR, "%s: %s", store->path, store->failure)
+                             : KTUNE_OK;
+}
+
+sqlite3_stmt *store_query(store *store, const char *name, const char *types, ...)
+{
+    char label[64];
+    SET_TEXT(label, "-- name: %s\n", name);
+    sqlite3_stmt *query = NULL;
+    if (store->failure[0] ||
+        !succeeded(store,
+                   sqlite3_prepare_v2(store->database, strstr(tuner_store_statements_sql, label),
+                                      -1, &query, NULL)))
+        return NULL;
+    va_list args;
+    va_start(args, types);
+    for (int i = 1; *types; types++, i++)
+        succeeded(store, *types == 't' ? sqlite3_bind_text(
+                                             query, i, va_arg(args, const char *), -1,
+                                             SQLITE_TRANSIENT) // NOLINT(performance-no-int-to-ptr)
+                         : *types == 'i' ? sqlite3_bind_int64(query, i, va_arg(args, int64_t))
+                                         : sqlite3_bind_double(query, i, va_arg(args, double)));
+    va_end(args);
+    return query;
+}
+
+bool store_next(store *store, sqlite3_stmt *query)
+{
+    int result = store->failure[0] ? SQLITE_DONE : sqlite3_step(query);
+    if (result == SQLITE_ROW)
+        return true;
+    succeeded(store, result);
+    sqlite3_finalize(query);
+    return false;
+}
+
+int64_t store_finish(store *store, sqlite3_stmt *query)
+{
+    int64_t last = 0;
+    while (store_next(store, query))
+        last = sqlite3_column_int64(query, 0);
+    return last;
+}
+
+/* Only reads, so that a file that is not ours stays as it is. */
+static ktune_status identify(store *store, bool *out_empty)
+{
+    int64_t application = 0, version = 0, objects = 0;
+    for (sqlite3_stmt *query = store_query(store, "identify", ""); store_next(store, query);) {
+        application = sqlite3_column_int64(query, 0);
+        version = sqlite3_column_int64(query, 1);
+        objects = sqlite3_column_int64(query, 2);
+    }
+    bool garbage = strstr(store->failure, "not a database");
+    if (!garbage)
+        TRY(store_status(store));
+    *out_empty = !garbage && application == 0 && objects == 0;
+    if (!*out_empty && application != APPLICATION_ID)
+        return fail(KTUNE_INVALID, "%s is not a ktune database", store->path);
+    if (version > SCHEMA_VERSION)
+        return fail(KTUNE_INVALID, "%s has version %d, from a newer ktune; this one reads %d",
+                    store->path, (int)version, SCHEMA_VERSION);
+    return KTUNE_OK;
+}
+
+ktune_status store_open(const char *path, bool writable, store *out_store)
+{
+    store *store = out_store;
+    *store = (struct store){.path = path};
+    if (writable)
+        TRY(file_make_folders(path));
+    else if (access(path, F_OK) != 0)
+        return fail(KTUNE_INVALID, "there is no database %s; 'ktune run' makes one", path);
+    /* Even a reader asks to write, so that it can roll back what a killed tuner left. The "./"
+     * keeps a name such as ":memory:" a file's. */
+    succeeded(store, sqlite3_open_v2(
+                         keep_format("%s%s", path[0] == '/' ? "" : "./", path), &store->database,
+                         SQLITE_OPEN_READWRITE | (writable ? SQLITE_OPEN_CREATE : 0), NULL));
+    sqlite3_busy_timeout(store->database, BUSY_MS);
+    bool empty;
+    TRY(identify(store, &empty));
+    if (!empty)
+        return KTUNE_OK;
+    if (!writable) {
+        sqlite3_close(store->database);
+        succeeded(store, sqlite3_open(":memory:", &store->database));
+    }
+    /* Another tuner may be creating it too. */
+    store_do(store, "begin", "");
+    TRY(identify(store, &empty));
+    if (empty)
+        succeeded(store, sqlite3_exec(store->database, tuner_store_schema_sql, NULL, NULL, NULL));
+    store_do(store, "commit", "");
+    return store_status(store);
+}
+
+void store_close(store *store)
+{
+    sqlite3_close_v2(store->database);
+    store->database = NULL;
+}

@@ -1,0 +1,34 @@
+/* The database. Statements are called by their name in statements.sql. The first failure sticks,
+ * and later calls do nothing, so that a caller can check once after several. */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "backends/support/status.h"
+
+typedef struct store {
+    sqlite3 *database;
+    const char *path;
+    char failure[MAX_MESSAGE / 8];
+} store;
+
+/* To write, it is created if need be. Close it after a failure too. */
+ktune_status store_open(const char *path, bool writable, store *out_store);
+void store_close(store *store);
+ktune_status store_status(const store *store);
+
+/* `types` has a letter for each parameter: t for text, i for int64_t and d for double. */
+sqlite3_stmt *store_query(store *store, const char *name, const char *types, ...);
+
+/* Steps to the next row, and after the last ends the query. */
+bool store_next(store *store, sqlite3_stmt *query);
+
+/* Runs a query to its end. Gives the first column of its last row, or 0. */
+int64_t store_finish(store *store, sqlite3_stmt *query);
+#define store_do(store, ...) store_finish(store, store_query(store, __VA_ARGS__))
+
+static inline const char *column_text(sqlite3_stmt *query, int column)
+{
+    const unsigned char *text = sqlite3_column_text(query, column);
+    return text ? (const char *)text : "";
+}

@@ -1,0 +1,28 @@
+/* Rows of results on standard output: aligned for people, or as CSV or JSON. */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "backends/support/status.h"
+
+typedef enum sheet_format { SHEET_TEXT, SHEET_CSV, SHEET_JSON } sheet_format;
+
+typedef struct cell {
+    char *text;
+    bool is_number;
+} cell;
+
+/* In text, a column named "detail" is printed whole, under its row. */
+typedef struct sheet {
+    sheet_format format;
+    cell *cells; /* the names; then every row for text, or the unfinished row for the others */
+    size_t column_count, cell_count, row_count;
+} sheet;
+
+/* Add every column to a zeroed sheet, and then the cells, row by row. */
+void sheet_column(sheet *sheet, const char *name);
+void sheet_columns(sheet *sheet, const char *names); /* with commas between */
+void sheet_text(sheet *sheet, const char *text);
+void sheet_number(sheet *sheet, double number); /* empty if it is not finite */
+void sheet_query_row(sheet *sheet, sqlite3_stmt *row);
+void sheet_end(sheet *sheet);

@@ -1,0 +1,120 @@
+#include "tuner/worker/crew.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef enum stage { STAGE_COMPILING, STAGE_READY, STAGE_MEASURING } stage;
+
+typedef struct ticket {
+    entrant entrant;
+    stage stage;
+    size_t worker;
+} ticket;
+
+/* The configs under way, oldest first. */
+typedef struct line {
+    crew *crew;
+    const feed *feed;
+    ticket tickets[2 * MAX_WORKERS];
+    size_t count, compiling;
+    bool dry;
+} line;
+
+void crew_init(crew *crew, const target *target, const struct target *host, size_t jobs,
+               double timeout)
+{
+    *crew = (struct crew){.compilers = jobs, .job = {.target = *target, .host = *host}};
+    for (size_t i = 0; i <= jobs; i++)
+        crew->workers[i].timeout = timeout;
+}
+
+void crew_stop(crew *crew)
+{
+    for (size_t i = 0; i <= crew->compilers; i++)
+        worker_stop(&crew->workers[i]);
+}
+
+static ktune_status submit(line *line, ticket *ticket, size_t worker, stage stage)
+{
+    job job = line->crew->job;
+    job.kind = stage == STAGE_COMPILING ? JOB_COMPILE : job.kind;
+    job.entrant = ticket->entrant;
+    ticket->stage = stage;
+    ticket->worker = worker;
+    return worker_submit(&line->crew->workers[worker], &job);
+}
+
+/* A GPU is fed without pause. A CPU is timed only while nothing compiles, and so gets batches. */
+static ktune_status start_compiles(line *line)
+{
+    crew *crew = line->crew;
+    if (!crew->job.target.is_gpu && line->count > 0)
+        return KTUNE_OK;
+    for (size_t i = 1; i <= crew->compilers && !line->dry && line->count <= crew->compilers + 2;
+         i++) {
+        if (crew->workers[i].busy)
+            continue;
+        bool found;
+        TRY(line->feed->next(line->feed->state, &line->tickets[line->count].entrant, &found));
+        line->dry = !found;
+        line->compiling += found;
+        if (found)
+            TRY(submit(line, &line->tickets[line->count++], i, STAGE_COMPILING));
+    }
+    return KTUNE_OK;
+}
+
+static ktune_status start_measuring(line *line)
+{
+    if (line->crew->workers[0].busy || (!line->crew->job.target.is_gpu && line->compiling > 0))
+        return KTUNE_OK;
+    for (size_t i = 0; i < line->count; i++)
+        if (line->tickets[i].stage == STAGE_READY)
+            return submit(line, &line->tickets[i], 0, STAGE_MEASURING);
+    return KTUNE_OK;
+}
+
+static ktune_status accept_reply(line *line, size_t worker, const reply *reply)
+{
+    TRY(reply->status);
+    ticket *ticket = line->tickets;
+    while (ticket->worker != worker || ticket->stage == STAGE_READY)
+        ticket++;
+    line->compiling -= ticket->stage == STAGE_COMPILING;
+    if (ticket->stage == STAGE_COMPILING && reply->outcome.status == TRIAL_OK) {
+        ticket->stage = STAGE_READY;
+        return KTUNE_OK;
+    }
+    entrant entrant = ticket->entrant;
+    memmove(ticket, ticket + 1, (size_t)(line->tickets + --line->count - ticket) * sizeof *ticket);
+    return line->feed->done(line->feed->state, &entrant, &reply->outcome);
+}
+
+static ktune_status run_line(line *line, double until)
+{
+    static reply reply;
+    crew *crew = line->crew;
+    while (!interrupted() && seconds_now() < until) {
+        TRY(start_compiles(line));
+        TRY(start_measuring(line));
+        if (line->count == 0)
+            break;
+        int worker = workers_wait(crew->workers, crew->compilers + 1,
+                                  fmin(until, seconds_now() + 0.5), &reply);
+        if (worker != NOT_SET)
+            TRY(accept_reply(line, (size_t)worker, &reply));
+        if (line->feed->tick)
+            line->feed->tick(line->feed->state);
+    }
+    return KTUNE_OK;
+}
+
+ktune_status crew_run(crew *crew, const feed *feed, double until)
+{
+    line line = {.crew = crew, .feed = feed};
+    ktune_status status = run_line(&line, until);
+    for (size_t i = 0; i <= crew->compilers; i++)
+        if (crew->workers[i].busy)
+            worker_stop(&crew->workers[i]);
+    return status;
+}

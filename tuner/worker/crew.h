@@ -1,0 +1,26 @@
+/* Workers that compile on all cores, ahead of the one that measures. */
+#pragma once
+
+#include "tuner/worker/worker.h"
+
+typedef struct crew {
+    worker workers[MAX_WORKERS]; /* the first measures */
+    size_t compilers;
+    job job; /* what is the same for every config */
+} crew;
+
+/* Where configs come from, and where their outcomes go. */
+typedef struct feed {
+    void *state;
+    ktune_status (*next)(void *state, entrant *out_entrant, bool *out_found);
+    ktune_status (*done)(void *state, const entrant *entrant, const outcome *outcome);
+    void (*tick)(void *state); /* called a few times a second; may be NULL */
+} feed;
+
+void crew_init(crew *crew, const target *target, const struct target *host, size_t jobs,
+               double timeout);
+void crew_stop(crew *crew);
+
+/* Takes configs through crew->job until the feed has no more. At the time `until`, or on an
+ * interrupt, those under way are dropped. */
+ktune_status crew_run(crew *crew, const feed *feed, double until);

@@ -1,0 +1,34 @@
+#include "tuner/worker/discover.h"
+
+#include <math.h>
+
+#include "tuner/worker/worker.h"
+
+#define DISCOVERY_SECONDS 30
+
+ktune_status discover(const machine **out_machine)
+{
+    static machine machine;
+    static reply replies[MAX_BACKENDS], reply;
+    worker workers[MAX_BACKENDS] = {0};
+    size_t count = 0;
+    for (; backends[count]; count++) {
+        replies[count].status = KTUNE_NOT_FOUND;
+        SET_TEXT(replies[count].outcome.detail, "its driver gave no answer in %d s",
+                 DISCOVERY_SECONDS);
+        TRY(worker_submit(&workers[count], &(job){.kind = JOB_DISCOVER, .backend = count}));
+    }
+    double until = seconds_now() + DISCOVERY_SECONDS;
+    for (size_t answered = 0; answered < count; answered++) {
+        int index = workers_wait(workers, count, until, &reply);
+        if (index != NOT_SET)
+            replies[index] = reply;
+    }
+    for (size_t i = 0; i < count; i++) {
+        worker_stop(&workers[i]);
+        machine_add(&machine, i, &replies[i].targets,
+                    replies[i].status == KTUNE_OK ? NULL : replies[i].outcome.detail);
+    }
+    *out_machine = &machine;
+    return interrupted() ? fail(KTUNE_IO_ERROR, "interrupted") : KTUNE_OK;
+}

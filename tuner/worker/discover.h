@@ -1,0 +1,7 @@
+/* Finds the machine's devices, with a worker for each backend, so that one broken driver can't
+ * hide the others. */
+#pragma once
+
+#include "backends/machine.h"
+
+ktune_status discover(const machine **out_machine);

@@ -1,0 +1,62 @@
+/* What the tuner and a worker send each other: one job, then one reply. Both are the same program,
+ * so the structs go as they are. */
+#pragma once
+
+#include <limits.h>
+
+#include "tuner/measure/duel.h"
+#include "tuner/measure/outcome.h"
+#include "tuner/measure/peaks.h"
+
+#define WORKER_FLAG "--worker"
+
+/* The name, among the input files, of the table that `bench` uses. */
+#define BENCH_TABLE "\nthe table"
+
+/* The variant of a job that compiles a user's reference. */
+#define THE_REFERENCE SIZE_MAX
+
+enum { WORKER_SOCKET = 3, WORKER_PROGRESS, WORKER_INPUTS, WORKER_DESCRIPTORS };
+
+typedef enum job_kind {
+    JOB_DISCOVER,
+    JOB_COMPILE,
+    JOB_CHECK,
+    JOB_TRIAL,
+    JOB_FINAL,
+    JOB_PEAKS,
+    JOB_DUEL
+} job_kind;
+
+/* All of a worker's jobs have the same targets and peer. */
+typedef struct job {
+    job_kind kind;
+    size_t backend; /* to discover */
+    target target, host, peer_target;
+    char peer[MAX_SHORT_NAME];
+    char kernel[PATH_MAX]; /* a manifest's path, or a built-in kernel's name */
+    ktune_dtype built_in_dtype;
+    shape shape;
+    size_t skew;
+    bool cold;
+    double best_us;
+    entrant entrant;
+    final final;
+} job;
+
+typedef struct reply {
+    ktune_status
+        status; /* if not KTUNE_OK, no config is at fault, and the outcome has the message */
+    outcome outcome;
+    union {
+        target_list targets;
+        final_result final;
+        peaks peaks;
+        duel_result duel;
+    };
+} reply;
+
+void job_set_kernel(job *job, const kernel *kernel);
+
+/* A worker's whole life. */
+int worker_main(void);

@@ -1,0 +1,210 @@
+/* The worker's side. Only workers touch drivers, so nothing that a driver or a kernel does can
+ * end the tuner. */
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "backends/support/file.h"
+#include "backends/support/hash.h"
+#include "tuner/manifest/manifest.h"
+#include "tuner/measure/trial.h"
+#include "tuner/worker/protocol.h"
+
+typedef struct server {
+    progress *progress;
+    int lock;
+    const kernel *kernel;
+    context *context;
+    rig rig, host_rig, peer_rig;
+    fixture fixture;
+    duel duel;
+} server;
+
+static ktune_status find_kernel(server *server, const job *job)
+{
+    if (job->built_in_dtype) {
+        server->kernel = kernel_find(built_in_kernels, job->kernel, job->built_in_dtype);
+    } else if (!server->kernel || !server->kernel->path ||
+               strcmp(server->kernel->path, job->kernel) != 0) {
+        const manifest *manifest;
+        TRY(manifest_load(job->kernel, false, &manifest));
+        server->kernel = &manifest->kernel;
+    }
+    return KTUNE_OK;
+}
+
+/* Tuners on one machine take turns at a device. On a CPU, compiles wait for timing too. */
+static void lock_device(server *server, const job *job)
+{
+    const target *target = &job->target;
+    if (job->kind == JOB_COMPILE && target->is_gpu)
+        return;
+    if (server->lock < 0) {
+        char path[MAX_NAME];
+        SET_TEXT(path, "/tmp/ktune-%s.lock",
+                 !target->is_gpu          ? "cpu"
+                 : target->pci_address[0] ? target->pci_address
+                                          : target->device);
+        server->lock = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+        if (server->lock < 0 &&
+            (server->lock = open(path, O_RDONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0444)) >= 0)
+            fchmod(server->lock, 0444);
+    }
+    progress_begin(server->progress, STEP_WAITING);
+    flock(server->lock, job->kind == JOB_COMPILE ? LOCK_SH : LOCK_EX);
+    progress_begin(server->progress, STEP_SETUP);
+}
+
+static ktune_status open_rig(server *server, const target *target, rig *host, rig *out_rig)
+{
+    context *context;
+    queue *queue;
+    if (out_rig->queue)
+        return KTUNE_OK;
+    TRY(context_open(target, NULL, &context));
+    TRY(queue_open(context, &queue));
+    return rig_init(out_rig, queue, host, server->progress);
+}
+
+/* The cpu backend's rig is its own host. */
+static ktune_status open_host(server *server, const job *job, rig **out_host)
+{
+    *out_host = strcmp(job->target.backend, job->host.backend) == 0 ? NULL : &server->host_rig;
+    return *out_host ? open_rig(server, &job->host, NULL, *out_host) : KTUNE_OK;
+}
+
+static ktune_status compile(server *server, const job *job, outcome *out_outcome)
+{
+    if (!server->context)
+        TRY(context_open(&job->target, NULL, &server->context));
+    candidate candidate;
+    uint8_t alignments[MAX_ARGS];
+    memset(alignments, job->skew ? (int)job->skew : FULL_ALIGNMENT, sizeof alignments);
+    const kernel *kernel = server->kernel;
+    size_t index = job->entrant.variant;
+    candidate_init(&candidate, kernel,
+                   index == THE_REFERENCE ? kernel->reference : &kernel->variants[index],
+                   &job->target, &job->shape);
+    candidate_choose(&candidate, &job->entrant.config);
+    candidate_align(&candidate, alignments);
+    progress_begin(server->progress, STEP_COMPILE);
+    return blame(call_precompile(&candidate, server->context), STEP_COMPILE, out_outcome);
+}
+
+static ktune_status prepare_fixture(server *server, const job *job)
+{
+    fixture *fixture = &server->fixture;
+    if (fixture->kernel == server->kernel && fixture->front == GUARD_BYTES + job->skew &&
+        memcmp(&fixture->shape, &job->shape, sizeof job->shape) == 0)
+        return KTUNE_OK;
+    fixture_free(fixture);
+    return fixture_create(&server->rig, server->kernel, &job->shape, job->skew, fixture);
+}
+
+static ktune_status measure(server *server, const job *job, reply *reply)
+{
+    rig *host;
+    TRY(open_host(server, job, &host));
+    TRY(open_rig(server, &job->target, host, &server->rig));
+    if (job->kind == JOB_PEAKS)
+        return peaks_measure(&server->rig, &reply->peaks);
+    TRY(backend_of(server->rig.queue)->wait(server->rig.queue));
+    program_cache_clear(&server->rig.programs);
+    TRY(prepare_fixture(server, job));
+    if (job->kind == JOB_CHECK)
+        return trial_check(&server->fixture, &job->entrant, &(contender){0}, &reply->outcome);
+    if (job->kind == JOB_TRIAL)
+        return trial_run(&server->fixture, &job->entrant, job->cold, job->best_us, &reply->outcome);
+    return final_run(&server->fixture, &job->final, job->cold, &reply->final, &reply->outcome);
+}
+
+static ktune_status open_duel(server *server, const job *job)
+{
+    duel *duel = &server->duel;
+    table table;
+    ktune_device *device;
+    rig *host;
+    TRY(table_parse("the table", input_find(BENCH_TABLE)->data, &table));
+    TRY(device_create(&job->target, NULL, &table, (const kernel *[]){server->kernel, NULL},
+                      &device));
+    TRY(ktune_queue_create(device, &duel->queue));
+    TRY(open_host(server, job, &host));
+    TRY(rig_init(&server->rig, duel->queue->queue, host, server->progress));
+    duel->rig = duel->peer_rig = &server->rig;
+    duel->vendor = vendor_named(job->peer);
+    if (!duel->vendor)
+        return KTUNE_OK;
+    if (strcmp(job->peer_target.backend, job->target.backend) != 0) {
+        duel->peer_rig = &server->peer_rig;
+        TRY(open_rig(server, &job->peer_target, server->rig.host, duel->peer_rig));
+    }
+    duel->session.queue = duel->peer_rig->queue;
+    return duel->vendor->open(&duel->session);
+}
+
+static ktune_status serve(server *server, const job *job, reply *reply)
+{
+    if (job->kind == JOB_DISCOVER)
+        return backends[job->backend]->enumerate(&reply->targets);
+    if (job->kind != JOB_PEAKS)
+        TRY(find_kernel(server, job));
+    lock_device(server, job);
+    if (job->kind == JOB_COMPILE)
+        return compile(server, job, &reply->outcome);
+    if (job->kind != JOB_DUEL)
+        return measure(server, job, reply);
+    if (!server->duel.queue)
+        TRY(open_duel(server, job));
+    return duel_run(&server->duel, server->kernel, &job->shape, job->cold, &reply->duel);
+}
+
+/* Takes a compiler that the worker started along with it. */
+static void end_group(int signal)
+{
+    (void)signal;
+    kill(0, SIGKILL);
+}
+
+/* The tuner may have sent a job and died before the worker asked to be told of its death. */
+static bool tuner_has_gone(void)
+{
+    return poll(&(struct pollfd){WORKER_SOCKET, POLLRDHUP, 0}, 1, 0) > 0;
+}
+
+int worker_main(void)
+{
+    static server server = {.lock = -1};
+    static job job;
+    static reply reply;
+    blob inputs;
+    server.progress =
+        mmap(NULL, sizeof(progress), PROT_READ | PROT_WRITE, MAP_SHARED, WORKER_PROGRESS, 0);
+    if (server.progress == MAP_FAILED || getpgrp() != getpid() ||
+        descriptor_read(WORKER_INPUTS, SIZE_MAX, &inputs) != KTUNE_OK)
+        return 2;
+    input_restore(inputs);
+    blob_free(&inputs);
+    fcntl(WORKER_SOCKET, F_SETFD, FD_CLOEXEC);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    /* Drivers install handlers of their own for the usual signals. */
+    signal(SIGRTMAX - 1, end_group);
+    prctl(PR_SET_PDEATHSIG, SIGRTMAX - 1);
+    prctl(PR_SET_NAME, "ktune-worker");
+
+    while (recv(WORKER_SOCKET, &job, sizeof job, 0) == sizeof job && !tuner_has_gone()) {
+        memset(&reply, 0, sizeof reply);
+        reply.status = serve(&server, &job, &reply);
+        flock(server.lock, LOCK_UN);
+        if (reply.status != KTUNE_OK)
+            SET_TEXT(reply.outcome.detail, "%s", ktune_last_error());
+        send(WORKER_SOCKET, &reply, sizeof reply, MSG_NOSIGNAL);
+    }
+    _exit(0); /* a driver's own exit handlers may hang */
+}

@@ -1,0 +1,225 @@
+#include "tuner/worker/worker.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "backends/support/file.h"
+#include "tuner/manifest/input.h"
+
+#define SETUP_SECONDS 120
+#define REFERENCE_SECONDS 1800
+#define POLL_SECONDS 0.25
+
+static volatile sig_atomic_t interrupt_seen;
+
+static void note_interrupt(int signal)
+{
+    (void)signal;
+    interrupt_seen = 1;
+}
+
+void catch_interrupts(void)
+{
+    struct sigaction action = {.sa_handler = note_interrupt};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+bool interrupted(void)
+{
+    return interrupt_seen;
+}
+
+void job_set_kernel(job *job, const kernel *kernel)
+{
+    SET_TEXT(job->kernel, "%s", kernel->path ? kernel->path : kernel->name);
+    job->built_in_dtype = kernel->path ? 0 : kernel->dtype;
+}
+
+/* Starts this very program again, in a process group of its own. It must be by exec: a child that
+ * is only forked hangs in OpenCL. `shared` is what it gets as WORKER_SOCKET and onwards. */
+static ktune_status spawn(worker *worker, const int shared[3])
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, worker->log, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, worker->log, STDERR_FILENO);
+    int lifted[3]; /* above their places, so that none overwrites another */
+    for (int i = 0; i < 3; i++) {
+        lifted[i] = fcntl(shared[i], F_DUPFD_CLOEXEC, WORKER_DESCRIPTORS);
+        posix_spawn_file_actions_adddup2(&actions, lifted[i], WORKER_SOCKET + i);
+    }
+    char *const words[] = {program_invocation_name, WORKER_FLAG, NULL};
+    int error = posix_spawn(&worker->pid, "/proc/self/exe", &actions, &attributes, words, environ);
+    for (int i = 0; i < 3; i++)
+        close(lifted[i]);
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    return error ? fail(KTUNE_IO_ERROR, "cannot start a worker: %s", strerror(error)) : KTUNE_OK;
+}
+
+static ktune_status start(worker *worker)
+{
+    blob inputs;
+    int ends[2], shared[3];
+    TRY(input_save(&inputs));
+    ktune_status status = memory_file_create(inputs.data, inputs.size, &shared[2]);
+    blob_free(&inputs);
+    TRY(status);
+    TRY(memory_file_create(&(progress){0}, sizeof(progress), &shared[1]));
+    TRY(memory_file_create("", 0, &worker->log));
+    fcntl(worker->log, F_SETFL, O_APPEND);
+    worker->progress =
+        mmap(NULL, sizeof(progress), PROT_READ | PROT_WRITE, MAP_SHARED, shared[1], 0);
+    if (worker->progress == MAP_FAILED ||
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return fail(KTUNE_IO_ERROR, "cannot reach a worker: %s", strerror(errno));
+    worker->socket = ends[0];
+    shared[0] = ends[1];
+    status = spawn(worker, shared);
+    for (int i = 0; i < 3; i++)
+        close(shared[i]);
+    return status;
+}
+
+/* Gives the process's wait status. */
+static int end_process(worker *worker)
+{
+    int outcome = 0;
+    kill(-worker->pid, SIGKILL);
+    while (waitpid(worker->pid, &outcome, 0) < 0 && errno == EINTR) {
+    }
+    close(worker->socket);
+    close(worker->log);
+    munmap(worker->progress, sizeof(progress));
+    worker->pid = 0;
+    worker->busy = false;
+    return outcome;
+}
+
+void worker_stop(worker *worker)
+{
+    if (worker->pid)
+        end_process(worker);
+}
+
+ktune_status worker_submit(worker *worker, const job *job)
+{
+    /* One that has died while idle did so through no fault of this job. */
+    if (worker->pid && poll(&(struct pollfd){worker->socket, POLLRDHUP, 0}, 1, 0) > 0)
+        worker_stop(worker);
+    if (!worker->pid)
+        TRY(start(worker));
+    if (ftruncate(worker->log, 0) != 0)
+        return fail(KTUNE_IO_ERROR, "cannot empty a worker's log: %s", strerror(errno));
+    progress_begin(worker->progress, STEP_SETUP);
+    worker->busy = true;
+    send(worker->socket, job, sizeof *job,
+         MSG_NOSIGNAL); /* a failure shows as the worker's death */
+    return KTUNE_OK;
+}
+
+static double allowance(const worker *worker, step step)
+{
+    if (step == STEP_WAITING)
+        return INFINITY;
+    if (step == STEP_REFERENCE)
+        return fmax(REFERENCE_SECONDS, worker->timeout);
+    return step == STEP_SETUP || step == STEP_PROBE ? fmax(SETUP_SECONDS, worker->timeout)
+                                                    : worker->timeout;
+}
+
+static double deadline(const worker *worker)
+{
+    /* A worker sets the time before the step, so this order never gives a new step an old time. */
+    step step = worker->progress->step;
+    return allowance(worker, step) + worker->progress->since;
+}
+
+/* Ends a worker that has died or is late, and writes the reply that it could not. */
+static void bury(worker *worker, bool late, reply *out_reply)
+{
+    static const char *const doings[] = {[STEP_SETUP] = "the worker",
+                                         [STEP_WAITING] = "the worker",
+                                         [STEP_REFERENCE] = "the reference",
+                                         [STEP_DEFAULT] =
+                                             "the default config, which is the reference,",
+                                         [STEP_COMPILE] = "the compile",
+                                         [STEP_LAUNCH] = "the launch",
+                                         [STEP_PROBE] = "the check after the launch"};
+    step step = (unsigned)worker->progress->step % COUNT_OF(doings);
+    char log[MAX_MESSAGE / 4] = "";
+    if (pread(worker->log, log, sizeof log - 1, 0) < 0)
+        log[0] = '\0';
+    int ending = end_process(worker);
+
+    memset(out_reply, 0, sizeof *out_reply);
+    outcome *outcome = &out_reply->outcome;
+    out_reply->status = step >= STEP_COMPILE ? KTUNE_OK : KTUNE_DEVICE_LOST;
+    outcome->status = late                   ? TRIAL_TIMEOUT
+                      : step == STEP_COMPILE ? TRIAL_COMPILE_ERROR
+                                             : TRIAL_CRASHED;
+    if (late)
+        SET_TEXT(outcome->detail, "%s took over %g s", doings[step], allowance(worker, step));
+    else if (WIFSIGNALED(ending))
+        SET_TEXT(outcome->detail, "%s ended with signal %d (%s)", doings[step], WTERMSIG(ending),
+                 strsignal(WTERMSIG(ending)));
+    else
+        SET_TEXT(outcome->detail, "%s exited with status %d", doings[step], WEXITSTATUS(ending));
+    text_append(outcome->detail, sizeof outcome->detail, log[0] ? "\n%s" : "%s", log);
+}
+
+static bool collect(worker *worker, bool readable, reply *out_reply)
+{
+    if (!readable && seconds_now() < deadline(worker))
+        return false;
+    worker->entrant = worker->progress->entrant;
+    if (!readable || recv(worker->socket, out_reply, sizeof *out_reply, 0) != sizeof *out_reply)
+        bury(worker, !readable, out_reply);
+    worker->busy = false;
+    if (out_reply->status != KTUNE_OK || out_reply->outcome.taints)
+        worker_stop(worker);
+    if (out_reply->status != KTUNE_OK)
+        set_error("%s", out_reply->outcome.detail);
+    return true;
+}
+
+int workers_wait(worker *workers, size_t count, double until, reply *out_reply)
+{
+    struct pollfd sockets[MAX_WORKERS];
+    do {
+        double wake = fmin(until, seconds_now() + POLL_SECONDS);
+        for (size_t i = 0; i < count; i++) {
+            sockets[i] = (struct pollfd){workers[i].busy ? workers[i].socket : -1, POLLIN, 0};
+            wake = workers[i].busy ? fmin(wake, deadline(&workers[i])) : wake;
+        }
+        if (poll(sockets, count, (int)fmax(ceil((wake - seconds_now()) * 1e3), 0)) < 0)
+            continue;
+        for (size_t i = 0; i < count && !interrupted(); i++)
+            if (workers[i].busy && collect(&workers[i], sockets[i].revents != 0, out_reply))
+                return (int)i;
+    } while (!interrupted() && seconds_now() < until);
+    return NOT_SET;
+}
+
+ktune_status worker_ask(worker *worker, const job *job, reply *out_reply)
+{
+    TRY(worker_submit(worker, job));
+    if (workers_wait(worker, 1, INFINITY, out_reply) != NOT_SET)
+        return out_reply->status;
+    worker_stop(worker);
+    return fail(KTUNE_IO_ERROR, "interrupted");
+}
