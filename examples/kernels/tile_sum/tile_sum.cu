@@ -18,7 +18,10 @@ __device__ unsigned shared_address(const void *pointer)
 /* Each phase takes one arrival. The fence makes the barrier visible to TMA. */
 __device__ void init_barrier(mbarrier *barrier)
 {
-    asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(shared_address(barrier)) : "memory");
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;"
+                 :
+                 : "r"(shared_address(barrier))
+                 : "memory");
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
