@@ -10,12 +10,13 @@
 #define VULKAN_FUNCTIONS(X)                                                                        \
     X(vkCreateInstance)                                                                            \
     X(vkDestroyInstance)                                                                           \
-    X(vkEnumeratePhysicalDevices) X(vkEnumerateDeviceExtensionProperties) X(                       \
-        vkGetPhysicalDeviceProperties2) X(vkGetPhysicalDeviceFeatures2)                            \
-        X(vkGetPhysicalDeviceMemoryProperties) X(vkGetPhysicalDeviceQueueFamilyProperties) X(      \
-            vkCreateDevice) X(vkDestroyDevice) X(vkGetDeviceQueue) X(vkCreateBuffer)               \
-            X(vkDestroyBuffer) X(vkGetBufferMemoryRequirements) X(vkAllocateMemory) X(             \
-                vkFreeMemory) X(vkBindBufferMemory) X(vkMapMemory) X(vkCreateShaderModule)         \
+    X(vkEnumeratePhysicalDevices)                                                                  \
+    X(vkEnumerateDeviceExtensionProperties) X(vkGetPhysicalDeviceProperties2) X(                   \
+        vkGetPhysicalDeviceFeatures2) X(vkGetPhysicalDeviceMemoryProperties)                       \
+        X(vkGetPhysicalDeviceQueueFamilyProperties) X(vkCreateDevice) X(vkDestroyDevice) X(        \
+            vkGetDeviceQueue) X(vkCreateBuffer) X(vkDestroyBuffer)                                 \
+            X(vkGetBufferMemoryRequirements) X(vkAllocateMemory) X(vkFreeMemory) X(                \
+                vkBindBufferMemory) X(vkMapMemory) X(vkCreateShaderModule)                         \
                 X(vkDestroyShaderModule) X(vkCreateDescriptorSetLayout) X(                         \
                     vkDestroyDescriptorSetLayout) X(vkCreatePipelineLayout)                        \
                     X(vkDestroyPipelineLayout) X(vkCreatePipelineCache) X(vkDestroyPipelineCache)  \

@@ -133,8 +133,12 @@ static void make(void *state)
          target < agenda->device->targets + agenda->device->target_count; target++)
         for (size_t i = 0; is_listed(target->backend, options->backends) && i < profile.count; i++)
             add_workload(making, target, &profile.workloads[i], reason);
+    for (size_t i = 0; reason[0] && backends[i]; i++)
+        if (agenda->machine->missing[i][0])
+            text_append(reason, MAX_MESSAGE, "\n  %s is missing: %s", backends[i]->name,
+                        agenda->machine->missing[i]);
     if (agenda->count == 0)
-        input_reject(options->file, "no kernel of that name and type can run on %s%s",
+        input_reject(options->file, "nothing that was asked for can run on %s%s",
                      agenda->device->targets[0].device, reason);
 }
 

@@ -40,8 +40,9 @@ static bool explain_no_winner(run *run, const problem *problem)
     size_t kinds = 0;
     for (sqlite3_stmt *row = store_query(&run->store, "failures_of_problem", "i", problem->id);
          store_next(&run->store, row); kinds++)
-        fprintf(stderr, "%s  %s %s, such as %s: %.600s\n", kinds ? "" : "no config is correct:\n",
-                column_text(row, 1), column_text(row, 0), column_text(row, 2), column_text(row, 3));
+        fprintf(stderr, "%s  %s %s, such as %s: %.600s\n",
+                kinds ? "" : "no config is correct and within the limits:\n", column_text(row, 1),
+                column_text(row, 0), column_text(row, 2), column_text(row, 3));
     if (kinds == 0)
         fprintf(stderr, "%s %s on %s: no trial ended within the budget; give a larger --budget\n",
                 problem->kernel->name, problem->text, problem->target->backend);
@@ -144,8 +145,9 @@ ktune_status command_run(const options *options)
     static run run;
     run.options = options;
     run.started = seconds_now();
-    sheet_columns(&run.summary,
-                  "kernel,dtype,shape,backend,time (us),GFLOP/s,gain over default,variant,config");
+    sheet_columns(
+        &run.summary,
+        "kernel,dtype,shape,backend,time (us),GFLOP/s,GB/s,gain over default,variant,config");
     ktune_status status = tune_and_export(&run);
     sheet_end(&run.summary);
     crew_stop(&run.crew);

@@ -95,8 +95,9 @@ ktune_status rig_time(rig *rig, bool cold, launcher *launch, void *state, double
     if (rig_target(rig)->is_gpu) {
         if (cold)
             TRY(evict(rig));
-        /* About 50 us that touch no memory. The host gets ahead, so its own delays aren't timed. */
-        TRY(rig_probe(rig, "multiply", &(shape){{300, 1}}, &rig->found));
+        /* About a millisecond that touches no memory. The host gets ahead, so that its own delays
+         * aren't timed, and the GPU is too busy to lower its clock. */
+        TRY(rig_probe(rig, "multiply", &(shape){{7000, 1}}, &rig->found));
     } else {
         TRY(backend->wait(rig->queue));
         if (cold)

@@ -105,7 +105,8 @@ CREATE TABLE benchmarks (
 
 CREATE VIEW winners AS
 SELECT p.id AS problem, t.id AS trial, d.id AS decision, g.model, g.backend, g.driver, t.device,
-       p.kernel, p.dtype, p.shape, p.cache, p.weight, p.flops, v.name AS variant, v.hash, t.config,
+       p.kernel, p.dtype, p.shape, p.cache, p.weight, p.flops, p.bytes,
+       v.name AS variant, v.hash, t.config,
        d.time_us, d.default_time_us
 FROM problems p
 JOIN targets g ON g.id = p.target AND g.current

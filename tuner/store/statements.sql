@@ -80,8 +80,8 @@ UPDATE problems SET decision = (SELECT max(id) FROM decisions WHERE problem = ?1
 WHERE id = ?1;
 
 -- name: winner_of_problem
-SELECT kernel, dtype, shape, backend, time_us, flops / time_us / 1e3, default_time_us / time_us,
-       variant, config
+SELECT kernel, dtype, shape, backend, time_us, flops / time_us / 1e3, bytes / time_us / 1e3,
+       default_time_us / time_us, variant, config
 FROM winners WHERE problem = ?;
 
 -- name: failures_of_problem

@@ -1,0 +1,28 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+add_executable(ktune-scripted ../tuner/main.c scripted/backend.c)
+target_link_libraries(ktune-scripted PRIVATE ${KTUNE_PARTS})
+
+add_executable(evaluate cli/evaluate.c)
+target_link_libraries(evaluate PRIVATE ktune-base ktune-manifest)
+
+add_executable(test-api unit/api.c)
+target_link_libraries(test-api PRIVATE ktune::ktune PkgConfig::CMOCKA)
+add_test(NAME api COMMAND test-api)
+
+add_executable(test-parts unit/parts.c ../backends/list.c)
+target_link_libraries(test-parts PRIVATE ${KTUNE_PARTS} PkgConfig::CMOCKA)
+add_test(NAME parts COMMAND test-parts "${CMAKE_CURRENT_SOURCE_DIR}/samples/version1.table")
+
+if(KTUNE_SANITIZE MATCHES "fuzzer")
+  foreach(reader expression manifest profile)
+    add_executable(fuzz-${reader} fuzz/readers.c ../backends/list.c)
+    target_compile_definitions(fuzz-${reader} PRIVATE READER=read_as_${reader})
+    target_link_libraries(fuzz-${reader} PRIVATE ${KTUNE_PARTS})
+    target_link_options(fuzz-${reader} PRIVATE -fsanitize=fuzzer)
+  endforeach()
+else()
+  # So that it is compiled and linted with the rest.
+  add_library(fuzz-readers OBJECT fuzz/readers.c)
+  target_compile_definitions(fuzz-readers PRIVATE READER=read_as_manifest)
+endif()

@@ -1,0 +1,169 @@
+"""The built-in kernels, the portable dialect and the examples, on real backends."""
+
+import re
+import subprocess
+
+import pytest
+from conftest import BUILD, ROOT
+
+EXAMPLES = ROOT / "examples/kernels"
+
+
+def test_check_passes(ktune, backend):
+    results = re.findall(
+        r"(\d+) right, 0 failed", ktune("check", "--device", "cpu0", "--backend", backend).stdout
+    )
+    assert len(results) >= (1 if backend == "cpu" else 4)
+    assert min(map(int, results)) >= 20
+
+
+def test_gemm_is_tuned_dispatched_checked_and_benchmarked(ktune, backend):
+    where = ["--device", "cpu0", "--backend", backend, "--shape", "m=128,n=128,k=64"]
+    assert "GFLOP/s" in ktune("run", *where, "--evals", 3, "--cache", "warm").stdout
+    assert "measured 0 configs" in ktune("run", *where, "--evals", 3, "--cache", "warm").stderr
+    winner = ktune.winner()
+    table = ktune.folder / "results/ktune.table"
+    output = subprocess.check_output([BUILD / "gemm-example", table, "cpu0"], text=True)
+    assert (
+        f"({backend}) runs the tuned config of {winner['variant']}: {winner['config']}\n" in output
+    )
+    assert "1 right" in ktune("check", *where, "--table", table).stdout
+    peers = ["untuned", "openblas"] if backend == "cpu" else ["untuned"]
+    rows = ktune.rows("bench", *where, "--against", ",".join(peers), "--cache", "warm")
+    assert [(r["peer"], r["tier"], r["config"]) for r in rows] == [
+        (p, "exact", winner["config"]) for p in peers
+    ]
+    assert all(float(r[column]) > 0 for r in rows for column in ("speedup", "floor_us"))
+
+
+def test_a_dry_run_shows_what_shared_memory_removes(ktune, need):
+    limit = need("vulkan")["shared_memory"]
+    output = ktune("run", "--device", "cpu0", "--backend", "vulkan", "--dry-run").stdout
+    assert re.search(rf"[1-9]\d* removed by the shared memory limit of {limit} bytes", output)
+    assert list(ktune.folder.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "name, device, apis",
+    [
+        ("transpose", "cpu0", ["cpu"]),
+        ("gemv", "cpu0", ["opencl"]),
+        ("blur", "cpu0", ["vulkan"]),
+        ("histogram", "cpu0", ["opencl", "vulkan"]),
+        ("stencil", "gpu0", ["cuda"]),
+        ("gemv", "gpu0", ["opencl"]),
+        ("blur", "gpu0", ["vulkan"]),
+        ("histogram", "gpu0", ["cuda", "opencl", "vulkan"]),
+    ],
+)
+def test_an_example_is_tuned(ktune, need, name, device, apis):
+    for api in apis:
+        need(api, device)
+    ktune(
+        "run", EXAMPLES / name / f"{name}.yaml", "--device", device, "--cache", "warm", "--evals", 4
+    )
+    assert {row["status"] for row in ktune.rows("show", "--all")} <= {"ok", "over_limit"}
+    assert {row["backend"] for row in ktune.rows("show")} == set(apis)
+
+
+def test_a_tensor_map_is_tuned_on_gpu0(ktune, need, devices):
+    need("cuda", "gpu0")
+    if "sm90" not in devices["gpu0"]["cuda"]["features"]:
+        pytest.skip("gpu0 is no Hopper")
+    ktune("run", EXAMPLES / "tile_sum/tile_sum.yaml")
+    assert set(ktune.statuses().values()) == {"ok"}
+
+
+def test_a_vector_too_long_for_local_memory_is_over_the_limit(ktune, need):
+    length = need("opencl")["shared_memory"] // 4 + 1
+    ktune.tune("--shape", f"m=2,n={length}", file=EXAMPLES / "gemv/gemv.yaml", status=1)
+    assert set(ktune.statuses().values()) == {"over_limit"}
+
+
+def test_spirv_is_tuned_through_its_specialization_constants(ktune, need):
+    need("vulkan")
+    body = "tile[i % 32] = x[i]; y[i] = a * tile[i % 32] + factor * y[i];"
+    params = {"WG": [32, 64], "FACTOR": [2, 2.5], "WORDS": [32, 1 << 20]}
+    keys = {"source": "k.spv", "entry": "main", "workgroup": ["WG"], "params": params}
+    ktune.kernel(
+        body,
+        "vulkan",
+        groups=[1],
+        shapes=[{"n": 31}],
+        specialize=dict(zip(params, range(3))),
+        **keys,
+    )
+    constants = (
+        "layout(local_size_x_id = 0) in; layout(constant_id = 1) const float factor = 0;"
+        " layout(constant_id = 2) const uint words = 1; shared float tile[2 * words];"
+    )
+    source = ktune.folder / "k.comp"
+    source.write_text(source.read_text().replace("layout(local_size_x = 32) in;", constants))
+    subprocess.check_call(["glslc", source, "-o", ktune.folder / "k.spv"])
+    ktune.tune()
+    for config, status in ktune.statuses().items():
+        assert status == (
+            "over_limit" if "WORDS=32" not in config else "wrong" if "2.5" in config else "ok"
+        )
+
+
+def test_a_shaders_image_is_refused_by_name(ktune, need):
+    need("vulkan")
+    ktune.kernel("y[i] = texelFetch(picture, ivec2(i), 0).x;", "vulkan")
+    source = ktune.folder / "k.comp"
+    source.write_text(
+        source.read_text().replace(
+            "void main", "layout(binding = 2) uniform sampler2D picture; void main"
+        )
+    )
+    assert "binding 2 is an image or a sampler" in ktune.tune(status=1).stderr
+
+
+C_TYPES = {"f16": "short", "bf16": "short", "f32": "float", "f64": "double"}
+C_TYPES.update(
+    {
+        f"{s}{bits}": f"{u}int{bits}_t"
+        for s, u in (("i", ""), ("u", "u"))
+        for bits in (8, 16, 32, 64)
+    }
+)
+
+
+@pytest.mark.parametrize("dtype", C_TYPES)
+def test_every_type_is_stored_and_compared(ktune, need, dtype):
+    need("vulkan")
+    need("opencl")
+    args = [{"name": "n", "type": "u32", "value": "n"}]
+    args += [
+        {"name": n, "type": dtype, "size": "n", "access": a} for n, a in (("x", "in"), ("y", "out"))
+    ]
+    ktune.kernel(source="k.kc", args=args, params={"BAD": [0, 1]})
+    ktune.write(
+        "k.kc",
+        "u32 i = GLOBAL_X;\nif (i < n) STORE(y, i, LOAD(x, n - 1u - i + u32(BAD == 1 && i == n - 2u)));",
+    )
+    kind = C_TYPES[dtype]
+    ktune.write(
+        "reference.c",
+        f"#include <stdint.h>\nvoid reference(unsigned n, {kind} *x, {kind} *y)"
+        " { for (unsigned i = 0; i < n; i++) y[i] = x[n - 1 - i]; }",
+    )
+    ktune.tune()
+    rows = ktune.rows("show", "--all")
+    assert (
+        sorted((r["config"], r["status"], r["detail"][:6]) for r in rows)
+        == [("BAD=0", "ok", "")] * 2 + [("BAD=1", "wrong", "y[999]")] * 2
+    )
+
+
+def test_the_planted_faults_each_get_their_status(ktune, need):
+    manifest = ROOT.parent / "shared/cases/axpy.yaml"
+    if not manifest.exists():
+        pytest.skip("the shared cases are absent")
+    need("opencl")
+    ktune("run", manifest, "--device", "cpu0", "--timeout", "5s")
+    statuses = "ok wrong wrong crashed timeout compile_error over_limit wrong".split()
+    assert ktune.statuses() == {
+        f"WG={w} FAULT={f}": s for w in (32, 128) for f, s in enumerate(statuses)
+    }
+    assert ktune.winner()["config"].endswith("FAULT=0")
