@@ -27,7 +27,7 @@ def test_gemm_is_tuned_dispatched_checked_and_benchmarked(ktune, backend):
     assert (
         f"({backend}) runs the tuned config of {winner['variant']}: {winner['config']}\n" in output
     )
-    assert "1 right" in ktune("check", *where, "--table", table).stdout
+    assert "2 right, 0 failed" in ktune("check", *where, "--table", table).stdout
     peers = ["untuned", "openblas"] if backend == "cpu" else ["untuned"]
     rows = ktune.rows("bench", *where, "--against", ",".join(peers), "--cache", "warm")
     assert [(r["peer"], r["tier"], r["config"]) for r in rows] == [
