@@ -6,7 +6,7 @@
 
 const char *const limit_names[LIMIT_COUNT] = {
     "compute_units",   "subgroup_size", "max_workgroup", "max_workgroup_x", "max_workgroup_y",
-    "max_workgroup_z", "max_groups_x",  "max_groups_y",  "max_groups_z",    "shared_memory",
+    "max_workgroup_z", "max_groups_x",  "max_groups_y",  "max_groups_z",    "max_loop", "shared_memory",
     "max_buffer",      "memory",        "l1_cache",      "l2_cache",        "l3_cache",
 };
 

@@ -15,6 +15,7 @@ typedef enum limit {
     LIMIT_GROUPS_X,
     LIMIT_GROUPS_Y,
     LIMIT_GROUPS_Z,
+    LIMIT_LOOP, /* the iterations after which a thread's loops end, done or not */
     LIMIT_SHARED_MEMORY,
     LIMIT_BUFFER,
     LIMIT_MEMORY,

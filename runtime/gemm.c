@@ -29,10 +29,12 @@ static ktune_status describe_problem(const ktune_device *device, const ktune_gem
                              [GEMM_SIZE_STRIDE_C] = desc->stride_c};
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         const size_spec *spec = &out_key->kernel->sizes[i];
-        if (sizes[i] < 0)
+        if (sizes[i] == KTUNE_BROADCAST && (i == GEMM_SIZE_STRIDE_A || i == GEMM_SIZE_STRIDE_B))
+            out_key->shape.sizes[i] = 0;
+        else if (sizes[i] < 0)
             return fail(KTUNE_INVALID, "gemm: %s is %" PRId64 "; it must be 0 or more", spec->name,
                         sizes[i]);
-        if (sizes[i] > 0 || !spec->fallback)
+        else if (sizes[i] > 0 || !spec->fallback)
             out_key->shape.sizes[i] = sizes[i];
     }
     /* A product of no terms reads neither operand, so a NaN in one of them can't spread. */

@@ -79,7 +79,7 @@ static ktune_status read_lines(table *table, size_t *number)
         for (char *end = line + strlen(line); end > line && strchr(" \t\r", end[-1]);)
             *--end = '\0';
         const char *word = take_word(&line);
-        if (!word[0] || word[0] == '#')
+        if (!word[0] || word[0] == '#' || word[0] == '+')
             continue;
         if (ended)
             return fail(KTUNE_BAD_TABLE, "text follows 'end'");

@@ -21,15 +21,21 @@ typedef struct feature_chain {
     VkPhysicalDeviceVulkan13Features v13;
 } feature_chain;
 
-static ktune_status open_instance(VkInstance *out_instance, device_list *out_devices)
+/* The process has one instance, which it keeps: without one the loader unloads every driver. */
+static ktune_status list_devices(device_list *out_devices)
 {
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static VkInstance instance;
     TRY(vulkan_load_driver());
     VkApplicationInfo application = {VK_TYPE(APPLICATION_INFO), .pEngineName = "ktune",
                                      .apiVersion = VK_API_VERSION_1_3};
     VkInstanceCreateInfo info = {VK_TYPE(INSTANCE_CREATE_INFO), .pApplicationInfo = &application};
-    TRY(VULKAN(vkCreateInstance, &info, NULL, out_instance));
+    pthread_mutex_lock(&mutex);
+    ktune_status status = instance ? KTUNE_OK : VULKAN(vkCreateInstance, &info, NULL, &instance);
+    pthread_mutex_unlock(&mutex);
+    TRY(status);
     out_devices->count = MAX_BACKEND_TARGETS;
-    return VULKAN(vkEnumeratePhysicalDevices, *out_instance, &out_devices->count,
+    return VULKAN(vkEnumeratePhysicalDevices, instance, &out_devices->count,
                   out_devices->items);
 }
 
@@ -100,6 +106,7 @@ static ktune_status describe(VkPhysicalDevice device, target *target)
         target_set_pci_address(target, pci.pciDomain, pci.pciBus, pci.pciDevice);
     target->is_gpu = core.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU;
     target->vendor_id = core.vendorID;
+    target->limits[LIMIT_LOOP] = v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE ? UINT16_MAX : 0;
     target->limits[LIMIT_SUBGROUP_SIZE] = v11.subgroupSize;
     describe_limits(device, &core.limits, target->limits);
 
@@ -117,9 +124,8 @@ static ktune_status describe(VkPhysicalDevice device, target *target)
 
 ktune_status vulkan_enumerate(target_list *targets)
 {
-    VkInstance instance = VK_NULL_HANDLE;
     device_list devices = {0};
-    ktune_status status = open_instance(&instance, &devices);
+    ktune_status status = list_devices(&devices);
     for (uint32_t i = 0; status == KTUNE_OK && i < devices.count; i++) {
         if (properties_of(devices.items[i], NULL).apiVersion < VK_API_VERSION_1_2)
             continue;
@@ -127,8 +133,6 @@ ktune_status vulkan_enumerate(target_list *targets)
         target->ordinal = i;
         status = describe(devices.items[i], target);
     }
-    if (instance)
-        vulkan.vkDestroyInstance(instance, NULL);
     if (status == KTUNE_OK && targets->count == 0)
         return fail(KTUNE_NOT_FOUND, "no device has Vulkan 1.2 or later");
     return status;
@@ -153,7 +157,7 @@ ktune_status vulkan_open(context *base, const ktune_options *options)
     vulkan_context *context = (vulkan_context *)base;
     pthread_mutex_init(&context->mutex, NULL);
     device_list devices;
-    TRY(open_instance(&context->instance, &devices));
+    TRY(list_devices(&devices));
     if (base->target.ordinal >= devices.count)
         return fail(KTUNE_NOT_FOUND, "Vulkan no longer lists %s", base->target.name);
     VkPhysicalDevice physical = devices.items[base->target.ordinal];
@@ -182,7 +186,5 @@ void vulkan_close(context *base)
     vulkan_context *context = (vulkan_context *)base;
     if (context->device)
         vulkan.vkDestroyDevice(context->device, NULL);
-    if (context->instance)
-        vulkan.vkDestroyInstance(context->instance, NULL);
     pthread_mutex_destroy(&context->mutex);
 }

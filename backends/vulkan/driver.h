@@ -9,7 +9,6 @@
 
 #define VULKAN_FUNCTIONS(X)                                                                        \
     X(vkCreateInstance)                                                                            \
-    X(vkDestroyInstance)                                                                           \
     X(vkEnumeratePhysicalDevices)                                                                  \
     X(vkEnumerateDeviceExtensionProperties) X(vkGetPhysicalDeviceProperties2) X(                   \
         vkGetPhysicalDeviceFeatures2) X(vkGetPhysicalDeviceMemoryProperties)                       \
@@ -44,7 +43,6 @@ extern struct vulkan_driver {
 
 typedef struct vulkan_context {
     context base;
-    VkInstance instance;
     VkDevice device;
     VkQueue queue;
     uint32_t family, timestamp_bits;

@@ -170,6 +170,8 @@ KTUNE_API void ktune_plan_destroy(ktune_plan *plan);
 
 /* ---- GEMM ---- */
 
+#define KTUNE_BROADCAST INT64_MIN
+
 /* C[m,n] = alpha op(A)[m,k] op(B)[k,n] + beta C, row-major. With beta 0, C is not read; with
  * alpha 0, A and B are not read. */
 typedef struct ktune_gemm_desc {
@@ -181,7 +183,8 @@ typedef struct ktune_gemm_desc {
     double alpha, beta;
     int64_t lda, ldb, ldc; /* elements from one stored row to the next; 0 means no gap */
     int64_t batch;         /* the number of products; 0 means 1 */
-    /* Elements from one matrix of a batch to the next; 0 means no gap. */
+    /* Elements from one matrix of a batch to the next; 0 means no gap. For A or B, KTUNE_BROADCAST
+     * gives the whole batch one matrix. */
     int64_t stride_a, stride_b, stride_c;
     /* For a plan: the bytes that every buffer will be aligned to; 0 means 16. */
     size_t alignment;

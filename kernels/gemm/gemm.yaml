@@ -29,6 +29,10 @@ rules:
   - ldc >= n
   - batch <= 1 or stride_c >= (m - 1) * ldc + n
 
+# Every variant loops over k, and needs a few more iterations for the rest of its work.
+constraints:
+  - not device.max_loop or k <= device.max_loop * 7 // 8
+
 args:
   - {name: m, type: u32, value: m}
   - {name: n, type: u32, value: n}

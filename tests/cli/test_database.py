@@ -174,3 +174,36 @@ def test_a_failed_export_keeps_the_old_file(ktune):
     assert result.returncode == 1
     assert list(ktune.folder.iterdir()) == [old]
     assert old.read_text() == "old"
+
+
+def test_a_header_in_a_system_folder_is_followed_too(ktune):
+    for factor, status in [(2, 0), (5, 1)]:
+        ktune.write("inc/k.h", f"#define FACTOR {factor}")
+        ktune.kernel("#include <k.h>\ny[i] = a * x[i] + FACTOR * y[i];", options="-isystem inc")
+        ktune.tune(status=status)
+    ktune.kernel("#include HEADER\n")
+    assert "an #include of a macro" in ktune.tune(status=2).stderr
+
+
+def test_a_longer_timeout_tries_again(ktune):
+    ktune.kernel("int usleep(unsigned); if (!i) usleep(1200000);" + RIGHT)
+    ktune.tune("--timeout", "1s", status=1)
+    ktune.tune("--timeout", "20s", "--budget", "8s")
+    assert ktune.statuses() == {"": "ok"}
+
+
+def test_one_name_may_have_a_manifest_for_each_backend(ktune, need):
+    need("opencl")
+    for api in ("cpu", "opencl"):
+        ktune.kernel(backend=api, file=f"{api}.yaml")
+        assert "stale" not in ktune.tune(file=f"{api}.yaml").stderr
+    assert [row["backend"] for row in ktune.rows("show")] == ["cpu", "opencl"]
+
+
+def test_a_new_constraint_takes_its_configs_out_of_the_table_at_every_shape(ktune):
+    ktune.script()
+    ktune.kernel(params={"US": [9, 1]}, shapes=[{"n": [10, 20]}])
+    ktune.tune()
+    ktune.kernel(params={"US": [9, 1]}, shapes=[{"n": 10}], constraints=["US > 1"])
+    ktune.tune()
+    assert (ktune.winner()["shape"], ktune.winner()["config"]) == ("n=10", "US=9")

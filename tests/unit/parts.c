@@ -114,7 +114,7 @@ static void test_the_nearest_legal_entry_is_chosen(void **state)
         .backend = "vulkan",
         .model = "Card",
         .driver = "new",
-        .limits = {1, 32, 1024, 1024, 1024, 64, 65535, 65535, 65535, 32768, 4 * GIB, 4 * GIB}};
+        .limits = {1, 32, 1024, 1024, 1024, 64, 65535, 65535, 65535, 0, 32768, 4 * GIB, 4 * GIB}};
     selection selection;
     assert_int_equal(selection_build(&(table){.entries = entries, .count = 3}, &card,
                                      built_in_kernels, &selection),

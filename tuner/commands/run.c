@@ -54,7 +54,10 @@ static ktune_status run_task(run *run, const task *task)
 {
     problem problem;
     TRY(problem_init(&problem, task->kernel, task->target, &task->shape, !run->options->warm));
+    problem.timeout = run->options->timeout;
     TRY(problem_register(&run->store, &problem, true));
+    if (task == run->agenda.tasks || task->kernel != task[-1].kernel)
+        drop_excluded_winners(&run->store, &problem);
     ktune_status status = tune_problem(&run->tuning, &problem);
     if (interrupted())
         return KTUNE_OK;
@@ -89,9 +92,9 @@ static ktune_status run_tasks(run *run)
                               .hard_end = end - fmin(0.1 * budget, 2),
                               .total = agenda->count};
     tuning->settings =
-        keep_format("strategy=%s seed=%" PRIu64 " evals=%" PRId64 " budget=%g variants=%s",
+        keep_format("strategy=%s seed=%" PRIu64 " evals=%" PRId64 " budget=%g timeout=%g variants=%s",
                     strategy_names[options->strategy], options->seed, (int64_t)options->evals,
-                    budget, options->variants ? options->variants : "all");
+                    budget, options->timeout, options->variants ? options->variants : "all");
     for (size_t i = 0; i < agenda->count && !interrupted(); i++) {
         if (agenda_starts_target(agenda, i)) {
             crew_stop(&run->crew);

@@ -33,6 +33,18 @@ static void add_word(word_list *list, const node *from, const char *word)
     list->items[list->count++] = word;
 }
 
+/* Spells the compilers' other options for an include folder as -I. */
+static char *as_folder_option(char *word)
+{
+    static const char *const spellings[] = {"-isystem", "-iquote", "-idirafter", "--include-path"};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        size_t length = strlen(spellings[i]);
+        if (strncmp(word, spellings[i], length) == 0)
+            return keep_format("-I%s", word + length + (word[length] == '='));
+    }
+    return word;
+}
+
 /* An -I option names an include folder, whose files must be hashed like any other. */
 static word_list read_options(const node *map, launch_spec *launch)
 {
@@ -45,7 +57,10 @@ static word_list read_options(const node *map, launch_spec *launch)
         const node *item = node_item(written, i);
         char *rest = keep_format("%s", node_text(item));
         for (char *word; (word = strtok_r(rest, " \t\n", &rest));) {
-            if (is_one_of(word, "-I -D") && *rest)
+            if (strncmp(word, "-include", 8) == 0 || strncmp(word, "--pre-include", 13) == 0 || strncmp(word, "-imacros", 8) == 0)
+                input_reject(item->where, "an edit to a file given by '%s' would go unnoticed; #include it in the source", word);
+            word = as_folder_option(word);
+            if (is_one_of(word, "-I -D") && rest[strspn(rest, " \t\n")])
                 word = keep_format("%s%s", word, strtok_r(rest, " \t\n", &rest));
             bool is_folder = strncmp(word, "-I", 2) == 0;
             add_word(is_folder ? &folders : &options, item,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "backends/dtype.h"
+#include "backends/support/hash.h"
 #include "backends/support/numbers.h"
 
 /* Past an input lie NaNs, so that reading there spoils the result. Past an output lie numbers,
@@ -162,7 +163,7 @@ ktune_status fixture_rewind(fixture *fixture)
 {
     for (size_t i = 0; i < fixture->count; i++) {
         const operand *operand = &fixture->operands[i];
-        if (operand->is_read && operand->spec->declared.writable)
+        if (operand->spec->declared.writable)
             TRY(queue_copy(fixture->rig->queue, fixture->buffers[i],
                            fixture_data(fixture, operand->initial), operand->bytes));
     }
@@ -181,4 +182,28 @@ ktune_status fixture_launch(fixture *fixture, const call *call)
 {
     return call_launch(call, fixture->rig->queue, fixture->buffers,
                        buffer_at(fixture->workspace.work, GUARD_BYTES));
+}
+
+static ktune_status hash_buffer(queue *queue, ktune_buffer buffer, size_t bytes, uint64_t *hash)
+{
+    static char piece[4 * MIB];
+    for (size_t done = 0; buffer.handle && done < bytes; done += sizeof piece) {
+        size_t size = min_u64(bytes - done, sizeof piece);
+        TRY(queue_read(queue, piece, buffer_at(buffer, done), size));
+        *hash = hash_bytes(*hash, piece, size);
+    }
+    return KTUNE_OK;
+}
+
+ktune_status fixture_checksum(const fixture *fixture, uint64_t *out_hash)
+{
+    queue *queue = fixture->rig->queue;
+    *out_hash = 0;
+    for (size_t i = 0; i < fixture->count; i++) {
+        const operand *operand = &fixture->operands[i];
+        TRY(hash_buffer(queue, operand->initial, whole_bytes(fixture, operand), out_hash));
+        TRY(hash_buffer(queue, operand->expected, whole_bytes(fixture, operand), out_hash));
+        TRY(hash_buffer(queue, operand->bound, operand->count * sizeof(float), out_hash));
+    }
+    return KTUNE_OK;
 }

@@ -37,8 +37,11 @@ void fixture_free(fixture *fixture);
 /* Makes every buffer as it was at first, and poisons a workspace of that size. */
 ktune_status fixture_reset(fixture *fixture, size_t workspace_bytes);
 
-/* Restores only the outputs that a kernel also reads, as is needed between timed launches. */
+/* Restores only the outputs, so that a timed launch can't live on the work of the one before. */
 ktune_status fixture_rewind(fixture *fixture);
+
+/* A hash of what the fixture compares against, which a wild write may have reached. */
+ktune_status fixture_checksum(const fixture *fixture, uint64_t *out_hash);
 
 /* Lets a call's bindings reach into the guard zones, and gives it its __constant__ data. */
 ktune_status fixture_attach(fixture *fixture, call *call);

@@ -51,7 +51,8 @@ ktune_status tolerance_bounds(const kernel *kernel, const operand *operand, valu
         double result = dtype_load(type, expected, i);
         bool untouched = !operand->is_read && !memcmp((const char *)expected + i * size,
                                                       (const char *)poison + i * size % 4, size);
-        out_bounds[i] = untouched          ? -1
+        /* A narrow integer may equal the poison by chance. */
+        out_bounds[i] = untouched && (size >= 4 || dtype_is_float(type)) ? -1
                         : isfinite(result) ? (float)fmin(absolute + relative * fabs(result), 3e38)
                                            : 0;
         usable += !untouched && isfinite(result);

@@ -10,7 +10,8 @@
 #include "kernels/pairs.h"
 #include "tuner/manifest/parts.h"
 
-enum { CHALLENGERS = 8, NEIGHBOUR_HINTS = 12 };
+/* A trial or a place in the final takes at least a check and two samples. */
+enum { LEAST_LAUNCHES = 3, CHALLENGERS = 8, NEIGHBOUR_HINTS = 12 };
 #define CHALLENGER_MARGIN 1.25
 #define FINAL_SECONDS 3.0
 
@@ -143,7 +144,9 @@ static ktune_status next_config(void *state, entrant *out_entrant, bool *out_fou
 {
     session *session = state;
     const tuning *tuning = session->tuning;
-    double until = session->search.result_count ? tuning->slice_end : tuning->hard_end, time_us;
+    double until = tuning->hard_end, time_us;
+    if (session->search.result_count > 0)
+        until = fmin(tuning->slice_end, until - 3 * LEAST_LAUNCHES * session->search.results[0].time_us * 1e-6);
     for (*out_found = false; session->asked < session->quota && seconds_now() < until;
          *out_found = false) {
         TRY(search_ask(&session->search, until, out_entrant, out_found));
@@ -242,7 +245,8 @@ static void choose_finalists(const session *session, final *final)
     for (size_t i = 0, entered = 0; i < session->search.result_count && entered < CHALLENGERS;
          i++) {
         const timed_entrant *result = &session->search.results[i];
-        if (result->time_us > limit)
+        double cost = LEAST_LAUNCHES * result->time_us * 1e-6 * (final->count + 2);
+        if (result->time_us > limit || (entered > 0 && seconds_now() + cost > session->tuning->run_end))
             break;
         if (enter(session, final, &result->entrant) != NOT_SET && entered++ == 0)
             limit = CHALLENGER_MARGIN * result->time_us;
@@ -284,6 +288,7 @@ static ktune_status search_and_decide(session *session)
     double started = session->shown_at = seconds_now();
     TRY(search_create(problem->kernel, problem->target, &problem->shape, tuning->variants,
                       tuning->strategy, tuning->seed, &session->search));
+    store_do(tuning->store, "forget_timeouts", "id", problem->id, problem->timeout);
     resume(session);
     give_hints(session);
     session->quota =

@@ -1,6 +1,7 @@
 #include "tuner/store/records.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,30 +66,25 @@ static int64_t register_target(store *store, const target *target, bool tuning)
     return id;
 }
 
-static void report_changes(store *store, const kernel *kernel, const variant *variant)
+static void report_changes(const kernel *kernel, const variant *variant, const char *old_parts)
 {
-    static const char *const parts[HASH_PARTS] = {"source", "options", "launch sizes", "arguments",
-                                                  "reference"};
-    for (sqlite3_stmt *row = store_query(store, "current_variant", "ttt", kernel->name,
-                                         dtypes[kernel->dtype].name, variant->name);
-         store_next(store, row);) {
-        char changed[MAX_NAME] = "", *next = (char *)column_text(row, 0);
-        for (size_t i = 0; i < HASH_PARTS; i++)
-            if (strtoull(next, &next, 16) != variant->part_hashes[i])
-                text_append(changed, sizeof changed, "%s%s", changed[0] ? " and " : "", parts[i]);
-        if (changed[0])
-            fprintf(stderr, "%s/%s: its %s changed, so its earlier trials are stale\n",
-                    kernel->name, variant->name, changed);
-    }
+    static const char *const parts[HASH_PARTS] = {"source", "options", "launch sizes", "arguments", "reference"};
+    char changed[MAX_NAME] = "", *next = (char *)old_parts;
+    for (size_t i = 0; variant && i < HASH_PARTS; i++)
+        if (strtoull(next, &next, 16) != variant->part_hashes[i])
+            text_append(changed, sizeof changed, "%s%s", changed[0] ? " and " : "", parts[i]);
+    if (changed[0])
+        fprintf(stderr, "%s/%s: its %s changed, so its earlier trials are stale\n", kernel->name, variant->name, changed);
 }
 
 static void register_variants(store *store, problem *problem)
 {
     const kernel *kernel = problem->kernel;
     const char *dtype = dtypes[kernel->dtype].name;
-    for (size_t i = 0; i < kernel->variant_count; i++)
-        report_changes(store, kernel, &kernel->variants[i]);
-    store_do(store, "retire_variants", "tt", kernel->name, dtype);
+    char whole[PATH_MAX];
+    const char *path = kernel->path && realpath(kernel->path, whole) ? whole : kernel->path;
+    for (sqlite3_stmt *row = store_query(store, "retire_variants", "tttt", kernel->name, dtype, path, problem->target->backend); store_next(store, row);)
+        report_changes(kernel, variant_find(kernel, column_text(row, 0)), column_text(row, 1));
     for (size_t i = 0; i < kernel->variant_count; i++) {
         const variant *variant = &kernel->variants[i];
         char hash[MAX_SHORT_NAME], parts[MAX_NAME] = "";
@@ -97,7 +93,7 @@ static void register_variants(store *store, problem *problem)
             text_append(parts, sizeof parts, "%s%016" PRIx64, p ? " " : "",
                         variant->part_hashes[p]);
         problem->variant_ids[i] = store_do(store, "add_variant", "tttttt", kernel->name, dtype,
-                                           variant->name, hash, parts, kernel->path);
+                                           variant->name, hash, parts, path);
     }
 }
 
@@ -125,9 +121,9 @@ void record_trial(store *store, const problem *problem, const entrant *entrant,
     gethostname(instance, MAX_NAME);
     for (size_t i = 0; target->is_gpu && i < UUID_SIZE; i++)
         text_append(instance, sizeof instance, "%s%02x", i ? "" : " ", target->uuid[i]);
-    store_do(store, "add_trial", "iittddittt", problem->id, problem->variant_ids[entrant->variant],
+    store_do(store, "add_trial", "iittdditttd", problem->id, problem->variant_ids[entrant->variant],
              config, trial_status_name(outcome->status), outcome->time_us, outcome->spread_us,
-             (int64_t)outcome->samples, outcome->detail, target->device, instance);
+             (int64_t)outcome->samples, outcome->detail, target->device, instance, problem->timeout);
 }
 
 double column_time(sqlite3_stmt *query, int column)
@@ -157,4 +153,31 @@ bool column_entrant(sqlite3_stmt *query, const kernel *kernel, entrant *out_entr
     const variant *variant = variant_find(kernel, column_text(query, 0));
     out_entrant->variant = variant ? (size_t)(variant - kernel->variants) : 0;
     return variant && config_parse(variant, column_text(query, 1), &out_entrant->config);
+}
+
+/* The winner may be another device's, so constraints that read the device are not applied. */
+static bool is_excluded(sqlite3_stmt *winner, const problem *problem)
+{
+    entrant entrant;
+    shape shape;
+    candidate candidate;
+    if (!column_entrant(winner, problem->kernel, &entrant) || shape_parse(problem->kernel, column_text(winner, 2), &shape) != KTUNE_OK)
+        return true;
+    const variant *variant = &problem->kernel->variants[entrant.variant];
+    candidate_init(&candidate, problem->kernel, variant, problem->target, &shape);
+    candidate_choose(&candidate, &entrant.config);
+    for (size_t i = 0; i < variant->constraint_count; i++)
+        if (!variant->constraints[i]->reads_device && candidate_check_rule(&candidate, i) != KTUNE_OK)
+            return true;
+    return false;
+}
+
+void drop_excluded_winners(store *store, const problem *problem)
+{
+    store_do(store, "begin", "");
+    for (size_t i = 0; i < problem->kernel->variant_count; i++)
+        for (sqlite3_stmt *row = store_query(store, "winners_of_variant", "i", problem->variant_ids[i]); store_next(store, row);)
+            if (is_excluded(row, problem))
+                store_do(store, "drop_decision", "i", (int64_t)sqlite3_column_int64(row, 3));
+    store_do(store, "commit", "");
 }

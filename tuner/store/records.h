@@ -10,7 +10,7 @@ typedef struct problem {
     const kernel *kernel;
     const target *target;
     shape shape;
-    double weight, flops, bytes;
+    double weight, flops, bytes, timeout;
     bool cold;
     char text[MAX_PAIRS_TEXT]; /* of the shape */
     int64_t id, variant_ids[MAX_VARIANTS];
@@ -22,6 +22,9 @@ ktune_status problem_init(problem *problem, const kernel *kernel, const target *
 /* Sets the problem's IDs. When tuning, makes its target and variants the current ones, and says on
  * standard error what has changed. */
 ktune_status problem_register(store *store, problem *problem, bool tuning);
+
+/* Takes from the table the kernel's winners, at any shape, that its spaces no longer hold. */
+void drop_excluded_winners(store *store, const problem *problem);
 
 /* In a transaction of the caller's. */
 void record_trial(store *store, const problem *problem, const entrant *entrant,

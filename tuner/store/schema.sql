@@ -53,6 +53,7 @@ CREATE TABLE trials (
     time_us REAL,
     spread_us REAL,
     samples INTEGER NOT NULL,
+    timeout_s REAL,
     detail TEXT NOT NULL,
     device TEXT NOT NULL,
     instance TEXT NOT NULL,

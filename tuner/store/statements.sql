@@ -20,11 +20,20 @@ VALUES (?, ?, ?, ?, ?, ?, ?, 0) ON CONFLICT DO UPDATE SET limits = excluded.limi
 -- name: use_target
 UPDATE targets SET current = id = ?1 WHERE model = ?2 AND backend = ?3;
 
--- name: current_variant
-SELECT part_hashes FROM variants WHERE kernel = ? AND dtype = ? AND name = ? AND current;
-
+-- Another manifest's kernel of the same name stands, as long as it is for other backends.
 -- name: retire_variants
-UPDATE variants SET current = 0 WHERE kernel = ? AND dtype = ?;
+UPDATE variants SET current = 0
+WHERE kernel = ?1 AND dtype = ?2 AND current AND (manifest IS ?3 OR id IN (
+    SELECT t.variant FROM trials t JOIN problems p ON p.id = t.problem
+    JOIN targets g ON g.id = p.target WHERE p.kernel = ?1 AND g.backend = ?4))
+RETURNING name, part_hashes;
+
+-- name: winners_of_variant
+SELECT w.variant, w.config, w.shape, w.problem FROM winners w JOIN trials t ON t.id = w.trial
+WHERE t.variant = ?;
+
+-- name: drop_decision
+UPDATE problems SET decision = NULL WHERE id = ?;
 
 -- name: add_variant
 INSERT INTO variants (kernel, dtype, name, hash, part_hashes, manifest) VALUES (?, ?, ?, ?, ?, ?)
@@ -41,14 +50,18 @@ SELECT v.name, t.config, t.time_us, t.variant, t.id = (SELECT winner FROM decisi
 FROM trials t JOIN variants v ON v.id = t.variant JOIN problems p ON p.id = t.problem
 WHERE t.problem = ? ORDER BY t.time_us;
 
+-- name: forget_timeouts
+DELETE FROM trials WHERE problem = ? AND status = 'timeout' AND timeout_s < ?;
+
 -- name: find_trial
 SELECT id, time_us FROM trials WHERE problem = ? AND variant = ? AND config = ?;
 
 -- A failure overrules an earlier success, and nothing overrules a failure.
 -- name: add_trial
-INSERT INTO trials (problem, variant, config, status, time_us, spread_us, samples, detail, device, instance)
-VALUES (?1, ?2, ?3, ?4, iif(?4 = 'ok', ?5, NULL), iif(?4 = 'ok', ?6, NULL), ?7, ?8, ?9, ?10)
-ON CONFLICT DO UPDATE SET status = ?4, time_us = NULL, spread_us = NULL, detail = ?8
+INSERT INTO trials (problem, variant, config, status, time_us, spread_us, samples, detail, device, instance,
+                    timeout_s)
+VALUES (?1, ?2, ?3, ?4, iif(?4 = 'ok', ?5, NULL), iif(?4 = 'ok', ?6, NULL), ?7, ?8, ?9, ?10, ?11)
+ON CONFLICT DO UPDATE SET status = ?4, time_us = NULL, spread_us = NULL, detail = ?8, timeout_s = ?11
 WHERE status = 'ok' AND ?4 != 'ok';
 
 -- The fastest configs of the kernel's other problems on this model.

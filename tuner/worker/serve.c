@@ -24,6 +24,7 @@ typedef struct server {
     context *context;
     rig rig, host_rig, peer_rig;
     fixture fixture;
+    uint64_t checksum; /* of the fixture as it was made */
     duel duel;
 } server;
 
@@ -105,7 +106,36 @@ static ktune_status prepare_fixture(server *server, const job *job)
         memcmp(&fixture->shape, &job->shape, sizeof job->shape) == 0)
         return KTUNE_OK;
     fixture_free(fixture);
-    return fixture_create(&server->rig, server->kernel, &job->shape, job->skew, fixture);
+    TRY(fixture_create(&server->rig, server->kernel, &job->shape, job->skew, fixture));
+    return server->kernel->path ? fixture_checksum(fixture, &server->checksum) : KTUNE_OK;
+}
+
+static ktune_status try_configs(server *server, const job *job, reply *reply)
+{
+    reply->outcome = (outcome){0};
+    TRY(prepare_fixture(server, job));
+    if (job->kind == JOB_CHECK)
+        return trial_check(&server->fixture, &job->entrant, &(contender){0}, &reply->outcome);
+    if (job->kind == JOB_TRIAL)
+        return trial_run(&server->fixture, &job->entrant, job->cold, job->best_us, &reply->outcome);
+    return final_run(&server->fixture, &job->final, job->cold, &reply->final, &reply->outcome);
+}
+
+/* A wild write, by this config or an earlier one, may have spoilt what a user's kernel is compared
+ * with. Then the verdict is taken from a new fixture, and this one is not used again. */
+static ktune_status try_on_sound_data(server *server, const job *job, reply *reply)
+{
+    for (int attempt = 0; attempt < 2; attempt++) {
+        uint64_t checksum = server->checksum;
+        TRY(try_configs(server, job, reply));
+        if (reply->outcome.status != TRIAL_WRONG || !server->kernel->path)
+            break;
+        TRY(fixture_checksum(&server->fixture, &checksum));
+        if (checksum == server->checksum)
+            break;
+        fixture_free(&server->fixture);
+    }
+    return KTUNE_OK;
 }
 
 static ktune_status measure(server *server, const job *job, reply *reply)
@@ -117,12 +147,7 @@ static ktune_status measure(server *server, const job *job, reply *reply)
         return peaks_measure(&server->rig, &reply->peaks);
     TRY(backend_of(server->rig.queue)->wait(server->rig.queue));
     program_cache_clear(&server->rig.programs);
-    TRY(prepare_fixture(server, job));
-    if (job->kind == JOB_CHECK)
-        return trial_check(&server->fixture, &job->entrant, &(contender){0}, &reply->outcome);
-    if (job->kind == JOB_TRIAL)
-        return trial_run(&server->fixture, &job->entrant, job->cold, job->best_us, &reply->outcome);
-    return final_run(&server->fixture, &job->final, job->cold, &reply->final, &reply->outcome);
+    return try_on_sound_data(server, job, reply);
 }
 
 static ktune_status open_duel(server *server, const job *job)

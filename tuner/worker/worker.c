@@ -18,6 +18,8 @@
 #define SETUP_SECONDS 120
 #define REFERENCE_SECONDS 1800
 #define POLL_SECONDS 0.25
+#define JOBS_PER_PROCESS 2000 /* drivers leak, and host kernels stay loaded */
+#define LOG_BYTES (MAX_MESSAGE / 4)
 
 static volatile sig_atomic_t interrupt_seen;
 
@@ -121,6 +123,8 @@ ktune_status worker_submit(worker *worker, const job *job)
     /* One that has died while idle did so through no fault of this job. */
     if (worker->pid && poll(&(struct pollfd){worker->socket, POLLRDHUP, 0}, 1, 0) > 0)
         worker_stop(worker);
+    if (++worker->jobs % JOBS_PER_PROCESS == 0)
+        worker_stop(worker);
     if (!worker->pid)
         TRY(start(worker));
     if (ftruncate(worker->log, 0) != 0)
@@ -161,7 +165,7 @@ static void bury(worker *worker, bool late, reply *out_reply)
                                          [STEP_LAUNCH] = "the launch",
                                          [STEP_PROBE] = "the check after the launch"};
     step step = (unsigned)worker->progress->step % COUNT_OF(doings);
-    char log[MAX_MESSAGE / 4] = "";
+    char log[LOG_BYTES] = "";
     if (pread(worker->log, log, sizeof log - 1, 0) < 0)
         log[0] = '\0';
     int ending = end_process(worker);
@@ -184,6 +188,9 @@ static void bury(worker *worker, bool late, reply *out_reply)
 
 static bool collect(worker *worker, bool readable, reply *out_reply)
 {
+    /* The log is in memory, and a kernel may print without end. */
+    if (lseek(worker->log, 0, SEEK_END) > LOG_BYTES && ftruncate(worker->log, LOG_BYTES) != 0)
+        kill(-worker->pid, SIGKILL);
     if (!readable && seconds_now() < deadline(worker))
         return false;
     worker->entrant = worker->progress->entrant;

@@ -13,6 +13,7 @@ typedef struct worker {
     int socket, log;
     progress *progress;
     bool busy;
+    size_t jobs;
     double timeout; /* for one compile or launch */
     int entrant;    /* the finalist that it was at when it last replied */
 } worker;
