@@ -17,7 +17,7 @@ include(cmake/generate.cmake)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(RUNTIME REQUIRED IMPORTED_TARGET hwloc libxxhash)
-pkg_check_modules(TUNER REQUIRED IMPORTED_TARGET yaml-0.1 sqlite3>=3.35 jansson)
+pkg_check_modules(TUNER REQUIRED IMPORTED_TARGET yaml-0.1 sqlite3>=3.35 jansson zlib)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 add_compile_definitions(_GNU_SOURCE)

@@ -28,9 +28,10 @@ typedef enum language {
 typedef enum arg_kind {
     ARG_SCALAR,
     ARG_BUFFER,
-    ARG_LOCAL,     /* OpenCL: a __local pointer */
-    ARG_SYMBOL,    /* CUDA: a buffer that is copied to the __constant__ array of its name */
-    ARG_TENSOR_MAP /* CUDA: a buffer that is passed as a TMA descriptor */
+    ARG_LOCAL,             /* OpenCL: a __local pointer */
+    ARG_SYMBOL,            /* CUDA: a buffer that is copied to the __constant__ array of its name */
+    ARG_SYMBOL_AND_BUFFER, /* CUDA: one that is passed as well */
+    ARG_TENSOR_MAP         /* CUDA: a buffer that is passed as a TMA descriptor */
 } arg_kind;
 
 /* One argument in a kernel's signature. */

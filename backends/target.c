@@ -5,9 +5,10 @@
 #include "backends/support/text.h"
 
 const char *const limit_names[LIMIT_COUNT] = {
-    "compute_units",   "subgroup_size", "max_workgroup", "max_workgroup_x", "max_workgroup_y",
-    "max_workgroup_z", "max_groups_x",  "max_groups_y",  "max_groups_z",    "max_loop", "shared_memory",
-    "max_buffer",      "memory",        "l1_cache",      "l2_cache",        "l3_cache",
+    "compute_units",   "subgroup_size",   "max_workgroup", "max_workgroup_x",
+    "max_workgroup_y", "max_workgroup_z", "max_groups_x",  "max_groups_y",
+    "max_groups_z",    "max_loop",        "shared_memory", "max_buffer",
+    "memory",          "l1_cache",        "l2_cache",      "l3_cache",
 };
 
 const char *const feature_names[FEATURE_COUNT] = {

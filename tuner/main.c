@@ -24,6 +24,8 @@ static const struct command {
     {"export", command_export, "--db --table --format --kernel --prefix --output"},
     {"bench", command_bench, WHAT_TO_RUN "--db --table --against --cache --csv --json"},
     {"check", command_check, WHAT_TO_RUN "--variant --table --seed --jobs"},
+    {"import", command_import, "FILE --db"},
+    {"replay", command_replay, "FILE --evals --seeds --seed --strategy --csv --json"},
 };
 
 /* help.txt has the overview, and then each command's text after a line "@NAME". */

@@ -95,7 +95,7 @@ ktune_status cuda_set_symbols(queue *queue, program *base, const launch_arg *arg
 {
     const cuda_program *program = (cuda_program *)base;
     for (size_t i = 0; i < program->arg_count; i++) {
-        if (program->args[i].kind != ARG_SYMBOL)
+        if (program->args[i].kind != ARG_SYMBOL && program->args[i].kind != ARG_SYMBOL_AND_BUFFER)
             continue;
         const char *name = program->args[i].name;
         ktune_buffer symbol = {0};
@@ -147,7 +147,7 @@ ktune_status cuda_launch(queue *queue, program *base, const launch_grid *grid,
         arg_kind kind = program->args[i].kind;
         if (kind == ARG_SCALAR) {
             values[count++] = (void *)args[i].scalar;
-        } else if (kind == ARG_BUFFER) {
+        } else if (kind == ARG_BUFFER || kind == ARG_SYMBOL_AND_BUFFER) {
             addresses[i] = host_pointer(args[i].buffer);
             values[count++] = &addresses[i];
         } else if (kind == ARG_TENSOR_MAP) {

@@ -35,8 +35,7 @@ static ktune_status list_devices(device_list *out_devices)
     pthread_mutex_unlock(&mutex);
     TRY(status);
     out_devices->count = MAX_BACKEND_TARGETS;
-    return VULKAN(vkEnumeratePhysicalDevices, instance, &out_devices->count,
-                  out_devices->items);
+    return VULKAN(vkEnumeratePhysicalDevices, instance, &out_devices->count, out_devices->items);
 }
 
 static VkPhysicalDeviceProperties properties_of(VkPhysicalDevice device, void *chain)

@@ -161,3 +161,12 @@ def need(devices):
 def backend(request, need):
     need(request.param)
     return request.param
+
+
+@pytest.fixture
+def shared():
+    """Public data that may lie beside the checkout."""
+    folder = ROOT.parent / "shared"
+    if not folder.exists():
+        pytest.skip("the shared folder is absent")
+    return folder

@@ -107,5 +107,5 @@ def test_a_space_is_what_brute_force_gives(ktune, seed):
     counted = ktune.tune("--dry-run").stdout
     assert f": {len(valid)} of {len(configs)} configs" in counted
     assert sum(map(int, re.findall(r"(\d+) removed", counted))) == len(configs) - len(valid)
-    ktune.tune("--strategy", ["exhaustive", "random", "auto"][seed % 3])
+    ktune.tune("--strategy", ["exhaustive", "random", "auto", "annealing"][seed % 4])
     assert set(ktune.trials()) == {"US=1 A={A} B={B} C={C} D={D}".format(**c) for c in valid}

@@ -156,10 +156,8 @@ def test_every_type_is_stored_and_compared(ktune, need, dtype):
     )
 
 
-def test_the_planted_faults_each_get_their_status(ktune, need):
-    manifest = ROOT.parent / "shared/cases/axpy.yaml"
-    if not manifest.exists():
-        pytest.skip("the shared cases are absent")
+def test_the_planted_faults_each_get_their_status(ktune, need, shared):
+    manifest = shared / "cases/axpy.yaml"
     need("opencl")
     ktune("run", manifest, "--device", "cpu0", "--timeout", "5s")
     statuses = "ok wrong wrong crashed timeout compile_error over_limit wrong".split()
@@ -167,3 +165,11 @@ def test_the_planted_faults_each_get_their_status(ktune, need):
         f"WG={w} FAULT={f}": s for w in (32, 128) for f, s in enumerate(statuses)
     }
     assert ktune.winner()["config"].endswith("FAULT=0")
+
+
+def test_a_product_too_deep_for_the_drivers_loops_is_refused(ktune, need):
+    limit = need("vulkan")["max_loop"]
+    if not limit:
+        pytest.skip("this Vulkan driver has no limit on loops")
+    where = ["run", "--device", "cpu0", "--backend", "vulkan", "--dry-run", "--shape"]
+    assert "max_loop" in ktune(*where, f"m=8,n=8,k={limit}", status=2).stderr

@@ -119,7 +119,12 @@ def test_when_every_config_is_wrong_the_old_table_is_kept(ktune):
 
 def test_a_kernel_that_works_only_at_its_first_launch_is_wrong(ktune):
     args = [*ARGS[:3], {**ARGS[3], "access": "out"}]
-    ktune.kernel("static int calls; if (!ONCE || calls++ < n) y[i] = x[i];", params={"ONCE": [0, 1]}, args=args, reference=None)
+    ktune.kernel(
+        "static int calls; if (!ONCE || calls++ < n) y[i] = x[i];",
+        params={"ONCE": [0, 1]},
+        args=args,
+        reference=None,
+    )
     ktune.tune()
     assert ktune.statuses() == {"ONCE=0": "ok", "ONCE=1": "wrong"}
 
@@ -141,7 +146,12 @@ def test_a_wild_write_to_the_pristine_data_condemns_no_other_config(ktune):
 
 
 def test_a_byte_that_equals_the_poison_still_has_its_tolerance(ktune):
-    ktune.kernel(params={"E": [0, 1, 2]}, args=[ARGS[0], {**ARGS[3], "type": "u8", "access": "out"}], reference=None, tolerance={"absolute": 1})
+    ktune.kernel(
+        params={"E": [0, 1, 2]},
+        args=[ARGS[0], {**ARGS[3], "type": "u8", "access": "out"}],
+        reference=None,
+        tolerance={"absolute": 1},
+    )
     ktune.write("k.c", "void k(int n, unsigned char *y) { while (n--) y[n] = 127 - E; }")
     ktune.tune()
     assert ktune.statuses() == {"E=0": "ok", "E=1": "ok", "E=2": "wrong"}

@@ -64,7 +64,8 @@ static float expected_at(const bench *bench, const ktune_gemm_desc *desc, int64_
     int64_t lda = desc->lda ? desc->lda : desc->trans_a ? desc->m : desc->k;
     int64_t ldb = desc->ldb ? desc->ldb : desc->trans_b ? desc->k : desc->n;
     const float *a = bench->host[0] + matrix * desc->stride_a,
-                *b = bench->host[1] + (desc->stride_b == KTUNE_BROADCAST ? 0 : matrix * desc->stride_b);
+                *b = bench->host[1] +
+                     (desc->stride_b == KTUNE_BROADCAST ? 0 : matrix * desc->stride_b);
     double sum = 0;
     for (int64_t p = 0; desc->alpha != 0 && p < desc->k; p++)
         sum += a[desc->trans_a ? p * lda + i : i * lda + p] *
@@ -134,8 +135,15 @@ static void test_layouts_factors_and_empty_sizes(void **state)
          .stride_b = 233,
          .stride_c = 65,
          .alpha = 1},
-        {.m = 9, .n = 7, .k = 33, .batch = 2, .stride_a = 297, .stride_b = KTUNE_BROADCAST, .stride_c = 63, .alpha = 1},
-{.m = 9, .n = 7, .k = 5, .beta = 2},
+        {.m = 9,
+         .n = 7,
+         .k = 33,
+         .batch = 2,
+         .stride_a = 297,
+         .stride_b = KTUNE_BROADCAST,
+         .stride_c = 63,
+         .alpha = 1},
+        {.m = 9, .n = 7, .k = 5, .beta = 2},
         {.m = 9, .n = 7, .k = 0, .alpha = 1},
         {.m = 0, .n = 7, .k = 5, .alpha = 1},
     };

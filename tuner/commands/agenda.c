@@ -5,6 +5,7 @@
 
 #include "backends/dtype.h"
 #include "kernels/pairs.h"
+#include "tuner/foreign/t1.h"
 #include "tuner/manifest/parts.h"
 #include "tuner/support/words.h"
 #include "tuner/worker/discover.h"
@@ -118,7 +119,14 @@ static void make(void *state)
     const making *making = state;
     const options *options = making->options;
     agenda *agenda = making->agenda;
-    const node *root = profile_document(options->file ? options->file : "default");
+    const char *file = options->file ? options->file : "default";
+    const node *root =
+        is_t1_path(file) ? t1_document(file, options->dry_run) : profile_document(file);
+    if (is_t1_path(file) && options->dry_run) {
+        static const target anywhere = {.backend = "cpu", .limits[LIMIT_BUFFER] = UINT64_MAX};
+        add_workload(making, &anywhere, profile_read(root, false).workloads, keep(MAX_MESSAGE, 1));
+        return;
+    }
     const device *cpu;
     input_require(NULL, discover(&agenda->machine));
     input_require(NULL, machine_find(agenda->machine, options->device, &agenda->device));

@@ -7,6 +7,7 @@
 
 #include "backends/support/file.h"
 #include "tuner/commands/options.h"
+#include "tuner/foreign/t4.h"
 #include "tuner/manifest/input.h"
 
 static ktune_status table_text(const options *options, const char *kernels, blob *out_text)
@@ -84,18 +85,36 @@ ktune_status export_beside(const char *database, blob table_text)
     return KTUNE_OK;
 }
 
+static ktune_status export_t4(const options *options)
+{
+    if (options->table)
+        return fail(KTUNE_INVALID, "a table holds no trials; export t4 from a database");
+    store store;
+    blob text = {0};
+    ktune_status status = store_open(options_database(options), false, &store);
+    if (status == KTUNE_OK)
+        status = t4_from_store(&store, options->kernels, &text);
+    if (status == KTUNE_OK)
+        status = write_file(options->output, text);
+    store_close(&store);
+    blob_free(&text);
+    return status;
+}
+
 ktune_status command_export(const options *options)
 {
     const char *source = options->table ? options->table : options_database(options);
     const char *prefix =
         options->prefix ? options->prefix : as_identifier(without_extension(basename(source)));
-    if (!options->format || !is_one_of(options->format, "table header") || !options->output)
-        return fail(KTUNE_INVALID, "export needs --format table or --format header, and -o FILE");
+    if (!options->format || !is_one_of(options->format, "table header t4") || !options->output)
+        return fail(KTUNE_INVALID, "export needs --format table, header or t4, and -o FILE");
     if (strcmp(prefix, as_identifier(prefix)) != 0)
         return fail(KTUNE_INVALID, "--prefix: '%s' is not a C name that begins with a letter",
                     prefix);
     if (is_same_file(source, options->output))
         return fail(KTUNE_INVALID, "-o would overwrite %s, which is being read", source);
+    if (strcmp(options->format, "t4") == 0)
+        return export_t4(options);
     blob text;
     ktune_status status = table_text(options, options->kernels, &text);
     if (status == KTUNE_OK && !strstr(text.data, "\ndevice "))

@@ -75,6 +75,8 @@ static void set_value(options *options, const char *name, const char *text)
         options->evals = (uint64_t)node_integer(&value, 1, INT64_MAX);
     } else if (strcmp(name, "--seed") == 0) {
         options->seed = (uint64_t)node_integer(&value, 0, INT64_MAX);
+    } else if (strcmp(name, "--seeds") == 0) {
+        options->seeds = (uint64_t)node_integer(&value, 1, INT32_MAX);
     } else if (strcmp(name, "--jobs") == 0) {
         options->jobs = (uint64_t)node_integer(&value, 1, MAX_WORKERS - 1);
     } else if (strcmp(name, "--cache") == 0) {
@@ -85,7 +87,9 @@ static void set_value(options *options, const char *name, const char *text)
         for (options->strategy = 0; strcmp(strategy_names[options->strategy], text) != 0;)
             if (++options->strategy == STRATEGIES)
                 input_reject(
-                    name, "there is no strategy '%s'; there are auto, exhaustive and random", text);
+                    name,
+                    "there is no strategy '%s'; there are auto, exhaustive, random and annealing",
+                    text);
     }
 }
 
@@ -127,6 +131,7 @@ ktune_status options_parse(int argc, char **argv, const char *allowed, options *
     *out_options = (options){.shapes = keep((size_t)argc, sizeof(char *)),
                              .timeout = DEFAULT_TIMEOUT,
                              .evals = UINT64_MAX,
+                             .seeds = 20,
                              .jobs = min_u64(jobs, 32)};
     return input_try(parse, &(parsing){argc, argv, allowed, out_options});
 }

@@ -11,7 +11,7 @@ typedef struct options {
     const char **shapes;
     size_t shape_count;
     double budget, timeout; /* the budget is 0 if it was not given */
-    uint64_t evals, seed, jobs;
+    uint64_t evals, seed, seeds, jobs;
     strategy strategy;
     bool warm, more, dry_run, all, help;
     sheet_format sheet_format;
@@ -33,6 +33,8 @@ ktune_status command_run(const options *options);
 ktune_status command_show(const options *options);
 ktune_status command_export(const options *options);
 ktune_status command_bench(const options *options);
+ktune_status command_replay(const options *options);
+ktune_status command_import(const options *options);
 ktune_status command_check(const options *options);
 
 /* In export.c: the text of the table that --table or --db names. */

@@ -23,8 +23,10 @@ static ktune_status survey(const task *task, uint64_t steps, FILE *stream, bool 
                        &task->shape.shape);
         ktune_status status = space_create(&candidate, steps, &space);
         if (status == KTUNE_OK) {
-            fprintf(stream, "%s/%s %s on %s (%s): ", task->kernel->name, candidate.variant->name,
-                    problem.text, task->target->device, task->target->backend);
+            fprintf(stream, "%s/%s %s", task->kernel->name, candidate.variant->name, problem.text);
+            if (task->target->device[0])
+                fprintf(stream, " on %s (%s)", task->target->device, task->target->backend);
+            fputs(": ", stream);
             space_describe(&space, stream);
         }
         *out_any |= !space.survey.ended || space.listed_count > 0 || space.over_limit_count > 0;

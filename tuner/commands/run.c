@@ -8,6 +8,7 @@
 #include "tuner/store/export.h"
 
 #define DEFAULT_BUDGET 600
+#define SCOUTING_SHARE 0.35
 
 typedef struct run {
     const options *options;
@@ -50,7 +51,7 @@ static bool explain_no_winner(run *run, const problem *problem)
 }
 
 /* A problem that can't be tuned does not stop the others. Only the database's failure does. */
-static ktune_status run_task(run *run, const task *task)
+static ktune_status run_task(run *run, const task *task, double *out_promise)
 {
     problem problem;
     TRY(problem_init(&problem, task->kernel, task->target, &task->shape, !run->options->warm));
@@ -58,8 +59,8 @@ static ktune_status run_task(run *run, const task *task)
     TRY(problem_register(&run->store, &problem, true));
     if (task == run->agenda.tasks || task->kernel != task[-1].kernel)
         drop_excluded_winners(&run->store, &problem);
-    ktune_status status = tune_problem(&run->tuning, &problem);
-    if (interrupted())
+    ktune_status status = tune_problem(&run->tuning, &problem, out_promise);
+    if (interrupted() || run->tuning.scouting)
         return KTUNE_OK;
     TRY(store_status(&run->store));
     if (status != KTUNE_OK)
@@ -75,7 +76,48 @@ static ktune_status run_task(run *run, const task *task)
     return store_status(&run->store);
 }
 
-/* Each problem gets an equal part of the time that is left, less room for its final. */
+/* Shares the time until `end` among some tasks in proportion to their claims, and leaves each one's
+ * promise in place of its claim. Time that one does not use goes to the rest. */
+static ktune_status run_round(run *run, size_t first, size_t count, double *claims, double end)
+{
+    tuning *tuning = &run->tuning;
+    double unserved = 0;
+    for (size_t i = 0; i < count; i++)
+        unserved += claims[i];
+    for (size_t i = 0; i < count && !interrupted(); i++) {
+        double now = seconds_now(), slice = (end - now) * fmin(claims[i] / fabs(unserved), 1);
+        unserved -= claims[i];
+        tuning->slice_end = now + slice - (tuning->scouting ? 0 : fmin(0.4 * slice, 3));
+        tuning->position = first + i + 1;
+        tuning->variants = run->agenda.tasks[first + i].variants;
+        TRY(run_task(run, &run->agenda.tasks[first + i], &claims[i]));
+    }
+    return KTUNE_OK;
+}
+
+/* Under a budget, `auto` first gives each of a target's shapes an equal look. The rest of the time
+ * goes mostly to those that run often and were still improving. */
+static ktune_status run_target(run *run, size_t first, size_t count, double end)
+{
+    tuning *tuning = &run->tuning;
+    double *claims = keep(count, sizeof *claims), total = 0;
+    for (size_t i = 0; i < count; i++)
+        claims[i] = 1;
+    tuning->scouting = count > 1 && isfinite(end) && tuning->strategy == STRATEGY_AUTO &&
+                       tuning->evals == UINT64_MAX;
+    if (tuning->scouting) {
+        TRY(run_round(run, first, count, claims,
+                      seconds_now() + SCOUTING_SHARE * (end - seconds_now())));
+        for (size_t i = 0; i < count; i++)
+            total += claims[i] *= run->agenda.tasks[first + i].shape.weight;
+        /* Every shape needs time for its final. */
+        for (size_t i = 0; i < count; i++)
+            claims[i] += total > 0 ? total / (double)count : 1;
+    }
+    tuning->scouting = false;
+    return run_round(run, first, count, claims, end);
+}
+
 static ktune_status run_tasks(run *run)
 {
     const options *options = run->options;
@@ -91,21 +133,19 @@ static ktune_status run_tasks(run *run)
                               .run_end = end,
                               .hard_end = end - fmin(0.1 * budget, 2),
                               .total = agenda->count};
-    tuning->settings =
-        keep_format("strategy=%s seed=%" PRIu64 " evals=%" PRId64 " budget=%g timeout=%g variants=%s",
-                    strategy_names[options->strategy], options->seed, (int64_t)options->evals,
-                    budget, options->timeout, options->variants ? options->variants : "all");
-    for (size_t i = 0; i < agenda->count && !interrupted(); i++) {
-        if (agenda_starts_target(agenda, i)) {
-            crew_stop(&run->crew);
-            crew_init(&run->crew, agenda->tasks[i].target, agenda->host, options->jobs,
-                      options->timeout);
-        }
-        double now = seconds_now(), slice = (tuning->hard_end - now) / (double)(agenda->count - i);
-        tuning->slice_end = now + slice - fmin(0.25 * slice, 3);
-        tuning->position = i + 1;
-        tuning->variants = agenda->tasks[i].variants;
-        TRY(run_task(run, &agenda->tasks[i]));
+    tuning->settings = keep_format(
+        "strategy=%s seed=%" PRIu64 " evals=%" PRId64 " budget=%g timeout=%g variants=%s",
+        strategy_names[options->strategy], options->seed, (int64_t)options->evals, budget,
+        options->timeout, options->variants ? options->variants : "all");
+    for (size_t first = 0, count; first < agenda->count && !interrupted(); first += count) {
+        for (count = 1;
+             first + count < agenda->count && !agenda_starts_target(agenda, first + count);)
+            count++;
+        crew_stop(&run->crew);
+        crew_init(&run->crew, agenda->tasks[first].target, agenda->host, options->jobs,
+                  options->timeout);
+        double now = seconds_now(), share = (double)count / (double)(agenda->count - first);
+        TRY(run_target(run, first, count, now + share * (tuning->hard_end - now)));
     }
     return KTUNE_OK;
 }

@@ -64,7 +64,8 @@ static const char *expr_address(const expr *expr)
         fprintf(head.stream,
                 "static const expr e%zu = {.op = %d, .slot = %u, .a = %s, .b = %s, .c = %s, "
                 ".params = %" PRIu64 "U, .weight = %u, .reads_device = %d, ",
-                index, expr->op, expr->slot, a, b, c, expr->params, expr->weight, expr->reads_device);
+                index, expr->op, expr->slot, a, b, c, expr->params, expr->weight,
+                expr->reads_device);
         put_text(head.stream, "text", expr->text);
         put_text(head.stream, "where", expr->where ? basename(expr->where) : NULL);
         fputs(".constant = ", head.stream);

@@ -78,10 +78,14 @@ static void read_buffer(scope *scope, const node *map, arg_spec *arg)
         read_fill(scope, fill, arg);
     if (node_get(map, "tensor_map"))
         arg->map = read_tensor_map(scope, node_get(map, "tensor_map"));
-    arg->declared.kind = arg->map                               ? ARG_TENSOR_MAP
-                         : node_flag(node_get(map, "constant")) ? ARG_SYMBOL
-                                                                : ARG_BUFFER;
-    if (arg->declared.kind == ARG_SYMBOL && arg->declared.writable)
+    const node *constant = node_get(map, "constant");
+    bool also_passed = constant && strcmp(node_text(constant), "also") == 0,
+         is_symbol = also_passed || node_flag(constant);
+    arg->declared.kind = arg->map      ? ARG_TENSOR_MAP
+                         : also_passed ? ARG_SYMBOL_AND_BUFFER
+                         : is_symbol   ? ARG_SYMBOL
+                                       : ARG_BUFFER;
+    if (is_symbol && arg->declared.writable)
         input_reject(access->where, "__constant__ data has the access 'in'");
 }
 

@@ -75,6 +75,8 @@ const node *node_merge(const node *under, const node *over)
         const node *from = side ? over : under;
         for (size_t i = 0; i < (maps ? node_pairs(from, MAX_PAIRS) : node_length(from, MAX_PAIRS));
              i++) {
+            if (maps && !from->keys)
+                break;
             size_t index = maps && side ? key_index(merged, from->keys[i]->text) : merged->count;
             if (index < merged->count)
                 merged->items[index] = from->items[i];

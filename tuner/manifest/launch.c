@@ -57,8 +57,12 @@ static word_list read_options(const node *map, launch_spec *launch)
         const node *item = node_item(written, i);
         char *rest = keep_format("%s", node_text(item));
         for (char *word; (word = strtok_r(rest, " \t\n", &rest));) {
-            if (strncmp(word, "-include", 8) == 0 || strncmp(word, "--pre-include", 13) == 0 || strncmp(word, "-imacros", 8) == 0)
-                input_reject(item->where, "an edit to a file given by '%s' would go unnoticed; #include it in the source", word);
+            if (strncmp(word, "-include", 8) == 0 || strncmp(word, "--pre-include", 13) == 0 ||
+                strncmp(word, "-imacros", 8) == 0)
+                input_reject(
+                    item->where,
+                    "an edit to a file given by '%s' would go unnoticed; #include it in the source",
+                    word);
             word = as_folder_option(word);
             if (is_one_of(word, "-I -D") && rest[strspn(rest, " \t\n")])
                 word = keep_format("%s%s", word, strtok_r(rest, " \t\n", &rest));
@@ -134,8 +138,7 @@ static void check_arg(const node *map, const launch_spec *launch, const program_
     const char *only = NULL;
     if (arg->kind == ARG_LOCAL && launch->language != LANGUAGE_OPENCL)
         only = "OpenCL";
-    if ((arg->kind == ARG_SYMBOL || arg->kind == ARG_TENSOR_MAP) &&
-        launch->language != LANGUAGE_CUDA)
+    if (arg->kind >= ARG_SYMBOL && launch->language != LANGUAGE_CUDA)
         only = "CUDA";
     if (launch->language == LANGUAGE_PORTABLE &&
         (arg->lanes > 1 || arg->binding != NOT_SET ||

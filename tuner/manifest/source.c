@@ -48,7 +48,8 @@ static const char *directive(const char *line, const char *name)
 static const char *find_include(const expansion *expansion, const char *from, const char *spec)
 {
     if (spec && isalpha((unsigned char)*spec))
-        input_reject(from, "an #include of a macro can't be followed, so an edit to its file would go unnoticed; choose among includes with #if");
+        input_reject(from, "an #include of a macro can't be followed, so an edit to its file would "
+                           "go unnoticed; choose among includes with #if");
     if (!spec || (*spec != '"' && *spec != '<'))
         return NULL;
     const char *name = keep_copy(spec + 1, strcspn(spec + 1, "\">\n"));

@@ -137,7 +137,7 @@ static ktune_status run_calls(side *side, size_t calls, double *out_us)
 {
     arena *arena = side->arena;
     queue *queue = arena->fixture.rig->queue;
-    ktune_buffer buffers[MAX_ARGS];
+    ktune_buffer buffers[MAX_ARGS] = {0};
     side->buffers = buffers;
     ktune_status status = KTUNE_OK;
     double started = seconds_now();

@@ -103,7 +103,7 @@ static bool has_enough(const series *times, double fastest, double best_us, doub
 ktune_status trial_run(fixture *fixture, const entrant *entrant, bool cold, double best_us,
                        outcome *out_outcome)
 {
-    contender contender;
+    contender contender = {0};
     TRY_TRIAL(trial_check(fixture, entrant, &contender, out_outcome));
     series times = {0};
     double started = seconds_now(), fastest = INFINITY;

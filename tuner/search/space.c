@@ -1,6 +1,7 @@
 #include "tuner/search/space.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "kernels/pairs.h"
 #include "tuner/support/memory.h"
@@ -66,6 +67,13 @@ static void advance(space *space, cursor *cursor, bool descend)
 
 ktune_status space_next(space *space, cursor *cursor, uint64_t *steps, bool *out_found)
 {
+    if (space->recorded) {
+        cursor->ended = cursor->valid == (double)space->listed_count;
+        *out_found = !cursor->ended;
+        if (*out_found)
+            cursor->config = space->recorded[(size_t)cursor->valid++];
+        return KTUNE_OK;
+    }
     size_t leaf = space->candidate.variant->param_count;
     candidate_choose(&space->candidate, &cursor->config);
     if (cursor->at_found && !cursor->ended)
@@ -111,6 +119,21 @@ ktune_status space_create(const candidate *candidate, uint64_t steps, space *out
     return KTUNE_OK;
 }
 
+int config_compare(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(config));
+}
+
+void space_from_list(const variant *variant, const config *configs, size_t count, space *out_space)
+{
+    *out_space = (space){.candidate.variant = variant,
+                         .survey = {.ended = true, .valid = (double)count},
+                         .listed = must(calloc(count, sizeof *configs)),
+                         .listed_count = count,
+                         .recorded = configs};
+    memcpy(out_space->listed, configs, count * sizeof *configs);
+}
+
 void space_free(space *space)
 {
     free(space->listed);
@@ -120,6 +143,9 @@ void space_free(space *space)
 
 bool space_contains(space *space, const config *config)
 {
+    if (space->recorded)
+        return bsearch(config, space->recorded, space->listed_count, sizeof *config,
+                       config_compare);
     candidate_choose(&space->candidate, config);
     return candidate_check(&space->candidate) == KTUNE_OK;
 }

@@ -22,10 +22,15 @@ typedef struct space {
     cursor survey;                /* its counts are complete if it has ended */
     config *listed, *over_limit;  /* the first of each kind */
     size_t listed_count, over_limit_count;
+    const config *recorded; /* all of a space that a file lists, sorted; else NULL */
 } space;
 
 /* Surveys the space for at most that many steps. A failure is a fault in the manifest. */
 ktune_status space_create(const candidate *candidate, uint64_t steps, space *out_space);
+/* A space of just these configs, which are sorted by config_compare and outlive it. */
+void space_from_list(const variant *variant, const config *configs, size_t count, space *out_space);
+int config_compare(const void *a, const void *b);
+
 void space_free(space *space);
 
 static inline bool space_is_listed(const space *space)

@@ -24,6 +24,7 @@ typedef struct session {
     bool has_fallback, has_holder;
     uint64_t tried, asked, quota; /* trials that exist; and that this run has started, and may */
     double shown_at;
+    double halfway_us, halfway_at; /* the best time when half of the slice had passed */
 } session;
 
 /* A winner stands for as long as the variants, and what they may be given, stay the same. */
@@ -94,16 +95,16 @@ static void hint_neighbours(session *session)
          store_next(store, row);) {
         shape shape;
         if (!column_entrant(row, kernel, &hint.entrant) ||
-            shape_parse(kernel, column_text(row, 2), &shape) != KTUNE_OK ||
             !search_contains(&session->search, &hint.entrant))
             continue;
-        hint.time_us = shape_distance(kernel, &shape, &problem->shape) +
+        bool comparable = shape_parse(kernel, column_text(row, 2), &shape) == KTUNE_OK;
+        hint.time_us = (comparable ? shape_distance(kernel, &shape, &problem->shape) : 8) +
                        2 * sqlite3_column_int(row, 3) - sqlite3_column_int(row, 4);
         APPEND(hints, count, hint);
     }
     if (count > 0)
         qsort(hints, count, sizeof *hints, nearest_first);
-    for (size_t i = 0; i < count && i < NEIGHBOUR_HINTS; i++)
+    for (size_t i = 0; i < count && session->search.hint_count <= NEIGHBOUR_HINTS; i++)
         search_hint(&session->search, &hints[i].entrant);
     free(hints);
 }
@@ -118,7 +119,9 @@ static void give_hints(session *session)
     if (session->has_fallback) {
         session->fallback =
             (entrant){(size_t)(chosen.variant - variants), variant_default(chosen.variant)};
-        search_hint(&session->search, &session->fallback);
+        double time_us;
+        if (!find_trial(session->tuning->store, problem, &session->fallback, &time_us))
+            search_hint(&session->search, &session->fallback);
     }
     if (session->tuning->strategy != STRATEGY_AUTO)
         return;
@@ -134,8 +137,11 @@ static void note_result(session *session, const entrant *entrant, double time_us
 {
     search_tell(&session->search, entrant, time_us);
     session->tried++;
-    if (session->search.result_count > 0)
-        session->tuning->crew->job.best_us = session->search.results[0].time_us;
+    if (session->search.result_count == 0)
+        return;
+    double best_us = session->tuning->crew->job.best_us = session->search.results[0].time_us;
+    if (seconds_now() < session->halfway_at)
+        session->halfway_us = best_us;
 }
 
 /* A problem with no working config yet may run past its slice. Another tuner on the same database
@@ -146,7 +152,8 @@ static ktune_status next_config(void *state, entrant *out_entrant, bool *out_fou
     const tuning *tuning = session->tuning;
     double until = tuning->hard_end, time_us;
     if (session->search.result_count > 0)
-        until = fmin(tuning->slice_end, until - 3 * LEAST_LAUNCHES * session->search.results[0].time_us * 1e-6);
+        until = fmin(tuning->slice_end,
+                     until - 3 * LEAST_LAUNCHES * session->search.results[0].time_us * 1e-6);
     for (*out_found = false; session->asked < session->quota && seconds_now() < until;
          *out_found = false) {
         TRY(search_ask(&session->search, until, out_entrant, out_found));
@@ -246,7 +253,8 @@ static void choose_finalists(const session *session, final *final)
          i++) {
         const timed_entrant *result = &session->search.results[i];
         double cost = LEAST_LAUNCHES * result->time_us * 1e-6 * (final->count + 2);
-        if (result->time_us > limit || (entered > 0 && seconds_now() + cost > session->tuning->run_end))
+        if (result->time_us > limit ||
+            (entered > 0 && seconds_now() + cost > session->tuning->run_end))
             break;
         if (enter(session, final, &result->entrant) != NOT_SET && entered++ == 0)
             limit = CHALLENGER_MARGIN * result->time_us;
@@ -286,6 +294,7 @@ static ktune_status search_and_decide(session *session)
     tuning *tuning = session->tuning;
     const problem *problem = session->problem;
     double started = session->shown_at = seconds_now();
+    session->halfway_at = (started + tuning->slice_end) / 2;
     TRY(search_create(problem->kernel, problem->target, &problem->shape, tuning->variants,
                       tuning->strategy, tuning->seed, &session->search));
     store_do(tuning->store, "forget_timeouts", "id", problem->id, problem->timeout);
@@ -302,8 +311,8 @@ static ktune_status search_and_decide(session *session)
     job->best_us = session->search.result_count ? session->search.results[0].time_us : INFINITY;
     ktune_status status =
         crew_run(tuning->crew, &(feed){session, next_config, finish_trial, tick}, tuning->hard_end);
-    show_progress(session, true);
-    if (status != KTUNE_OK || interrupted())
+    show_progress(session, !tuning->scouting);
+    if (status != KTUNE_OK || interrupted() || tuning->scouting)
         return status;
     record_over_limit(session);
     if (!store_do(tuning->store, "was_decided", "iti", problem->id, session->spaces,
@@ -315,7 +324,20 @@ static ktune_status search_and_decide(session *session)
     return KTUNE_OK;
 }
 
-ktune_status tune_problem(tuning *tuning, const problem *problem)
+/* A search that was still improving, or had hardly begun, is likely to improve further. */
+static double promise_of(const session *session)
+{
+    const double least = 0.02, most = 0.2;
+    const search *search = &session->search;
+    bool open = false;
+    for (size_t i = 0; i < search->lane_count; i++)
+        open |= !search->lanes[i].exhausted;
+    if (!open || search->result_count == 0 || session->halfway_us == 0)
+        return open ? most : 0;
+    return fmin(least + 1 - search->results[0].time_us / session->halfway_us, most);
+}
+
+ktune_status tune_problem(tuning *tuning, const problem *problem, double *out_promise)
 {
     session session = {.tuning = tuning, .problem = problem};
     name_spaces(&session);
@@ -323,8 +345,9 @@ ktune_status tune_problem(tuning *tuning, const problem *problem)
     if (tuning->more || !store_do(tuning->store, "was_searched", "itt", problem->id, session.spaces,
                                   tuning->settings))
         status = search_and_decide(&session);
+    *out_promise = promise_of(&session);
     search_free(&session.search);
-    if (status == KTUNE_OK && !interrupted())
+    if (status == KTUNE_OK && !interrupted() && !tuning->scouting)
         store_do(tuning->store, "use_decision", "it", problem->id, session.spaces);
     return status == KTUNE_OK ? store_status(tuning->store) : status;
 }

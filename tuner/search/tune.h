@@ -11,6 +11,7 @@ typedef struct tuning {
     strategy strategy;
     uint64_t seed, evals, variants;
     bool more;
+    bool scouting;        /* a first look, which holds no final and leaves the search open */
     const char *settings; /* what makes this run the same as an earlier one */
     /* By seconds_now: when to stop asking for configs, and when to drop those under way. */
     double slice_end, hard_end, run_end;
@@ -18,5 +19,6 @@ typedef struct tuning {
     size_t measured;        /* trials, over the whole run */
 } tuning;
 
-/* The problem is registered. */
-ktune_status tune_problem(tuning *tuning, const problem *problem);
+/* The problem is registered. Gives the share of its time that more trials might save, as far as the
+ * latest ones suggest; 0 if there is nothing left to try. */
+ktune_status tune_problem(tuning *tuning, const problem *problem, double *out_promise);

@@ -68,13 +68,15 @@ static int64_t register_target(store *store, const target *target, bool tuning)
 
 static void report_changes(const kernel *kernel, const variant *variant, const char *old_parts)
 {
-    static const char *const parts[HASH_PARTS] = {"source", "options", "launch sizes", "arguments", "reference"};
+    static const char *const parts[HASH_PARTS] = {"source", "options", "launch sizes", "arguments",
+                                                  "reference"};
     char changed[MAX_NAME] = "", *next = (char *)old_parts;
     for (size_t i = 0; variant && i < HASH_PARTS; i++)
         if (strtoull(next, &next, 16) != variant->part_hashes[i])
             text_append(changed, sizeof changed, "%s%s", changed[0] ? " and " : "", parts[i]);
     if (changed[0])
-        fprintf(stderr, "%s/%s: its %s changed, so its earlier trials are stale\n", kernel->name, variant->name, changed);
+        fprintf(stderr, "%s/%s: its %s changed, so its earlier trials are stale\n", kernel->name,
+                variant->name, changed);
 }
 
 static void register_variants(store *store, problem *problem)
@@ -83,7 +85,9 @@ static void register_variants(store *store, problem *problem)
     const char *dtype = dtypes[kernel->dtype].name;
     char whole[PATH_MAX];
     const char *path = kernel->path && realpath(kernel->path, whole) ? whole : kernel->path;
-    for (sqlite3_stmt *row = store_query(store, "retire_variants", "tttt", kernel->name, dtype, path, problem->target->backend); store_next(store, row);)
+    for (sqlite3_stmt *row = store_query(store, "retire_variants", "tttt", kernel->name, dtype,
+                                         path, problem->target->backend);
+         store_next(store, row);)
         report_changes(kernel, variant_find(kernel, column_text(row, 0)), column_text(row, 1));
     for (size_t i = 0; i < kernel->variant_count; i++) {
         const variant *variant = &kernel->variants[i];
@@ -123,7 +127,8 @@ void record_trial(store *store, const problem *problem, const entrant *entrant,
         text_append(instance, sizeof instance, "%s%02x", i ? "" : " ", target->uuid[i]);
     store_do(store, "add_trial", "iittdditttd", problem->id, problem->variant_ids[entrant->variant],
              config, trial_status_name(outcome->status), outcome->time_us, outcome->spread_us,
-             (int64_t)outcome->samples, outcome->detail, target->device, instance, problem->timeout);
+             (int64_t)outcome->samples, outcome->detail, target->device, instance,
+             problem->timeout);
 }
 
 double column_time(sqlite3_stmt *query, int column)
@@ -150,7 +155,10 @@ int64_t find_trial(store *store, const problem *problem, const entrant *entrant,
 
 bool column_entrant(sqlite3_stmt *query, const kernel *kernel, entrant *out_entrant)
 {
-    const variant *variant = variant_find(kernel, column_text(query, 0));
+    /* Other tuners know nothing of variants. */
+    const char *name = column_text(query, 0);
+    const variant *variant =
+        strcmp(name, IMPORTED) == 0 ? kernel->variants : variant_find(kernel, name);
     out_entrant->variant = variant ? (size_t)(variant - kernel->variants) : 0;
     return variant && config_parse(variant, column_text(query, 1), &out_entrant->config);
 }
@@ -161,13 +169,15 @@ static bool is_excluded(sqlite3_stmt *winner, const problem *problem)
     entrant entrant;
     shape shape;
     candidate candidate;
-    if (!column_entrant(winner, problem->kernel, &entrant) || shape_parse(problem->kernel, column_text(winner, 2), &shape) != KTUNE_OK)
+    if (!column_entrant(winner, problem->kernel, &entrant) ||
+        shape_parse(problem->kernel, column_text(winner, 2), &shape) != KTUNE_OK)
         return true;
     const variant *variant = &problem->kernel->variants[entrant.variant];
     candidate_init(&candidate, problem->kernel, variant, problem->target, &shape);
     candidate_choose(&candidate, &entrant.config);
     for (size_t i = 0; i < variant->constraint_count; i++)
-        if (!variant->constraints[i]->reads_device && candidate_check_rule(&candidate, i) != KTUNE_OK)
+        if (!variant->constraints[i]->reads_device &&
+            candidate_check_rule(&candidate, i) != KTUNE_OK)
             return true;
     return false;
 }
@@ -176,7 +186,9 @@ void drop_excluded_winners(store *store, const problem *problem)
 {
     store_do(store, "begin", "");
     for (size_t i = 0; i < problem->kernel->variant_count; i++)
-        for (sqlite3_stmt *row = store_query(store, "winners_of_variant", "i", problem->variant_ids[i]); store_next(store, row);)
+        for (sqlite3_stmt *row =
+                 store_query(store, "winners_of_variant", "i", problem->variant_ids[i]);
+             store_next(store, row);)
             if (is_excluded(row, problem))
                 store_do(store, "drop_decision", "i", (int64_t)sqlite3_column_int64(row, 3));
     store_do(store, "commit", "");

@@ -5,6 +5,9 @@
 #include "tuner/measure/outcome.h"
 #include "tuner/store/store.h"
 
+/* The backend and the variant of an imported trial. */
+#define IMPORTED "imported"
+
 /* One shape of a kernel on a target. */
 typedef struct problem {
     const kernel *kernel;

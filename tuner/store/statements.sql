@@ -64,14 +64,14 @@ VALUES (?1, ?2, ?3, ?4, iif(?4 = 'ok', ?5, NULL), iif(?4 = 'ok', ?6, NULL), ?7, 
 ON CONFLICT DO UPDATE SET status = ?4, time_us = NULL, spread_us = NULL, detail = ?8, timeout_s = ?11
 WHERE status = 'ok' AND ?4 != 'ok';
 
--- The fastest configs of the kernel's other problems on this model.
+-- The fastest configs of the kernel's other problems, and how like this target theirs is.
 -- name: neighbours
-SELECT name, config, shape, place, backend = ?5 FROM (
-    SELECT v.name, t.config, p.shape, g.backend,
+SELECT name, config, shape, place, (backend = ?5) + 2 * (model = ?4) FROM (
+    SELECT v.name, t.config, p.shape, g.backend, g.model,
            row_number() OVER (PARTITION BY p.id ORDER BY t.time_us) AS place
     FROM problems p JOIN targets g ON g.id = p.target JOIN trials t ON t.problem = p.id
     JOIN variants v ON v.id = t.variant
-    WHERE p.id != ?1 AND p.kernel = ?2 AND p.dtype = ?3 AND g.model = ?4 AND t.status = 'ok')
+    WHERE p.id != ?1 AND p.kernel = ?2 AND p.dtype IN (?3, '') AND t.status = 'ok')
 WHERE place <= 4;
 
 -- name: was_searched
@@ -110,10 +110,22 @@ FROM winners ORDER BY kernel, dtype, model, problem;
 -- name: show_trials
 SELECT p.kernel, p.dtype, v.name AS variant, t.device, g.backend, p.shape, t.config, t.status,
        t.time_us, coalesce(d.winner = t.id AND t.status = 'ok' AND v.current AND g.current, 0) AS selected,
-       t.spread_us, t.samples, NOT (v.current AND g.current) AS stale, p.cache, g.model, t.detail
+       t.spread_us, t.samples, NOT (v.current AND g.current OR g.backend = 'imported') AS stale,
+       g.backend = 'imported' AS imported, p.cache, g.model, t.detail
 FROM trials t JOIN problems p ON p.id = t.problem JOIN targets g ON g.id = p.target
 JOIN variants v ON v.id = t.variant LEFT JOIN decisions d ON d.id = p.decision
 ORDER BY t.id;
+
+-- name: t4_results
+SELECT t.config,
+       CASE t.status WHEN 'ok' THEN 'correct' WHEN 'wrong' THEN 'correctness'
+           WHEN 'over_limit' THEN 'constraints' WHEN 'compile_error' THEN 'compile'
+           WHEN 'timeout' THEN 'timeout' ELSE 'runtime' END,
+       t.time_us / 1e3, t.created || '+00:00',
+       p.kernel, g.model AS device, g.backend, p.dtype, v.name AS variant, p.shape, p.cache
+FROM trials t JOIN problems p ON p.id = t.problem JOIN targets g ON g.id = p.target
+JOIN variants v ON v.id = t.variant
+WHERE v.current AND g.current OR g.backend = 'imported' ORDER BY p.id, t.id;
 
 -- name: count_failures
 SELECT count(*) FROM trials WHERE status != 'ok';

@@ -80,6 +80,13 @@ void sheet_text(sheet *sheet, const char *text)
     add_cell(sheet, text, false);
 }
 
+void sheet_integer(sheet *sheet, int64_t number)
+{
+    char text[32];
+    SET_TEXT(text, "%lld", (long long)number);
+    add_cell(sheet, text, true);
+}
+
 void sheet_number(sheet *sheet, double number)
 {
     char text[64] = "";

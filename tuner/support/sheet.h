@@ -23,6 +23,7 @@ typedef struct sheet {
 void sheet_column(sheet *sheet, const char *name);
 void sheet_columns(sheet *sheet, const char *names); /* with commas between */
 void sheet_text(sheet *sheet, const char *text);
+void sheet_integer(sheet *sheet, int64_t number);
 void sheet_number(sheet *sheet, double number); /* empty if it is not finite */
 void sheet_query_row(sheet *sheet, sqlite3_stmt *row);
 void sheet_end(sheet *sheet);

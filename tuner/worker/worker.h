@@ -9,13 +9,13 @@
 enum { MAX_WORKERS = 257 };
 
 typedef struct worker {
-    pid_t pid; /* 0 while there is no process */
-    int socket, log;
     progress *progress;
-    bool busy;
     size_t jobs;
     double timeout; /* for one compile or launch */
     int entrant;    /* the finalist that it was at when it last replied */
+    pid_t pid;      /* 0 while there is no process */
+    int socket, log;
+    bool busy;
 } worker;
 
 /* Makes Ctrl-C and SIGTERM end the waits below. */

@@ -1,0 +1,43 @@
+/* Predicts how fast a variant's untried configs are, from those tried: a Gaussian process. It uses
+ * only the parameters' values, never their names. */
+#pragma once
+
+#include "kernels/kernel.h"
+
+enum { MAX_OBSERVED = 128, MAX_FEATURES = 2 * MAX_PARAMS };
+
+/* The time is infinite for a config that failed, and NaN for one that is still being tried. */
+typedef struct observation {
+    config config;
+    double time_us;
+} observation;
+
+/* Where a config lies: a number from 0 to 1 along each of the model's axes. */
+typedef struct point {
+    float along[MAX_FEATURES];
+} point;
+
+typedef struct axis {
+    size_t param;
+    float *places; /* of each of the parameter's values */
+} axis;
+
+typedef struct model {
+    size_t axis_count, count;
+    axis axes[MAX_FEATURES];
+    double weights[MAX_FEATURES],
+        usual_weights[MAX_FEATURES]; /* how much a step along each axis matters */
+    point points[MAX_OBSERVED];
+    double scores[MAX_OBSERVED], scale;
+    double pull[MAX_OBSERVED];                 /* the scores, solved by the factor */
+    double factor[MAX_OBSERVED][MAX_OBSERVED]; /* Cholesky's, of the points' similarities */
+} model;
+
+model *model_create(const variant *variant);
+void model_destroy(model *model);
+
+/* The observations are sorted with the fastest first, and the pending ones last. */
+void model_fit(model *model, const observation *observations, size_t count);
+
+/* By how much the config is expected to beat the best so far. */
+double model_promise(const model *model, const config *config);
