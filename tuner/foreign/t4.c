@@ -26,8 +26,12 @@ enum {
 static json_t *value_json(char *text)
 {
     char *end = text;
-    for (const char *c = text; *c; c += *c == '%' && c[1] && c[2] ? 3 : 1)
-        *end++ = (char)(strncmp(c, "%20", 3) == 0 ? ' ' : *c);
+    for (const char *c = text; *c;) {
+        bool is_space = strncmp(c, "%20", 3) == 0,
+             is_escape = is_space || strncmp(c, "%25", 3) == 0;
+        *end++ = (char)(is_space ? ' ' : *c);
+        c += is_escape ? 3 : 1;
+    }
     *end = '\0';
     json_t *number = json_loads(text, JSON_DECODE_ANY, NULL);
     if (json_is_number(number))

@@ -46,18 +46,21 @@ void input_require(const char *where, ktune_status status)
         input_reject(where, "%s", ktune_last_error());
 }
 
-void input_add(const char *path, const void *bytes, size_t size)
+static blob *already_read(const char *path)
 {
-    input_file file = {keep_format("%s", path), {keep_copy(bytes, size), size}, files};
-    files = keep_copy(&file, sizeof file);
-}
-
-static const blob *already_read(const char *path)
-{
-    for (const input_file *file = files; file; file = file->next)
+    for (input_file *file = files; file; file = file->next)
         if (strcmp(file->path, path) == 0)
             return &file->contents;
     return NULL;
+}
+
+void input_add(const char *path, const void *bytes, size_t size)
+{
+    blob contents = {keep_copy(bytes, size), size}, *known = already_read(path);
+    if (known)
+        *known = contents;
+    else
+        files = keep_copy(&(input_file){keep_format("%s", path), contents, files}, sizeof *files);
 }
 
 const blob *input_find(const char *path)
