@@ -15,6 +15,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "backends/support/spin.h"
+
 enum { CACHE_LINE = 64, SPIN_NANOSECONDS = 100 * 1000, SPINS_PER_CLOCK_READ = 32 };
 
 /* A count of occurrences, which threads can wait to see change. */
@@ -39,15 +41,6 @@ struct pool {
     size_t worker_count;
     pthread_t *workers;
 };
-
-static void relax(void)
-{
-#if defined(__x86_64__) || defined(__i386__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("yield");
-#endif
-}
 
 static int64_t now_nanoseconds(void)
 {

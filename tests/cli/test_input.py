@@ -69,6 +69,7 @@ def test_a_saved_manifest_and_source_equal_the_clean_ones(ktune, saved):
         ("size: n, access: in}", "size: n * TILE, access: in}", "k.yaml:10:32: .*only sizes"),
         ("i32, value: n", "i32, value: n / 3", "k.yaml:8:33: .*i32 cannot hold"),
         ("source: k.c", "source: gone.c", "k.yaml:2:9: cannot read gone.c"),
+        ("reference: {", "default: {TILE: 4}\n# {", "the default config must be legal"),
         ("n: 100", "n: -1", "k.yaml:3:14: n is -1"),
         ("entry: reference", "entry: referee", "k.yaml: the reference does not build"),
         ("kernel: k", "#" * 2**24, "the limit is 16777216"),

@@ -1,5 +1,4 @@
 /* ktune check: configs against the reference at edge shapes. */
-#include <math.h>
 #include <stdlib.h>
 
 #include "kernels/pairs.h"
@@ -123,7 +122,7 @@ static ktune_status check_task(check *check, size_t skew)
         TRY(add_table_configs(check));
     for (size_t i = 0; !check->options->table && i < check->task->kernel->variant_count; i++)
         add_variant(check, i);
-    return crew_run(&check->crew, &(feed){check, next_config, finish_check, NULL}, INFINITY);
+    return crew_run(&check->crew, &(feed){check, next_config, finish_check, NULL});
 }
 
 static void report_kernel(check *check)

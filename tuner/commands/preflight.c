@@ -103,6 +103,13 @@ ktune_status preflight(const options *options, const agenda *agenda)
             continue;
         TRY(check_spaces(task, QUICK_STEPS, false));
         TRY(check_data(task));
+        candidate chosen;
+        if (!task->kernel->reference &&
+            candidate_default(&chosen, task->kernel, task->target, &task->shape.shape, NULL) ==
+                KTUNE_UNSUPPORTED)
+            return fail(KTUNE_INVALID,
+                        "%s: with no 'reference', the default config must be legal, but for %s",
+                        task->kernel->path, ktune_last_error());
         if (i > 0 && task->kernel == task[-1].kernel)
             continue;
         if (task->kernel->reference)

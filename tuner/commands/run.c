@@ -100,6 +100,7 @@ static ktune_status run_round(run *run, size_t first, size_t count, double *clai
 static ktune_status run_target(run *run, size_t first, size_t count, double end)
 {
     tuning *tuning = &run->tuning;
+    tuning->target_end = end;
     double *claims = keep(count, sizeof *claims), total = 0;
     for (size_t i = 0; i < count; i++)
         claims[i] = 1;

@@ -75,7 +75,9 @@ ktune_status space_next(space *space, cursor *cursor, uint64_t *steps, bool *out
         return KTUNE_OK;
     }
     size_t leaf = space->candidate.variant->param_count;
-    candidate_choose(&space->candidate, &cursor->config);
+    /* Others use the candidate between calls, but not during a survey. */
+    if (cursor != &space->survey)
+        candidate_choose(&space->candidate, &cursor->config);
     if (cursor->at_found && !cursor->ended)
         advance(space, cursor, false);
     cursor->at_found = *out_found = false;

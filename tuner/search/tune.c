@@ -133,19 +133,28 @@ static void give_hints(session *session)
     }
 }
 
+/* A problem with no working config yet may run past its slice. Once it has one, a GPU moves on at
+ * the slice's end; a CPU can't, since nothing may compile while it is timed. */
+static void pace_crew(const session *session)
+{
+    const tuning *tuning = session->tuning;
+    crew *crew = tuning->crew;
+    bool has_result = session->search.result_count > 0, is_gpu = session->problem->target->is_gpu;
+    crew->job.best_us = has_result ? session->search.results[0].time_us : INFINITY;
+    crew->pause_at = has_result && is_gpu ? tuning->slice_end : INFINITY;
+    crew->stop_at = has_result && !is_gpu ? tuning->target_end : tuning->hard_end;
+}
+
 static void note_result(session *session, const entrant *entrant, double time_us)
 {
     search_tell(&session->search, entrant, time_us);
     session->tried++;
-    if (session->search.result_count == 0)
-        return;
-    double best_us = session->tuning->crew->job.best_us = session->search.results[0].time_us;
-    if (seconds_now() < session->halfway_at)
-        session->halfway_us = best_us;
+    pace_crew(session);
+    if (session->search.result_count > 0 && seconds_now() < session->halfway_at)
+        session->halfway_us = session->search.results[0].time_us;
 }
 
-/* A problem with no working config yet may run past its slice. Another tuner on the same database
- * may have tried a config meanwhile. */
+/* Another tuner on the same database may have tried a config meanwhile. */
 static ktune_status next_config(void *state, entrant *out_entrant, bool *out_found)
 {
     session *session = state;
@@ -308,9 +317,8 @@ static ktune_status search_and_decide(session *session)
     job->kind = JOB_TRIAL;
     job->shape = problem->shape;
     job->cold = problem->cold;
-    job->best_us = session->search.result_count ? session->search.results[0].time_us : INFINITY;
-    ktune_status status =
-        crew_run(tuning->crew, &(feed){session, next_config, finish_trial, tick}, tuning->hard_end);
+    pace_crew(session);
+    ktune_status status = crew_run(tuning->crew, &(feed){session, next_config, finish_trial, tick});
     show_progress(session, !tuning->scouting);
     if (status != KTUNE_OK || interrupted() || tuning->scouting)
         return status;

@@ -13,8 +13,9 @@ typedef struct tuning {
     bool more;
     bool scouting;        /* a first look, which holds no final and leaves the search open */
     const char *settings; /* what makes this run the same as an earlier one */
-    /* By seconds_now: when to stop asking for configs, and when to drop those under way. */
-    double slice_end, hard_end, run_end;
+    /* By seconds_now: the ends of this problem's time, of its target's, of all searching, and of
+     * the run with its last final. */
+    double slice_end, target_end, hard_end, run_end;
     size_t position, total; /* of this problem in the run */
     size_t measured;        /* trials, over the whole run */
 } tuning;

@@ -23,7 +23,10 @@ typedef struct line {
 void crew_init(crew *crew, const target *target, const struct target *host, size_t jobs,
                double timeout)
 {
-    *crew = (struct crew){.compilers = jobs, .job = {.target = *target, .host = *host}};
+    *crew = (struct crew){.compilers = jobs,
+                          .pause_at = INFINITY,
+                          .stop_at = INFINITY,
+                          .job = {.target = *target, .host = *host}};
     for (size_t i = 0; i <= jobs; i++)
         crew->workers[i].timeout = timeout;
 }
@@ -76,10 +79,12 @@ static ktune_status start_measuring(line *line)
 
 static ktune_status accept_reply(line *line, size_t worker, const reply *reply)
 {
-    TRY(reply->status);
-    ticket *ticket = line->tickets;
-    while (ticket->worker != worker || ticket->stage == STAGE_READY)
+    ticket *ticket = line->tickets, *end = line->tickets + line->count;
+    while (ticket < end && (ticket->worker != worker || ticket->stage == STAGE_READY))
         ticket++;
+    if (ticket == end)
+        return KTUNE_OK; /* a compile that an earlier line left to finish */
+    TRY(reply->status);
     line->compiling -= ticket->stage == STAGE_COMPILING;
     if (ticket->stage == STAGE_COMPILING && reply->outcome.status == TRIAL_OK) {
         ticket->stage = STAGE_READY;
@@ -90,17 +95,22 @@ static ktune_status accept_reply(line *line, size_t worker, const reply *reply)
     return line->feed->done(line->feed->state, &entrant, &reply->outcome);
 }
 
-static ktune_status run_line(line *line, double until)
+static ktune_status run_line(line *line, bool *out_paused)
 {
     static reply reply;
     crew *crew = line->crew;
-    while (!interrupted() && seconds_now() < until) {
-        TRY(start_compiles(line));
-        TRY(start_measuring(line));
-        if (line->count == 0)
+    while (!interrupted() && seconds_now() < crew->stop_at) {
+        bool pausing = seconds_now() >= crew->pause_at;
+        *out_paused = pausing && !crew->workers[0].busy;
+        if (!pausing) {
+            TRY(start_compiles(line));
+            TRY(start_measuring(line));
+        }
+        if (*out_paused || (line->dry && line->count == 0))
             break;
-        int worker = workers_wait(crew->workers, crew->compilers + 1,
-                                  fmin(until, seconds_now() + 0.5), &reply);
+        double wake =
+            fmin(fmin(crew->stop_at, pausing ? INFINITY : crew->pause_at), seconds_now() + 0.5);
+        int worker = workers_wait(crew->workers, crew->compilers + 1, wake, &reply);
         if (worker != NOT_SET)
             TRY(accept_reply(line, (size_t)worker, &reply));
         if (line->feed->tick)
@@ -109,12 +119,13 @@ static ktune_status run_line(line *line, double until)
     return KTUNE_OK;
 }
 
-ktune_status crew_run(crew *crew, const feed *feed, double until)
+ktune_status crew_run(crew *crew, const feed *feed)
 {
     line line = {.crew = crew, .feed = feed};
-    ktune_status status = run_line(&line, until);
-    for (size_t i = 0; i <= crew->compilers; i++)
-        if (crew->workers[i].busy)
-            worker_stop(&crew->workers[i]);
+    bool paused = false;
+    ktune_status status = run_line(&line, &paused);
+    for (size_t i = 0; !paused && i < line.count; i++)
+        if (line.tickets[i].stage != STAGE_READY && crew->workers[line.tickets[i].worker].busy)
+            worker_stop(&crew->workers[line.tickets[i].worker]);
     return status;
 }

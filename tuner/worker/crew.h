@@ -6,6 +6,9 @@
 typedef struct crew {
     worker workers[MAX_WORKERS]; /* the first measures */
     size_t compilers;
+    /* By seconds_now; a feed may move them. At `pause_at` no more configs are measured, and
+     * compiles are left to finish into the cache. At `stop_at` everything under way is dropped. */
+    double pause_at, stop_at;
     job job; /* what is the same for every config */
 } crew;
 
@@ -21,6 +24,6 @@ void crew_init(crew *crew, const target *target, const struct target *host, size
                double timeout);
 void crew_stop(crew *crew);
 
-/* Takes configs through crew->job until the feed has no more. At the time `until`, or on an
- * interrupt, those under way are dropped. */
-ktune_status crew_run(crew *crew, const feed *feed, double until);
+/* Takes configs through crew->job until the feed has no more. An interrupt drops those under way.
+ */
+ktune_status crew_run(crew *crew, const feed *feed);

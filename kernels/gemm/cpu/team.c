@@ -3,17 +3,10 @@
 #include <sched.h>
 #include <stdbool.h>
 
+#include "backends/support/spin.h"
+
 /* Jobs take microseconds. After a longer wait, the job's thread probably needs this core. */
 enum { SPINS_BEFORE_YIELD = 2048 };
-
-static void relax(void)
-{
-#if defined(__x86_64__) || defined(__i386__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("yield");
-#endif
-}
 
 void team_init(team *crew, size_t size)
 {
