@@ -6,7 +6,7 @@ tune:
     device: gpu
     shapes:
       - {m: 1024, n: 1024, k: 1024}
-      - {m: 4096, n: 4096, k: 4096}
+      - {m: 4096, n: 4096, k: 4096, weight: 10} # its trials are the slowest, so it needs the time
       - {m: 256, n: 256, k: 256}
       - {m: 16, n: 4096, k: 4096}
   - kernel: gemm
