@@ -1,21 +1,18 @@
 #include "backends/cpu/program.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <limits.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "backends/dialect.h"
 #include "backends/dtype.h"
+#include "backends/support/compiler.h"
 #include "backends/support/file.h"
-#include "backends/support/numbers.h"
 
-enum { OBJECT_DESCRIPTOR = 3 };
+enum { SHELL_WORDS = 4 };
 
 typedef struct cpu_program {
     host_function *built_in;
@@ -66,75 +63,19 @@ static ktune_status write_code(const context *context, const program_source *sou
     return status;
 }
 
-static ktune_status run_compiler(const program_source *source, int code, int log, int object)
-{
-    /* The shell splits $CC into words, as make does. */
-    const char *words[MAX_OPTIONS + 24] = {"sh",
-                                           "-c",
-                                           "exec ${CC:-cc} \"$@\"",
-                                           "sh",
-                                           "-O2",
-                                           "-march=native",
-                                           "-shared",
-                                           "-fPIC",
-                                           "-pipe",
-                                           "-Werror=implicit-function-declaration",
-                                           "-Wl,-z,defs,-Bsymbolic",
-                                           "-o",
-                                           "/proc/self/fd/3",
-                                           "-x",
-                                           "c",
-                                           "-",
-                                           "-x",
-                                           "none",
-                                           "-lm"};
-    size_t count = 0;
-    while (words[count])
-        count++;
-    for (size_t i = 0; i < source->option_count; i++)
-        words[count++] = source->options[i];
-
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, code, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, log, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, log, STDERR_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, object, OBJECT_DESCRIPTOR);
-    pid_t child;
-    int error = posix_spawn(&child, "/bin/sh", &actions, NULL, (char *const *)words, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (error)
-        return fail(KTUNE_IO_ERROR, "cannot start the C compiler: %s", strerror(error));
-    int outcome = 0;
-    while (waitpid(child, &outcome, 0) < 0 && errno == EINTR) {
-    }
-    if (WIFEXITED(outcome) && WEXITSTATUS(outcome) == 0)
-        return KTUNE_OK;
-
-    blob messages;
-    TRY(descriptor_read(log, GIB, &messages));
-    set_error("%s%s", messages.data,
-              WIFSIGNALED(outcome) ? "the C compiler was killed by a signal" : "");
-    blob_free(&messages);
-    bool no_compiler = WIFEXITED(outcome) && WEXITSTATUS(outcome) == 127;
-    return no_compiler ? KTUNE_IO_ERROR : KTUNE_COMPILE_FAILED;
-}
-
 ktune_status cpu_compile(context *context, const program_source *source, blob *out_binary)
 {
+    /* The shell splits $CC into words, as make does. The options follow as its arguments. */
+    static const char command[] = "exec ${CC:-cc} -O2 -march=native -shared -fPIC -pipe "
+                                  "-Werror=implicit-function-declaration -Wl,-z,defs,-Bsymbolic "
+                                  "-o /proc/self/fd/3 -x c - -x none -lm \"$@\" 3>&1 1>&2";
+    const char *words[SHELL_WORDS + MAX_OPTIONS + 1] = {"/bin/sh", "-c", command, "sh"};
+    for (size_t i = 0; i < source->option_count; i++)
+        words[SHELL_WORDS + i] = source->options[i];
     blob code;
     TRY(write_code(context, source, &code));
-    int files[3] = {-1, -1, -1}; /* the code, the log and the object */
-    ktune_status status = KTUNE_OK;
-    for (size_t i = 0; i < COUNT_OF(files) && status == KTUNE_OK; i++)
-        status = memory_file_create(code.data, i == 0 ? code.size : 0, &files[i]);
+    ktune_status status = compiler_run(words, code.data, out_binary);
     blob_free(&code);
-    if (status == KTUNE_OK)
-        status = run_compiler(source, files[0], files[1], files[2]);
-    if (status == KTUNE_OK)
-        status = descriptor_read(files[2], GIB, out_binary);
-    for (size_t i = 0; i < COUNT_OF(files) && files[i] >= 0; i++)
-        close(files[i]);
     return status;
 }
 

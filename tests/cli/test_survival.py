@@ -36,7 +36,7 @@ def test_an_endless_launch_or_compile_times_out_and_leaves_no_process(ktune):
         "F=0": ("ok", ""),
         "F=1": ("timeout", "the launch took over 3 s"),
         "F=2": ("timeout", "the compile took over 3 s"),
-        "F=3": ("compile_error", "the C compiler was killed by a signal"),
+        "F=3": ("compile_error", "the compiler was killed by a signal"),
     }
     time.sleep(0.2)
     assert ktune.workers() == []
