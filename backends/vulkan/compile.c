@@ -9,18 +9,21 @@
 #include "backends/support/library.h"
 #include "backends/vulkan/glslc.h"
 
-#define SHADERC_FUNCTIONS(X)                                                       \
-    X(get_spv_version)                                                             \
-    X(compiler_initialize)                                                         \
-    X(compiler_release)                                                            \
-    X(compile_options_initialize)                                                  \
-    X(compile_options_release)                                                     \
-    X(compile_options_add_macro_definition)                                        \
-    X(compile_options_set_target_env)                                              \
-    X(compile_options_set_optimization_level)                                      \
-    X(compile_into_spv)                                                            \
-    X(result_release) X(result_get_compilation_status) X(result_get_error_message) \
-        X(result_get_length) X(result_get_bytes)
+#define SHADERC_FUNCTIONS(X)                  \
+    X(get_spv_version)                        \
+    X(compiler_initialize)                    \
+    X(compiler_release)                       \
+    X(compile_options_initialize)             \
+    X(compile_options_release)                \
+    X(compile_options_add_macro_definition)   \
+    X(compile_options_set_target_env)         \
+    X(compile_options_set_optimization_level) \
+    X(compile_into_spv)                       \
+    X(result_release)                         \
+    X(result_get_compilation_status)          \
+    X(result_get_error_message)               \
+    X(result_get_length)                      \
+    X(result_get_bytes)
 
 #define POINTER(name) __typeof__(shaderc_##name) *(name);
 static struct {

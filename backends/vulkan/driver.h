@@ -7,33 +7,61 @@
 
 #include "backends/backend.h"
 
-#define VULKAN_FUNCTIONS(X)                                                                        \
-    X(vkCreateInstance)                                                                            \
-    X(vkEnumeratePhysicalDevices)                                                                  \
-    X(vkEnumerateDeviceExtensionProperties)                                                        \
-    X(vkGetPhysicalDeviceProperties2)                                                              \
-    X(vkGetPhysicalDeviceFeatures2)                                                                \
-    X(vkGetPhysicalDeviceMemoryProperties)                                                         \
-    X(vkGetPhysicalDeviceQueueFamilyProperties)                                                    \
-    X(vkCreateDevice) X(vkDestroyDevice) X(vkGetDeviceQueue) X(vkCreateBuffer) X(                  \
-        vkDestroyBuffer) X(vkGetBufferMemoryRequirements) X(vkAllocateMemory) X(vkFreeMemory)      \
-        X(vkBindBufferMemory) X(vkMapMemory) X(vkCreateShaderModule) X(vkDestroyShaderModule) X(   \
-            vkCreateDescriptorSetLayout) X(vkDestroyDescriptorSetLayout) X(vkCreatePipelineLayout) \
-            X(vkDestroyPipelineLayout) X(vkCreatePipelineCache) X(vkDestroyPipelineCache)          \
-                X(vkGetPipelineCacheData) X(vkCreateComputePipelines) X(vkDestroyPipeline)         \
-                    X(vkCreateDescriptorPool) X(vkDestroyDescriptorPool) X(vkResetDescriptorPool)  \
-                        X(vkAllocateDescriptorSets) X(vkUpdateDescriptorSets)                      \
-                            X(vkCreateCommandPool) X(vkDestroyCommandPool)                         \
-                                X(vkAllocateCommandBuffers) X(vkBeginCommandBuffer)                \
-                                    X(vkEndCommandBuffer) X(vkCreateFence) X(vkDestroyFence)       \
-                                        X(vkWaitForFences) X(vkResetFences) X(vkQueueSubmit)       \
-                                            X(vkCreateQueryPool) X(vkDestroyQueryPool)             \
-                                                X(vkGetQueryPoolResults) X(vkCmdResetQueryPool)    \
-                                                    X(vkCmdWriteTimestamp) X(vkCmdPipelineBarrier) \
-                                                        X(vkCmdCopyBuffer) X(vkCmdBindPipeline)    \
-                                                            X(vkCmdBindDescriptorSets)             \
-                                                                X(vkCmdPushConstants)              \
-                                                                    X(vkCmdDispatch)
+#define VULKAN_FUNCTIONS(X)                     \
+    X(vkCreateInstance)                         \
+    X(vkEnumeratePhysicalDevices)               \
+    X(vkEnumerateDeviceExtensionProperties)     \
+    X(vkGetPhysicalDeviceProperties2)           \
+    X(vkGetPhysicalDeviceFeatures2)             \
+    X(vkGetPhysicalDeviceMemoryProperties)      \
+    X(vkGetPhysicalDeviceQueueFamilyProperties) \
+    X(vkCreateDevice)                           \
+    X(vkDestroyDevice)                          \
+    X(vkGetDeviceQueue)                         \
+    X(vkCreateBuffer)                           \
+    X(vkDestroyBuffer)                          \
+    X(vkGetBufferMemoryRequirements)            \
+    X(vkAllocateMemory)                         \
+    X(vkFreeMemory)                             \
+    X(vkBindBufferMemory)                       \
+    X(vkMapMemory)                              \
+    X(vkCreateShaderModule)                     \
+    X(vkDestroyShaderModule)                    \
+    X(vkCreateDescriptorSetLayout)              \
+    X(vkDestroyDescriptorSetLayout)             \
+    X(vkCreatePipelineLayout)                   \
+    X(vkDestroyPipelineLayout)                  \
+    X(vkCreatePipelineCache)                    \
+    X(vkDestroyPipelineCache)                   \
+    X(vkGetPipelineCacheData)                   \
+    X(vkCreateComputePipelines)                 \
+    X(vkDestroyPipeline)                        \
+    X(vkCreateDescriptorPool)                   \
+    X(vkDestroyDescriptorPool)                  \
+    X(vkResetDescriptorPool)                    \
+    X(vkAllocateDescriptorSets)                 \
+    X(vkUpdateDescriptorSets)                   \
+    X(vkCreateCommandPool)                      \
+    X(vkDestroyCommandPool)                     \
+    X(vkAllocateCommandBuffers)                 \
+    X(vkBeginCommandBuffer)                     \
+    X(vkEndCommandBuffer)                       \
+    X(vkCreateFence)                            \
+    X(vkDestroyFence)                           \
+    X(vkWaitForFences)                          \
+    X(vkResetFences)                            \
+    X(vkQueueSubmit)                            \
+    X(vkCreateQueryPool)                        \
+    X(vkDestroyQueryPool)                       \
+    X(vkGetQueryPoolResults)                    \
+    X(vkCmdResetQueryPool)                      \
+    X(vkCmdWriteTimestamp)                      \
+    X(vkCmdPipelineBarrier)                     \
+    X(vkCmdCopyBuffer)                          \
+    X(vkCmdBindPipeline)                        \
+    X(vkCmdBindDescriptorSets)                  \
+    X(vkCmdPushConstants)                       \
+    X(vkCmdDispatch)
 
 #define X(name) PFN_##name name;
 extern struct vulkan_driver {
