@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "backends/support/numbers.h"
+#include "backends/vendor/vendor.h"
 
 const backend *backend_named(const char *name)
 {
@@ -62,8 +63,10 @@ ktune_status queue_open(context *context, queue **out_queue)
 
 void queue_close(queue *queue)
 {
-    if (queue)
-        backend_of(queue)->close_queue(queue);
+    if (!queue)
+        return;
+    vendor_end_session(queue);
+    backend_of(queue)->close_queue(queue);
     free(queue);
 }
 

@@ -16,8 +16,11 @@ typedef struct context {
     target target;
 } context;
 
+typedef struct vendor_session vendor_session;
+
 typedef struct queue {
     context *context;
+    vendor_session *session;
 } queue;
 
 typedef struct target_list {
@@ -30,6 +33,7 @@ struct backend {
     const char *name;
     uint32_t languages; /* a bit for each language that it compiles */
     bool handle_is_address;
+    bool slows_when_idle; /* its driver lowers the clock between short launches */
     size_t context_size, queue_size;
 
     /* Adds the backend's targets, or says why there are none. */
@@ -64,6 +68,8 @@ struct backend {
     /* The device's time for the launches between the two calls. Stopping waits for them. */
     ktune_status (*start_timer)(queue *queue);
     ktune_status (*stop_timer)(queue *queue, double *out_us);
+    /* Makes a running timer span this point. NULL where it spans all of the queue's work anyway. */
+    ktune_status (*mark)(queue *queue);
 
     /* The API's own queue, for vendor libraries. NULL where none of them needs it. */
     void *(*native_queue)(queue *queue);

@@ -22,7 +22,8 @@ typedef enum language {
     LANGUAGE_GLSL,
     LANGUAGE_SPIRV,
     LANGUAGE_CUDA,
-    LANGUAGE_HOST
+    LANGUAGE_HOST,
+    LANGUAGE_LIBRARY /* a call of a vendor's library, for which nothing is compiled */
 } language;
 
 typedef enum arg_kind {
@@ -73,6 +74,7 @@ typedef struct launch_arg {
         uint8_t scalar[MAX_LANES * 8];
         uint32_t u32;
         float f32;
+        double f64;
         struct {
             ktune_buffer buffer;
             uint64_t guard_bytes; /* allocated after the buffer's end, to catch overruns */
@@ -81,6 +83,20 @@ typedef struct launch_arg {
     };
     uint64_t bytes;
 } launch_arg;
+
+/* A factor such as alpha is f64 in a kernel of that type, and f32 in any other. */
+static inline double launch_factor(const launch_arg *arg, ktune_dtype dtype)
+{
+    return dtype == KTUNE_F64 ? arg->f64 : arg->f32;
+}
+
+static inline void launch_set_factor(launch_arg *arg, ktune_dtype dtype, double factor)
+{
+    if (dtype == KTUNE_F64)
+        arg->f64 = factor;
+    else
+        arg->f32 = (float)factor;
+}
 
 typedef struct launch_grid {
     uint32_t workgroup[3], groups[3];

@@ -44,7 +44,7 @@ static ktune_status describe_constants(candidate *candidate, const launch_spec *
     uint64_t in_entry = instantiate(candidate, launch->entry, source->entry);
     for (size_t i = 0; i < candidate->variant->param_count; i++) {
         const param_spec *param = &candidate->variant->params[i];
-        if (!(in_entry >> i & 1))
+        if (!((in_entry | launch->unused_params) >> i & 1))
             add_constant(source, param->name, param->constant_id,
                          candidate->slots[SLOT_PARAMS + i]);
     }
@@ -99,6 +99,8 @@ static ktune_status describe_program(candidate *candidate, const launch_spec *la
 
 ktune_status call_precompile(candidate *candidate, context *context)
 {
+    if (variant_vendor(candidate->variant))
+        return variant_vendor(candidate->variant)->load();
     for (size_t i = 0; i < candidate->variant->launch_count; i++) {
         program_source source;
         launch_grid grid;
@@ -139,6 +141,10 @@ ktune_status call_prepare(candidate *candidate, program_cache *programs, call *o
         if (variant->args[i].map)
             TRY(evaluate_map(candidate, variant->args[i].map, &out_call->maps[maps++]));
     }
+    if (variant_vendor(variant)) {
+        out_call->grids[0] = (launch_grid){.groups = {1, 1, 1}};
+        return variant_vendor(variant)->load();
+    }
     for (size_t i = 0; i < variant->launch_count; i++) {
         program_source source;
         TRY(describe_program(candidate, &variant->launches[i], &out_call->grids[i], &source));
@@ -155,9 +161,11 @@ static void bind_args(const call *call, const launch_spec *launch, const ktune_b
     for (size_t i = 0; i < call->variant->arg_count; i++) {
         const arg_spec *spec = &call->variant->args[i];
         all[i] = call->args[i];
-        if (arg_is_buffer(spec))
-            all[i].buffer =
-                spec->is_workspace ? buffer_at(workspace, all[i].buffer.offset) : *buffers++;
+        if (spec->is_workspace)
+            all[i].buffer = buffer_at(workspace, all[i].buffer.offset);
+        else if (arg_is_buffer(spec) && all[i].bytes > 0)
+            all[i].buffer = *buffers;
+        buffers += arg_is_buffer(spec) && !spec->is_workspace;
         if (spec->map)
             all[i].map = maps++;
     }
@@ -172,16 +180,20 @@ ktune_status call_launch(const call *call, queue *queue, const ktune_buffer *buf
         const launch_grid *grid = &call->grids[i];
         if (!grid->groups[0] || !grid->groups[1] || !grid->groups[2])
             continue;
+        const launch_spec *launch = &call->variant->launches[i];
         launch_arg args[MAX_ARGS];
-        bind_args(call, &call->variant->launches[i], buffers, workspace, args);
-        TRY(backend_of(queue)->launch(queue, call->programs[i], grid, args));
+        bind_args(call, launch, buffers, workspace, args);
+        TRY(launch->vendor ? vendor_call(launch->vendor, launch->vendor_function, queue, args)
+                           : backend_of(queue)->launch(queue, call->programs[i], grid, args));
     }
     return KTUNE_OK;
 }
 
 ktune_status call_set_symbols(const call *call, queue *queue, const ktune_buffer *buffers)
 {
-    for (size_t i = 0; backend_of(queue)->set_symbols && i < call->variant->launch_count; i++) {
+    if (!backend_of(queue)->set_symbols || variant_vendor(call->variant))
+        return KTUNE_OK;
+    for (size_t i = 0; i < call->variant->launch_count; i++) {
         launch_arg args[MAX_ARGS];
         bind_args(call, &call->variant->launches[i], buffers, (ktune_buffer){0}, args);
         TRY(backend_of(queue)->set_symbols(queue, call->programs[i], args));

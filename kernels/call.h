@@ -17,7 +17,7 @@ typedef struct call {
 ktune_status call_prepare(candidate *candidate, program_cache *programs, call *out_call);
 ktune_status call_precompile(candidate *candidate, context *context);
 
-/* `buffers` has the kernel's own, in order. */
+/* `buffers` has the kernel's own, in order. Those that are empty at this shape are not read. */
 ktune_status call_launch(const call *call, queue *queue, const ktune_buffer *buffers,
                          ktune_buffer workspace);
 

@@ -38,7 +38,10 @@ void candidate_align(candidate *candidate, const uint8_t *alignments)
 
 ktune_status variant_check_target(const variant *variant, const target *target)
 {
-    for (size_t i = 0; i < variant->launch_count; i++)
+    const vendor *vendor = variant_vendor(variant);
+    if (vendor && strcmp(vendor->backend, target->backend) != 0)
+        return fail(KTUNE_UNSUPPORTED, "%s needs the %s backend", vendor->name, vendor->backend);
+    for (size_t i = 0; !vendor && i < variant->launch_count; i++)
         if (!backend_compiles(backend_named(target->backend), variant->launches[i].language))
             return fail(KTUNE_UNSUPPORTED, "%s does not compile %s", target->backend,
                         variant->launches[i].file);
@@ -153,7 +156,8 @@ static ktune_status check_launch(candidate *candidate, const launch_spec *launch
     uint32_t axes[3];
     if (rule == RULE_BUFFERS)
         return check_buffers(candidate, launch);
-    if (launch->language == LANGUAGE_HOST && !candidate->target->limits[LIMIT_WORKGROUP])
+    if (launch->vendor ||
+        (launch->language == LANGUAGE_HOST && !candidate->target->limits[LIMIT_WORKGROUP]))
         return KTUNE_OK;
     if (rule == RULE_SHARED_MEMORY)
         return check_shared_memory(candidate, launch);
@@ -196,7 +200,8 @@ ktune_status candidate_default(candidate *candidate, const kernel *kernel, const
     ktune_status status = KTUNE_UNSUPPORTED;
     char reason[MAX_MESSAGE / 8] = "it has no variant for this backend";
     for (size_t i = 0; i < kernel->variant_count; i++) {
-        if (variant_check_target(&kernel->variants[i], target) != KTUNE_OK)
+        if (variant_vendor(&kernel->variants[i]) ||
+            variant_check_target(&kernel->variants[i], target) != KTUNE_OK)
             continue;
         candidate_init(candidate, kernel, &kernel->variants[i], target, shape);
         candidate_align(candidate, alignments);

@@ -1,7 +1,7 @@
 /* The descriptor of a kernel: what its manifest says, as plain data. */
 #pragma once
 
-#include "backends/backend.h"
+#include "backends/vendor/vendor.h"
 #include "kernels/expr.h"
 
 enum { MAX_LAUNCHES = 8, MAX_VARIANTS = 64, MAX_CONSTRAINTS = 128, MAX_PAIRS_TEXT = 4096 };
@@ -52,6 +52,9 @@ typedef struct launch_spec {
     const char *file, *entry, *text, *helpers;
     size_t text_size;
     host_function *function;
+    const vendor *vendor;
+    vendor_function *vendor_function;
+    uint64_t unused_params; /* a bit for each that is no macro */
     const char *const *options;
     const define_spec *defines; /* those that the text mentions */
     const array_spec *arrays;
@@ -92,10 +95,12 @@ typedef struct config {
 /* A built-in kernel's reference on the host. It works in f64, and computes one part of the outputs
  * at a time, so that it can run on all cores or on a sample. */
 typedef struct reference_job {
+    ktune_dtype dtype;      /* the kernel's */
     const launch_arg *args; /* the scalars */
     size_t grain;           /* how many outputs a part should have along an axis */
     void (*read)(const struct reference_job *job, size_t arg, size_t first, size_t stride,
                  size_t count, double *out);
+    /* `bound` is the error allowed before the result is rounded to the output's type. */
     void (*expect)(const struct reference_job *job, size_t arg, size_t index, double result,
                    double bound);
 } reference_job;
@@ -127,6 +132,12 @@ extern const kernel *const built_in_kernels[];
 static inline bool arg_is_buffer(const arg_spec *arg)
 {
     return arg->declared.kind != ARG_SCALAR && arg->declared.kind != ARG_LOCAL;
+}
+
+/* NULL for a variant of ktune's or the user's own. A library's is tuned only on request. */
+static inline const vendor *variant_vendor(const variant *variant)
+{
+    return variant->launches[0].vendor;
 }
 
 /* With dtype 0, the first of that name. NULL if there is none. */

@@ -12,8 +12,10 @@ static ktune_status describe_problem(const ktune_device *device, const ktune_gem
     TRY(read_sized("ktune_gemm_desc", theirs,
                    offsetof(ktune_gemm_desc, alignment) + sizeof desc->alignment, desc,
                    sizeof *desc));
-    TRY(ktune_supports(device, "gemm", desc->dtype));
-    *out_key = (problem_key){.kernel = kernel_find(built_in_kernels, "gemm", desc->dtype),
+    bool is_half = desc->dtype == KTUNE_F16 || desc->dtype == KTUNE_BF16;
+    const char *name = desc->f32_result && is_half ? "gemm_to_f32" : "gemm";
+    TRY(ktune_supports(device, name, desc->dtype));
+    *out_key = (problem_key){.kernel = kernel_find(built_in_kernels, name, desc->dtype),
                              .shape = shape_unset()};
     const int64_t sizes[] = {[GEMM_SIZE_M] = desc->m,
                              [GEMM_SIZE_N] = desc->n,
@@ -26,7 +28,9 @@ static ktune_status describe_problem(const ktune_device *device, const ktune_gem
                              [GEMM_SIZE_LDC] = desc->ldc,
                              [GEMM_SIZE_STRIDE_A] = desc->stride_a,
                              [GEMM_SIZE_STRIDE_B] = desc->stride_b,
-                             [GEMM_SIZE_STRIDE_C] = desc->stride_c};
+                             [GEMM_SIZE_STRIDE_C] = desc->stride_c,
+                             [GEMM_SIZE_BIAS] = desc->bias.handle != NULL,
+                             [GEMM_SIZE_RELU] = desc->relu};
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         const size_spec *spec = &out_key->kernel->sizes[i];
         if (sizes[i] == KTUNE_BROADCAST && (i == GEMM_SIZE_STRIDE_A || i == GEMM_SIZE_STRIDE_B))
@@ -46,8 +50,8 @@ static ktune_status describe_problem(const ktune_device *device, const ktune_gem
 static void set_factors(const void *opaque, call *call)
 {
     const ktune_gemm_desc *desc = opaque;
-    call->args[GEMM_ALPHA].f32 = (float)desc->alpha;
-    call->args[GEMM_BETA].f32 = (float)desc->beta;
+    launch_set_factor(&call->args[GEMM_ALPHA], desc->dtype, desc->alpha);
+    launch_set_factor(&call->args[GEMM_BETA], desc->dtype, desc->beta);
 }
 
 ktune_status ktune_gemm(ktune_queue *queue, const ktune_gemm_desc *desc, ktune_buffer a,
@@ -58,7 +62,7 @@ ktune_status ktune_gemm(ktune_queue *queue, const ktune_gemm_desc *desc, ktune_b
     ktune_gemm_desc own;
     problem_key key;
     TRY(describe_problem(queue->device, desc, &own, &key));
-    const ktune_buffer buffers[] = {a, b, c};
+    const ktune_buffer buffers[] = {a, b, c, own.bias};
     return queue_dispatch(queue, &key, buffers, COUNT_OF(buffers), set_factors, &own);
 }
 

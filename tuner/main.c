@@ -23,7 +23,7 @@ static const struct command {
     {"show", command_show, "--db --all --csv --json"},
     {"export", command_export, "--db --table --format --kernel --prefix --output"},
     {"bench", command_bench, WHAT_TO_RUN "--db --table --against --cache --csv --json"},
-    {"check", command_check, WHAT_TO_RUN "--variant --table --seed --jobs"},
+    {"check", command_check, WHAT_TO_RUN "--variant --table --evals --seed --jobs"},
     {"import", command_import, "FILE --db"},
     {"replay", command_replay, "FILE --evals --seeds --seed --strategy --csv --json"},
 };

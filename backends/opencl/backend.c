@@ -208,6 +208,20 @@ static ktune_status start_timer(queue *queue)
     return KTUNE_OK;
 }
 
+cl_event *opencl_next_event(opencl_queue *queue)
+{
+    if (queue->last)
+        opencl.clReleaseEvent(queue->last);
+    queue->last = NULL;
+    return !queue->timing ? NULL : queue->first ? &queue->last : &queue->first;
+}
+
+static ktune_status mark(queue *queue)
+{
+    cl_event *event = opencl_next_event((opencl_queue *)queue);
+    return event ? OPENCL(clEnqueueMarkerWithWaitList, handle_of(queue), 0, NULL, event) : KTUNE_OK;
+}
+
 static ktune_status read_timer(const opencl_queue *queue, double *out_us)
 {
     cl_ulong start = 0, end = 0;
@@ -253,5 +267,6 @@ const backend opencl_backend = {
     .wait = wait,
     .start_timer = start_timer,
     .stop_timer = stop_timer,
+    .mark = mark,
     .native_queue = handle_of,
 };

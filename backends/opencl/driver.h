@@ -7,35 +7,36 @@
 
 #include "backends/backend.h"
 
-#define OPENCL_FUNCTIONS(X)      \
-    X(clGetPlatformIDs)          \
-    X(clGetDeviceIDs)            \
-    X(clGetDeviceInfo)           \
-    X(clCreateContext)           \
-    X(clReleaseContext)          \
-    X(clCreateCommandQueue)      \
-    X(clReleaseCommandQueue)     \
-    X(clCreateBuffer)            \
-    X(clCreateSubBuffer)         \
-    X(clReleaseMemObject)        \
-    X(clEnqueueWriteBuffer)      \
-    X(clEnqueueReadBuffer)       \
-    X(clEnqueueCopyBuffer)       \
-    X(clCreateProgramWithSource) \
-    X(clCreateProgramWithBinary) \
-    X(clBuildProgram)            \
-    X(clGetProgramInfo)          \
-    X(clGetProgramBuildInfo)     \
-    X(clReleaseProgram)          \
-    X(clCreateKernel)            \
-    X(clReleaseKernel)           \
-    X(clGetKernelInfo)           \
-    X(clGetKernelWorkGroupInfo)  \
-    X(clSetKernelArg)            \
-    X(clEnqueueNDRangeKernel)    \
-    X(clGetEventProfilingInfo)   \
-    X(clReleaseEvent)            \
-    X(clFlush)                   \
+#define OPENCL_FUNCTIONS(X)        \
+    X(clGetPlatformIDs)            \
+    X(clGetDeviceIDs)              \
+    X(clGetDeviceInfo)             \
+    X(clCreateContext)             \
+    X(clReleaseContext)            \
+    X(clCreateCommandQueue)        \
+    X(clReleaseCommandQueue)       \
+    X(clCreateBuffer)              \
+    X(clCreateSubBuffer)           \
+    X(clReleaseMemObject)          \
+    X(clEnqueueWriteBuffer)        \
+    X(clEnqueueReadBuffer)         \
+    X(clEnqueueCopyBuffer)         \
+    X(clCreateProgramWithSource)   \
+    X(clCreateProgramWithBinary)   \
+    X(clBuildProgram)              \
+    X(clGetProgramInfo)            \
+    X(clGetProgramBuildInfo)       \
+    X(clReleaseProgram)            \
+    X(clCreateKernel)              \
+    X(clReleaseKernel)             \
+    X(clGetKernelInfo)             \
+    X(clGetKernelWorkGroupInfo)    \
+    X(clSetKernelArg)              \
+    X(clEnqueueNDRangeKernel)      \
+    X(clEnqueueMarkerWithWaitList) \
+    X(clGetEventProfilingInfo)     \
+    X(clReleaseEvent)              \
+    X(clFlush)                     \
     X(clFinish)
 
 #define X(name) __typeof__(name) *(name);
@@ -56,6 +57,9 @@ typedef struct opencl_queue {
     bool timing;
     cl_event first, last; /* of the launches being timed; `last` is NULL while there is one */
 } opencl_queue;
+
+/* Where the next command's event goes; NULL unless it is timed. */
+cl_event *opencl_next_event(opencl_queue *queue);
 
 ktune_status opencl_load_driver(void);
 ktune_status opencl_status(cl_int result, const char *function);

@@ -221,12 +221,8 @@ static ktune_status enqueue(opencl_queue *queue, const opencl_program *program,
         local[axis] = grid->workgroup[axis];
         global[axis] = local[axis] * grid->groups[axis];
     }
-    if (queue->last)
-        opencl.clReleaseEvent(queue->last);
-    queue->last = NULL;
-    cl_event *event = queue->first ? &queue->last : &queue->first;
     cl_int result = opencl.clEnqueueNDRangeKernel(queue->handle, program->kernel, 3, NULL, global,
-                                                  local, 0, NULL, queue->timing ? event : NULL);
+                                                  local, 0, NULL, opencl_next_event(queue));
     /* NVIDIA's driver understates a kernel's limit, so it is consulted only to explain a refusal.
      */
     if (result == CL_OUT_OF_RESOURCES || result == CL_INVALID_WORK_GROUP_SIZE)

@@ -7,6 +7,7 @@ const backend vulkan_backend = {
     .name = "vulkan",
     .languages = LANGUAGE_BIT(LANGUAGE_PORTABLE) | LANGUAGE_BIT(LANGUAGE_GLSL) |
                  LANGUAGE_BIT(LANGUAGE_SPIRV),
+    .slows_when_idle = true,
     .context_size = sizeof(vulkan_context),
     .queue_size = sizeof(vulkan_queue),
     .enumerate = vulkan_enumerate,

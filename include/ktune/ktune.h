@@ -188,6 +188,11 @@ typedef struct ktune_gemm_desc {
     int64_t stride_a, stride_b, stride_c;
     /* For a plan: the bytes that every buffer will be aligned to; 0 means 16. */
     size_t alignment;
+    /* n elements that are added to every row, unless the handle is NULL. A plan takes them as its
+     * fourth buffer. */
+    ktune_buffer bias;
+    bool relu;       /* makes negative results 0, after the bias */
+    bool f32_result; /* C is f32, though A and B are f16 or bf16 */
 } ktune_gemm_desc;
 
 /* Selects, compiles and queues in one call. The queue keeps the plan and owns the workspace. */

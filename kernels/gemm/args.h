@@ -14,10 +14,12 @@ enum gemm_size {
     GEMM_SIZE_STRIDE_A,
     GEMM_SIZE_STRIDE_B,
     GEMM_SIZE_STRIDE_C,
-    GEMM_SIZE_ACCUMULATE
+    GEMM_SIZE_ACCUMULATE,
+    GEMM_SIZE_BIAS,
+    GEMM_SIZE_RELU
 };
 
-/* All are u32, but for alpha and beta (f32) and the three buffers. */
+/* All are u32, but for the factors alpha and beta and the four buffers. */
 enum gemm_arg {
     GEMM_M,
     GEMM_N,
@@ -31,10 +33,13 @@ enum gemm_arg {
     GEMM_STRIDE_A,
     GEMM_STRIDE_B,
     GEMM_STRIDE_C,
+    GEMM_HAS_BIAS,
+    GEMM_RELU,
     GEMM_ALPHA,
     GEMM_BETA,
     GEMM_A,
     GEMM_B,
     GEMM_C,
+    GEMM_BIAS,
     GEMM_ARG_COUNT /* a variant's own arguments follow, then its workspace */
 };

@@ -1,5 +1,6 @@
 # Register-blocked, vectorised and double-buffered.
 name: blocked
+when: DTYPE == 'f32'
 source: blocked.kc
 
 params:

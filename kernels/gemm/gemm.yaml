@@ -1,5 +1,15 @@
-# C[m,n] = alpha op(A)[m,k] op(B)[k,n] + beta C, row-major. args.h follows the order of this file.
+# C[m,n] = alpha op(A)[m,k] op(B)[k,n] + beta C, row-major; then perhaps a bias[n] and ReLU.
+# args.h follows the order of this file.
 kernel: gemm
+
+# Of A, B and the bias; of the sums and the factors; and of C.
+types:
+  - {DTYPE: f32, ACC: f32, OUT: f32}
+  - {DTYPE: f64, ACC: f64, OUT: f64}
+  - {DTYPE: f16, ACC: f32, OUT: f16}
+  - {DTYPE: bf16, ACC: f32, OUT: bf16}
+  - {DTYPE: f16, ACC: f32, OUT: f32, kernel: gemm_to_f32}
+  - {DTYPE: bf16, ACC: f32, OUT: f32, kernel: gemm_to_f32}
 
 sizes:
   m:
@@ -16,6 +26,8 @@ sizes:
   stride_c: ldc * m
   # Tunes and checks with a beta other than 0.
   accumulate: {flag: 0}
+  bias: {flag: 0}
+  relu: {flag: 0}
 
 defines:
   A_ROWS: k if trans_a else m
@@ -46,21 +58,24 @@ args:
   - {name: stride_a, type: u32, value: stride_a}
   - {name: stride_b, type: u32, value: stride_b}
   - {name: stride_c, type: u32, value: stride_c}
-  - {name: alpha, type: f32, value: 1.5}
-  - {name: beta, type: f32, value: -0.75 if accumulate else 0}
+  - {name: has_bias, type: u32, value: bias}
+  - {name: relu, type: u32, value: relu}
+  - {name: alpha, type: ACC, value: 1.5}
+  - {name: beta, type: ACC, value: -0.75 if accumulate else 0}
   - name: a
-    type: f32
+    type: DTYPE
     access: in
     size: (batch - 1) * stride_a + (A_ROWS - 1) * lda + A_COLUMNS if m and k and batch else 0
   - name: b
-    type: f32
+    type: DTYPE
     access: in
     size: (batch - 1) * stride_b + (B_ROWS - 1) * ldb + B_COLUMNS if n and k and batch else 0
   - name: c
-    type: f32
+    type: OUT
     access: out
     read_if: accumulate
     size: (batch - 1) * stride_c + (m - 1) * ldc + n if m and n and batch else 0
+  - {name: bias, type: DTYPE, access: in, size: n if bias else 0}
 
 reference: {source: reference.c, entry: gemm_reference, on_device: reference.yaml}
 flops: 2 * batch * m * n * k
@@ -73,6 +88,7 @@ check_shapes:
   - {m: 128, n: 128, k: 512, trans_a: [0, 1], trans_b: [0, 1]}
   - {m: 129, n: 127, k: 531, trans_a: [0, 1], trans_b: [0, 1], accumulate: 1}
   - {m: 132, n: 260, k: 516, accumulate: 1}
+  - {m: 40, n: [72, 73], k: 520, bias: 1, relu: 1}
   - {m: 1, n: 300, k: 1025, trans_b: [0, 1]}
   - {m: 300, n: 1, k: 1025, trans_a: [0, 1]}
   - {m: 31, n: 33, k: 530, lda: 535, ldb: 37, ldc: 41, batch: 3, stride_c: 1300}
@@ -87,3 +103,6 @@ variants:
   - cpu/avx512.yaml
   - cpu/avx2.yaml
   - cpu/portable.yaml
+  - {name: cublas, base: library.yaml, library: cublas}
+  - {name: clblast, base: library.yaml, library: clblast, when: DTYPE == 'f32'}
+  - {name: openblas, base: library.yaml, library: openblas, when: DTYPE_BYTES >= 4}

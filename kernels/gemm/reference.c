@@ -64,7 +64,11 @@ static void compute_part(const reference_job *job, size_t part)
     for (size_t first = 0; first < k; first += SLICE)
         add_slice(job, first, min_u64(SLICE, k - first), &tile);
 
-    double alpha = args[GEMM_ALPHA].f32, beta = args[GEMM_BETA].f32, old[MAX_EDGE] = {0};
+    double alpha = launch_factor(&args[GEMM_ALPHA], job->dtype), old[MAX_EDGE] = {0};
+    double beta = launch_factor(&args[GEMM_BETA], job->dtype), bias[MAX_EDGE] = {0};
+    double roundoff = job->dtype == KTUNE_F64 ? 0x1p-53 : 0x1p-24;
+    if (args[GEMM_HAS_BIAS].u32)
+        job->read(job, GEMM_BIAS, tile.column, 1, tile.columns, bias);
     for (size_t i = 0; i < tile.rows; i++) {
         size_t start = tile.matrix * args[GEMM_STRIDE_C].u32 + (tile.row + i) * args[GEMM_LDC].u32 +
                        tile.column;
@@ -72,10 +76,11 @@ static void compute_part(const reference_job *job, size_t part)
             job->read(job, GEMM_C, start, 1, tile.columns, old);
         for (size_t j = 0; j < tile.columns; j++) {
             /* Roundings of mixed sign add up as the root of their number. */
-            double result = alpha * tile.sum[i][j] + beta * old[j];
+            double result = alpha * tile.sum[i][j] + beta * old[j] + bias[j];
             double exposed = sqrt((double)k) * fabs(alpha) * tile.magnitude[i][j] +
-                             fabs(beta * old[j]) + fabs(result);
-            job->expect(job, GEMM_C, start + j, result, 2 * 0x1p-24 * exposed);
+                             fabs(beta * old[j]) + fabs(bias[j]);
+            job->expect(job, GEMM_C, start + j, args[GEMM_RELU].u32 ? fmax(result, 0) : result,
+                        2 * roundoff * exposed);
         }
     }
 }

@@ -1,5 +1,6 @@
 # Square tiles in shared memory.
 name: tiled
+when: DTYPE == 'f32'
 source: tiled.kc
 
 params:

@@ -20,7 +20,7 @@ void read_as_manifest(void *text)
 void read_as_profile(void *text)
 {
     (void)text;
-    profile_read(document_read(NULL, INPUT), false);
+    profile_read(document_read(NULL, INPUT), false, NULL);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -99,7 +99,9 @@ static void add_workload(const making *making, const target *target, const workl
     shape_list shapes = shapes_of(making, workload);
     task task = {.target = target, .kernel = kernel};
     for (size_t i = 0; i < kernel->variant_count; i++) {
-        if (!is_listed(kernel->variants[i].name, options->variants))
+        bool unasked =
+            variant_vendor(&kernel->variants[i]) && !workload->with_libraries && !options->variants;
+        if (unasked || !is_listed(kernel->variants[i].name, options->variants))
             continue;
         if (variant_check_target(&kernel->variants[i], target) == KTUNE_OK)
             task.variants |= UINT64_C(1) << i;
@@ -114,6 +116,24 @@ static void add_workload(const making *making, const target *target, const workl
     }
 }
 
+/* With no file, shapes that are given suit any built-in kernel, and `check` takes them all. What is
+ * not named is as in the default profile: its first kernel, and each kernel's first type. */
+static void widen(const making *making, profile *profile)
+{
+    const options *options = making->options;
+    bool has_shapes = options->shape_count || options->shapes_file;
+    if (!has_shapes && !making->at_edges)
+        return;
+    const char *usual = has_shapes && profile->count ? profile->workloads->kernel->name : NULL;
+    struct profile all = profile_of_built_ins();
+    profile->count = 0;
+    for (const workload *next = all.workloads; next < all.workloads + all.count; next++)
+        if (is_listed(next->kernel->name, options->kernels ? NULL : usual) &&
+            (options->dtypes || making->at_edges ||
+             next->kernel == kernel_find(built_in_kernels, next->kernel->name, 0)))
+            profile->workloads[profile->count++] = *next;
+}
+
 static void make(void *state)
 {
     const making *making = state;
@@ -124,7 +144,8 @@ static void make(void *state)
         is_t1_path(file) ? t1_document(file, options->dry_run) : profile_document(file);
     if (is_t1_path(file) && options->dry_run) {
         static const target anywhere = {.backend = "cpu", .limits[LIMIT_BUFFER] = UINT64_MAX};
-        add_workload(making, &anywhere, profile_read(root, false).workloads, keep(MAX_MESSAGE, 1));
+        add_workload(making, &anywhere, profile_read(root, false, NULL).workloads,
+                     keep(MAX_MESSAGE, 1));
         return;
     }
     const device *cpu;
@@ -132,7 +153,9 @@ static void make(void *state)
     input_require(NULL, machine_find(agenda->machine, options->device, &agenda->device));
     input_require(NULL, machine_find(agenda->machine, "cpu0", &cpu));
     input_require(NULL, device_find_target(agenda->machine, cpu, "cpu", &agenda->host));
-    profile profile = profile_read(root, agenda->device->targets[0].is_gpu);
+    profile profile = profile_read(root, agenda->device->targets[0].is_gpu, options->dtypes);
+    if (!options->file)
+        widen(making, &profile);
     agenda->budget = profile.budget;
     check_names(making, &profile);
 

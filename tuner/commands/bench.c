@@ -35,9 +35,11 @@ static ktune_status aim_at_peer(bench *bench, const char *peer)
         KTUNE_OK)
         return fail(KTUNE_NOT_FOUND, "%s cannot run: %s", peer, ktune_last_error());
     for (size_t i = 0; i < bench->agenda.count; i++)
-        if (bench->agenda.tasks[i].kernel != kernel_find(built_in_kernels, "gemm", KTUNE_F32))
-            return fail(KTUNE_INVALID, "%s has no kernel to set beside %s", peer,
-                        bench->agenda.tasks[i].kernel->name);
+        if (bench->agenda.tasks[i].kernel->path ||
+            !variant_find(bench->agenda.tasks[i].kernel, peer))
+            return fail(KTUNE_INVALID, "%s has no kernel to set beside %s in %s", peer,
+                        bench->agenda.tasks[i].kernel->name,
+                        dtypes[bench->agenda.tasks[i].kernel->dtype].name);
     bench->job.peer_target = *target;
     return KTUNE_OK;
 }

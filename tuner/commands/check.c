@@ -1,11 +1,12 @@
 /* ktune check: configs against the reference at edge shapes. */
 #include <stdlib.h>
 
+#include "backends/dtype.h"
 #include "kernels/pairs.h"
 #include "tuner/commands/preflight.h"
 #include "tuner/worker/crew.h"
 
-enum { EXTREME_CONFIGS = 2, EXTREME_TRIES = 2000, SKEW = 4 };
+enum { EXTREME_CONFIGS = 2, EXTREME_TRIES = 2000 };
 
 typedef struct check {
     const options *options;
@@ -24,7 +25,7 @@ static bool add_if_legal(check *check, const entrant *entrant)
     uint8_t alignments[MAX_ARGS];
     candidate candidate;
     for (size_t i = 0; i < MAX_ARGS; i++)
-        alignments[i] = check->crew.job.skew ? SKEW : FULL_ALIGNMENT;
+        alignments[i] = check->crew.job.skew ? (uint8_t)check->crew.job.skew : FULL_ALIGNMENT;
     candidate_init(&candidate, task->kernel, &task->kernel->variants[entrant->variant],
                    task->target, &task->shape.shape);
     candidate_choose(&candidate, &entrant->config);
@@ -54,9 +55,9 @@ static void add_variant(check *check, size_t index)
     const variant *variant = &check->task->kernel->variants[index];
     entrant entrant = {index, variant_default(variant)};
     add_if_legal(check, &entrant);
-    uint64_t random = check->options->seed;
-    for (uint64_t attempt = 0, added = 0; attempt < EXTREME_TRIES && added < EXTREME_CONFIGS;
-         attempt++) {
+    uint64_t random = check->options->seed, evals = check->options->evals;
+    uint64_t wanted = evals == UINT64_MAX ? EXTREME_CONFIGS : evals - 1;
+    for (uint64_t attempt = 0, added = 0; attempt < EXTREME_TRIES && added < wanted; attempt++) {
         for (size_t i = 0; i < variant->param_count; i++) {
             const param_spec *param = &variant->params[i];
             bool anywhere = random_below(&random, EXTREME_TRIES) < attempt;
@@ -130,9 +131,9 @@ static void report_kernel(check *check)
     const task *task = check->task;
     for (size_t i = 0; i < task->kernel->variant_count; i++) {
         if (task->variants >> i & 1)
-            printf("%s (%s) %s/%s: %zu right, %zu failed\n", task->target->device,
+            printf("%s (%s) %s/%s in %s: %zu right, %zu failed\n", task->target->device,
                    task->target->backend, task->kernel->name, task->kernel->variants[i].name,
-                   check->passed[i], check->failed[i]);
+                   dtypes[task->kernel->dtype].name, check->passed[i], check->failed[i]);
         check->total_passed += check->passed[i];
         check->total_failed += check->failed[i];
         check->passed[i] = check->failed[i] = 0;
@@ -159,7 +160,7 @@ static ktune_status run_checks(check *check)
             task[1].kernel == task->kernel)
             continue;
         if (!task->kernel->path)
-            TRY(check_task(check, SKEW));
+            TRY(check_task(check, max_u64(dtypes[task->kernel->dtype].size, 4)));
         report_kernel(check);
     }
     for (size_t i = 0; backends[i] && !options->backends; i++)

@@ -155,7 +155,11 @@ static void put_launch(const launch_spec *launch)
     PUT("{.language = %d, ", launch->language);
     PUT_TEXT(launch, file);
     PUT_TEXT(launch, entry);
-    if (launch->language == LANGUAGE_HOST) {
+    PUT("\n.unused_params = %" PRIu64 "U, ", launch->unused_params);
+    if (launch->language == LANGUAGE_LIBRARY) {
+        fprintf(head.stream, "vendor_function %s;\n", launch->entry);
+        PUT(".vendor = &%s_vendor, .vendor_function = %s, ", launch->file, launch->entry);
+    } else if (launch->language == LANGUAGE_HOST) {
         fprintf(head.stream, "host_function %s;\n", launch->entry);
         PUT(".function = %s, ", launch->entry);
     } else {
@@ -240,16 +244,21 @@ static void put_kernel(const manifest *manifest)
     PUT("},\n");
 }
 
+static void put_kernels(void *path)
+{
+    const node *root = document_read(NULL, path), *instance;
+    for (size_t i = 0; (instance = manifest_instance(root, i)); i++)
+        put_kernel(manifest_read(instance, true));
+}
+
 static ktune_status generate(const char *output, const char *list, char **paths)
 {
     TRY(text_begin(&head));
     TRY(text_begin(&body));
     fputs("/* Generated from the manifests. */\n#include \"kernels/kernel.h\"\n", head.stream);
     PUT("const kernel *const %s[] = {\n", list);
-    for (const manifest *manifest; *paths; paths++) {
-        TRY(manifest_load(*paths, true, &manifest));
-        put_kernel(manifest);
-    }
+    for (; *paths; paths++)
+        TRY(input_try(put_kernels, *paths));
     PUT("NULL};\n");
     TRY(text_end(&body, &body.contents));
     fputs(body.contents.data, head.stream);

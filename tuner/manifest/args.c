@@ -4,25 +4,6 @@
 #include "backends/dtype.h"
 #include "tuner/manifest/parts.h"
 
-#define TYPE_NAMES "f16 bf16 f32 f64 i8 u8 i16 u16 i32 u32 i64 u64"
-
-ktune_dtype read_type(const node *name, uint32_t *out_lanes)
-{
-    char *text = keep_format("%s", node_text(name));
-    size_t length = strlen(text);
-    if (strcasestr(text, "image") || strcasestr(text, "sampler") || strcasestr(text, "texture"))
-        input_reject(name->where, "'%s' is an image or a sampler, which ktune cannot supply", text);
-    bool is_vector = out_lanes && length > 2 && strcmp(text + length - 2, "x4") == 0;
-    if (is_vector)
-        text[length - 2] = '\0';
-    ktune_dtype type = dtype_named(text);
-    if (!type || (is_vector && dtypes[type].size != 4))
-        input_reject(name->where, "unknown type '%s'; the types are " TYPE_NAMES, name->text);
-    if (out_lanes)
-        *out_lanes = is_vector ? 4 : 1;
-    return type;
-}
-
 static void read_exprs(scope *scope, const node *list, size_t most, const expr **out)
 {
     for (size_t i = 0; i < node_length(list, most); i++)
@@ -97,7 +78,7 @@ arg_spec read_arg(scope *scope, const node *map, arg_owner owner)
                *binding = set ? node_need(map, "binding") : node_get(map, "binding");
     arg_spec arg = {
         .declared = {.name = node_identifier(node_need(map, "name")),
-                     .type = read_type(node_need(map, "type"), NULL),
+                     .type = read_aliased_type(scope->defines, node_need(map, "type"), NULL),
                      .lanes = 1,
                      .set = set       ? (int32_t)node_integer(set, 0, 7)
                             : binding ? 0

@@ -113,7 +113,8 @@ static void read_shared(scope *scope, const node *shared, launch_spec *launch)
         const node *map = node_item(shared, i);
         node_allow_keys(map, "name type size");
         arrays[i].declared.name = node_identifier(node_need(map, "name"));
-        arrays[i].declared.type = read_type(node_need(map, "type"), &arrays[i].declared.lanes);
+        arrays[i].declared.type =
+            read_aliased_type(scope->defines, node_need(map, "type"), &arrays[i].declared.lanes);
         arrays[i].size = parse_expr(scope, node_need(map, "size"));
         if (dtypes[arrays[i].declared.type].size < 4)
             input_reject(map->where, "a shared array has elements of 32 or 64 bits");
@@ -182,8 +183,34 @@ static void read_axes(scope *scope, const node *list, const expr *out_axes[3])
         out_axes[axis] = parse_expr(scope, node_item(list, axis));
 }
 
+/* A built-in kernel includes nothing unseen, so configs that differ only in these share a binary.
+ */
+static uint64_t find_unused_params(const variant *variant, const launch_spec *launch)
+{
+    uint64_t unused = 0;
+    for (size_t i = 0; i < variant->param_count; i++)
+        if (!source_mentions(launch->text, variant->params[i].name) &&
+            !source_mentions(launch->helpers, variant->params[i].name))
+            unused |= UINT64_C(1) << i;
+    return unused;
+}
+
+static launch_spec read_library_call(scope *scope, const node *map, bool built_in)
+{
+    const node *library = node_need(map, "library");
+    if (!built_in)
+        input_reject(library->where, "'library' is for built-in kernels");
+    launch_spec launch = {.language = LANGUAGE_LIBRARY,
+                          .file = node_identifier(library),
+                          .entry = node_identifier(node_need(map, "entry"))};
+    read_passed(scope->variant, map, &launch);
+    return launch;
+}
+
 launch_spec read_launch(scope *scope, const node *map, bool built_in)
 {
+    if (node_get(map, "library"))
+        return read_library_call(scope, map, built_in);
     launch_spec launch = {.language = read_language(map),
                           .entry = node_text(node_get(map, "entry"))};
     bool is_shader = launch.language == LANGUAGE_GLSL || launch.language == LANGUAGE_SPIRV;
@@ -194,6 +221,7 @@ launch_spec read_launch(scope *scope, const node *map, bool built_in)
                            : node_text(node_get(map, "kernel") ? node_get(map, "kernel")
                                                                : node_need(map, "entry"));
     read_text(map, built_in, &launch);
+    launch.unused_params = built_in ? find_unused_params(scope->variant, &launch) : 0;
     read_passed(scope->variant, map, &launch);
     if (!built_in || launch.language != LANGUAGE_HOST)
         read_defines(scope, &launch);

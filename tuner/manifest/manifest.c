@@ -107,7 +107,7 @@ static uint64_t read_reference(const node *root, manifest *manifest)
     }
     node_allow_keys(map, "source entry on_device");
     manifest->host_reference = node_identifier(node_need(map, "entry"));
-    variant on_device = read_variant(kernel, root, node_need(map, "on_device"));
+    variant on_device = read_variant(kernel, variant_keys(root, node_need(map, "on_device")));
     kernel->reference = keep_copy(&on_device, sizeof on_device);
     return hash_text(hash_launches(&on_device), source_expand(node_need(map, "source"), NULL, 0));
 }
@@ -119,15 +119,21 @@ static variant *read_variants(const node *root, kernel *kernel)
     variant *variants = keep(count, sizeof *variants);
     kernel->variants = variants;
     for (size_t i = 0; i < count; i++) {
-        variants[i] = read_variant(kernel, root, list ? node_item(list, i) : NULL);
-        if (list && variant_find(kernel, variants[i].name))
-            input_reject(node_item(list, i)->where, "two variants are named '%s'",
-                         variants[i].name);
-        kernel->variant_count++;
+        const node *keys = variant_keys(root, list ? node_item(list, i) : NULL);
+        if (!suits_types(keys))
+            continue;
+        variant variant = read_variant(kernel, keys);
+        if (list && variant_find(kernel, variant.name))
+            input_reject(node_item(list, i)->where, "two variants are named '%s'", variant.name);
+        variants[kernel->variant_count++] = variant;
     }
+    count = kernel->variant_count;
     for (size_t i = kernel->arg_count; count > 0 && i-- > 0;)
         kernel->dtype = variants[0].args[i].declared.writable ? variants[0].args[i].declared.type
                                                               : kernel->dtype;
+    if (kernel->dtype && node_get(root, "types"))
+        kernel->dtype = read_aliased_type(node_get(root, "defines"),
+                                          node_item(node_get(root, "types"), 0)->keys[0], NULL);
     if (!kernel->dtype)
         input_reject(count ? node_need(root, "args")->where : root->where,
                      "there must be a variant, and a buffer with the access 'out' or 'inout'");
@@ -146,7 +152,9 @@ static const shape *plain_shapes(const shape_list *list, size_t *out_count)
 const manifest *manifest_read(const node *root, bool built_in)
 {
     node_allow_keys(root, "kernel sizes shapes check_shapes rules args reference flops bytes "
-                          "tolerance variants " VARIANT_KEYS);
+                          "tolerance variants types " VARIANT_KEYS);
+    if (!built_in && node_get(root, "types"))
+        input_reject(node_get(root, "types")->where, "'types' is for built-in kernels");
     manifest *manifest = keep(1, sizeof *manifest);
     kernel *kernel = &manifest->kernel;
     kernel->name = read_name(node_need(root, "kernel"));
@@ -172,18 +180,16 @@ const manifest *manifest_read(const node *root, bool built_in)
 
 typedef struct loading {
     const char *path;
-    bool built_in;
     const manifest **out;
 } loading;
 
 static void load(void *state)
 {
     const loading *loading = state;
-    *loading->out =
-        manifest_read(document_read(NULL, keep_format("%s", loading->path)), loading->built_in);
+    *loading->out = manifest_read(document_read(NULL, keep_format("%s", loading->path)), false);
 }
 
-ktune_status manifest_load(const char *path, bool built_in, const manifest **out_manifest)
+ktune_status manifest_load(const char *path, const manifest **out_manifest)
 {
-    return input_try(load, &(loading){path, built_in, out_manifest});
+    return input_try(load, &(loading){path, out_manifest});
 }

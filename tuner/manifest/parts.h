@@ -10,6 +10,10 @@
     "depends " LAUNCH_KEYS
 
 ktune_dtype read_type(const node *name, uint32_t *out_lanes);
+ktune_dtype read_aliased_type(const node *defines, const node *name, uint32_t *out_lanes);
+
+/* Whether a variant's `when` holds for the types that its defines name. */
+bool suits_types(const node *map);
 
 /* `shared` arguments are the kernel's, whose buffers all variants must agree on. */
 typedef enum arg_owner { OWNER_KERNEL, OWNER_VARIANT, OWNER_WORKSPACE } arg_owner;
@@ -17,7 +21,9 @@ arg_spec read_arg(scope *scope, const node *map, arg_owner owner);
 
 /* `map` holds a variant's keys, the manifest's own for them included. */
 launch_spec read_launch(scope *scope, const node *map, bool built_in);
-variant read_variant(const kernel *kernel, const node *manifest, const node *entry);
+/* The keys of one entry of `variants`, or for NULL those of a manifest that has no such list. */
+const node *variant_keys(const node *manifest, const node *entry);
+variant read_variant(const kernel *kernel, const node *map);
 
 /* Sets a variant's hashes from what it is and what it is checked against. */
 void fingerprint(const kernel *kernel, variant *variant, uint64_t reference_hash);

@@ -61,11 +61,20 @@ static void add_workload(profile *profile, const node *entry, const workload *wo
     profile->workloads[profile->count++] = *workload;
 }
 
-static void read_entry(profile *profile, const node *entry)
+static void add_built_in(profile *profile, const node *entry, workload workload,
+                         const kernel *kernel)
+{
+    workload.kernel = kernel;
+    read_shapes(kernel, node_need(entry, "shapes"), &workload.shapes);
+    add_workload(profile, entry, &workload);
+}
+
+static void read_entry(profile *profile, const node *entry, const char *asked_types)
 {
     const node *file = node_get(entry, "manifest"), *types = node_get(entry, "dtype"),
                *shapes = node_get(entry, "shapes");
-    workload workload = {.backends = read_backends(node_get(entry, "backend"))};
+    workload workload = {.backends = read_backends(node_get(entry, "backend")),
+                         .with_libraries = node_flag(node_get(entry, "libraries"))};
     if (file) {
         node_allow_keys(entry, "manifest shapes backend device");
         const manifest *manifest =
@@ -77,22 +86,33 @@ static void read_entry(profile *profile, const node *entry)
         return;
     }
     const node *name = node_need(entry, "kernel");
-    for (size_t i = 0; i < (types ? node_length(types, DTYPE_END) : 1); i++) {
-        workload.kernel = built_in_kernel(name->where, node_text(name),
-                                          types ? read_type(node_item(types, i), NULL) : 0);
-        workload.shapes = (shape_list){0};
-        read_shapes(workload.kernel, node_need(entry, "shapes"), &workload.shapes);
-        add_workload(profile, entry, &workload);
-    }
+    const kernel *first = built_in_kernel(name->where, node_text(name), 0);
+    for (size_t i = 0; i < node_length(types, DTYPE_END); i++)
+        add_built_in(
+            profile, entry, workload,
+            built_in_kernel(name->where, name->text, read_type(node_item(types, i), NULL)));
+    for (const kernel *const *kernel = built_in_kernels; !types && *kernel; kernel++)
+        if (asked_types ? !strcmp((*kernel)->name, first->name) &&
+                              is_listed(dtypes[(*kernel)->dtype].name, asked_types)
+                        : *kernel == first)
+            add_built_in(profile, entry, workload, *kernel);
 }
 
-profile profile_read(const node *root, bool for_gpu)
+profile profile_of_built_ins(void)
+{
+    profile profile = {.workloads = keep(MAX_ENTRIES, sizeof(workload))};
+    for (; built_in_kernels[profile.count]; profile.count++)
+        profile.workloads[profile.count].kernel = built_in_kernels[profile.count];
+    return profile;
+}
+
+profile profile_read(const node *root, bool for_gpu, const char *types)
 {
     const char *kind = for_gpu ? "gpu" : "cpu";
     profile profile = {.workloads = keep(MAX_ENTRIES, sizeof(workload))};
     if (!node_get(root, "tune") && (node_get(root, "kernel") || node_get(root, "args"))) {
         const manifest *manifest = manifest_read(root, false);
-        add_workload(&profile, root, &(workload){&manifest->kernel, manifest->shapes, NULL});
+        add_workload(&profile, root, &(workload){&manifest->kernel, manifest->shapes});
         return profile;
     }
     node_allow_keys(root, "name budget tune");
@@ -105,11 +125,11 @@ profile profile_read(const node *root, bool for_gpu)
         input_require(budget->where, parse_duration(node_text(budget), &profile.budget));
     for (size_t i = 0; i < node_length(entries, MAX_ENTRIES); i++) {
         const node *entry = node_item(entries, i), *device = node_get(entry, "device");
-        node_allow_keys(entry, "kernel manifest dtype shapes backend device");
+        node_allow_keys(entry, "kernel manifest dtype shapes backend device libraries");
         if (device && !is_one_of(node_text(device), "gpu cpu"))
             input_reject(device->where, "an entry's device is 'gpu' or 'cpu'");
         if (!device || strcmp(device->text, kind) == 0)
-            read_entry(&profile, entry);
+            read_entry(&profile, entry, types);
     }
     return profile;
 }

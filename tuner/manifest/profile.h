@@ -7,6 +7,7 @@ typedef struct workload {
     const kernel *kernel;
     shape_list shapes;
     const char *backends; /* with commas between, or NULL for all */
+    bool with_libraries;
 } workload;
 
 typedef struct profile {
@@ -15,8 +16,12 @@ typedef struct profile {
     size_t count;
 } profile;
 
-/* Takes the parts that are for that kind of device. */
-profile profile_read(const node *root, bool for_gpu);
+/* Takes the parts that are for that kind of device. A built-in kernel whose entry names no type
+ * gets those of its types that are in `types`, or for NULL its first. */
+profile profile_read(const node *root, bool for_gpu, const char *types);
+
+/* Every built-in kernel in every type, with no shapes. */
+profile profile_of_built_ins(void);
 
 /* A file's path, or the name of a profile that comes with ktune. */
 const node *profile_document(const char *name);

@@ -25,7 +25,7 @@ static const node *gather(const node *entry, int depth)
         input_reject(entry->where, "'base' leads in a circle, or over 8 deep");
     const node *map =
         entry->kind == NODE_SCALAR ? document_read(entry->where, node_path(entry)) : entry;
-    node_allow_keys(map, "name base args " VARIANT_KEYS);
+    node_allow_keys(map, "name base args when library " VARIANT_KEYS);
     return node_get(map, "base") ? inherit(gather(node_get(map, "base"), depth + 1), map) : map;
 }
 
@@ -158,11 +158,18 @@ static void read_launches(scope *scope, const node *map, variant *variant)
     variant->launches = launches;
 }
 
-variant read_variant(const kernel *kernel, const node *manifest, const node *entry)
+const node *variant_keys(const node *manifest, const node *entry)
 {
     const node *own = entry ? gather(entry, 0) : NULL;
-    const node *map = own ? inherit(manifest, own) : manifest;
-    variant variant = {.name = own ? node_identifier(node_need(own, "name")) : "main",
+    if (own)
+        node_need(own, "name");
+    return own ? inherit(manifest, own) : manifest;
+}
+
+variant read_variant(const kernel *kernel, const node *map)
+{
+    const node *name = node_get(map, "name");
+    variant variant = {.name = name ? node_identifier(name) : "main",
                        .features = read_features(node_get(map, "requires"))};
     read_params(kernel, map, &variant);
 

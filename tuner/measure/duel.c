@@ -5,13 +5,14 @@
 #include <unistd.h>
 
 #include "backends/support/numbers.h"
-#include "kernels/gemm/args.h"
+
 #include "tuner/measure/fixture.h"
 #include "tuner/support/statistics.h"
 
-#define TURN_SECONDS 0.02
-#define DUEL_SECONDS 1.5
-enum { LEAST_ROUNDS = 7, COPY_ALIGNMENT = 512 };
+/* A processor shares its cores with other programs, and so needs longer than a GPU. */
+#define TURN_SECONDS(is_gpu) ((is_gpu) ? 0.003 : 0.02)
+#define DUEL_SECONDS(is_gpu) ((is_gpu) ? 0.08 : 1.0)
+enum { LEAST_ROUNDS = 5, COPY_ALIGNMENT = 512 };
 
 /* A fixture, and copies of its buffers that are used in turn so that none is still cached. */
 typedef struct arena {
@@ -26,7 +27,7 @@ typedef struct side {
     arena *arena;
     ktune_plan *plan; /* NULL for a vendor's library */
     ktune_buffer workspace;
-    ktune_gemm_desc desc;
+    call library;
     const ktune_buffer *buffers;
     size_t calls; /* in one turn by the host's clock */
     series times;
@@ -44,11 +45,9 @@ const vendor *vendor_named(const char *name)
 static ktune_status launch(void *state)
 {
     side *side = state;
-    const ktune_buffer *buffers = side->buffers;
     if (side->plan)
-        return ktune_launch(side->plan, side->duel->queue, buffers, side->workspace);
-    return side->duel->vendor->gemm(&side->duel->session, &side->desc, buffers[0], buffers[1],
-                                    buffers[2]);
+        return ktune_launch(side->plan, side->duel->queue, side->buffers, side->workspace);
+    return call_launch(&side->library, side->duel->peer_rig->queue, side->buffers, side->workspace);
 }
 
 static ktune_status make_plan(side *side, bool tuned)
@@ -67,24 +66,15 @@ static ktune_status make_plan(side *side, bool tuned)
                            &side->workspace);
 }
 
-static ktune_gemm_desc gemm_desc_of(const call *call)
+static ktune_status prepare_library(side *side)
 {
-    const launch_arg *args = call->args;
-    return (ktune_gemm_desc){.dtype = KTUNE_F32,
-                             .trans_a = args[GEMM_TRANS_A].u32,
-                             .trans_b = args[GEMM_TRANS_B].u32,
-                             .m = args[GEMM_M].u32,
-                             .n = args[GEMM_N].u32,
-                             .k = args[GEMM_K].u32,
-                             .alpha = args[GEMM_ALPHA].f32,
-                             .beta = args[GEMM_BETA].f32,
-                             .lda = args[GEMM_LDA].u32,
-                             .ldb = args[GEMM_LDB].u32,
-                             .ldc = args[GEMM_LDC].u32,
-                             .batch = args[GEMM_BATCH].u32,
-                             .stride_a = args[GEMM_STRIDE_A].u32,
-                             .stride_b = args[GEMM_STRIDE_B].u32,
-                             .stride_c = args[GEMM_STRIDE_C].u32};
+    const fixture *fixture = &side->arena->fixture;
+    candidate candidate;
+    candidate_init(&candidate, fixture->kernel,
+                   variant_find(fixture->kernel, side->duel->vendor->name),
+                   rig_target(fixture->rig), &fixture->shape);
+    TRY(candidate_check(&candidate));
+    return call_prepare(&candidate, &fixture->rig->programs, &side->library);
 }
 
 /* The peer is checked too, which shows that it works in the same precision. */
@@ -160,11 +150,12 @@ static ktune_status run_calls(side *side, size_t calls, double *out_us)
  */
 static ktune_status turn_by_host(side *side, double *out_us)
 {
-    if (!rig_target(side->arena->fixture.rig)->is_gpu)
+    bool is_gpu = rig_target(side->arena->fixture.rig)->is_gpu;
+    if (!is_gpu)
         wait_until_idle();
     TRY(run_calls(side, 1, out_us));
-    TRY(run_calls(side, max_u64(side->calls, 2), out_us));
-    side->calls = (size_t)fmin(TURN_SECONDS * 1e6 / *out_us, 4096);
+    TRY(run_calls(side, max_u64(side->calls, 1), out_us));
+    side->calls = (size_t)fmin(TURN_SECONDS(is_gpu) * 1e6 / *out_us, 4096);
     return KTUNE_OK;
 }
 
@@ -183,11 +174,10 @@ static ktune_status take_turn(side *side, bool by_device_timer, bool cold, doubl
 
 static ktune_status alternate(side sides[2], bool cold, duel_result *result)
 {
-    double started = seconds_now(), warm_up;
+    double end = seconds_now() + DUEL_SECONDS(rig_target(sides->duel->rig)->is_gpu), warm_up;
     for (int i = 0; i < 2; i++)
         TRY(take_turn(&sides[i], result->by_device_timer, cold, &warm_up));
-    for (size_t round = 0;
-         round < MAX_ROUNDS && (round < LEAST_ROUNDS || seconds_now() - started < DUEL_SECONDS);
+    for (size_t round = 0; round < MAX_ROUNDS && (round < LEAST_ROUNDS || seconds_now() < end);
          round++) {
         for (size_t turn = 0; turn < 2; turn++) {
             side *side = &sides[(round + turn) % 2];
@@ -206,7 +196,7 @@ static ktune_status run_sides(duel *duel, side sides[2], const kernel *kernel, c
 {
     bool shared = duel->rig == duel->peer_rig;
     result->by_device_timer =
-        shared && rig_target(duel->rig)->is_gpu && (!duel->vendor || duel->vendor->timed_by_device);
+        shared && rig_target(duel->rig)->is_gpu && (!duel->vendor || duel->vendor->timed_alike);
     for (int i = 0; i < (shared ? 1 : 2); i++) {
         TRY(fixture_create(i ? duel->peer_rig : duel->rig, kernel, shape, 0,
                            &sides[i].arena->fixture));
@@ -214,15 +204,13 @@ static ktune_status run_sides(duel *duel, side sides[2], const kernel *kernel, c
             TRY(make_copies(sides[i].arena, cold));
     }
     TRY(make_plan(&sides[0], true));
-    if (duel->vendor)
-        sides[1].desc = gemm_desc_of(&sides[0].plan->call);
-    else
-        TRY(make_plan(&sides[1], false));
+    TRY(duel->vendor ? prepare_library(&sides[1]) : make_plan(&sides[1], false));
     TRY(check_side(&sides[0]));
     TRY(check_side(&sides[1]));
     SET_TEXT(result->variant, "%s", sides[0].plan->call.variant->name);
     SET_TEXT(result->config, "%s", sides[0].plan->config);
-    SET_TEXT(result->peer_version, "%s", duel->session.version);
+    SET_TEXT(result->peer_version, "%s",
+             duel->vendor ? duel->peer_rig->queue->session->version : "");
     result->tier = sides[0].plan->tier;
     return alternate(sides, cold, result);
 }

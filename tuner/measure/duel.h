@@ -16,7 +16,7 @@ typedef struct duel {
     ktune_queue *queue;
     rig *rig, *peer_rig;  /* on that queue, and on the peer's, which may be the same */
     const vendor *vendor; /* NULL for the runtime with no table */
-    vendor_session session;
+
 } duel;
 
 /* NULL if there is no such library. */

@@ -71,14 +71,23 @@ static void read_input(const reference_job *job, size_t arg, size_t first, size_
     random_elements(operand->spec->declared.type, operand_seed(operand), first, stride, count, out);
 }
 
+/* Two roundings, ours and the kernel's. Only f16's smallest step is large enough to matter. */
+static double with_rounding(ktune_dtype type, double result, double bound)
+{
+    if (!dtype_is_float(type))
+        return bound;
+    return bound + ldexp(2 * fabs(result), -(int)dtypes[type].mantissa_bits) +
+           (type == KTUNE_F16 ? 0x1p-24 : 0);
+}
+
 static void keep_result(const reference_job *job, size_t arg, size_t index, double result,
                         double bound)
 {
     const expectation *state = (const expectation *)job;
     size_t i = operand_of(state->fixture, arg);
-    dtype_store(state->fixture->operands[i].spec->declared.type, state->copies[i].handle, index,
-                result);
-    state->bounds[i][index] = (float)bound;
+    ktune_dtype type = state->fixture->operands[i].spec->declared.type;
+    dtype_store(type, state->copies[i].handle, index, result);
+    state->bounds[i][index] = (float)with_rounding(type, result, bound);
 }
 
 static void compute_part(void *state, size_t part)
@@ -89,7 +98,8 @@ static void compute_part(void *state, size_t part)
 static ktune_status expect_on_host(expectation *state)
 {
     TRY(download(state, false));
-    state->job = (reference_job){state->scalars, SIZE_MAX, read_input, keep_result};
+    state->job = (reference_job){state->fixture->kernel->dtype, state->scalars, SIZE_MAX,
+                                 read_input, keep_result};
     pool *pool =
         must(pool_create(rig_target(state->fixture->rig->host)->limits[LIMIT_COMPUTE_UNITS]));
     pool_run(pool, compute_part, state,
@@ -110,6 +120,7 @@ static ktune_status confirm(const fixture *fixture, const operand *operand, size
     TRY(queue_read(fixture->rig->queue, &their_bound,
                    buffer_at(operand->bound, index * sizeof(float)), sizeof(float)));
     double theirs = dtype_load(type, &element, 0);
+    bound = with_rounding(type, result, bound);
     if (fabs(theirs - result) <= bound && fabs(their_bound - bound) <= bound / 4)
         return KTUNE_OK;
     return fail(
@@ -148,7 +159,8 @@ static ktune_status expect_on_device(expectation *state, candidate *reference)
     TRY(call_launch(&call, fixture->rig->queue, buffers, bound));
 
     const host_reference *host = fixture->kernel->host_reference;
-    state->job = (reference_job){state->scalars, 1, read_input, confirm_result};
+    state->job = (reference_job){state->fixture->kernel->dtype, state->scalars, 1, read_input,
+                                 confirm_result};
     size_t parts = host->count_parts(&state->job);
     for (size_t i = 0; parts > 0 && i < SAMPLES; i++)
         host->compute_part(&state->job, i == 0 ? parts - 1 : hash_number(0, i) % parts);

@@ -95,9 +95,10 @@ ktune_status rig_time(rig *rig, bool cold, launcher *launch, void *state, double
     if (rig_target(rig)->is_gpu) {
         if (cold)
             TRY(evict(rig));
-        /* About a millisecond that touches no memory. The host gets ahead, so that its own delays
-         * aren't timed, and the GPU is too busy to lower its clock. */
-        TRY(rig_probe(rig, "multiply", &(shape){{7000, 1}}, &rig->found));
+        /* Work that touches no memory. The host gets ahead, so that its own delays aren't timed.
+         * The longer form, about a millisecond, keeps the GPU too busy to lower its clock. */
+        shape lead_in = {{backend->slows_when_idle ? 7000 : 1000, 1}};
+        TRY(rig_probe(rig, "multiply", &lead_in, &rig->found));
     } else {
         TRY(backend->wait(rig->queue));
         if (cold)

@@ -35,7 +35,7 @@ static ktune_status find_kernel(server *server, const job *job)
     } else if (!server->kernel || !server->kernel->path ||
                strcmp(server->kernel->path, job->kernel) != 0) {
         const manifest *manifest;
-        TRY(manifest_load(job->kernel, false, &manifest));
+        TRY(manifest_load(job->kernel, &manifest));
         server->kernel = &manifest->kernel;
     }
     return KTUNE_OK;
@@ -164,14 +164,10 @@ static ktune_status open_duel(server *server, const job *job)
     TRY(rig_init(&server->rig, duel->queue->queue, host, server->progress));
     duel->rig = duel->peer_rig = &server->rig;
     duel->vendor = vendor_named(job->peer);
-    if (!duel->vendor)
+    if (!duel->vendor || strcmp(job->peer_target.backend, job->target.backend) == 0)
         return KTUNE_OK;
-    if (strcmp(job->peer_target.backend, job->target.backend) != 0) {
-        duel->peer_rig = &server->peer_rig;
-        TRY(open_rig(server, &job->peer_target, server->rig.host, duel->peer_rig));
-    }
-    duel->session.queue = duel->peer_rig->queue;
-    return duel->vendor->open(&duel->session);
+    duel->peer_rig = &server->peer_rig;
+    return open_rig(server, &job->peer_target, server->rig.host, duel->peer_rig);
 }
 
 static ktune_status serve(server *server, const job *job, reply *reply)

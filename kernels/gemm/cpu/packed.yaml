@@ -1,4 +1,5 @@
 # What the cpu variants share. Each adds TILE_M and TILE_N: the shape of one of its tile kernels.
+when: DTYPE == 'f32'
 depends:
   - driver.c
   - driver.h
@@ -49,6 +50,9 @@ args:
   - {name: slab_m, type: u32, value: SLAB_M}
   - {name: slab_n, type: u32, value: SLAB_N}
   - {name: side_by_side, type: u32, value: SIDE_BY_SIDE}
+
+constraints:
+  - not bias and not relu
 
 workspace:
   # A product with one row or one column is not packed.

@@ -1,0 +1,92 @@
+/* One manifest for several element types. Each entry of `types` makes a kernel of its own, in which
+ * the entry's names are defines. */
+#include <string.h>
+
+#include "backends/dtype.h"
+#include "tuner/manifest/manifest.h"
+#include "tuner/manifest/parts.h"
+
+#define TYPE_NAMES "f16 bf16 f32 f64 i8 u8 i16 u16 i32 u32 i64 u64"
+
+ktune_dtype read_type(const node *name, uint32_t *out_lanes)
+{
+    char *text = keep_format("%s", node_text(name));
+    size_t length = strlen(text);
+    if (strcasestr(text, "image") || strcasestr(text, "sampler") || strcasestr(text, "texture"))
+        input_reject(name->where, "'%s' is an image or a sampler, which ktune cannot supply", text);
+    bool is_vector = out_lanes && length > 2 && strcmp(text + length - 2, "x4") == 0;
+    if (is_vector)
+        text[length - 2] = '\0';
+    ktune_dtype type = dtype_named(text);
+    if (!type || (is_vector && dtypes[type].size < 4))
+        input_reject(name->where, "unknown type '%s'; the types are " TYPE_NAMES, name->text);
+    if (out_lanes)
+        *out_lanes = is_vector ? 4 : 1;
+    return type;
+}
+
+static value settle(const node *defines, const node *expression)
+{
+    value slots[SLOT_COUNT], result;
+    input_require(
+        NULL, expr_evaluate(parse_expr(&(scope){.defines = defines}, expression), slots, &result));
+    return result;
+}
+
+ktune_dtype read_aliased_type(const node *defines, const node *name, uint32_t *out_lanes)
+{
+    node plain = *name;
+    if (node_get(defines, node_text(name))) {
+        plain.text = keep(MAX_VALUE_TEXT, 1);
+        value_format(settle(defines, name), (char *)plain.text);
+    }
+    return read_type(&plain, out_lanes);
+}
+
+bool suits_types(const node *map)
+{
+    const node *condition = node_get(map, "when");
+    return !condition || value_truth(settle(node_get(map, "defines"), condition));
+}
+
+static const node *with_pair(const node *map, const node *place, const char *key, const node *item)
+{
+    node *name = keep_copy(place, sizeof(node)), *pair = keep_copy(place, sizeof(node));
+    name->text = key;
+    pair->kind = NODE_MAP;
+    pair->count = 1;
+    pair->keys = keep_copy(&name, sizeof(node *));
+    pair->items = keep_copy(&item, sizeof(node *));
+    return map ? node_merge(map, pair) : pair;
+}
+
+static const node *with_define(const node *defines, const node *alias, const char *suffix,
+                               const char *text)
+{
+    node *item = keep_copy(alias, sizeof(node));
+    item->text = text;
+    return with_pair(defines, alias, keep_format("%s%s", alias->text, suffix), item);
+}
+
+const node *manifest_instance(const node *root, size_t index)
+{
+    const node *list = node_get(root, "types");
+    if (index >= (list ? node_length(list, MAX_PARAMS) : 1))
+        return NULL;
+    const node *entry = list ? node_item(list, index) : NULL, *defines = node_get(root, "defines");
+    for (size_t i = 0; i < node_pairs(entry, MAX_DEFINES); i++) {
+        const node *alias = entry->keys[i];
+        if (strcmp(alias->text, "kernel") == 0) {
+            root = with_pair(root, alias, alias->text, entry->items[i]);
+            continue;
+        }
+        ktune_dtype type = read_type(entry->items[i], NULL);
+        defines = with_define(defines, alias, "", keep_format("'%s'", dtypes[type].name));
+        defines = with_define(defines, alias, "x4", keep_format("'%sx4'", dtypes[type].name));
+        defines = with_define(defines, alias, "_ID", keep_format("%d", type));
+        defines = with_define(defines, alias, "_BYTES", keep_format("%u", dtypes[type].size));
+        defines =
+            with_define(defines, alias, "_BITS", keep_format("%u", dtypes[type].mantissa_bits));
+    }
+    return entry ? with_pair(root, entry->keys[0], "defines", defines) : root;
+}
