@@ -131,13 +131,16 @@ ktune_status call_prepare(candidate *candidate, program_cache *programs, call *o
 {
     const variant *variant = out_call->variant = candidate->variant;
     out_call->workspace_bytes = 0;
-    for (size_t i = 0, maps = 0; i < variant->arg_count; i++) {
+    for (size_t i = 0, maps = 0, buffers = 0; i < variant->arg_count; i++) {
         launch_arg *arg = &out_call->args[i];
         TRY(candidate_arg(candidate, &variant->args[i], arg));
         if (variant->args[i].is_workspace) {
             arg->buffer.offset = round_up(out_call->workspace_bytes, WORKSPACE_ALIGNMENT);
             out_call->workspace_bytes = arg->buffer.offset + arg->bytes;
         }
+        out_call->map_indices[i] = (uint8_t)maps;
+        out_call->buffer_indices[i] = (uint8_t)buffers;
+        buffers += arg_is_buffer(&variant->args[i]);
         if (variant->args[i].map)
             TRY(evaluate_map(candidate, variant->args[i].map, &out_call->maps[maps++]));
     }
@@ -156,21 +159,20 @@ ktune_status call_prepare(candidate *candidate, program_cache *programs, call *o
 static void bind_args(const call *call, const launch_spec *launch, const ktune_buffer *buffers,
                       ktune_buffer workspace, launch_arg *out_args)
 {
-    launch_arg all[MAX_ARGS];
-    const tensor_map *maps = call->maps;
-    for (size_t i = 0; i < call->variant->arg_count; i++) {
-        const arg_spec *spec = &call->variant->args[i];
-        all[i] = call->args[i];
-        if (spec->is_workspace)
-            all[i].buffer = buffer_at(workspace, all[i].buffer.offset);
-        else if (arg_is_buffer(spec) && all[i].bytes > 0)
-            all[i].buffer = *buffers;
-        buffers += arg_is_buffer(spec) && !spec->is_workspace;
+    for (size_t i = 0; i < launch->arg_count; i++) {
+        size_t index = launch->args[i];
+        const arg_spec *spec = &call->variant->args[index];
+        out_args[i] = call->args[index];
+        if (!arg_is_buffer(spec))
+            continue;
         if (spec->map)
-            all[i].map = maps++;
+            out_args[i].map = &call->maps[call->map_indices[index]];
+        index = spec->map_of ? spec->mapped_arg : index;
+        if (call->variant->args[index].is_workspace)
+            out_args[i].buffer = buffer_at(workspace, call->args[index].buffer.offset);
+        else if (call->args[index].bytes > 0)
+            out_args[i].buffer = buffers[call->buffer_indices[index]];
     }
-    for (size_t i = 0; i < launch->arg_count; i++)
-        out_args[i] = all[launch->args[i]];
 }
 
 ktune_status call_launch(const call *call, queue *queue, const ktune_buffer *buffers,

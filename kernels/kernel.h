@@ -36,6 +36,9 @@ typedef struct arg_spec {
     bool is_workspace, is_read;
     const expr *read_if; /* makes an output an input too */
     const map_spec *map;
+    const char
+        *map_of; /* for a variant's own tensor map, the buffer or workspace that it describes */
+    uint8_t mapped_arg; /* and that one's index */
     /* For tuning: one value, a random range from `fill` to `fill_end`, or a file. */
     const expr *fill, *fill_end;
     const char *file;

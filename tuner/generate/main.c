@@ -139,6 +139,8 @@ static void put_arg(const arg_spec *arg)
     PUT_EXPR(arg, read_if);
     PUT_NUMBER(arg, is_workspace);
     PUT_NUMBER(arg, is_read);
+    PUT_TEXT(arg, map_of);
+    PUT_NUMBER(arg, mapped_arg);
     if (arg->map) {
         PUT(".map = &(const map_spec){.rank = %u, ", arg->map->rank);
         PUT_EXPRS(arg->map, dims, MAX_TENSOR_RANK);

@@ -73,7 +73,7 @@ static void read_buffer(scope *scope, const node *map, arg_spec *arg)
 arg_spec read_arg(scope *scope, const node *map, arg_owner owner)
 {
     node_allow_keys(
-        map, "name type value size local access read_if fill set binding constant tensor_map");
+        map, "name type value size local access read_if fill set binding constant tensor_map of");
     const node *set = node_get(map, "set"),
                *binding = set ? node_need(map, "binding") : node_get(map, "binding");
     arg_spec arg = {
@@ -99,6 +99,11 @@ arg_spec read_arg(scope *scope, const node *map, arg_owner owner)
         node_allow_keys(map, "name type local");
         arg.declared.kind = ARG_LOCAL;
         arg.size = parse_expr(scope, node_get(map, "local"));
+    } else if (owner == OWNER_VARIANT && node_get(map, "of")) {
+        node_allow_keys(map, "name type of tensor_map");
+        arg.declared.kind = ARG_TENSOR_MAP;
+        arg.map = read_tensor_map(scope, node_need(map, "tensor_map"));
+        arg.map_of = node_identifier(node_get(map, "of"));
     } else if (owner == OWNER_KERNEL && node_get(map, "size")) {
         read_buffer(scope, map, &arg);
     } else {

@@ -30,6 +30,7 @@ static uint64_t hash_arg(uint64_t hash, const arg_spec *arg)
     hash = hash_exprs(hash_exprs(hash, exprs, COUNT_OF(exprs)), arg->values, MAX_LANES);
     if (!arg->map)
         return hash;
+    hash = hash_text(hash, arg->map_of);
     hash = hash_exprs(hash_exprs(hash, arg->map->dims, MAX_TENSOR_RANK), arg->map->box,
                       MAX_TENSOR_RANK);
     return hash_expr(hash_exprs(hash, arg->map->strides, MAX_TENSOR_RANK), arg->map->swizzle);

@@ -97,6 +97,14 @@ static uint32_t read_features(const node *list)
     return features;
 }
 
+static uint8_t find_buffer(const arg_spec *args, size_t count, const char *name, const char *where)
+{
+    for (size_t i = 0; i < count; i++)
+        if (args[i].declared.kind == ARG_BUFFER && strcmp(args[i].declared.name, name) == 0)
+            return (uint8_t)i;
+    input_reject(where, "there is no buffer '%s'", name);
+}
+
 static void read_args(scope *scope, const node *map, variant *variant)
 {
     const node *list = node_merge(scope->args, node_get(map, "workspace"));
@@ -115,6 +123,10 @@ static void read_args(scope *scope, const node *map, variant *variant)
         if (args[i].map && ++maps > MAX_TENSOR_MAPS)
             input_reject(item->where, "there are over %d tensor maps", MAX_TENSOR_MAPS);
     }
+    for (size_t i = 0; i < variant->arg_count; i++)
+        if (args[i].map_of)
+            args[i].mapped_arg =
+                find_buffer(args, variant->arg_count, args[i].map_of, node_item(list, i)->where);
     variant->args = args;
 }
 
