@@ -18,15 +18,35 @@ uint64_t shared_array_bytes(const program_array *array)
     return array->count * array->lanes * dtypes[array->type].size;
 }
 
-void dialect_print_accessors(FILE *stream, const program_arg *buffer)
+bool dialect_has_fours(ktune_dtype type)
+{
+    return dtypes[type].size == 4 || type == KTUNE_F16 || type == KTUNE_BF16;
+}
+
+static void print_accessors(FILE *stream, const program_arg *buffer)
 {
     const char *name = buffer->name;
     const char *type = dtypes[buffer->type].name;
     fprintf(stream, "#define kt_load_%s(kt_i) kt_decode_%s(KT_AT(%s, kt_i))\n", name, type, name);
     fprintf(stream, "#define kt_store_%s(kt_i, kt_v) KT_AT(%s, kt_i) = kt_encode_%s(kt_v)\n", name,
             name, type);
-    if (dtypes[buffer->type].size == 4)
-        fprintf(stream, "#define kt_four_%s(kt_i) KT_AT4(%sx4, %s, kt_i)\n", name, type, name);
+    fprintf(stream, "#define kt_per_words_%s %uu\n", name,
+            16 / (unsigned)dtypes[buffer->type].size);
+    if (!dialect_has_fours(buffer->type) && buffer->type != KTUNE_F64)
+        return;
+    const char *kind = dtypes[buffer->type].size == 4 ? "plain" : type;
+    fprintf(stream, "#define kt_four_%s(kt_i) KT_AT4(%sx4, %s, kt_i)\n", name, type, name);
+    fprintf(stream, "#define kt_load4_%s(kt_i) KT_LOAD4_%s(%s, kt_i)\n", name, kind, name);
+    fprintf(stream, "#define kt_store4_%s(kt_i, kt_v) KT_STORE4_%s(%s, kt_i, kt_v)\n", name, kind,
+            name);
+    if (dtypes[buffer->type].size == 2)
+        fprintf(stream, "#define kt_unpack4_%s %sx4_to_f32x4\n", name, type);
+}
+
+static bool uses_subgroups(const program_source *source)
+{
+    return strstr(source->text, "SUBGROUP_") ||
+           (source->helpers && strstr(source->helpers, "SUBGROUP_"));
 }
 
 static void print_macros(FILE *stream, const program_source *source)
@@ -49,14 +69,18 @@ static void print_portable(FILE *stream, const dialect *dialect, const target *t
     fprintf(stream, "#define HAS_F64 %d\n", target_has(target, FEATURE_F64));
     fprintf(stream, "#define HAS_I64 %d\n", target_has(target, FEATURE_I64));
     fprintf(stream, "#define HAS_NARROW_STORAGE %d\n", target_has(target, FEATURE_NARROW_STORAGE));
-    fprintf(stream, "%s\n%s\n", rest, backends_dialect_kc);
+    fprintf(stream, "#define HAS_SUBGROUPS %d\n", target_has(target, FEATURE_SUBGROUPS));
+    fprintf(stream, "#define KT_DEVICE_LANES %" PRIu64 "\n", target->limits[LIMIT_SUBGROUP_SIZE]);
+    fprintf(stream, "#define KT_USES_SUBGROUPS %d\n", uses_subgroups(source));
+    fprintf(stream, "%s\n%s\n%s\n%s\n", rest, backends_dialect_kc, backends_vectors_kc,
+            uses_subgroups(source) ? backends_subgroups_kc : "#define KT_SCRATCH(storage)");
 
     for (int axis = 0; axis < 3; axis++)
         fprintf(stream, "#define WORKGROUP_%c %u\n", "XYZ"[axis], source -> workgroup[axis]);
     print_macros(stream, source);
     for (size_t i = 0; i < source->arg_count; i++)
         if (source->args[i].kind == ARG_BUFFER)
-            dialect_print_accessors(stream, &source->args[i]);
+            print_accessors(stream, &source->args[i]);
     if (source->helpers)
         fprintf(stream, "%s\n", source->helpers);
     dialect->print_opening(stream, source);
@@ -81,6 +105,7 @@ ktune_status dialect_expand(const dialect *dialect, const target *target,
 void dialect_describe_compiler(const dialect *dialect, const char *compiler, target *target)
 {
     uint64_t hash = hash_text(hash_text(0, dialect->prelude), backends_dialect_kc);
+    hash = hash_text(hash_text(hash, backends_vectors_kc), backends_subgroups_kc);
     SET_TEXT(target->compiler, "%s, prelude %08" PRIx32, compiler, (uint32_t)hash);
 }
 

@@ -1,5 +1,5 @@
 /* Turns a program into the text that a compiler gets. The parts of the portable dialect that no
- * API owns are here and in dialect.kc. */
+ * API owns are here and in the .kc files beside it. */
 #pragma once
 
 #include "backends/backend.h"
@@ -20,8 +20,8 @@ ktune_status dialect_expand(const dialect *dialect, const target *target,
 /* Prints a scalar's or a shared array's type, such as f32 or f32x4. */
 void dialect_print_type(FILE *stream, ktune_dtype type, uint32_t lanes);
 
-/* Prints LOAD and STORE for one buffer. */
-void dialect_print_accessors(FILE *stream, const program_arg *buffer);
+/* Whether LOAD4 reaches a buffer of this type in one access. */
+bool dialect_has_fours(ktune_dtype type);
 
 /* Names the compiler and the prelude, since timings depend on both. */
 void dialect_describe_compiler(const dialect *dialect, const char *compiler, target *target);
@@ -32,4 +32,4 @@ uint64_t shared_array_bytes(const program_array *array);
  * Gives KTUNE_OVER_LIMIT for such a log, and KTUNE_COMPILE_FAILED for any other. */
 ktune_status compile_failure(const target *target, const char *log);
 
-extern const char backends_dialect_kc[];
+extern const char backends_dialect_kc[], backends_vectors_kc[], backends_subgroups_kc[];

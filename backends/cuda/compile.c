@@ -83,7 +83,7 @@ static void print_opening(FILE *stream, const program_source *source)
         dialect_print_type(stream, arg->type, arg->lanes);
         fprintf(stream, " %s%s", arg->kind == ARG_BUFFER ? "*__restrict__ " : "", arg->name);
     }
-    fputs(")\n{\n", stream);
+    fputs(")\n{\nKT_SCRATCH(__shared__)\n", stream);
     print_arrays(stream, source);
 }
 

@@ -33,7 +33,14 @@ template <typename T> struct alignas(16) kt_vector {
     KT_OPERATOR(/)
 };
 
+struct alignas(8) u32x2 {
+    u32 x, y;
+    u32x2() = default;
+    FUNCTION u32x2(u32 x, u32 y) : x(x), y(y) {}
+};
+
 typedef kt_vector<f32> f32x4;
+typedef kt_vector<f64> f64x4;
 typedef kt_vector<i32> i32x4;
 typedef kt_vector<u32> u32x4;
 
@@ -53,6 +60,7 @@ typedef kt_vector<u32> u32x4;
 
 #define KT_AT(buffer, i) buffer[i]
 #define KT_AT4(type, buffer, i) (*(type *)(buffer + (i)))
+#define KT_WORDS(buffer, i) KT_AT4(u32x4, buffer, i)
 #define LANE(array, i, lane) ((&array[i].x)[lane])
 
 #define ATOMIC_ADD(buffer, i, value) atomicAdd(&buffer[i], value)
@@ -60,9 +68,13 @@ typedef kt_vector<u32> u32x4;
 #define ATOMIC_MAX(buffer, i, value) atomicMax(&buffer[i], value)
 #define SHARED_ATOMIC_ADD(array, i, value) atomicAdd(&array[i], value)
 
+#define SUBGROUP_SIZE 32
+#define kt_swap_u32(bits, mask) __shfl_xor_sync(0xFFFFFFFFu, bits, mask)
+
 #define popcount(x) u32(__popc(x))
 #define f32_to_bits(x) __float_as_uint(x)
 #define f32_from_bits(x) __uint_as_float(x)
+#define f64_to_bits(x) u32x2(__double2loint(x), __double2hiint(x))
 #define f64_from_bits(low, high) __hiloint2double(i32(high), i32(low))
 
 FUNCTION f32 f16_to_f32(u32 bits)

@@ -8,6 +8,7 @@ typedef int i32;
 typedef uint u32;
 typedef float4 f32x4;
 typedef int4 i32x4;
+typedef uint2 u32x2;
 typedef uint4 u32x4;
 
 /* A type's name is a conversion where a parenthesis follows it. */
@@ -20,6 +21,7 @@ typedef uint4 u32x4;
 #define u32(x) ((uint)(x))
 #define f32x4(x, y, z, w) ((float4)(x, y, z, w))
 #define i32x4(x, y, z, w) ((int4)(x, y, z, w))
+#define u32x2(x, y) ((uint2)(x, y))
 #define u32x4(x, y, z, w) ((uint4)(x, y, z, w))
 
 #if HAS_I64
@@ -32,7 +34,10 @@ typedef ulong u64;
 #if HAS_F64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 typedef double f64;
+typedef double4 f64x4;
 #define f64(x) ((double)(x))
+#define f64x4(x, y, z, w) ((double4)(x, y, z, w))
+#define f64_to_bits(x) as_uint2(f64(x))
 #define f64_from_bits(low, high) as_double((uint2)(low, high))
 #endif
 
@@ -54,12 +59,26 @@ typedef double f64;
 
 #define KT_AT(buffer, i) buffer[i]
 #define KT_AT4(type, buffer, i) (*(__global type *)(buffer + (i)))
+#define KT_WORDS(buffer, i) KT_AT4(u32x4, buffer, i)
 #define LANE(array, i, lane) (((__local kt_lane_##array *)&array[i])[lane])
 
 #define ATOMIC_ADD(buffer, i, value) atomic_add(&buffer[i], value)
 #define ATOMIC_MIN(buffer, i, value) atomic_min(&buffer[i], value)
 #define ATOMIC_MAX(buffer, i, value) atomic_max(&buffer[i], value)
 #define SHARED_ATOMIC_ADD(array, i, value) atomic_add(&array[i], value)
+
+/* Only NVIDIA's driver tells a subgroup's size. It has no extension for them, but takes PTX. */
+#if KT_USES_SUBGROUPS && KT_DEVICE_LANES == 32
+#define SUBGROUP_SIZE 32
+FUNCTION u32 kt_swap_u32(u32 bits, u32 mask)
+{
+    u32 other;
+    asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, 0xFFFFFFFF;"
+                 : "=r"(other)
+                 : "r"(bits), "r"(mask));
+    return other;
+}
+#endif
 
 #define f32_to_bits(x) as_uint(f32(x))
 #define f32_from_bits(x) as_float(u32(x))

@@ -37,7 +37,7 @@ static void print_opening(FILE *stream, const program_source *source)
         if (buffer)
             fprintf(stream, ", ulong kt_offset_%s", arg->name);
     }
-    fputs(")\n{\n", stream);
+    fputs(")\n{\nKT_SCRATCH(__local)\n", stream);
     for (size_t i = 0; i < source->array_count; i++) {
         const program_array *array = &source->arrays[i];
         fprintf(stream, "typedef %s kt_lane_%s;\n__local ", dtypes[array->type].name, array->name);

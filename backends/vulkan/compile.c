@@ -40,12 +40,12 @@ static ktune_status load_shaderc(void)
     return library_load(&compiler);
 }
 
-static void print_buffer(FILE *stream, const program_arg *arg, uint32_t lanes)
+static void print_view(FILE *stream, const program_arg *arg, const char *view, ktune_dtype type,
+                       uint32_t lanes)
 {
-    const char *view = lanes == 1 ? "ones" : "fours";
     fprintf(stream, "layout(set = %d, binding = %d, std430) %sbuffer kt_block_%s_%s { ", arg->set,
             arg->binding, arg->writable ? "" : "readonly ", view, arg->name);
-    dialect_print_type(stream, arg->type, lanes);
+    dialect_print_type(stream, type, lanes);
     fprintf(stream, " kt_%s_%s[]; };\n", view, arg->name);
 }
 
@@ -73,10 +73,12 @@ static void print_opening(FILE *stream, const program_source *source)
     print_push_block(stream, source);
     for (size_t i = 0; i < source->arg_count; i++) {
         const program_arg *arg = &source->args[i];
-        if (arg->kind == ARG_BUFFER)
-            print_buffer(stream, arg, 1);
-        if (arg->kind == ARG_BUFFER && dtypes[arg->type].size == 4)
-            print_buffer(stream, arg, 4);
+        if (arg->kind != ARG_BUFFER)
+            continue;
+        print_view(stream, arg, "ones", arg->type, 1);
+        print_view(stream, arg, "words", KTUNE_U32, 4);
+        if (dialect_has_fours(arg->type))
+            print_view(stream, arg, "fours", arg->type, 4);
     }
     for (size_t i = 0; i < source->array_count; i++) {
         const program_array *array = &source->arrays[i];
@@ -84,7 +86,7 @@ static void print_opening(FILE *stream, const program_source *source)
         dialect_print_type(stream, array->type, array->lanes);
         fprintf(stream, " %s[%" PRIu64 "];\n", array->name, array->count);
     }
-    fputs("void main()\n{\n", stream);
+    fputs("KT_SCRATCH(shared)\nvoid main()\n{\n", stream);
 }
 
 extern const char backends_vulkan_prelude_comp[];

@@ -116,8 +116,9 @@ static ktune_status describe(VkPhysicalDevice device, target *target)
     target_grant(target, FEATURE_F16, features.v12.shaderFloat16);
     target_grant(target, FEATURE_NARROW_STORAGE,
                  features.v11.storageBuffer16BitAccess && features.v12.storageBuffer8BitAccess);
-    target_grant(target, FEATURE_SUBGROUPS,
-                 v11.subgroupSupportedOperations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT);
+    VkSubgroupFeatureFlags wanted =
+        VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_BIT;
+    target_grant(target, FEATURE_SUBGROUPS, (v11.subgroupSupportedOperations & wanted) == wanted);
     return vulkan_describe_compiler(target);
 }
 

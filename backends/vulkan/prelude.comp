@@ -7,7 +7,9 @@
 #define i32 int
 #define u32 uint
 #define f32x4 vec4
+#define f64x4 dvec4
 #define i32x4 ivec4
+#define u32x2 uvec2
 #define u32x4 uvec4
 
 #if HAS_NARROW_STORAGE
@@ -25,6 +27,22 @@
 #define u64 uint64_t
 #endif
 
+#if KT_USES_SUBGROUPS && HAS_SUBGROUPS
+#extension GL_KHR_shader_subgroup_shuffle : require
+#define SUBGROUP_SIZE KT_DEVICE_LANES
+#define kt_swap_u32(bits, mask) subgroupShuffleXor(bits, mask)
+#endif
+
+/* A type's name may have been replaced by the time that it is pasted into these. */
+#define kt_swap_float kt_swap_f32
+#define kt_swap_double kt_swap_f64
+#define kt_swap_int kt_swap_i32
+#define kt_swap_uint kt_swap_u32
+#define kt_parts_float kt_parts_f32
+#define kt_parts_double kt_parts_f64
+#define kt_parts_int kt_parts_i32
+#define kt_parts_uint kt_parts_u32
+
 #define FUNCTION
 
 #define LOCAL_X gl_LocalInvocationID.x
@@ -41,9 +59,10 @@
 #define UNROLL [[unroll]]
 #define NO_UNROLL [[dont_unroll]]
 
-/* Each buffer is bound twice, as elements and as fours of them. */
+/* Each buffer is seen as elements, as fours of them, and as 16 bytes at a time. */
 #define KT_AT(name, i) kt_ones_##name[kt_offset_##name + u32(i)]
 #define KT_AT4(type, name, i) kt_fours_##name[(kt_offset_##name + u32(i)) >> 2]
+#define KT_WORDS(name, i) kt_words_##name[(kt_offset_##name + u32(i)) / kt_per_words_##name]
 #define LANE(array, i, lane) array[i][lane]
 
 #define ATOMIC_ADD(name, i, value) atomicAdd(KT_AT(name, i), value)
@@ -55,6 +74,7 @@
 #define popcount(x) u32(bitCount(x))
 #define f32_to_bits(x) floatBitsToUint(x)
 #define f32_from_bits(x) uintBitsToFloat(x)
+#define f64_to_bits(x) unpackDouble2x32(x)
 #define f64_from_bits(low, high) packDouble2x32(uvec2(low, high))
 #define f16_to_f32(bits) unpackHalf2x16(bits).x
 #define f32_to_f16(x) packHalf2x16(vec2(x, 0.0))
