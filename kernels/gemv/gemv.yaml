@@ -1,0 +1,91 @@
+# y = alpha op(A[m,n]) x + beta y, row-major; then perhaps a bias as long as y, and ReLU.
+# args.h follows the order of this file.
+kernel: gemv
+
+# Of A, x and the bias; of the sums and the factors; and of y.
+types:
+  - {DTYPE: f32, ACC: f32, OUT: f32}
+  - {DTYPE: f64, ACC: f64, OUT: f64}
+  - {DTYPE: f16, ACC: f32, OUT: f16}
+  - {DTYPE: bf16, ACC: f32, OUT: bf16}
+  - {DTYPE: f16, ACC: f32, OUT: f32, kernel: gemv_to_f32}
+  - {DTYPE: bf16, ACC: f32, OUT: f32, kernel: gemv_to_f32}
+
+sizes:
+  m:
+  n:
+  batch: 1
+  trans: {flag: 0}
+  lda: n
+  incx: 1
+  incy: 1
+  # From one product of the batch to the next. For A or x, 0 gives them all the same one.
+  stride_a: lda * m
+  stride_x: incx * (m if trans else n)
+  stride_y: incy * (n if trans else m)
+  # Tunes and checks with a beta other than 0.
+  accumulate: {flag: 0}
+  bias: {flag: 0}
+  relu: {flag: 0}
+
+defines:
+  X_LENGTH: m if trans else n
+  Y_LENGTH: n if trans else m
+
+rules:
+  - lda >= n
+  - incx >= 1
+  - incy >= 1
+  - batch <= 1 or stride_y > (Y_LENGTH - 1) * incy
+
+args:
+  - {name: m, type: u32, value: m}
+  - {name: n, type: u32, value: n}
+  - {name: batch, type: u32, value: batch}
+  - {name: trans, type: u32, value: trans}
+  - {name: lda, type: u32, value: lda}
+  - {name: incx, type: u32, value: incx}
+  - {name: incy, type: u32, value: incy}
+  - {name: stride_a, type: u32, value: stride_a}
+  - {name: stride_x, type: u32, value: stride_x}
+  - {name: stride_y, type: u32, value: stride_y}
+  - {name: has_bias, type: u32, value: bias}
+  - {name: relu, type: u32, value: relu}
+  - {name: alpha, type: ACC, value: 1.5}
+  - {name: beta, type: ACC, value: -0.75 if accumulate else 0}
+  - name: a
+    type: DTYPE
+    access: in
+    size: (batch - 1) * stride_a + (m - 1) * lda + n if m and n and batch else 0
+  - name: x
+    type: DTYPE
+    access: in
+    size: (batch - 1) * stride_x + (X_LENGTH - 1) * incx + 1 if X_LENGTH and batch else 0
+  - name: y
+    type: OUT
+    access: out
+    read_if: accumulate
+    size: (batch - 1) * stride_y + (Y_LENGTH - 1) * incy + 1 if Y_LENGTH and batch else 0
+  - {name: bias, type: DTYPE, access: in, size: Y_LENGTH if bias else 0}
+
+reference: {source: reference.c, entry: gemv_reference, on_device: reference.yaml}
+flops: 2 * batch * m * n
+
+# Where `ktune check` runs: on tile edges, in both layouts, with and without vector loads.
+check_shapes:
+  - {m: 1, n: 1}
+  - {m: 5, n: 0, accumulate: 1}
+  - {m: 0, n: 8, trans: 1, bias: 1}
+  - {m: 67, n: [8200, 4099]}
+  - {m: 2051, n: [264, 131], trans: 1}
+  - {m: 520, n: 1040, trans: [0, 1], accumulate: 1, bias: 1, relu: 1}
+  - {m: 31, n: 32, batch: 37, trans: [0, 1]}
+  - {m: 530, n: 1032, lda: 1048, batch: 2, stride_x: 0, incy: 2, trans: [0, 1]}
+  - {m: 33, n: 72, batch: 3, stride_a: 0, incx: 3, stride_y: 101, trans: [0, 1], accumulate: 1}
+
+# With no table, the first variant whose default config is legal runs.
+variants:
+  - general.yaml
+  - {name: cublas, base: library.yaml, library: cublas}
+  - {name: clblast, base: library.yaml, library: clblast, when: DTYPE == 'f32'}
+  - {name: openblas, base: library.yaml, library: openblas, when: DTYPE_BYTES >= 4}

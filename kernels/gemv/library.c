@@ -1,0 +1,53 @@
+/* GEMV by a vendor's library. */
+#include "kernels/gemv/args.h"
+#include "kernels/kernel.h"
+
+/* library.yaml's own arguments */
+enum { LIBRARY_DTYPE = GEMV_ARG_COUNT, LIBRARY_Y_TYPE, LIBRARY_AS_GEMM };
+
+/* x is the one row of A, y that of C, and the matrix is B. */
+static ktune_status call_gemm(vendor_session *session, const vendor_gemv *call)
+{
+    int64_t x_length = call->trans ? call->m : call->n, y_length = call->trans ? call->n : call->m;
+    ktune_gemm_desc desc = {.dtype = call->dtype,
+                            .trans_b = !call->trans,
+                            .m = 1,
+                            .n = y_length,
+                            .k = x_length,
+                            .alpha = call->alpha,
+                            .beta = call->beta,
+                            .lda = x_length,
+                            .ldb = call->lda,
+                            .ldc = y_length,
+                            .batch = call->batch,
+                            .stride_a = call->stride_x,
+                            .stride_b = call->stride_a,
+                            .stride_c = call->stride_y};
+    return session->vendor->gemm(session, &desc, call->y_type, call->x, call->a, call->y);
+}
+
+vendor_function gemv_by_library;
+
+ktune_status gemv_by_library(vendor_session *session, const launch_arg *args)
+{
+    ktune_dtype dtype = args[LIBRARY_DTYPE].u32;
+    vendor_gemv call = {.dtype = dtype,
+                        .y_type = args[LIBRARY_Y_TYPE].u32,
+                        .trans = args[GEMV_TRANS].u32,
+                        .m = (int)args[GEMV_M].u32,
+                        .n = (int)args[GEMV_N].u32,
+                        .batch = (int)args[GEMV_BATCH].u32,
+                        .lda = (int)args[GEMV_LDA].u32,
+                        .incx = (int)args[GEMV_INCX].u32,
+                        .incy = (int)args[GEMV_INCY].u32,
+                        .stride_a = args[GEMV_STRIDE_A].u32,
+                        .stride_x = args[GEMV_STRIDE_X].u32,
+                        .stride_y = args[GEMV_STRIDE_Y].u32,
+                        .alpha = launch_factor(&args[GEMV_ALPHA], dtype),
+                        .beta = launch_factor(&args[GEMV_BETA], dtype),
+                        .a = args[GEMV_A].buffer,
+                        .x = args[GEMV_X].buffer,
+                        .y = args[GEMV_Y].buffer};
+    return args[LIBRARY_AS_GEMM].u32 ? call_gemm(session, &call)
+                                     : session->vendor->gemv(session, &call);
+}
