@@ -3,11 +3,11 @@ name: general
 source: general.kc
 
 params:
-  THREADS_M: [8, 1, 2, 4, 16, 32]
-  THREADS_N: [16, 1, 4, 8, 32, 64, 128]
+  THREADS_M: [8, 1, 32]
+  THREADS_N: [16, 4, 128]
 
 constraints:
-  - 32 <= THREADS_M * THREADS_N <= 256
+  - THREADS_M * THREADS_N == 128
 
 workgroup: [THREADS_N, THREADS_M, 1]
 # Every API allows 65535 groups on each axis.

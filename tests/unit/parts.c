@@ -96,10 +96,10 @@ static void test_the_nearest_legal_entry_is_chosen(void **state)
 {
     (void)state;
     const kernel *gemm = kernel_find(built_in_kernels, "gemm", KTUNE_F32);
-    const char *const names[] = {"split_k", "tiled", "general"}, *const shapes[] = {
-                                                                     "m=16 n=16 k=4096",
-                                                                     "m=4096 n=4096 k=64",
-                                                                     "m=8 n=8 k=8"};
+    const char *const names[] = {"streamed", "blocked", "general"}, *const shapes[] = {
+                                                                        "m=16 n=16 k=4096",
+                                                                        "m=4096 n=4096 k=64",
+                                                                        "m=8 n=8 k=8"};
     char configs[3][MAX_PAIRS_TEXT];
     table_entry entries[3];
     for (size_t i = 0; i < 3; i++) {
@@ -121,9 +121,9 @@ static void test_the_nearest_legal_entry_is_chosen(void **state)
                      KTUNE_OK);
     assert_int_equal(selection.stale_count, 1);
     assert_true(selection.driver_changed);
-    expect_choice(&selection, &card, "m=16 n=16 k=4096", "split_k", KTUNE_TIER_EXACT);
-    expect_choice(&selection, &card, "m=17 n=16 k=3000", "split_k", KTUNE_TIER_NEAREST);
-    expect_choice(&selection, &card, "m=16 n=16 k=31", "tiled", KTUNE_TIER_NEAREST);
+    expect_choice(&selection, &card, "m=16 n=16 k=4096", "streamed", KTUNE_TIER_EXACT);
+    expect_choice(&selection, &card, "m=17 n=16 k=3000", "streamed", KTUNE_TIER_NEAREST);
+    expect_choice(&selection, &card, "m=200 n=200 k=4096", "blocked", KTUNE_TIER_NEAREST);
     expect_choice(&selection, &card, "m=9000000 n=1 k=1", "general", KTUNE_TIER_DEFAULT);
     selection_free(&selection);
 }

@@ -1,0 +1,24 @@
+# The base of the portable variants whose workgroups take a BLOCK_M by BLOCK_N block of C each.
+#
+# Blocks seldom divide evenly among the compute units. The bands of blocks that do are computed
+# whole. The rest, which in a small C is all, have k cut into slices so as to keep every unit busy.
+base: partials.yaml
+
+params:
+  # How many slices to make for each compute unit; with 0, no block is cut.
+  FILL: [0, 1, 2, 4]
+
+defines:
+  # A guess, where no API tells.
+  UNITS: device.compute_units or 64
+  BANDS: ceil(m / BLOCK_M)
+  BAND_BLOCKS: ceil(n / BLOCK_N)
+  EVEN_BANDS: BANDS * BAND_BLOCKS // UNITS * UNITS // max(BAND_BLOCKS, 1) if batch == 1 else 0
+  ODD_BLOCKS: (BANDS - EVEN_BANDS) * BAND_BLOCKS * batch
+  SLICES: max(min(FILL * UNITS // max(ODD_BLOCKS, 1), k // LEAST_SLICE), 1)
+  WHOLE_ROWS: min(EVEN_BANDS * BLOCK_M, m) if SLICES > 1 else m
+  SLICED_BANDS: BANDS + (BANDS - EVEN_BANDS) * (SLICES - 1)
+  TRANS_A: trans_a
+  TRANS_B: trans_b
+  VECTOR_A: align(a) >= 16 and A_COLUMNS % 4 == lda % 4 == 0 and (batch <= 1 or stride_a % 4 == 0)
+  VECTOR_B: align(b) >= 16 and B_COLUMNS % 4 == ldb % 4 == 0 and (batch <= 1 or stride_b % 4 == 0)
