@@ -71,6 +71,7 @@ static void print_portable(FILE *stream, const dialect *dialect, const target *t
     fprintf(stream, "#define HAS_NARROW_STORAGE %d\n", target_has(target, FEATURE_NARROW_STORAGE));
     fprintf(stream, "#define HAS_SUBGROUPS %d\n", target_has(target, FEATURE_SUBGROUPS));
     fprintf(stream, "#define KT_DEVICE_LANES %" PRIu64 "\n", target->limits[LIMIT_SUBGROUP_SIZE]);
+    fprintf(stream, "#define KT_VENDOR %" PRIu32 "\n", target->vendor_id);
     fprintf(stream, "#define KT_USES_SUBGROUPS %d\n", uses_subgroups(source));
     fprintf(stream, "%s\n%s\n%s\n%s\n", rest, backends_dialect_kc, backends_vectors_kc,
             uses_subgroups(source) ? backends_subgroups_kc : "#define KT_SCRATCH(storage)");

@@ -67,8 +67,8 @@ typedef double4 f64x4;
 #define ATOMIC_MAX(buffer, i, value) atomic_max(&buffer[i], value)
 #define SHARED_ATOMIC_ADD(array, i, value) atomic_add(&array[i], value)
 
-/* Only NVIDIA's driver tells a subgroup's size. It has no extension for them, but takes PTX. */
-#if KT_USES_SUBGROUPS && KT_DEVICE_LANES == 32
+/* NVIDIA's driver has no extension for subgroups, but takes PTX. */
+#if KT_USES_SUBGROUPS && KT_VENDOR == 0x10DE
 #define SUBGROUP_SIZE 32
 FUNCTION u32 kt_swap_u32(u32 bits, u32 mask)
 {
