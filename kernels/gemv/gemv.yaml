@@ -78,6 +78,8 @@ check_shapes:
   - {m: 0, n: 8, trans: 1, bias: 1}
   - {m: 67, n: [8200, 4099]}
   - {m: 2051, n: [264, 131], trans: 1}
+  - {m: 3, n: [40008, 17001], batch: 2, accumulate: 1}
+  - {m: 3001, n: [24, 5], batch: 2, trans: 1, bias: 1}
   - {m: 520, n: 1040, trans: [0, 1], accumulate: 1, bias: 1, relu: 1}
   - {m: 31, n: 32, batch: 37, trans: [0, 1]}
   - {m: 530, n: 1032, lda: 1048, batch: 2, stride_x: 0, incy: 2, trans: [0, 1]}
@@ -85,6 +87,12 @@ check_shapes:
 
 # With no table, the first variant whose default config is legal runs.
 variants:
+  - short_rows.yaml
+  - split_rows.yaml
+  - rows.yaml
+  - staged_rows.yaml
+  - columns.yaml
+  - split_columns.yaml
   - general.yaml
   - {name: cublas, base: library.yaml, library: cublas}
   - {name: clblast, base: library.yaml, library: clblast, when: DTYPE == 'f32'}

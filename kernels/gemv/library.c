@@ -2,29 +2,7 @@
 #include "kernels/gemv/args.h"
 #include "kernels/kernel.h"
 
-/* library.yaml's own arguments */
-enum { LIBRARY_DTYPE = GEMV_ARG_COUNT, LIBRARY_Y_TYPE, LIBRARY_AS_GEMM };
-
-/* x is the one row of A, y that of C, and the matrix is B. */
-static ktune_status call_gemm(vendor_session *session, const vendor_gemv *call)
-{
-    int64_t x_length = call->trans ? call->m : call->n, y_length = call->trans ? call->n : call->m;
-    ktune_gemm_desc desc = {.dtype = call->dtype,
-                            .trans_b = !call->trans,
-                            .m = 1,
-                            .n = y_length,
-                            .k = x_length,
-                            .alpha = call->alpha,
-                            .beta = call->beta,
-                            .lda = x_length,
-                            .ldb = call->lda,
-                            .ldc = y_length,
-                            .batch = call->batch,
-                            .stride_a = call->stride_x,
-                            .stride_b = call->stride_a,
-                            .stride_c = call->stride_y};
-    return session->vendor->gemm(session, &desc, call->y_type, call->x, call->a, call->y);
-}
+enum { LIBRARY_DTYPE = GEMV_ARG_COUNT, LIBRARY_Y_TYPE }; /* library.yaml's own arguments */
 
 vendor_function gemv_by_library;
 
@@ -48,6 +26,5 @@ ktune_status gemv_by_library(vendor_session *session, const launch_arg *args)
                         .a = args[GEMV_A].buffer,
                         .x = args[GEMV_X].buffer,
                         .y = args[GEMV_Y].buffer};
-    return args[LIBRARY_AS_GEMM].u32 ? call_gemm(session, &call)
-                                     : session->vendor->gemv(session, &call);
+    return session->vendor->gemv(session, &call);
 }
