@@ -5,12 +5,13 @@ base: sliced.yaml
 params:
   # What a workgroup computes, and the depth that it takes between barriers.
   BLOCK_M: [16, 32, 64, 96, 128, 256]
-  BLOCK_N: [16, 32, 40, 48, 64, 128, 256]
+  BLOCK_N: [16, 32, 40, 48, 64, 96, 128, 256]
   BLOCK_K: [8, 16, 32]
   # What a thread computes.
   ITEM_M: [4, 8, 12, 16]
   ITEM_N: [4, 8, 12, 16, 20]
   LAYERS: [1, 2, 4]
+  UNROLLED: [2, 4, 8, 16, 32]
   # How many consecutive threads lie side by side.
   STRIP: [2, 8]
   # Fetches a tile before the barrier instead of after it. That gives the loads a whole round to
@@ -18,7 +19,7 @@ params:
   FETCH_EARLY: [0, 1]
 
 default:
-  {BLOCK_M: 64, BLOCK_N: 64, BLOCK_K: 16, ITEM_M: 8, ITEM_N: 4, STRIP: 2, FETCH_EARLY: 1, FILL: 4}
+  {BLOCK_M: 64, BLOCK_N: 64, BLOCK_K: 16, ITEM_M: 8, ITEM_N: 4, UNROLLED: 8, STRIP: 2, FETCH_EARLY: 1, FILL: 4}
 
 defines:
   THREADS_M: BLOCK_M // ITEM_M
@@ -34,7 +35,7 @@ defines:
 constraints:
   - 32 <= THREADS <= 512
   - BLOCK_M % ITEM_M == BLOCK_N % (ITEM_N * STRIP) == 0
-  - BLOCK_K >= 4 * LAYERS
+  - BLOCK_K >= UNROLLED * LAYERS
   # Registers: a thread's sums, and its share of the tiles that are on their way.
   - ITEM_M * ITEM_N * ACC_BYTES <= 512
   - (BLOCK_M + BLOCK_N) * BLOCK_K // THREADS <= 48

@@ -6,7 +6,7 @@ base: partials.yaml
 
 params:
   # How many slices to make for each compute unit; with 0, no block is cut.
-  FILL: [0, 1, 2, 4]
+  FILL: [0, 1, 2, 3, 4, 8]
 
 defines:
   # A guess, where no API tells.

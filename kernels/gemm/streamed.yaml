@@ -4,7 +4,7 @@ base: sliced.yaml
 
 params:
   # The lines that a workgroup takes of the operand that has fewer, and of the other.
-  THIN: [1, 2, 4, 8, 16, 32]
+  THIN: [1, 2, 4, 8, 12, 16, 20, 32, 36]
   WIDE: [8, 16, 32, 64, 128, 256]
   THREADS: [128, 256, 512]
   # A thread has four loads of the wide operand on their way for each turn.
@@ -21,7 +21,7 @@ defines:
   # Consecutive threads follow the wide operand through memory, but in pairs at least: a pair reads
   # the same thin elements, which halves the time that shared memory takes.
   STRIP: 2 if (trans_b if A_IS_THIN else not trans_a) else WIDE // 4
-  PASS: min(THIN, 8192 // (THREADS * ACC_BYTES))
+  PASS: min(THIN & -THIN, 8192 // (THREADS * ACC_BYTES))
   # In vectors. The spare ones spread stores over the banks.
   LINE_PITCH: TURNS * LAYERS + 1
   LAYER_PITCH: PASS * WIDE // 4 + STRIP % 8
