@@ -1,0 +1,88 @@
+"""The portable dialect's wide accesses and subgroup operations, against references in C."""
+
+import json
+
+import pytest
+
+THREADS = 128
+TARGETS = [("cpu0", "opencl"), ("cpu0", "vulkan")]
+TARGETS += [("gpu0", api) for api in ("cuda", "opencl", "vulkan")]
+
+
+@pytest.fixture(params=TARGETS, ids="-".join)
+def check(request, ktune, need):
+    """Checks a kernel whose buffers, given by name and type, have four elements for each thread."""
+    device, backend = request.param
+    need(backend, device)
+
+    def run(body, reference, inputs, outputs, **keys):
+        ktune.write("k.kc", body)
+        ktune.write("reference.c", reference)
+        manifest = {
+            "kernel": "k",
+            "source": "k.kc",
+            "shapes": [{"n": 1}],
+            "workgroup": [64],
+            "groups": [THREADS // 64],
+            "args": [{"name": "n", "type": "u32", "value": "n"}]
+            + [
+                {"name": name, "type": dtype, "size": 4 * THREADS, "access": access}
+                for access, buffers in (("in", inputs), ("out", outputs))
+                for name, dtype in buffers.items()
+            ],
+            "reference": {"source": "reference.c", "entry": "reference"},
+            **keys,
+        }
+        ktune.write("k.yaml", json.dumps(manifest))
+        ktune("run", "k.yaml", "--device", device, "--backend", backend, "--cache", "warm")
+        assert {row["status"] for row in ktune.rows("show", "--all")} == {"ok"}
+
+    return run
+
+
+def test_wide_accesses_keep_the_order_of_elements(check):
+    body = """
+        const u32 i = GLOBAL_X * 4u;
+        STORE4(fours, i, LOAD4(halves, i));
+        const u32x4 words = LOAD_WORDS(brains, i / 8u * 8u);
+        const bool low = i % 8u == 0u;
+        STORE4(unpacked, i, UNPACK4(brains, low ? words.x : words.z, low ? words.y : words.w));
+        STORE4(doubled, i, LOAD4(wide, i) * f64(2));
+    """
+    reference = f"""
+        void reference(unsigned n, short *halves, short *brains, double *wide,
+                       short *fours, short *unpacked, double *doubled) {{
+            for (int i = 0; i < {4 * THREADS}; i++)
+                fours[i] = halves[i], unpacked[i] = brains[i], doubled[i] = 2 * wide[i];
+        }}
+    """
+    inputs = {"halves": "f16", "brains": "bf16", "wide": "f64"}
+    check(body, reference, inputs, {"fours": "f16", "unpacked": "bf16", "doubled": "f64"})
+
+
+def test_every_member_of_a_team_gets_its_result(check):
+    body = """
+        f64 sum = LOAD(values, GLOBAL_X);
+        f32 top = f32(sum);
+        i32 negatives = -i32(GLOBAL_X);
+        u32 last = GLOBAL_X;
+        SUBGROUP_SUM(f64, sum, LANES)
+        SUBGROUP_MAX(f32, top, LANES)
+        SUBGROUP_SUM(i32, negatives, LANES)
+        SUBGROUP_MAX(u32, last, LANES)
+        STORE4(results, GLOBAL_X * 4u, f64x4(sum, f64(top), f64(negatives), f64(last)));
+    """
+    reference = f"""
+        void reference(unsigned n, double *values, double (*results)[4]) {{
+            for (int i = 0; i < {THREADS}; i++) {{
+                double *r = results[i];
+                r[0] = r[2] = 0, r[1] = -1;
+                for (int j = i / n * n; j < i / n * n + n; j++) {{
+                    r[0] += values[j], r[2] -= j, r[3] = j;
+                    r[1] = values[j] > r[1] ? (float)values[j] : r[1];
+                }}
+            }}
+        }}
+    """
+    teams = {"shapes": [{"n": [4, 64]}], "defines": {"LANES": "n"}}
+    check(body, reference, {"values": "f64"}, {"results": "f64"}, **teams)
