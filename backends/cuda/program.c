@@ -111,6 +111,15 @@ ktune_status cuda_set_symbols(queue *queue, program *base, const launch_arg *arg
     return KTUNE_OK;
 }
 
+/* The driver refuses such a map. A variant passes one for a buffer that it does not map here. */
+static bool map_is_empty(const tensor_map *map)
+{
+    for (uint32_t axis = 0; axis < map->rank; axis++)
+        if (map->dims[axis] == 0)
+            return true;
+    return false;
+}
+
 static ktune_status encode_map(context *context, ktune_dtype type, const launch_arg *arg,
                                encoded_map *out_map)
 {
@@ -122,6 +131,10 @@ static ktune_status encode_map(context *context, ktune_dtype type, const launch_
     if (!cuda.cuTensorMapEncodeTiled)
         return fail(KTUNE_UNSUPPORTED, "tensor maps need a driver for CUDA 12 or later");
     const tensor_map *map = arg->map;
+    if (map_is_empty(map)) {
+        *out_map = (encoded_map){0};
+        return KTUNE_OK;
+    }
     uint64_t strides[MAX_TENSOR_RANK];
     for (int axis = 0; axis < MAX_TENSOR_RANK; axis++)
         strides[axis] = map->strides[axis] * dtypes[type].size;
