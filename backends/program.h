@@ -5,7 +5,7 @@
 
 enum {
     MAX_ARGS = 48,
-    MAX_CONSTANTS = 128,
+    MAX_CONSTANTS = 192,
     MAX_OPTIONS = 64,
     MAX_SHARED_ARRAYS = 16,
     MAX_LANES = 4,
