@@ -94,12 +94,19 @@ check_shapes:
   - {m: 12, n: 136, k: 1100, trans_a: [0, 1], trans_b: [0, 1]}
   - {m: 136, n: 12, k: 1100, trans_a: [0, 1], trans_b: [0, 1], bias: 1}
   - {m: 3, n: 2, k: 40001, accumulate: 1}
+  - {m: 136, n: 264, k: 72, batch: 35, trans_b: 1}
   - {m: 17000, n: 68, k: 260}
   - {m: 31, n: 33, k: 530, lda: 535, ldb: 37, ldc: 41, batch: 3, stride_c: 1300}
   - {m: 64, n: 64, k: 512, lda: 520, ldb: 72, ldc: 68, batch: 2, stride_b: 0, accumulate: 1}
 
 # With no table, the first variant whose default config is legal runs.
 variants:
+  - cuda/wgmma_sliced.yaml
+  - cuda/wgmma.yaml
+  - cuda/wgmma_sliced_repacked.yaml
+  - cuda/wgmma_repacked.yaml
+  - cuda/mma_cluster.yaml
+  - cuda/mma.yaml
   - streamed.yaml
   - blocked.yaml
   - general.yaml

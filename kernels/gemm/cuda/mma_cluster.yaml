@@ -1,0 +1,14 @@
+# On Hopper, the slices of k can be added within the launch. For halves, wgmma_sliced does that.
+name: mma_cluster
+base: mma.yaml
+when: DTYPE == 'f64'
+requires: [sm90]
+
+params:
+  FILL: [1, 2, 4]
+
+defines:
+  LARGEST_CLUSTER: 8
+
+constraints:
+  - CLUSTER > 1

@@ -1,0 +1,77 @@
+/* For kernels in which a block takes one BLOCK_M by BLOCK_N tile of C and one slice of k.
+ *
+ * Sums leave through shared memory, where a block has WARPS_K layers of them. If a tile's slices
+ * are the blocks of a cluster, these add up each other's layers. With PARTIAL they are not, and
+ * sum_partials.kc adds them. Either way the order is fixed, so every run gives the same result. */
+#pragma once
+#include "cluster.cuh"
+#include "output.cuh"
+
+struct Slice {
+    u32 product, index, top, left;
+    u32 first_step, steps; /* of BLOCK_K */
+
+    DEVICE Slice(u32 k, u32 slices)
+    {
+        const u32 count = PARTIAL ? slices : CLUSTER;
+        const u32 all_steps = divide_up(k, BLOCK_K);
+        const u32 share = divide_up(all_steps, count);
+        product = blockIdx.z / count;
+        index = blockIdx.z % count;
+        top = blockIdx.y * BLOCK_M;
+        left = blockIdx.x * BLOCK_N;
+        first_step = min(index * share, all_steps);
+        steps = min(share, all_steps - first_step);
+    }
+};
+
+/* The padding keeps the rows of a patch in different banks. */
+DEVICE ACC *staged_sum(u32 layer, u32 row, u32 column)
+{
+    return reinterpret_cast<ACC *>(shared_memory) + (layer * BLOCK_M + row) * SUMS_PITCH + column;
+}
+
+/* This overwrites the operands, so every warp must have done with those. */
+DEVICE void stage_patch(const Patch &patch, u32 layer, u32 top, u32 left)
+{
+    UNROLL for (int half = 0; half < 2; half++)
+        run_at<2>(staged_sum(layer, top + Patch::row(half), left + Patch::column())) =
+            patch.halves[half];
+}
+
+DEVICE Output::Sums add_layers(u32 row, u32 column)
+{
+    Output::Sums sums = {};
+    UNROLL for (u32 rank = 0; rank < CLUSTER; rank++) {
+        UNROLL for (u32 layer = 0; layer < WARPS_K; layer++) {
+            const auto terms = run_at<RUN_C>(in_block(rank, staged_sum(layer, row, column)));
+            UNROLL for (int i = 0; i < RUN_C; i++)
+                sums.at[i] += terms.at[i];
+        }
+    }
+    return sums;
+}
+
+/* Every thread of the cluster calls this, and takes its share of the tile's runs. */
+DEVICE void write_staged(const Slice &slice, const Output &output, ACC *partial)
+{
+    constexpr u32 runs_across = BLOCK_N / RUN_C;
+    const u32 runs = min(BLOCK_M, output.m - slice.top) * runs_across;
+    const u32 first = slice.index % CLUSTER * THREADS + threadIdx.x;
+    cluster_sync();
+    _Pragma("unroll 2") for (u32 run = first; run < runs; run += CLUSTER * THREADS) {
+        const u32 down = run / runs_across;
+        const u32 across = run % runs_across * RUN_C;
+        const u32 row = slice.top + down;
+        const u32 column = slice.left + across;
+        const Output::Sums sums = add_layers(down, across);
+        if (!PARTIAL) {
+            output.write(row, column, sums, output.read(row, column));
+        } else if (column < output.n) {
+            const u32 pitch = divide_up(output.n, 4) * 4; /* as in partials.kc */
+            run_at<RUN_C>(partial + (u64(blockIdx.z) * output.m + row) * pitch + column) = sums;
+        }
+    }
+    /* A block's shared memory must outlast its neighbours' reads. */
+    cluster_meet();
+}

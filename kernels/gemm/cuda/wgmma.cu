@@ -1,0 +1,155 @@
+/* GEMM on Hopper for a large C. Blocks stay for the whole launch and take tiles of C in turn, so
+ * the producer loads the next tile while this one is stored; see pipeline.cuh. The blocks of a
+ * cluster take a stack of tiles, one above the other, and share its B.
+ *
+ * A warp stores its 16 rows by itself, a box at a time, through SLOTS slots of shared memory. */
+#include "pipeline.cuh"
+
+struct Place {
+    u32 product, top, left;
+};
+
+/* Stacks are counted down the columns of a band, and band after band. So those that run at once
+ * cover a square of C, and share most of what they read in the L2 cache. */
+struct Stacks {
+    static constexpr u32 height = CLUSTER * BLOCK_M;
+    static constexpr u32 band = 2048 / height;
+
+    u32 down, across;
+
+    DEVICE Place place(u32 index) const
+    {
+        const u32 in_product = index % (down * across);
+        const u32 band_top = in_product / (band * across) * band;
+        const u32 band_down = min(band, down - band_top);
+        const u32 in_band = in_product - band_top * across;
+        return {index / (down * across),
+                (band_top + in_band % band_down) * height + blockIdx.x % CLUSTER * BLOCK_M,
+                in_band / band_down * BLOCK_N};
+    }
+};
+
+/* 16 rows of 128 bytes, in TMA's swizzle, which also keeps a patch's rows in different banks. */
+template <typename T> struct Box {
+    static constexpr int columns = 128 / sizeof(T);
+    static constexpr int patches = columns / 8;
+
+    T elements[16][columns];
+
+    DEVICE T *at(u32 row, u32 column)
+    {
+        return &elements[row][column ^ row % 8 * (16 / sizeof(T))];
+    }
+
+    /* Where this lane's part of a patch goes. */
+    DEVICE Run<T, 2> &pair(int patch, int half)
+    {
+        return run_at<2>(at(Patch::row(0), 8 * patch + Patch::column()) + half * 8 * columns);
+    }
+
+    static DEVICE Box *slots(u32 warp)
+    {
+        return reinterpret_cast<Box *>(shared_memory + STAGES * sizeof(Stage)) + warp * SLOTS;
+    }
+};
+
+/* The warp goes on to its next tile while TMA drains the slots. */
+DEVICE void store_by_tma(const Strip &sums, u32 warp, Place place, const Output &output,
+                         const TensorMap &c_map)
+{
+    constexpr int boxes = BLOCK_N / Box<OUT>::columns;
+    UNROLL for (int index = 0; index < boxes; index++) {
+        Box<OUT> &box = Box<OUT>::slots(warp)[index % SLOTS];
+        const u32 left = place.left + index * box.columns;
+        if (index == 0)
+            await_stores<0>();
+        else if (index >= SLOTS)
+            await_stores<SLOTS - 1>();
+        __syncwarp();
+        UNROLL for (int j = 0; j < box.patches; j++) {
+            const u32 column = left + 8 * j + Patch::column();
+            UNROLL for (int half = 0; half < 2; half++) {
+                const Run<ACC, 2> pair = sums[index * box.patches + j].halves[half];
+                box.pair(j, half) = {output.finish(output.alpha * pair.at[0], column),
+                                     output.finish(output.alpha * pair.at[1], column + 1)};
+            }
+        }
+        publish_to_tma();
+        __syncwarp();
+        if (is_elected())
+            store_box(c_map, left, place.top + 16 * warp, place.product, &box);
+    }
+}
+
+/* The lanes share out a box of sums by runs. They read C ahead, so that their waits overlap. */
+DEVICE void write_box(Box<ACC> &box, u32 top, u32 left, const Output &output)
+{
+    constexpr int runs_across = Box<ACC>::columns / RUN_C;
+    constexpr int rows_at_once = 32 / runs_across;
+    constexpr int ahead = 4;
+    const u32 column = lane_index() % runs_across * RUN_C;
+    NO_UNROLL for (u32 first = lane_index() / runs_across; first < 16;
+                   first += ahead * rows_at_once) {
+        Output::Elements old[ahead];
+        UNROLL for (int i = 0; i < ahead; i++)
+            old[i] = output.read(top + first + i * rows_at_once, left + column);
+        UNROLL for (int i = 0; i < ahead; i++) {
+            const u32 row = first + i * rows_at_once;
+            output.write(top + row, left + column, run_at<RUN_C>(box.at(row, column)), old[i]);
+        }
+    }
+}
+
+/* For a C that must be read, or that is not aligned well enough for TMA. The loop is rolled, to
+ * have one copy of write_box, and so picks its sums by tests. */
+DEVICE void store_by_lanes(const Strip &sums, u32 warp, Place place, const Output &output)
+{
+    constexpr int boxes = BLOCK_N / Box<ACC>::columns;
+    Box<ACC> &box = *Box<ACC>::slots(warp);
+    NO_UNROLL for (int index = 0; index < boxes; index++) {
+        UNROLL for (int j = 0; j < BLOCK_N / 8; j++)
+            if (j / box.patches == index)
+                UNROLL for (int half = 0; half < 2; half++)
+                    box.pair(j % box.patches, half) = sums[j].halves[half];
+        __syncwarp();
+        write_box(box, place.top + 16 * warp, place.left + index * box.columns, output);
+        __syncwarp();
+    }
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS, 1) CLUSTER_SHAPE(CLUSTER, 1, 1)
+    gemm(PIPELINE_PARAMETERS)
+{
+    const Sources sources = SOURCES;
+    const Stacks stacks = {divide_up(m, Stacks::height), divide_up(n, BLOCK_N)};
+    const u32 count = batch * stacks.down * stacks.across;
+    const u32 steps = divide_up(k, BLOCK_K);
+    const u32 warp = warp_index();
+    Pipeline pipeline(sources, warp);
+
+#define FOR_EACH_OWN(index) \
+    NO_UNROLL for (u32 index = blockIdx.x / CLUSTER; index < count; index += gridDim.x / CLUSTER)
+
+    if (warp < consumer_warps) {
+        if (MAPS_C && threadIdx.x == 0)
+            prefetch_map(c_map);
+        Strip sums = {};
+        FOR_EACH_OWN(index) {
+            const Place place = stacks.place(index);
+            pipeline.consume(sums, warp, steps);
+            if (MAPS_C && beta == 0)
+                store_by_tma(sums, warp, place, OUTPUT_OF(place.product), c_map);
+            else
+                store_by_lanes(sums, warp, place, OUTPUT_OF(place.product));
+        }
+        await_stores<0>();
+    } else if (is_elected()) {
+        FOR_EACH_OWN(index) {
+            const Place place = stacks.place(index);
+            pipeline.produce(sources, place.product, place.top, place.left, 0, steps);
+        }
+    }
+    /* A block's barriers must outlast its neighbours' arrivals. */
+    __syncwarp();
+    cluster_meet();
+}
