@@ -12,7 +12,7 @@ const char *const limit_names[LIMIT_COUNT] = {
 };
 
 const char *const feature_names[FEATURE_COUNT] = {
-    "f64", "f16", "i64", "narrow_storage", "subgroups", "sm80", "sm90", "avx2", "avx512",
+    "f64", "f16", "i64", "narrow_storage", "subgroups", "sm80", "sm90", "avx2", "avx512", "neon",
 };
 
 static const char *const limit_units[LIMIT_COUNT] = {

@@ -35,6 +35,7 @@ typedef enum feature {
     FEATURE_SM90,
     FEATURE_AVX2,
     FEATURE_AVX512,
+    FEATURE_NEON,
     FEATURE_COUNT
 } feature;
 

@@ -12,6 +12,17 @@ static uint64_t cache_size(hwloc_topology_t topology, hwloc_obj_type_t level)
     return cache ? cache->attr->cache.size : 0;
 }
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+
+/* Clang 14's __builtin_cpu_supports doesn't know this one. */
+static bool has_f16c(void)
+{
+    unsigned a, b, c, d;
+    return __get_cpuid(1, &a, &b, &c, &d) && (c & bit_F16C);
+}
+#endif
+
 static void describe_features(target *target)
 {
     target_grant(target, FEATURE_F64, true);
@@ -19,11 +30,13 @@ static void describe_features(target *target)
     target_grant(target, FEATURE_NARROW_STORAGE, true);
 #if defined(__x86_64__)
     target_grant(target, FEATURE_AVX2,
-                 __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"));
+                 __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c());
     target_grant(target, FEATURE_AVX512,
                  __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
                      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq"));
     target->vendor_id = __builtin_cpu_is("amd") ? 0x1022 : __builtin_cpu_is("intel") ? 0x8086 : 0;
+#elif defined(__aarch64__)
+    target_grant(target, FEATURE_NEON, true);
 #endif
 }
 

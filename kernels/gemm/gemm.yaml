@@ -110,8 +110,13 @@ variants:
   - streamed.yaml
   - blocked.yaml
   - general.yaml
+  - {name: avx512_streamed, base: cpu/streamed.yaml, requires: [avx512], defines: {ISA: AVX512}}
   - cpu/avx512.yaml
+  - {name: avx2_streamed, base: cpu/streamed.yaml, requires: [avx2], defines: {ISA: AVX2}}
   - cpu/avx2.yaml
+  - {name: neon_streamed, base: cpu/streamed.yaml, requires: [neon], defines: {ISA: NEON}}
+  - cpu/neon.yaml
+  - {name: portable_streamed, base: cpu/streamed.yaml, defines: {ISA: PORTABLE}}
   - cpu/portable.yaml
   - {name: cublas, base: library.yaml, library: cublas}
   - {name: clblast, base: library.yaml, library: clblast, when: DTYPE == 'f32'}

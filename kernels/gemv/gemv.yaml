@@ -94,6 +94,10 @@ variants:
   - columns.yaml
   - split_columns.yaml
   - general.yaml
+  - {name: avx512, base: cpu/streamed.yaml, requires: [avx512], defines: {ISA: AVX512}}
+  - {name: avx2, base: cpu/streamed.yaml, requires: [avx2], defines: {ISA: AVX2}}
+  - {name: neon, base: cpu/streamed.yaml, requires: [neon], defines: {ISA: NEON}}
+  - {name: portable, base: cpu/streamed.yaml, defines: {ISA: PORTABLE}}
   - {name: cublas, base: library.yaml, library: cublas}
   - {name: clblast, base: library.yaml, library: clblast, when: DTYPE == 'f32'}
   - {name: openblas, base: library.yaml, library: openblas, when: DTYPE_BYTES >= 4}

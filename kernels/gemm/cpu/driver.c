@@ -1,76 +1,75 @@
-/* Reads a call's arguments, and picks the way to compute it. */
+/* Reads a call's arguments, and deals with the trivial cases. */
 #include "kernels/gemm/cpu/driver.h"
 
+#include "kernels/gemm/args.h"
 #include "kernels/gemm/cpu/packed.h"
-#include "kernels/gemm/cpu/thin.h"
+#include "kernels/gemm/cpu/streamed.h"
 
-static operand read_operand(ktune_buffer buffer, bool rows_run_along_k, size_t ld, size_t stride)
-{
-    return (operand){.data = host_pointer(buffer),
-                     .line_step = rows_run_along_k ? ld : 1,
-                     .depth_step = rows_run_along_k ? 1 : ld,
-                     .batch_step = stride};
-}
+enum { ZERO_COUNT = 256 };
 
-static product read_product(const launch_arg *args)
+static void finish_zeros(const micro_kernels *kernels, const product *problem)
 {
-    return (product){.m = args[GEMM_M].u32,
-                     .n = args[GEMM_N].u32,
-                     .k = args[GEMM_K].u32,
-                     .batch = args[GEMM_BATCH].u32,
-                     .a = read_operand(args[GEMM_A].buffer, !args[GEMM_TRANS_A].u32,
-                                       args[GEMM_LDA].u32, args[GEMM_STRIDE_A].u32),
-                     .b = read_operand(args[GEMM_B].buffer, args[GEMM_TRANS_B].u32,
-                                       args[GEMM_LDB].u32, args[GEMM_STRIDE_B].u32),
-                     .c = host_pointer(args[GEMM_C].buffer),
-                     .ldc = args[GEMM_LDC].u32,
-                     .c_batch_step = args[GEMM_STRIDE_C].u32,
-                     .alpha = args[GEMM_ALPHA].f32,
-                     .beta = args[GEMM_BETA].f32};
-}
-
-static const tile_kernel *find_tile(const micro_kernels *kernels, size_t rows)
-{
-    for (size_t i = 1; i < kernels->tile_count; i++) {
-        if (kernels->tiles[i].rows == rows)
-            return &kernels->tiles[i];
-    }
-    return &kernels->tiles[0];
-}
-
-static blocking read_blocking(const launch_arg *args, const micro_kernels *kernels)
-{
-    return (blocking){.tile = find_tile(kernels, args[CPU_GEMM_TILE_M].u32),
-                      .block_k = args[CPU_GEMM_BLOCK_K].u32,
-                      .block_n = args[CPU_GEMM_BLOCK_N].u32,
-                      .slab_m = args[CPU_GEMM_SLAB_M].u32,
-                      .slab_n = args[CPU_GEMM_SLAB_N].u32,
-                      .side_by_side = args[CPU_GEMM_SIDE_BY_SIDE].u32,
-                      .workspace = host_pointer(args[CPU_GEMM_WORKSPACE].buffer)};
-}
-
-static void scale_c(const product *problem)
-{
+    static const double zeros[ZERO_COUNT];
+    size_t m = problem->a.rows, n = problem->b.rows;
     for (size_t index = 0; index < problem->batch; index++) {
-        for (size_t row = 0; row < problem->m; row++) {
-            float *c = problem->c + index * problem->c_batch_step + row * problem->ldc;
-            for (size_t column = 0; column < problem->n; column++)
-                update_element(&c[column], 0, problem->beta);
+        for (size_t column = 0; column < n; column += ZERO_COUNT) {
+            output c = output_at(problem->c, 0, column);
+            c.data += index * problem->c_stride * size_of(c.type);
+            c.alpha = 0;
+            matrix sums = row_major(zeros, kernels->real, m, min_u64(ZERO_COUNT, n - column), 0);
+            kernels->finish(&c, &sums);
         }
     }
 }
 
-void gemm_drive(const host_call *call, const micro_kernels *kernels)
+void cpu_multiply(const host_call *call, cpu_method *method, const product *problem,
+                  const launch_arg *cpu_args)
+{
+    const micro_kernels *kernels = micro_kernels_for(cpu_args[CPU_ISA].u32, problem->a.type);
+    if (problem->a.columns == 0 || problem->c.alpha == 0)
+        finish_zeros(kernels, problem);
+    else
+        method(call, kernels, problem, cpu_args + CPU_ARG_COUNT);
+}
+
+static matrix read_operand(const launch_arg *buffer, ktune_dtype type, size_t rows, size_t k,
+                           size_t ld, bool along_k)
+{
+    const void *data = host_pointer(buffer->buffer);
+    return along_k ? row_major(data, type, rows, k, ld)
+                   : transposed(row_major(data, type, k, rows, ld));
+}
+
+static product read_product(const launch_arg *args)
+{
+    const launch_arg *own = args + GEMM_ARG_COUNT;
+    ktune_dtype type = own[CPU_DTYPE].u32;
+    size_t m = args[GEMM_M].u32, n = args[GEMM_N].u32, k = args[GEMM_K].u32;
+    return (product){
+        .a = read_operand(&args[GEMM_A], type, m, k, args[GEMM_LDA].u32, !args[GEMM_TRANS_A].u32),
+        .b = read_operand(&args[GEMM_B], type, n, k, args[GEMM_LDB].u32, args[GEMM_TRANS_B].u32),
+        .c = {.data = host_pointer(args[GEMM_C].buffer),
+              .bias = args[GEMM_HAS_BIAS].u32 ? host_pointer(args[GEMM_BIAS].buffer) : NULL,
+              .type = own[CPU_OUT_TYPE].u32,
+              .bias_type = type,
+              .row_step = args[GEMM_LDC].u32,
+              .alpha = launch_factor(&args[GEMM_ALPHA], type),
+              .beta = launch_factor(&args[GEMM_BETA], type),
+              .relu = args[GEMM_RELU].u32},
+        .batch = args[GEMM_BATCH].u32,
+        .a_stride = args[GEMM_STRIDE_A].u32,
+        .b_stride = args[GEMM_STRIDE_B].u32,
+        .c_stride = args[GEMM_STRIDE_C].u32};
+}
+
+void gemm_packed(const host_call *call)
 {
     product problem = read_product(call->args);
-    if (!problem.c)
-        __builtin_unreachable(); /* C is never empty, which static analysis can't see */
-    if (problem.k == 0 || problem.alpha == 0) {
-        scale_c(&problem);
-    } else if (problem.m == 1 || problem.n == 1) {
-        multiply_thin(call, &problem, kernels);
-    } else {
-        blocking sizes = read_blocking(call->args, kernels);
-        multiply_packed(call, &problem, &sizes);
-    }
+    cpu_multiply(call, multiply_packed, &problem, call->args + GEMM_ARG_COUNT);
+}
+
+void gemm_streamed(const host_call *call)
+{
+    product problem = read_product(call->args);
+    cpu_multiply(call, multiply_streamed, &problem, call->args + GEMM_ARG_COUNT);
 }

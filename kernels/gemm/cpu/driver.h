@@ -1,22 +1,18 @@
-/* The cpu backend's f32 GEMM. */
+/* The cpu backend's GEMM. */
 #pragma once
 
 #include "backends/program.h"
-#include "kernels/gemm/args.h"
 #include "kernels/gemm/cpu/micro_kernels.h"
+#include "kernels/gemm/cpu/product.h"
 
-/* The variants' own arguments, in the order of packed.yaml. All but the workspace are u32. */
-enum cpu_gemm_arg {
-    CPU_GEMM_TILE_M = GEMM_ARG_COUNT,
-    CPU_GEMM_BLOCK_K,
-    CPU_GEMM_BLOCK_N,
-    CPU_GEMM_SLAB_M,
-    CPU_GEMM_SLAB_N,
-    CPU_GEMM_SIDE_BY_SIDE,
-    CPU_GEMM_WORKSPACE,
-    CPU_GEMM_ARG_COUNT
-};
+/* common.yaml's arguments, all u32. They follow the kernel's, and a method's own follow them. */
+enum cpu_arg { CPU_ISA, CPU_DTYPE, CPU_OUT_TYPE, CPU_ARG_COUNT };
 
-host_function gemm_avx512, gemm_avx2, gemm_portable;
+typedef void cpu_method(const host_call *call, const micro_kernels *kernels, const product *problem,
+                        const launch_arg *args);
 
-void gemm_drive(const host_call *call, const micro_kernels *kernels);
+/* Computes any product, by a method that may assume that A and B matter. */
+void cpu_multiply(const host_call *call, cpu_method *method, const product *problem,
+                  const launch_arg *cpu_args);
+
+host_function gemm_packed, gemm_streamed;

@@ -1,37 +1,81 @@
-/* The inner loops that each instruction set provides. */
+/* The inner loops, which simd/ provides for each instruction set. They compute in one type, called
+ * real: f64, or f32, for which a matrix or an output may also be f16 or bf16. */
 #pragma once
 
-#include <stddef.h>
+#include "kernels/gemm/cpu/matrix.h"
 
 enum {
-    LINE_FLOATS = 16, /* in a cache line */
-    MAX_TILE_FLOATS = 384,
-    STEPS_PER_TURN = 4,   /* of k, in one turn of a tile's loop */
-    PREFETCH_FLOATS = 256 /* how far past its panel of B a tile may prefetch */
+    LINE_BYTES = 64, /* of the cache */
+    INTO_L2 = 2,     /* for __builtin_prefetch */
+    INTO_L1 = 3,
+    MAX_TILE_BYTES = 24 * 64,
+    PACKED_TURN = 4, /* the steps of k in one turn of a tile's loop */
+    PLAIN_TURN = 8,
+    PLAIN_VECTORS = 3, /* in a row of the widest plain tile */
+    THIN_ROWS = 8      /* that a thin kernel reads at once */
 };
 
 /* C = alpha A B + beta C for one whole tile, from a packed panel of each operand. */
-typedef struct tile_update {
+typedef struct packed_tile {
     size_t depth;
-    const float *a, *b;
-    const float *upcoming; /* STEPS_PER_TURN * depth floats to bring into L2 meanwhile */
-    float *c;
+    const void *a, *b;
+    const char *upcoming; /* a cache line for each turn, to bring into L2 meanwhile */
+    void *c;
     size_t ldc;
-    float alpha, beta;
-} tile_update;
+    double alpha, beta;
+} packed_tile;
 
-typedef struct tile_kernel {
+typedef struct packed_kernel {
     size_t rows, columns;
-    void (*update)(const tile_update *tile);
-} tile_kernel;
+    void (*update)(const packed_tile *tile);
+} packed_kernel;
 
-/* Adds to sums[i], for i below count, the dot product of x and line i of a matrix. */
-typedef void thin_kernel(float *sums, size_t count, const float *matrix, size_t step,
-                         const float *x, size_t depth);
+/* A place in rows of memory that successive tiles bring into L2, a few cache lines in each turn. */
+typedef struct lookahead {
+    const char *row;
+    size_t offset, row_bytes, step_bytes, rows_left, lines_per_turn;
+} lookahead;
+
+/* C = A B, or C += A B, for one whole tile. All three are row-major. */
+typedef struct plain_tile {
+    size_t depth;
+    const void *a, *b;
+    void *c;
+    size_t lda, ldb, ldc;
+    bool accumulate;
+    lookahead upcoming;
+} plain_tile;
+
+/* A `from` in these has a column_step of 1. */
+typedef void copy_kernel(void *to, size_t to_step, const matrix *from);
+typedef void thin_kernel(void *sums, const matrix *from, const void *x);
 
 typedef struct micro_kernels {
-    const tile_kernel *tiles;
-    size_t tile_count;
-    thin_kernel *along_lines;  /* element p of line i is matrix[i * step + p] */
-    thin_kernel *across_lines; /* element p of line i is matrix[p * step + i] */
+    ktune_dtype real;
+    size_t lanes;
+    const packed_kernel *packed;
+    size_t packed_count;
+    size_t plain_rows;
+    void (*plain[PLAIN_VECTORS])(plain_tile *tile); /* with rows of 1, 2 and 3 vectors */
+    thin_kernel *dot_rows;                          /* sums += from x */
+    thin_kernel *add_rows;                          /* sums += x from */
+    copy_kernel *copy, *transpose;                  /* into reals */
+    void (*finish)(const output *to, const matrix *sums);
 } micro_kernels;
+
+/* common.yaml gives these by number. */
+typedef enum isa { ISA_PORTABLE, ISA_AVX2, ISA_AVX512, ISA_NEON, ISA_COUNT } isa;
+
+extern const micro_kernels portable_f32, portable_f64, avx2_f32, avx2_f64, avx512_f32, avx512_f64,
+    neon_f32, neon_f64;
+
+/* Those for operands of a type. NULL if the instructions are another architecture's. */
+const micro_kernels *micro_kernels_for(isa isa, ktune_dtype type);
+
+/* Copies any matrix to the corner of `rows` rows of `columns` reals, and clears the rest. */
+void gather(const micro_kernels *kernels, void *to, size_t rows, size_t columns, matrix from);
+
+static inline char *align_to_line(void *memory)
+{
+    return (char *)memory + -(uintptr_t)memory % LINE_BYTES;
+}

@@ -5,7 +5,8 @@
  * microseconds, so threads reach the end of a slab together even if some are slow or start late.
  * The order of each sum depends only on the sizes, never on which thread does a job.
  *
- * A batch of small products is split the other way: each thread takes whole products. */
+ * Sums build up in C if it holds reals, and otherwise in the workspace, a span of columns at a
+ * time. A batch of small products is split the other way: each thread takes whole products. */
 #include "kernels/gemm/cpu/packed.h"
 
 #include "kernels/gemm/cpu/pack.h"
@@ -14,81 +15,95 @@
 enum {
     LEAST_SHARE = 1 << 20, /* multiply-adds that take about as long as waking a thread */
     PACKING_COST = 16,     /* of one element, in multiply-adds */
-    LEAST_JOBS_PER_THREAD = 4
+    LEAST_JOBS_PER_THREAD = 4,
+    DEPTH_UNIT = 16
 };
 
 typedef struct schedule {
+    const micro_kernels *kernels;
+    const packed_kernel *tile;
     const product *problem;
-    const blocking *sizes;
+    size_t block_k, block_n, slab_m, slab_n, span_n;
+    char *workspace;
     team team;
 } schedule;
 
+/* The part of the workspace for one of the products that run side by side. */
+typedef struct room {
+    char *a, *b, *sums;
+} room;
+
 typedef struct slab_product {
-    const tile_kernel *tile;
+    const schedule *plan;
     packing a, b;
     size_t row_panels, column_panels, blocks;
-    float *c;
-    size_t ldc;
-    float alpha, beta;
+    output sums; /* which the tiles update */
+    output c;    /* which the sums then go to, if `finishes` */
+    bool finishes;
 } slab_product;
 
-/* A tile that overhangs C is computed aside. */
-static void update_edge(const tile_kernel *kernel, const tile_update *tile, size_t rows,
+/* A tile that overhangs the sums is computed aside. */
+static void update_edge(const schedule *plan, packed_tile tile, output to, size_t rows,
                         size_t columns)
 {
-    alignas(TEAM_CACHE_LINE) float sums[MAX_TILE_FLOATS];
-    tile_update aside = *tile;
-    aside.c = sums;
-    aside.ldc = kernel->columns;
-    aside.beta = 0;
-    kernel->update(&aside);
-    for (size_t row = 0; row < rows; row++) {
-        float *c = tile->c + row * tile->ldc;
-        for (size_t column = 0; column < columns; column++)
-            update_element(&c[column], sums[row * aside.ldc + column], tile->beta);
-    }
+    alignas(LINE_BYTES) char aside[MAX_TILE_BYTES];
+    tile.c = aside;
+    tile.ldc = plan->tile->columns;
+    tile.alpha = 1;
+    tile.beta = 0;
+    plan->tile->update(&tile);
+    matrix sums = row_major(aside, to.type, rows, columns, tile.ldc);
+    plan->kernels->finish(&to, &sums);
 }
 
 static void multiply_tile_row(const void *data, size_t index)
 {
     const slab_product *slab = data;
-    const tile_kernel *kernel = slab->tile;
-    size_t depth = slab->a.depth;
+    const packed_kernel *kernel = slab->plan->tile;
     size_t block = index / slab->row_panels;
     size_t first_column = slab->column_panels * block / slab->blocks * kernel->columns;
-    size_t end_column = slab->column_panels * (block + 1) / slab->blocks * kernel->columns;
+    size_t end_column = min_u64(slab->column_panels * (block + 1) / slab->blocks * kernel->columns,
+                                slab->b.from.rows);
     size_t row = index % slab->row_panels * kernel->rows;
-    size_t next_row = (index + 1) % slab->row_panels * kernel->rows;
-    size_t rows = smaller(kernel->rows, slab->a.lines - row);
+    size_t rows = min_u64(kernel->rows, slab->a.from.rows - row);
 
-    tile_update tile = {.depth = depth,
-                        .a = slab->a.panels + row * depth,
-                        .ldc = slab->ldc,
-                        .alpha = slab->alpha,
-                        .beta = slab->beta};
     /* The next job's panel of A is in another core's cache or in L3. Each tile fetches a part. */
-    size_t fetched = 0;
+    size_t next_row = (index + 1) % slab->row_panels * kernel->rows;
+    const char *next_end = panel_at(&slab->a, next_row + kernel->rows);
+    packed_tile tile = {.depth = slab->a.from.columns,
+                        .a = panel_at(&slab->a, row),
+                        .upcoming = panel_at(&slab->a, next_row),
+                        .ldc = slab->sums.row_step,
+                        .alpha = slab->sums.alpha,
+                        .beta = slab->sums.beta};
+    size_t fetched = tile.depth / PACKED_TURN * LINE_BYTES;
     for (size_t column = first_column; column < end_column; column += kernel->columns) {
-        size_t columns = smaller(kernel->columns, slab->b.lines - column);
-        tile.b = slab->b.panels + column * depth;
-        tile.c = slab->c + row * slab->ldc + column;
-        tile.upcoming = slab->a.panels + (next_row + fetched) * depth;
-        fetched = smaller(fetched + STEPS_PER_TURN, kernel->rows - STEPS_PER_TURN);
+        size_t columns = min_u64(kernel->columns, end_column - column);
+        tile.b = panel_at(&slab->b, column);
+        tile.c = output_at(slab->sums, row, column).data;
         if (rows == kernel->rows && columns == kernel->columns)
             kernel->update(&tile);
         else
-            update_edge(kernel, &tile, rows, columns);
+            update_edge(slab->plan, tile, output_at(slab->sums, row, column), rows, columns);
+        if (tile.upcoming + fetched < next_end)
+            tile.upcoming += fetched;
+    }
+    if (slab->finishes) {
+        output c = output_at(slab->c, row, first_column);
+        matrix sums = row_major(output_at(slab->sums, row, first_column).data, slab->sums.type,
+                                rows, end_column - first_column, tile.ldc);
+        slab->plan->kernels->finish(&c, &sums);
     }
 }
 
 /* Blocks are made narrower than L2 allows where there are too few rows to share out. */
-static void multiply_slabs(team_member *member, slab_product *slab, size_t block_n)
+static void multiply_slabs(team_member *member, slab_product *slab)
 {
-    slab->row_panels = divide_up(slab->a.lines, slab->tile->rows);
-    slab->column_panels = divide_up(slab->b.lines, slab->tile->columns);
-    size_t to_fit = divide_up(slab->b.lines, block_n);
+    slab->row_panels = divide_up(slab->a.from.rows, slab->a.width);
+    slab->column_panels = divide_up(slab->b.from.rows, slab->b.width);
+    size_t to_fit = divide_up(slab->b.from.rows, slab->plan->block_n);
     size_t to_share = divide_up(LEAST_JOBS_PER_THREAD * member->team->size, slab->row_panels);
-    slab->blocks = smaller(to_fit > to_share ? to_fit : to_share, slab->column_panels);
+    slab->blocks = min_u64(max_u64(to_fit, to_share), slab->column_panels);
     team_share(member, multiply_tile_row, slab, slab->blocks * slab->row_panels);
 }
 
@@ -98,77 +113,81 @@ static size_t even_part(size_t total, size_t limit, size_t unit)
     return round_up(divide_up(total, divide_up(total, limit)), unit);
 }
 
-static size_t slab_floats(const blocking *sizes, size_t lines)
+/* Computes at most slab_m rows of C, and at most span_n columns if there is such a limit. */
+static void multiply_span(team_member *member, const schedule *plan, room room, matrix a, matrix b,
+                          output c)
 {
-    return round_up(lines * sizes->block_k, LINE_FLOATS);
-}
-
-/* A slab of A, followed by a slab of B, for one of the products that run side by side. */
-static float *find_slabs(const blocking *sizes, size_t slot)
-{
-    size_t misalignment = (uintptr_t)sizes->workspace / sizeof(float) % LINE_FLOATS;
-    size_t slot_floats = slab_floats(sizes, sizes->slab_m) + slab_floats(sizes, sizes->slab_n);
-    return sizes->workspace + (LINE_FLOATS - misalignment) % LINE_FLOATS + slot * slot_floats;
-}
-
-static void multiply_one(team_member *member, const product *one, const blocking *sizes,
-                         float *slabs)
-{
-    const tile_kernel *tile = sizes->tile;
-    size_t step_m = even_part(one->m, sizes->slab_m, tile->rows);
-    size_t step_n = even_part(one->n, sizes->slab_n, tile->columns);
-    size_t step_k = even_part(one->k, sizes->block_k, smaller(sizes->block_k, LINE_FLOATS));
-    slab_product slab = {
-        .tile = tile,
-        .a = {.panels = slabs, .width = tile->rows},
-        .b = {.panels = slabs + slab_floats(sizes, sizes->slab_m), .width = tile->columns},
-        .ldc = one->ldc,
-        .alpha = one->alpha};
-
-    for (size_t row = 0; row < one->m; row += step_m) {
-        for (size_t p = 0; p < one->k; p += step_k) {
-            slab.beta = p == 0 ? one->beta : 1;
-            slab.a.from = operand_from(one->a, row, p);
-            slab.a.lines = smaller(step_m, one->m - row);
-            slab.a.depth = smaller(step_k, one->k - p);
-            team_share(member, pack_job, &slab.a, pack_job_count(&slab.a));
-
-            for (size_t column = 0; column < one->n; column += step_n) {
-                slab.b.from = operand_from(one->b, column, p);
-                slab.b.lines = smaller(step_n, one->n - column);
-                slab.b.depth = slab.a.depth;
-                team_share(member, pack_job, &slab.b, pack_job_count(&slab.b));
-                team_wait(member);
-
-                slab.c = one->c + row * one->ldc + column;
-                multiply_slabs(member, &slab, sizes->block_n);
-                team_wait(member);
-            }
-        }
+    output sums = {.data = room.sums, .type = plan->kernels->real, .row_step = plan->span_n};
+    sums.alpha = 1;
+    if (plan->span_n == 0) {
+        sums = (output){c.data, .type = c.type, .row_step = c.row_step, .alpha = c.alpha,
+                        .beta = c.beta};
+        c.alpha = 1;
+        c.beta = 0;
     }
+    size_t step_n = even_part(b.rows, plan->slab_n, plan->tile->columns);
+    size_t step_k = even_part(a.columns, plan->block_k, DEPTH_UNIT);
+    slab_product slab = {.plan = plan,
+                         .a = {plan->kernels, .panels = room.a, .width = plan->tile->rows},
+                         .b = {plan->kernels, .panels = room.b, .width = plan->tile->columns}};
+
+    for (size_t p = 0; p < a.columns; p += step_k) {
+        slab.finishes = p + step_k >= a.columns && (plan->span_n || c.bias || c.relu);
+        slab.a.from = columns_of(a, p, step_k);
+        team_share(member, pack_job, &slab.a, pack_job_count(&slab.a));
+        for (size_t column = 0; column < b.rows; column += step_n) {
+            slab.b.from = columns_of(rows_of(b, column, step_n), p, step_k);
+            team_share(member, pack_job, &slab.b, pack_job_count(&slab.b));
+            team_wait(member);
+
+            slab.sums = output_at(sums, 0, column);
+            slab.c = output_at(c, 0, column);
+            multiply_slabs(member, &slab);
+            team_wait(member);
+        }
+        sums.beta = 1;
+    }
+}
+
+static room find_room(const schedule *plan, size_t rank)
+{
+    size_t size = size_of(plan->kernels->real);
+    size_t a_bytes = plan->slab_m * plan->block_k * size;
+    size_t b_bytes = plan->slab_n * plan->block_k * size;
+    char *start = plan->workspace + rank * (a_bytes + b_bytes + plan->slab_m * plan->span_n * size);
+    return (room){start, start + a_bytes, start + a_bytes + b_bytes};
+}
+
+static void multiply_one(team_member *member, const schedule *plan, room room, size_t index)
+{
+    product one = product_in_batch(plan->problem, index);
+    size_t m = one.a.rows, n = one.b.rows;
+    size_t step_m = even_part(m, plan->slab_m, plan->tile->rows);
+    size_t step_n = plan->span_n ? even_part(n, plan->span_n, plan->tile->columns) : n;
+    for (size_t row = 0; row < m; row += step_m)
+        for (size_t column = 0; column < n; column += step_n)
+            multiply_span(member, plan, room, rows_of(one.a, row, step_m),
+                          rows_of(one.b, column, step_n), output_at(one.c, row, column));
 }
 
 static void work_together(void *data, size_t rank)
 {
     schedule *plan = data;
     team_member member = {.team = &plan->team, .rank = rank};
-    for (size_t index = 0; index < plan->problem->batch; index++) {
-        product one = product_in_batch(plan->problem, index);
-        multiply_one(&member, &one, plan->sizes, find_slabs(plan->sizes, 0));
-    }
+    for (size_t index = 0; index < plan->problem->batch; index++)
+        multiply_one(&member, plan, find_room(plan, 0), index);
 }
 
 typedef struct lone_worker {
     const schedule *plan;
     team_member *alone;
-    float *slabs;
+    room room;
 } lone_worker;
 
 static void multiply_alone(const void *data, size_t index)
 {
     const lone_worker *worker = data;
-    product one = product_in_batch(worker->plan->problem, index);
-    multiply_one(worker->alone, &one, worker->plan->sizes, worker->slabs);
+    multiply_one(worker->alone, worker->plan, worker->room, index);
 }
 
 static void work_side_by_side(void *data, size_t rank)
@@ -178,30 +197,45 @@ static void work_side_by_side(void *data, size_t rank)
     team_init(&team_of_one, 1);
     team_member alone = {.team = &team_of_one};
     team_member member = {.team = &plan->team, .rank = rank};
-    lone_worker worker = {plan, &alone, find_slabs(plan->sizes, rank)};
+    lone_worker worker = {plan, &alone, find_room(plan, rank)};
     team_share(&member, multiply_alone, &worker, plan->problem->batch);
 }
 
-static double work_in_one(const product *problem)
+static const packed_kernel *find_tile(const micro_kernels *kernels, size_t rows)
 {
-    size_t per_step = problem->m * problem->n + PACKING_COST * (problem->m + problem->n);
-    return (double)per_step * (double)problem->k;
+    for (size_t i = 1; i < kernels->packed_count; i++)
+        if (kernels->packed[i].rows == rows)
+            return &kernels->packed[i];
+    return &kernels->packed[0];
 }
 
-void multiply_packed(const host_call *call, const product *problem, const blocking *sizes)
+/* How many threads some products can keep busy, if each is to get at least its share. */
+static size_t threads_for(const product *problem, size_t count, size_t available)
 {
-    bool side_by_side = sizes->side_by_side > 1;
-    double work = work_in_one(problem) * (double)(side_by_side ? problem->batch : 1);
-    size_t available = side_by_side ? smaller(call->threads, sizes->side_by_side) : call->threads;
-    size_t threads = threads_for(work, LEAST_SHARE, smaller(available, TEAM_MAX_SIZE));
+    size_t m = problem->a.rows, n = problem->b.rows;
+    double work = (double)(m * n + PACKING_COST * (m + n)) * (double)(problem->a.columns * count);
+    double shares = work / LEAST_SHARE;
+    return shares < (double)available ? (size_t)shares : available;
+}
 
+void multiply_packed(const host_call *call, const micro_kernels *kernels, const product *problem,
+                     const launch_arg *args)
+{
     schedule plan; /* not cleared: most of it is counters for threads that aren't there */
+    plan.kernels = kernels;
+    plan.tile = find_tile(kernels, args[PACKED_TILE_M].u32);
     plan.problem = problem;
-    plan.sizes = sizes;
-    team_init(&plan.team, threads);
-    if (threads == 1)
-        work_together(&plan, 0);
+    plan.block_k = args[PACKED_BLOCK_K].u32;
+    plan.block_n = args[PACKED_BLOCK_N].u32;
+    plan.slab_m = args[PACKED_SLAB_M].u32;
+    plan.slab_n = args[PACKED_SLAB_N].u32;
+    plan.span_n = args[PACKED_SPAN_N].u32;
+    plan.workspace = align_to_line(host_pointer(args[PACKED_WORKSPACE].buffer));
+
+    size_t rooms = args[PACKED_SIDE_BY_SIDE].u32;
+    if (rooms > 1)
+        team_run(&plan.team, call, threads_for(problem, problem->batch, rooms), work_side_by_side,
+                 &plan);
     else
-        call->parallel_for(call->pool, side_by_side ? work_side_by_side : work_together, &plan,
-                           threads);
+        team_run(&plan.team, call, threads_for(problem, 1, call->threads), work_together, &plan);
 }

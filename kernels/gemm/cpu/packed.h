@@ -5,14 +5,19 @@
 #include "kernels/gemm/cpu/micro_kernels.h"
 #include "kernels/gemm/cpu/product.h"
 
-/* Upper limits, which packed.yaml derives. Those along m and n are whole numbers of tiles. */
-typedef struct blocking {
-    const tile_kernel *tile;
-    size_t block_k;        /* the depth of a panel */
-    size_t block_n;        /* the columns of B that a thread keeps in L2 */
-    size_t slab_m, slab_n; /* the rows of A and the columns of B that are packed at once */
-    size_t side_by_side;   /* the products of a batch that the workspace has slabs for */
-    float *workspace;
-} blocking;
+/* packed.yaml's own arguments, all u32 but the workspace. The sizes are upper limits, and those
+ * along m and n are whole numbers of tiles. */
+enum packed_arg {
+    PACKED_TILE_M,
+    PACKED_BLOCK_K, /* the depth of a panel: a multiple of 16 */
+    PACKED_BLOCK_N, /* the columns of B that a thread keeps in L2 */
+    PACKED_SLAB_M,  /* the rows of A and the columns of B that are packed at once */
+    PACKED_SLAB_N,
+    PACKED_SPAN_N,       /* the columns of C whose sums are kept aside; 0 if C holds reals */
+    PACKED_SIDE_BY_SIDE, /* the products of a batch that the workspace has room for */
+    PACKED_WORKSPACE,
+    PACKED_ARG_COUNT
+};
 
-void multiply_packed(const host_call *call, const product *problem, const blocking *sizes);
+void multiply_packed(const host_call *call, const micro_kernels *kernels, const product *problem,
+                     const launch_arg *args);

@@ -1,21 +1,7 @@
-# What the cpu variants share. Each adds TILE_M and TILE_N: the shape of one of its tile kernels.
-when: DTYPE == 'f32'
-depends:
-  - driver.c
-  - driver.h
-  - micro_kernels.h
-  - pack.c
-  - pack.h
-  - packed.c
-  - packed.h
-  - product.h
-  - team.c
-  - team.h
-  - thin.c
-  - thin.h
-  - thin_template.h
-  - tile_template.h
-  - vector_template.h
+# Products of any shape. Each variant adds TILE_M and TILE_N: the shape of one of its packed tiles.
+base: common.yaml
+source: driver.c
+entry: gemm_packed
 
 params:
   # A panel of A and a panel of B, in percent of L1. Above 100 they stream from L2, which often
@@ -29,9 +15,9 @@ params:
 defines:
   L1_BYTES: device.l1_cache if device.l1_cache > 0 else 32768
   L2_BYTES: device.l2_cache if device.l2_cache > 0 else 524288
-  DEPTH_IN_L1: L1_BYTES * L1_SHARE // 100 // (4 * (TILE_M + TILE_N))
+  DEPTH_IN_L1: L1_BYTES * L1_SHARE // 100 // (ACC_BYTES * (TILE_M + TILE_N))
   BLOCK_K: 16 * max(1, min(ceil(DEPTH_IN_L1 / 16), ceil(k / 16), 128))
-  BLOCK_N: TILE_N * max(1, min(L2_BYTES * L2_SHARE // 100 // (4 * BLOCK_K), 1024) // TILE_N)
+  BLOCK_N: TILE_N * max(1, min(L2_BYTES * L2_SHARE // 100 // (ACC_BYTES * BLOCK_K), 1024) // TILE_N)
   # The products of a batch get a thread each if they are small, and sharing one would gain little.
   WORK: m * n * max(k, 1)
   APART: WORK <= 2 ** 20 or (WORK <= 2 ** 24 and 2 * batch > device.compute_units)
@@ -40,8 +26,8 @@ defines:
   SLAB_BLOCKS: 1 if SIDE_BY_SIDE > 1 else device.compute_units
   SLAB_M: TILE_M * ceil(min(m, SLAB_ROWS) / TILE_M)
   SLAB_N: TILE_N * ceil(min(n, BLOCK_N * SLAB_BLOCKS) / TILE_N)
-  # In floats: 16 to align to a cache line, and 256 that the last tile prefetches past its panel.
-  SLACK: 16 + 256
+  # Sums for a narrower C are kept aside. A is packed again for each such span of columns.
+  SPAN_N: max(SLAB_N, TILE_N * ceil(min(n, 2048) / TILE_N)) if OUT_ID != ACC_ID else 0
 
 args:
   - {name: tile_m, type: u32, value: TILE_M}
@@ -49,13 +35,11 @@ args:
   - {name: block_n, type: u32, value: BLOCK_N}
   - {name: slab_m, type: u32, value: SLAB_M}
   - {name: slab_n, type: u32, value: SLAB_N}
+  - {name: span_n, type: u32, value: SPAN_N}
   - {name: side_by_side, type: u32, value: SIDE_BY_SIDE}
 
-constraints:
-  - not bias and not relu
-
 workspace:
-  # A product with one row or one column is not packed.
+  # With 16 more to align it to a cache line.
   - name: packed
-    type: f32
-    size: SLACK + (SIDE_BY_SIDE * (SLAB_M + SLAB_N) * BLOCK_K if min(m, n) > 1 else 0)
+    type: ACC
+    size: 16 + SIDE_BY_SIDE * ((SLAB_M + SLAB_N) * BLOCK_K + SLAB_M * SPAN_N)

@@ -1,8 +1,7 @@
 name: portable
 base: packed.yaml
-source: portable.c
-entry: gemm_portable
 params:
   TILE_M: [4, 6]
 defines:
-  TILE_N: 8
+  ISA: PORTABLE
+  TILE_N: 2 * 16 // ACC_BYTES

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <stdbool.h>
 
+#include "backends/support/numbers.h"
 #include "backends/support/spin.h"
 
 /* Jobs take microseconds. After a longer wait, the job's thread probably needs this core. */
@@ -14,6 +15,16 @@ void team_init(team *crew, size_t size)
     atomic_init(&crew->finished.value, 0);
     for (size_t rank = 0; rank < size; rank++)
         atomic_init(&crew->next[rank].value, 0);
+}
+
+void team_run(team *crew, const host_call *call, size_t wanted,
+              void (*member)(void *data, size_t rank), void *data)
+{
+    team_init(crew, max_u64(1, min_u64(min_u64(wanted, call->threads), TEAM_MAX_SIZE)));
+    if (crew->size == 1)
+        member(data, 0);
+    else
+        call->parallel_for(call->pool, member, data, crew->size);
 }
 
 /* A counter below `first` is left from an earlier round. One past `end` is in a later round. */

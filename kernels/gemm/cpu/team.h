@@ -9,6 +9,8 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
+#include "backends/program.h"
+
 enum { TEAM_MAX_SIZE = 256, TEAM_CACHE_LINE = 64 };
 
 typedef struct team_counter {
@@ -32,6 +34,10 @@ typedef void team_job(const void *data, size_t index);
 
 /* The size is from 1 to TEAM_MAX_SIZE. */
 void team_init(team *crew, size_t size);
+
+/* Starts a team of about the wanted size, as far as the call has threads, and runs each member. */
+void team_run(team *crew, const host_call *call, size_t wanted,
+              void (*member)(void *data, size_t rank), void *data);
 
 /* One round. Returns when each job below count has been begun by some member. */
 void team_share(team_member *member, team_job *job, const void *data, size_t count);

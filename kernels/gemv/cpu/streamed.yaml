@@ -1,0 +1,10 @@
+# GEMM's streamed method, with x as a matrix of one column.
+base: ../../gemm/cpu/streamed.yaml
+source: driver.c
+entry: gemv_streamed
+
+defines:
+  LONG: max(Y_LENGTH, 1)
+  SHORT: 1
+  SUMMED: max(X_LENGTH, 1)
+  ALONG: not trans
