@@ -1,6 +1,7 @@
 # What the CUDA variants share. Each defines BLOCK_M, BLOCK_N and BLOCK_K; and FILL, WARPS_K and
 # LARGEST_CLUSTER, which say how k is cut. See slice.cuh.
 base: ../partials.yaml
+entry: gemm
 
 defines:
   TRANS_A: trans_a
