@@ -1,6 +1,6 @@
 /* A sweep goes through k in blocks. It copies the small operand's block, and multiplies it by the
- * large one's. Meanwhile the tiles prefetch what comes next of that, in the order of its addresses,
- * so that reading and arithmetic overlap. The large operand is copied, a tile's share at a time,
+ * large one's. Meanwhile what comes next of that is prefetched, in the order of its addresses, so
+ * that reading and arithmetic overlap. The large operand is copied, a tile's share at a time,
  * only where it has to be widened or filled up. */
 #include "kernels/gemm/cpu/sweep.h"
 
@@ -38,7 +38,8 @@ static lookahead look_at(matrix next, size_t tiles, size_t depth)
     size_t size = size_of(next.type), step = next.row_step * size;
     bool aligned = ((uintptr_t)next.data | step) % LINE_BYTES == 0;
     size_t bytes = next.columns * size + (aligned ? 0 : LINE_BYTES - 1);
-    size_t rows = next.columns ? next.rows : 0, turns = tiles * divide_up(depth, PLAIN_TURN);
+    size_t rows = next.columns ? next.rows : 0;
+    size_t turns = max_u64(tiles * divide_up(depth, PLAIN_TURN), 1);
     return (lookahead){.row = next.data,
                        .row_bytes = bytes,
                        .step_bytes = step,
