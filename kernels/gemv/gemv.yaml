@@ -99,5 +99,10 @@ variants:
   - {name: neon, base: cpu/streamed.yaml, requires: [neon], defines: {ISA: NEON}}
   - {name: portable, base: cpu/streamed.yaml, defines: {ISA: PORTABLE}}
   - {name: cublas, base: library.yaml, library: cublas}
-  - {name: clblast, base: library.yaml, library: clblast, when: DTYPE == 'f32'}
+  - name: clblast
+    base: library.yaml
+    library: clblast
+    when: DTYPE == 'f32'
+    # It reads y even when beta is 0, and so would keep a NaN.
+    constraints: [accumulate]
   - {name: openblas, base: library.yaml, library: openblas, when: DTYPE_BYTES >= 4}
