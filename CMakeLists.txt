@@ -39,7 +39,7 @@ sources(base_sources backends/support/*.c backends/dtype.c backends/target.c
         kernels/arithmetic.c kernels/expr.c kernels/kernel.c kernels/pairs.c)
 add_library(ktune-base OBJECT ${base_sources})
 
-sources(manifest_sources tuner/manifest/*.c tuner/support/memory.c)
+sources(manifest_sources tuner/manifest/*.c tuner/generate/emit.c tuner/support/memory.c)
 list(FILTER manifest_sources EXCLUDE REGEX "/profile\\.c$")
 add_library(ktune-manifest OBJECT ${manifest_sources})
 target_link_libraries(ktune-manifest PUBLIC PkgConfig::TUNER ${CSV_LIBRARY})

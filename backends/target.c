@@ -1,6 +1,7 @@
 #include "backends/target.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "backends/support/text.h"
 
@@ -27,6 +28,22 @@ static const char *const limit_units[LIMIT_COUNT] = {
     [LIMIT_BUFFER] = "bytes in one buffer",
     [LIMIT_MEMORY] = "bytes of memory",
 };
+
+ktune_status features_parse(const char *list, uint32_t *out_features)
+{
+    *out_features = 0;
+    for (size_t length; *(list += strspn(list, ", ")); list += length) {
+        feature found = 0;
+        length = strcspn(list, ", ");
+        while (found < FEATURE_COUNT &&
+               (strncmp(feature_names[found], list, length) != 0 || feature_names[found][length]))
+            found++;
+        if (found == FEATURE_COUNT)
+            return fail(KTUNE_INVALID, "unknown feature '%.*s'", (int)length, list);
+        *out_features |= FEATURE_BIT(found);
+    }
+    return KTUNE_OK;
+}
 
 void target_set_pci_address(target *target, uint32_t domain, uint32_t bus, uint32_t device)
 {

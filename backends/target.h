@@ -57,8 +57,8 @@ typedef struct target {
     char topology[MAX_NAME];
     char pci_address[MAX_SHORT_NAME];
     uint8_t uuid[UUID_SIZE];
-    uint32_t ordinal; /* among the backend's own targets */
-    uint32_t vendor_id;
+    uint32_t ordinal;              /* among the backend's own targets */
+    uint32_t vendor_id, device_id; /* as on the PCI bus; 0 if unknown */
     uint32_t features;
     bool is_gpu;
     uint64_t limits[LIMIT_COUNT];
@@ -73,6 +73,9 @@ static inline void target_grant(target *target, feature feature, bool present)
 {
     target->features |= present ? FEATURE_BIT(feature) : 0;
 }
+
+/* From names with commas between. */
+ktune_status features_parse(const char *list, uint32_t *out_features);
 
 void target_set_pci_address(target *target, uint32_t domain, uint32_t bus, uint32_t device);
 

@@ -5,6 +5,7 @@
 
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
+#include "kernels/operators.h"
 
 void candidate_init(candidate *candidate, const kernel *kernel, const variant *variant,
                     const target *target, const shape *shape)
@@ -16,7 +17,7 @@ void candidate_init(candidate *candidate, const kernel *kernel, const variant *v
         candidate->slots[SLOT_SIZES + i] = integer_value(shape->sizes[i]);
     for (size_t i = 0; i < LIMIT_COUNT; i++)
         candidate->slots[SLOT_LIMITS + i] = integer_value((int64_t)target->limits[i]);
-    for (size_t i = 0; i < variant->arg_count; i++)
+    for (size_t i = 0; i < MAX_ARGS + MAX_LOCALS; i++)
         candidate->slots[SLOT_ALIGNMENTS + i] = integer_value(FULL_ALIGNMENT);
     config config = variant_default(variant);
     candidate_choose(candidate, &config);
@@ -112,7 +113,8 @@ ktune_status candidate_arg(candidate *candidate, const arg_spec *arg, launch_arg
     return KTUNE_OK;
 }
 
-static ktune_status check_shared_memory(candidate *candidate, const launch_spec *launch)
+ktune_status candidate_shared_memory(candidate *candidate, const launch_spec *launch,
+                                     uint64_t *out_bytes)
 {
     uint64_t need, bytes;
     TRY(count_bytes(candidate, launch->shared, 1, &need));
@@ -131,22 +133,37 @@ static ktune_status check_shared_memory(candidate *candidate, const launch_spec 
             need += bytes;
         }
     }
-    return target_check(candidate->target, LIMIT_SHARED_MEMORY, need);
+    *out_bytes = need;
+    return KTUNE_OK;
 }
 
-static ktune_status check_buffers(candidate *candidate, const launch_spec *launch)
+/* Most scalars are small counts, which any type of 32 bits or more holds. */
+static bool is_surely_held(candidate *candidate, const arg_spec *arg)
 {
-    for (size_t i = 0; i < launch->arg_count; i++) {
-        const arg_spec *arg = &candidate->variant->args[launch->args[i]];
+    double number;
+    return arg->declared.kind == ARG_SCALAR && arg->declared.lanes == 1 &&
+           dtypes[arg->declared.type].size >= 4 &&
+           expr_compute(arg->values[0], candidate->slots, &number) &&
+           (dtype_is_float(arg->declared.type) ||
+            (number >= 0 && number <= INT32_MAX && (int32_t)number == number));
+}
+
+static ktune_status check_args(candidate *candidate)
+{
+    const variant *variant = candidate->variant;
+    bool portable = variant_is_portable(variant);
+    for (const arg_spec *arg = variant->args; arg < variant->args + variant->arg_count; arg++) {
         launch_arg sized;
+        if (is_surely_held(candidate, arg))
+            continue;
         TRY(candidate_arg(candidate, arg, &sized));
         if (target_check(candidate->target, LIMIT_BUFFER, sized.bytes) != KTUNE_OK)
             return fail(KTUNE_OVER_LIMIT, "'%s' %s", arg->declared.name, ktune_last_error());
-        uint64_t count = sized.bytes / dtypes[arg->declared.type].size;
-        if (launch->language == LANGUAGE_PORTABLE && count > INT32_MAX)
+        uint64_t element = dtypes[arg->declared.type].size;
+        if (portable && sized.bytes > INT32_MAX * element)
             return fail(KTUNE_OVER_LIMIT,
                         "'%s' has %" PRIu64 " elements; a portable kernel indexes %d",
-                        arg->declared.name, count, INT32_MAX);
+                        arg->declared.name, sized.bytes / element, INT32_MAX);
     }
     return KTUNE_OK;
 }
@@ -154,13 +171,15 @@ static ktune_status check_buffers(candidate *candidate, const launch_spec *launc
 static ktune_status check_launch(candidate *candidate, const launch_spec *launch, device_rule rule)
 {
     uint32_t axes[3];
-    if (rule == RULE_BUFFERS)
-        return check_buffers(candidate, launch);
+
     if (launch->vendor ||
         (launch->language == LANGUAGE_HOST && !candidate->target->limits[LIMIT_WORKGROUP]))
         return KTUNE_OK;
-    if (rule == RULE_SHARED_MEMORY)
-        return check_shared_memory(candidate, launch);
+    if (rule == RULE_SHARED_MEMORY) {
+        uint64_t bytes;
+        TRY(candidate_shared_memory(candidate, launch, &bytes));
+        return target_check(candidate->target, LIMIT_SHARED_MEMORY, bytes);
+    }
     if (rule == RULE_GROUPS)
         return evaluate_axes(candidate, launch->groups, LIMIT_GROUPS_X, axes);
     TRY(evaluate_axes(candidate, launch->workgroup, LIMIT_WORKGROUP_X, axes));
@@ -173,10 +192,12 @@ ktune_status candidate_check_rule(candidate *candidate, size_t rule)
 {
     const variant *variant = candidate->variant;
     if (rule < variant->constraint_count) {
-        value holds;
-        TRY(expr_evaluate(variant->constraints[rule], candidate->slots, &holds));
-        return value_truth(holds) ? KTUNE_OK : KTUNE_UNSUPPORTED;
+        double holds;
+        TRY(expr_number(variant->constraints[rule], candidate->slots, &holds));
+        return holds != 0 ? KTUNE_OK : KTUNE_UNSUPPORTED;
     }
+    if (rule == variant->constraint_count + RULE_BUFFERS)
+        return check_args(candidate);
     for (size_t i = 0; i < variant->launch_count; i++)
         TRY(check_launch(candidate, &variant->launches[i], rule - variant->constraint_count));
     return KTUNE_OK;
@@ -185,6 +206,11 @@ ktune_status candidate_check_rule(candidate *candidate, size_t rule)
 ktune_status candidate_check(candidate *candidate)
 {
     TRY(variant_check_target(candidate->variant, candidate->target));
+    return candidate_check_rules(candidate);
+}
+
+ktune_status candidate_check_rules(candidate *candidate)
+{
     for (size_t rule = 0; rule < rule_count(candidate->variant); rule++) {
         ktune_status status = candidate_check_rule(candidate, rule);
         if (status == KTUNE_UNSUPPORTED)
@@ -192,6 +218,15 @@ ktune_status candidate_check(candidate *candidate)
         TRY(status);
     }
     return KTUNE_OK;
+}
+
+ktune_status candidate_enter(candidate *candidate, const kernel *kernel, const target *target,
+                             const shape *shape, const entrant *entrant, const uint8_t *alignments)
+{
+    candidate_init(candidate, kernel, &kernel->variants[entrant->variant], target, shape);
+    candidate_choose(candidate, &entrant->config);
+    candidate_align(candidate, alignments);
+    return candidate_check(candidate);
 }
 
 ktune_status candidate_default(candidate *candidate, const kernel *kernel, const target *target,
@@ -215,6 +250,20 @@ ktune_status candidate_default(candidate *candidate, const kernel *kernel, const
         }
     }
     return fail(status, "%s: %s", kernel->name, reason);
+}
+
+void candidate_count_tiles(candidate *candidate, double *out_whole, double *out_filled)
+{
+    const expr *const *axes = candidate->variant->tiles;
+    *out_whole = *out_filled = 1;
+    for (size_t i = 0; i < MAX_TILE_AXES && axes[i]; i++) {
+        double count;
+        int fault = 0;
+        if (expr_number(axes[i], candidate->slots, &count) != KTUNE_OK)
+            count = 1;
+        *out_whole *= kt_ceil(count, &fault);
+        *out_filled *= count;
+    }
 }
 
 const char *rule_name(const variant *variant, size_t rule)

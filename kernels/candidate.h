@@ -41,7 +41,13 @@ uint64_t rule_params(const variant *variant, size_t rule);
 /* KTUNE_UNSUPPORTED for a broken constraint, and KTUNE_OVER_LIMIT for a limit of the device. Any
  * other failure is a fault in the manifest. */
 ktune_status candidate_check_rule(candidate *candidate, size_t rule);
-ktune_status candidate_check(candidate *candidate);
+ktune_status candidate_check_rules(candidate *candidate);
+ktune_status
+candidate_check(candidate *candidate); /* the rules, and the variant against the target */
+
+/* Makes the candidate and checks it. NULL alignments are full ones. */
+ktune_status candidate_enter(candidate *candidate, const kernel *kernel, const target *target,
+                             const shape *shape, const entrant *entrant, const uint8_t *alignments);
 
 /* Takes the first variant whose default config is legal: what runs where nothing is tuned. */
 ktune_status candidate_default(candidate *candidate, const kernel *kernel, const target *target,
@@ -51,3 +57,8 @@ ktune_status candidate_grid(candidate *candidate, const launch_spec *launch, lau
 
 /* A scalar's value, or any other argument's size. */
 ktune_status candidate_arg(candidate *candidate, const arg_spec *arg, launch_arg *out_arg);
+ktune_status candidate_shared_memory(candidate *candidate, const launch_spec *launch,
+                                     uint64_t *out_bytes);
+
+/* The pieces that the work is cut into, and how many full ones it would make. */
+void candidate_count_tiles(candidate *candidate, double *out_whole, double *out_filled);

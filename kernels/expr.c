@@ -165,14 +165,44 @@ ktune_status expr_each(const expr *list, value *slots, expr_visitor *visit, void
     return locate(each(&(evaluation){slots, 0}, list, visit, state), list);
 }
 
+ktune_status expr_number(const expr *expr, value *slots, double *out_number)
+{
+    value result;
+    if (expr_compute(expr, slots, out_number))
+        return KTUNE_OK;
+    TRY(expr_evaluate(expr, slots, &result));
+    *out_number = result.kind == VALUE_TEXT ? value_truth(result) : value_number(result);
+    return KTUNE_OK;
+}
+
+void expr_summarize(expr *node)
+{
+    uint32_t slot = node->op == EXPR_SLOT ? node->slot : SLOT_SIZES;
+    node->params =
+        slot >= SLOT_PARAMS && slot < SLOT_LIMITS ? UINT64_C(1) << (slot - SLOT_PARAMS) : 0;
+    node->reads_device = slot >= SLOT_LIMITS && slot < SLOT_LOCALS;
+    node->weight = 1;
+    const expr *parts[] = {node->a, node->b, node->c};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        node->params |= parts[i] ? parts[i]->params : 0;
+        node->reads_device |= parts[i] && parts[i]->reads_device;
+        node->weight += parts[i] ? parts[i]->weight : 0;
+    }
+}
+
 ktune_status expr_count(const expr *expr, value *slots, uint64_t fallback, uint64_t *out_count)
 {
     value result;
     *out_count = fallback;
     if (!expr)
         return KTUNE_OK;
+    double number;
+    if (expr_compute(expr, slots, &number) && number >= 0 && (double)(int64_t)number == number) {
+        *out_count = (uint64_t)(int64_t)number;
+        return KTUNE_OK;
+    }
     TRY(expr_evaluate(expr, slots, &result));
-    double number = value_number(result);
+    number = value_number(result);
     if (result.kind == VALUE_TEXT || number < 0 || number != floor(number) || number > 0x1p63) {
         char text[MAX_VALUE_TEXT];
         value_format(result, text);

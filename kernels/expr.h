@@ -1,12 +1,11 @@
-/* Expressions, which mean what they mean in Python. A manifest's are parsed by the tuner; the
- * built-in kernels' are constant data, so that the tuner and the runtime evaluate the same trees.
- */
+/* Expressions, which mean what they mean in Python. They are trees, which the tuner parses from a
+ * manifest and the runtime reads from a table. The built-in kernels' are constant data. */
 #pragma once
 
 #include "backends/program.h"
 #include "backends/target.h"
 
-enum { MAX_SIZES = 32, MAX_PARAMS = 64, MAX_LOCALS = 4 };
+enum { MAX_SIZES = 32, MAX_PARAMS = 64, MAX_LOCALS = 4, MAX_WEIGHT = 4096 };
 
 /* Every name stands for a slot in an array of values. */
 enum {
@@ -83,6 +82,9 @@ typedef struct expr {
     bool reads_device;        /* a limit or an alignment */
     uint32_t weight;          /* its nodes, a shared one counted each time */
     const char *text, *where; /* of a whole expression: as written, and FILE:LINE:COLUMN */
+    /* A built-in kernel's whole expression as C. It gives up, with *fault, on errors and on numbers
+     * that a double can't hold; then the tree has the answer. */
+    double (*compiled)(value *slots, int *fault);
 } expr;
 
 static inline value integer_value(int64_t integer)
@@ -113,6 +115,20 @@ void value_format(value value, char text[MAX_VALUE_TEXT]);
 
 /* A failure is KTUNE_INVALID, or KTUNE_OVER_LIMIT for an integer past 64 bits. */
 ktune_status expr_evaluate(const expr *expr, value *slots, value *out_value);
+
+/* Whether the compiled form has the value. */
+static inline bool expr_compute(const expr *expr, value *slots, double *out_number)
+{
+    int fault = !expr->compiled;
+    *out_number = fault ? 0 : expr->compiled(slots, &fault);
+    return !fault && *out_number > -0x1p53 && *out_number < 0x1p53;
+}
+
+/* Text counts as 1, or if empty as 0. */
+ktune_status expr_number(const expr *expr, value *slots, double *out_number);
+
+/* Sets what a node's parts imply: its parameters, whether it reads the device, and its weight. */
+void expr_summarize(expr *node);
 
 /* A whole number that is not negative; `fallback` for a NULL expression. */
 ktune_status expr_count(const expr *expr, value *slots, uint64_t fallback, uint64_t *out_count);

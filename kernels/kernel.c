@@ -25,3 +25,16 @@ config variant_default(const variant *variant)
         config.choices[i] = (uint16_t)variant->params[i].default_index;
     return config;
 }
+
+bool entrant_equal(const entrant *a, const entrant *b)
+{
+    return a->variant == b->variant && memcmp(&a->config, &b->config, sizeof a->config) == 0;
+}
+
+bool variant_is_portable(const variant *variant)
+{
+    for (size_t i = 0; i < variant->launch_count; i++)
+        if (variant->launches[i].language == LANGUAGE_PORTABLE)
+            return true;
+    return false;
+}

@@ -4,7 +4,14 @@
 #include "backends/vendor/vendor.h"
 #include "kernels/expr.h"
 
-enum { MAX_LAUNCHES = 8, MAX_VARIANTS = 64, MAX_CONSTRAINTS = 128, MAX_PAIRS_TEXT = 4096 };
+enum {
+    MAX_LAUNCHES = 8,
+    MAX_VARIANTS = 64,
+    MAX_CONSTRAINTS = 128,
+    MAX_PAIRS_TEXT = 4096,
+    MAX_VALUES = 4096,
+    MAX_TILE_AXES = 6
+};
 
 typedef struct size_spec {
     const char *name;
@@ -83,6 +90,8 @@ typedef struct variant {
     const expr *const *constraints;
     const arg_spec *args; /* the kernel's, then its own */
     const launch_spec *launches;
+    /* How many pieces the work has along each axis, before rounding up. NULL after the last. */
+    const expr *tiles[MAX_TILE_AXES];
     size_t param_count, constraint_count, arg_count, launch_count;
     uint64_t hash, part_hashes[HASH_PARTS];
 } variant;
@@ -94,6 +103,12 @@ typedef struct shape {
 typedef struct config {
     uint16_t choices[MAX_PARAMS]; /* indices in each parameter's values */
 } config;
+
+/* A config, with the index of its variant. */
+typedef struct entrant {
+    size_t variant;
+    config config;
+} entrant;
 
 /* A built-in kernel's reference on the host. It works in f64, and computes one part of the outputs
  * at a time, so that it can run on all cores or on a sample. */
@@ -115,7 +130,7 @@ typedef struct host_reference {
 
 typedef struct kernel {
     const char *name;
-    const char *path; /* of a user's manifest; NULL for a built-in kernel */
+    const char *path; /* of a user's manifest, perhaps empty; NULL for a built-in kernel */
     ktune_dtype dtype;
     const size_spec *sizes;
     const expr *const *rules; /* what every shape must obey */
@@ -150,3 +165,5 @@ const variant *variant_find(const kernel *kernel, const char *name);
 /* Whether the target compiles the variant's sources and has its features. */
 ktune_status variant_check_target(const variant *variant, const target *target);
 config variant_default(const variant *variant);
+bool entrant_equal(const entrant *a, const entrant *b);
+bool variant_is_portable(const variant *variant); /* in any of its launches */

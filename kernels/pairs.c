@@ -45,7 +45,8 @@ ktune_status shape_set(const kernel *kernel, shape *shape, const char *name, siz
 
 ktune_status shape_complete(const kernel *kernel, shape *shape)
 {
-    value slots[SLOT_COUNT], holds;
+    value slots[SLOT_COUNT];
+    double holds;
     for (size_t i = 0; i < kernel->size_count; i++) {
         const size_spec *spec = &kernel->sizes[i];
         if (shape->sizes[i] == NOT_SET && !spec->fallback)
@@ -55,8 +56,8 @@ ktune_status shape_complete(const kernel *kernel, shape *shape)
         slots[SLOT_SIZES + i] = integer_value(shape->sizes[i]);
     }
     for (size_t i = 0; i < kernel->rule_count; i++) {
-        TRY(expr_evaluate(kernel->rules[i], slots, &holds));
-        if (value_truth(holds))
+        TRY(expr_number(kernel->rules[i], slots, &holds));
+        if (holds != 0)
             continue;
         char text[MAX_PAIRS_TEXT];
         shape_format(kernel, shape, text);
@@ -141,16 +142,32 @@ void config_format(const variant *variant, const config *config, char text[MAX_P
         append_pair(text, &variant->params[i], config->choices[i]);
 }
 
-static bool has_pair(const char *text, const param_spec *param, size_t choice)
+/* Reads NAME=VALUE at `text`. NOT_SET if that is not one of the parameter's values. */
+static int read_choice(const param_spec *param, const char *text)
 {
-    char pair[MAX_PAIRS_TEXT];
-    pair[0] = '\0';
-    append_pair(pair, param, choice);
-    size_t length = strlen(pair);
-    for (const char *at = text; (at = strstr(at, pair)); at++)
-        if ((at == text || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
-            return true;
-    return false;
+    size_t length = strcspn(text, " ");
+    char pair[MAX_PAIRS_TEXT], *end;
+    int64_t integer = strtoll(text + strlen(param->name) + 1, &end, 10);
+    for (size_t choice = 0; choice < param->value_count; choice++) {
+        value known = param->values[choice];
+        pair[0] = '\0';
+        if (known.kind != VALUE_INTEGER)
+            append_pair(pair, param, choice);
+        if (known.kind == VALUE_INTEGER
+                ? end == text + length && end[-1] != '=' && known.integer == integer
+                : strlen(pair) == length && !memcmp(pair, text, length))
+            return (int)choice;
+    }
+    return NOT_SET;
+}
+
+static int find_choice(const param_spec *param, const char *text)
+{
+    size_t length = strlen(param->name);
+    for (const char *at = text; (at = strstr(at, param->name)); at++)
+        if ((at == text || at[-1] == ' ') && at[length] == '=')
+            return read_choice(param, at);
+    return NOT_SET;
 }
 
 bool config_parse(const variant *variant, const char *text, config *out_config)
@@ -160,11 +177,8 @@ bool config_parse(const variant *variant, const char *text, config *out_config)
     for (const char *next = text; *next; next++)
         pairs += *next == ' ';
     for (size_t i = 0; i < variant->param_count; i++) {
-        const param_spec *param = &variant->params[i];
-        size_t choice = 0;
-        while (choice < param->value_count && !has_pair(text, param, choice))
-            choice++;
-        if (choice == param->value_count)
+        int choice = find_choice(&variant->params[i], text);
+        if (choice == NOT_SET)
             return false;
         out_config->choices[i] = (uint16_t)choice;
     }

@@ -26,12 +26,9 @@ static bool add_if_legal(check *check, const entrant *entrant)
     candidate candidate;
     for (size_t i = 0; i < MAX_ARGS; i++)
         alignments[i] = check->crew.job.skew ? (uint8_t)check->crew.job.skew : FULL_ALIGNMENT;
-    candidate_init(&candidate, task->kernel, &task->kernel->variants[entrant->variant],
-                   task->target, &task->shape.shape);
-    candidate_choose(&candidate, &entrant->config);
-    candidate_align(&candidate, alignments);
-    bool fresh =
-        (task->variants >> entrant->variant & 1) && candidate_check(&candidate) == KTUNE_OK;
+    bool fresh = (task->variants >> entrant->variant & 1) &&
+                 candidate_enter(&candidate, task->kernel, task->target, &task->shape.shape,
+                                 entrant, alignments) == KTUNE_OK;
     for (size_t i = 0; i < check->count; i++)
         fresh &= !entrant_equal(&check->entrants[i], entrant);
     if (fresh)

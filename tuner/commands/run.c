@@ -4,11 +4,10 @@
 #include <stdlib.h>
 
 #include "tuner/commands/preflight.h"
-#include "tuner/search/tune.h"
+#include "tuner/search/campaign.h"
 #include "tuner/store/export.h"
 
 #define DEFAULT_BUDGET 600
-#define SCOUTING_SHARE 0.35
 
 typedef struct run {
     const options *options;
@@ -50,73 +49,44 @@ static bool explain_no_winner(run *run, const problem *problem)
     return kinds > 0;
 }
 
-/* A problem that can't be tuned does not stop the others. Only the database's failure does. */
-static ktune_status run_task(run *run, const task *task, double *out_promise)
+static ktune_status report_problem(void *state, const problem *problem, ktune_status status)
 {
-    problem problem;
-    TRY(problem_init(&problem, task->kernel, task->target, &task->shape, !run->options->warm));
-    problem.timeout = run->options->timeout;
-    TRY(problem_register(&run->store, &problem, true));
-    if (task == run->agenda.tasks || task->kernel != task[-1].kernel)
-        drop_excluded_winners(&run->store, &problem);
-    ktune_status status = tune_problem(&run->tuning, &problem, out_promise);
-    if (interrupted() || run->tuning.scouting)
-        return KTUNE_OK;
+    run *run = state;
     TRY(store_status(&run->store));
     if (status != KTUNE_OK)
-        fprintf(stderr, "%s %s on %s: %s\n", task->kernel->name, problem.text,
-                task->target->backend, ktune_last_error());
+        fprintf(stderr, "%s %s on %s: %s\n", problem->kernel->name, problem->text,
+                problem->target->backend, ktune_last_error());
     size_t rows = run->summary.row_count;
-    for (sqlite3_stmt *row = store_query(&run->store, "winner_of_problem", "i", problem.id);
+    for (sqlite3_stmt *row = store_query(&run->store, "winner_of_problem", "i", problem->id);
          store_next(&run->store, row);)
         sheet_query_row(&run->summary, row);
     run->failed +=
-        status != KTUNE_OK || (rows == run->summary.row_count && explain_no_winner(run, &problem));
+        status != KTUNE_OK || (rows == run->summary.row_count && explain_no_winner(run, problem));
     run->bad_input |= status == KTUNE_INVALID;
     return store_status(&run->store);
 }
 
-/* Shares the time until `end` among some tasks in proportion to their claims, and leaves each one's
- * promise in place of its claim. Time that one does not use goes to the rest. */
-static ktune_status run_round(run *run, size_t first, size_t count, double *claims, double end)
-{
-    tuning *tuning = &run->tuning;
-    double unserved = 0;
-    for (size_t i = 0; i < count; i++)
-        unserved += claims[i];
-    for (size_t i = 0; i < count && !interrupted(); i++) {
-        double now = seconds_now(), slice = (end - now) * fmin(claims[i] / fabs(unserved), 1);
-        unserved -= claims[i];
-        tuning->slice_end = now + slice - (tuning->scouting ? 0 : fmin(0.4 * slice, 3));
-        tuning->position = first + i + 1;
-        tuning->variants = run->agenda.tasks[first + i].variants;
-        TRY(run_task(run, &run->agenda.tasks[first + i], &claims[i]));
-    }
-    return KTUNE_OK;
-}
-
-/* Under a budget, `auto` first gives each of a target's shapes an equal look. The rest of the time
- * goes mostly to those that run often and were still improving. */
 static ktune_status run_target(run *run, size_t first, size_t count, double end)
 {
-    tuning *tuning = &run->tuning;
-    tuning->target_end = end;
-    double *claims = keep(count, sizeof *claims), total = 0;
-    for (size_t i = 0; i < count; i++)
-        claims[i] = 1;
-    tuning->scouting = count > 1 && isfinite(end) && tuning->strategy == STRATEGY_AUTO &&
-                       tuning->evals == UINT64_MAX;
-    if (tuning->scouting) {
-        TRY(run_round(run, first, count, claims,
-                      seconds_now() + SCOUTING_SHARE * (end - seconds_now())));
-        for (size_t i = 0; i < count; i++)
-            total += claims[i] *= run->agenda.tasks[first + i].shape.weight;
-        /* Every shape needs time for its final. */
-        for (size_t i = 0; i < count; i++)
-            claims[i] += total > 0 ? total / (double)count : 1;
+    campaign campaign = {.tuning = &run->tuning,
+                         .entries = keep(count, sizeof(campaign_entry)),
+                         .count = count,
+                         .first_position = first + 1,
+                         .evals = run->options->evals,
+                         .end = end,
+                         .decided = report_problem,
+                         .state = run};
+    for (size_t i = 0; i < count; i++) {
+        const task *task = &run->agenda.tasks[first + i];
+        problem *problem = &campaign.entries[i].problem;
+        campaign.entries[i].variants = task->variants;
+        TRY(problem_init(problem, task->kernel, task->target, &task->shape, !run->options->warm));
+        problem->timeout = run->options->timeout;
+        TRY(problem_register(&run->store, problem, true));
+        if (i == 0 || task->kernel != task[-1].kernel)
+            drop_excluded_winners(&run->store, problem);
     }
-    tuning->scouting = false;
-    return run_round(run, first, count, claims, end);
+    return campaign_run(&campaign);
 }
 
 static ktune_status run_tasks(run *run)
@@ -129,7 +99,7 @@ static ktune_status run_tasks(run *run)
                               .crew = &run->crew,
                               .strategy = options->strategy,
                               .seed = options->seed,
-                              .evals = options->evals,
+                              .shown_at = seconds_now(),
                               .more = options->more,
                               .run_end = end,
                               .hard_end = end - fmin(0.1 * budget, 2),

@@ -7,8 +7,6 @@
 #include "tuner/foreign/json.h"
 #include "tuner/search/space.h"
 
-enum { MAX_VALUES = 4096 };
-
 typedef struct builder {
     recording *recording;
     param_spec *params;

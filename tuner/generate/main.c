@@ -10,15 +10,17 @@
 
 #include "backends/dtype.h"
 #include "backends/support/file.h"
+#include "tuner/generate/emit.h"
 #include "tuner/manifest/manifest.h"
 
 static text head, body; /* what must be declared first, and the descriptors */
-static const expr **emitted;
-static size_t emitted_count;
+static emitter code = {.slot = "value", .read = "(double)v[%u].integer"};
+static uint64_t
+    other_params; /* a bit for each of the variant's that has a value that is no integer */
 
 #define PUT(...) fprintf(body.stream, __VA_ARGS__)
 #define PUT_NUMBER(owner, field) PUT("." #field " = %" PRId64 ", ", (int64_t)(owner)->field)
-#define PUT_TEXT(owner, field) put_text(body.stream, #field, (owner)->field)
+#define PUT_TEXT(owner, field) put_text(#field, (owner)->field)
 #define PUT_EXPRS(owner, field, count) put_exprs(#field, (owner)->field, count)
 #define PUT_EXPR(owner, field) put_exprs(#field, &(owner)->field, 1)
 #define PUT_ARRAY(type, owner, field, count, put_item)                  \
@@ -31,48 +33,53 @@ static size_t emitted_count;
         }                                                               \
     } while (0)
 
-static void put_text(FILE *stream, const char *field, const char *text)
+static void put_text(const char *field, const char *text)
 {
-    if (!text)
-        return;
-    fprintf(stream, ".%s = ", field);
-    print_c_string(stream, text, strlen(text));
-    fputs(", ", stream);
+    if (text)
+        PUT(".%s = %s, ", field, c_string(text));
 }
 
-static void print_value(FILE *stream, const value *value)
+static const char *c_value(value value)
 {
-    fprintf(stream, "{.kind = %d, ", value->kind);
-    if (value->kind == VALUE_TEXT)
-        put_text(stream, "text", value->text);
-    else if (value->kind == VALUE_REAL)
-        fprintf(stream, ".real = %a", value->real);
-    else
-        fprintf(stream, ".integer = %" PRId64, value->integer);
-    fputs("}", stream);
+    return value.kind == VALUE_TEXT
+               ? keep_format("{VALUE_TEXT, {.text = %s}}", c_string(value.text))
+           : value.kind == VALUE_REAL
+               ? keep_format("{VALUE_REAL, {.real = %a}}", value.real)
+               : keep_format("{VALUE_INTEGER, {%" PRId64 "}}", value.integer);
+}
+
+/* Compiled code takes every slot for an integer, and gives no text. */
+static bool is_arithmetic(const expr *expr)
+{
+    value known;
+    if (expr && emit_fold(&code, expr, &known))
+        return known.kind != VALUE_TEXT;
+    return !expr || (expr->op != EXPR_FOR && !(expr->params & other_params) &&
+                     is_arithmetic(expr->a) && is_arithmetic(expr->b) && is_arithmetic(expr->c));
+}
+
+static const char *expr_object(const expr *expr, bool whole)
+{
+    if (!expr)
+        return "NULL";
+    const char *a = expr_object(expr->a, false), *b = expr_object(expr->b, false),
+               *c = expr_object(expr->c, false);
+    const char *more = !whole
+                           ? ""
+                           : keep_format(".text = %s, .where = %s, .compiled = %s",
+                                         c_string(expr->text), c_string(basename(expr->where)),
+                                         is_arithmetic(expr) ? emit_function(&code, expr) : "NULL");
+    const char *fields = keep_format(
+        " = {.op = %d, .slot = %u, .constant = %s, .a = %s, .b = %s, .c = %s, .params = %" PRIu64
+        "U, .weight = %u, .reads_device = %d, %s};",
+        expr->op, expr->slot, c_value(expr->constant), a, b, c, expr->params, expr->weight,
+        expr->reads_device, more);
+    return keep_format("&%s", emit_once(&code, "static const expr", fields));
 }
 
 static const char *expr_address(const expr *expr)
 {
-    size_t index = 0;
-    while (index < emitted_count && emitted[index] != expr)
-        index++;
-    if (expr && index == emitted_count) {
-        const char *a = expr_address(expr->a), *b = expr_address(expr->b),
-                   *c = expr_address(expr->c);
-        index = APPEND(emitted, emitted_count, expr);
-        fprintf(head.stream,
-                "static const expr e%zu = {.op = %d, .slot = %u, .a = %s, .b = %s, .c = %s, "
-                ".params = %" PRIu64 "U, .weight = %u, .reads_device = %d, ",
-                index, expr->op, expr->slot, a, b, c, expr->params, expr->weight,
-                expr->reads_device);
-        put_text(head.stream, "text", expr->text);
-        put_text(head.stream, "where", expr->where ? basename(expr->where) : NULL);
-        fputs(".constant = ", head.stream);
-        print_value(head.stream, &expr->constant);
-        fputs("};\n", head.stream);
-    }
-    return expr ? keep_format("&e%zu", index) : "NULL";
+    return expr_object(expr, true);
 }
 
 static void put_expr(const expr *const *expr)
@@ -90,7 +97,7 @@ static void put_exprs(const char *field, const expr *const *exprs, size_t count)
 
 static void put_value(const value *value)
 {
-    print_value(body.stream, value);
+    PUT("%s", c_value(*value));
 }
 
 static void put_option(const char *const *option)
@@ -212,6 +219,10 @@ static void print_host_form(const variant *variant, const launch_spec *launch)
 
 static void put_variant(const variant *variant)
 {
+    other_params = 0;
+    for (size_t i = 0; i < variant->param_count; i++)
+        for (size_t j = 0; j < variant->params[i].value_count; j++)
+            other_params |= (uint64_t)(variant->params[i].values[j].kind != VALUE_INTEGER) << i;
     PUT("{.name = \"%s\", .features = %u, .hash = %" PRIu64 "U, ", variant->name, variant->features,
         variant->hash);
     for (size_t i = 0; i < HASH_PARTS; i++)
@@ -219,6 +230,7 @@ static void put_variant(const variant *variant)
     PUT_ARRAY(param_spec, variant, params, param_count, put_param);
     PUT_ARRAY(expr *const, variant, constraints, constraint_count, put_expr);
     PUT_ARRAY(arg_spec, variant, args, arg_count, put_arg);
+    PUT_EXPRS(variant, tiles, MAX_TILE_AXES);
     PUT_ARRAY(launch_spec, variant, launches, launch_count, put_launch);
     PUT("}");
     if (variant->launches[0].language == LANGUAGE_HOST && strstr(variant->launches[0].file, ".kc"))
@@ -257,7 +269,10 @@ static ktune_status generate(const char *output, const char *list, char **paths)
 {
     TRY(text_begin(&head));
     TRY(text_begin(&body));
-    fputs("/* Generated from the manifests. */\n#include \"kernels/kernel.h\"\n", head.stream);
+    fputs("/* Generated from the manifests. */\n#include \"kernels/kernel.h\"\n#include "
+          "\"kernels/operators.h\"\n",
+          head.stream);
+    code.stream = head.stream;
     PUT("const kernel *const %s[] = {\n", list);
     for (; *paths; paths++)
         TRY(input_try(put_kernels, *paths));

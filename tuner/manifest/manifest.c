@@ -23,6 +23,8 @@ static void read_sizes(const node *root, kernel *kernel)
     const node *names = stated                            ? stated
                         : node_length(shapes, MAX_SHAPES) ? node_item(shapes, 0)
                                                           : NULL;
+    if (!stated && names && is_spread(names))
+        names = node_get(names, "spread");
     if (!stated && names && names->kind != NODE_MAP)
         input_reject(names->where, "with shapes in a file, list their names as in 'sizes: [m, n]'");
     bool is_map = names && names->kind == NODE_MAP;

@@ -8,7 +8,7 @@
 
 #include "kernels/pairs.h"
 
-enum { MAX_NESTING = 64, MAX_WEIGHT = 4096, MAX_VALUES = 4096 };
+enum { MAX_NESTING = 64 };
 
 typedef struct parser {
     scope *scope;
@@ -68,13 +68,8 @@ static const spelling *accept_any(parser *parser, const spelling *spellings)
 
 static expr *make(const parser *parser, expr_op op, const expr *a, const expr *b, const expr *c)
 {
-    expr made = {.op = op, .a = a, .b = b, .c = c, .weight = 1};
-    const expr *parts[] = {a, b, c};
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        made.params |= parts[i] ? parts[i]->params : 0;
-        made.reads_device |= parts[i] && parts[i]->reads_device;
-        made.weight += parts[i] ? parts[i]->weight : 0;
-    }
+    expr made = {.op = op, .a = a, .b = b, .c = c};
+    expr_summarize(&made);
     if (made.weight > MAX_WEIGHT)
         input_reject(parser->source->where, "the expression has over %d terms", MAX_WEIGHT);
     return keep_copy(&made, sizeof made);
@@ -91,9 +86,7 @@ static const expr *slot(const parser *parser, size_t index)
 {
     expr *made = make(parser, EXPR_SLOT, NULL, NULL, NULL);
     made->slot = (uint32_t)index;
-    made->params =
-        index >= SLOT_PARAMS && index < SLOT_LIMITS ? UINT64_C(1) << (index - SLOT_PARAMS) : 0;
-    made->reads_device = index >= SLOT_LIMITS && index < SLOT_LOCALS;
+    expr_summarize(made);
     return made;
 }
 

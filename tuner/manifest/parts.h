@@ -5,8 +5,8 @@
 
 #define LAUNCH_KEYS \
     "source entry language helpers include options workgroup groups shared dynamic_shared pass"
-#define VARIANT_KEYS                                                             \
-    "requires params default specialize defines constraints workspace launches " \
+#define VARIANT_KEYS                                                                   \
+    "requires params default specialize defines constraints workspace launches tiles " \
     "depends " LAUNCH_KEYS
 
 ktune_dtype read_type(const node *name, uint32_t *out_lanes);

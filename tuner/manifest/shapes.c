@@ -66,6 +66,8 @@ void read_shapes(const kernel *kernel, const node *list, shape_list *shapes)
         const node *item = node_item(list, i);
         if (item->kind == NODE_SCALAR)
             read_shapes_csv(kernel, item->where, node_path(item), shapes);
+        else if (is_spread(item))
+            read_shapes_spread(kernel, item, shapes);
         else
             expand(kernel, item, 0, (listed_shape){shape_unset(), 1, 0}, shapes);
     }

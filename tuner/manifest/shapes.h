@@ -22,6 +22,10 @@ void shape_list_add(shape_list *list, const char *where, const listed_shape *sha
 /* Adds the shapes of a list of maps, in which a scalar names a CSV file. */
 void read_shapes(const kernel *kernel, const node *list, shape_list *shapes);
 
+/* In shapes_spread.c. */
+bool is_spread(const node *item);
+void read_shapes_spread(const kernel *kernel, const node *map, shape_list *shapes);
+
 /* In shapes_csv.c. */
 void read_shapes_csv(const kernel *kernel, const char *where, const char *path, shape_list *shapes);
 

@@ -170,6 +170,30 @@ static void read_launches(scope *scope, const node *map, variant *variant)
     variant->launches = launches;
 }
 
+/* A product of groups has an axis for each factor, and ceil(n / TILE) stands for n / TILE. */
+static void add_tile_axes(variant *variant, size_t *count, const expr *groups, const expr *whole)
+{
+    if (groups->op == EXPR_MULTIPLY && *count + 2 <= MAX_TILE_AXES / 2) {
+        add_tile_axes(variant, count, groups->a, whole);
+        add_tile_axes(variant, count, groups->b, whole);
+    } else if (*count < MAX_TILE_AXES) {
+        expr *axis = keep_copy(groups->op == EXPR_CEIL ? groups->a : groups, sizeof(expr));
+        axis->text = whole->text;
+        axis->where = whole->where;
+        variant->tiles[(*count)++] = axis;
+    }
+}
+
+static void read_tiles(scope *scope, const node *map, variant *variant)
+{
+    const node *list = node_get(map, "tiles");
+    const expr *const *groups = variant->launches[0].groups;
+    for (size_t i = 0; i < node_length(list, MAX_TILE_AXES); i++)
+        variant->tiles[i] = parse_expr(scope, node_item(list, i));
+    for (size_t axis = 0, count = 0; !list && axis < 3 && groups[axis]; axis++)
+        add_tile_axes(variant, &count, groups[axis], groups[axis]);
+}
+
 const node *variant_keys(const node *manifest, const node *entry)
 {
     const node *own = entry ? gather(entry, 0) : NULL;
@@ -202,5 +226,6 @@ variant read_variant(const kernel *kernel, const node *map)
     variant.constraints = constraints;
     read_args(&scope, map, &variant);
     read_launches(&scope, map, &variant);
+    read_tiles(&scope, map, &variant);
     return variant;
 }

@@ -21,12 +21,6 @@ static inline const char *trial_status_name(trial_status status)
     return names[status];
 }
 
-/* A config, with the index of its variant. */
-typedef struct entrant {
-    size_t variant;
-    config config;
-} entrant;
-
 typedef struct outcome {
     trial_status status;
     bool taints; /* the worker, whose memory or driver can no longer be trusted */

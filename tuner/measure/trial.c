@@ -4,8 +4,9 @@
 
 #include "tuner/support/statistics.h"
 
-enum { LEAST_SAMPLES = 3, MOST_SAMPLES = 11, TIMER_RETRIES = 8 };
+enum { LEAST_SAMPLES = 3, MOST_SAMPLES = 9, TIMER_RETRIES = 8 };
 #define SAMPLING_SECONDS 0.05
+#define STEADY_GPU_US 1500        /* of samples, past which a GPU's jitter no longer shows */
 #define SLOW_SAMPLING_SECONDS 0.5 /* past this, even one sample will do */
 
 ktune_status blame(ktune_status status, step step, outcome *out_outcome)
@@ -28,11 +29,8 @@ static ktune_status load(contender *contender, const entrant *entrant)
 {
     fixture *fixture = contender->fixture;
     candidate candidate;
-    candidate_init(&candidate, fixture->kernel, &fixture->kernel->variants[entrant->variant],
-                   rig_target(fixture->rig), &fixture->shape);
-    candidate_choose(&candidate, &entrant->config);
-    candidate_align(&candidate, fixture->alignments);
-    TRY(candidate_check(&candidate));
+    TRY(candidate_enter(&candidate, fixture->kernel, rig_target(fixture->rig), &fixture->shape,
+                        entrant, fixture->alignments));
     return call_prepare(&candidate, &fixture->rig->programs, &contender->call);
 }
 
@@ -106,11 +104,13 @@ ktune_status trial_run(fixture *fixture, const entrant *entrant, bool cold, doub
     contender contender = {0};
     TRY_TRIAL(trial_check(fixture, entrant, &contender, out_outcome));
     series times = {0};
+    bool is_gpu = rig_target(fixture->rig)->is_gpu;
     double started = seconds_now(), fastest = INFINITY;
     do {
         TRY_TRIAL(trial_sample(&contender, cold, &times.us[times.count], out_outcome));
         fastest = fmin(fastest, times.us[times.count++]);
-    } while (!has_enough(&times, fastest, best_us, seconds_now() - started));
+    } while (!has_enough(&times, fastest, best_us, seconds_now() - started) &&
+             !(is_gpu && fastest * (double)times.count > STEADY_GPU_US));
     out_outcome->samples = times.count;
     out_outcome->time_us = series_median(times);
     out_outcome->spread_us = deviation(times.us, times.count);

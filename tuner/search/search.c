@@ -9,11 +9,6 @@
 
 enum { SURVEY_STEPS = 1 << 21 };
 
-bool entrant_equal(const entrant *a, const entrant *b)
-{
-    return a->variant == b->variant && memcmp(&a->config, &b->config, sizeof a->config) == 0;
-}
-
 ktune_status search_create(const kernel *kernel, const target *target, const shape *shape,
                            uint64_t variants, strategy strategy, uint64_t seed, search *out_search)
 {

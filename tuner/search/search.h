@@ -36,5 +36,3 @@ ktune_status search_ask(search *search, double until, entrant *out_entrant, bool
 
 /* A config that failed has an infinite time. */
 void search_tell(search *search, const entrant *entrant, double time_us);
-
-bool entrant_equal(const entrant *a, const entrant *b);

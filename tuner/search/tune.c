@@ -23,7 +23,7 @@ typedef struct session {
     entrant fallback, holder; /* the default and the previous winner */
     bool has_fallback, has_holder;
     uint64_t tried, asked, quota; /* trials that exist; and that this run has started, and may */
-    double shown_at;
+
     double halfway_us, halfway_at; /* the best time when half of the slice had passed */
 } session;
 
@@ -46,12 +46,11 @@ static void name_spaces(session *session)
     SET_TEXT(session->spaces, "%016" PRIx64, hash);
 }
 
-static bool is_legal(const problem *problem, const entrant *entrant, candidate *out_candidate)
+static bool is_legal(const problem *problem, const entrant *entrant)
 {
-    candidate_init(out_candidate, problem->kernel, &problem->kernel->variants[entrant->variant],
-                   problem->target, &problem->shape);
-    candidate_choose(out_candidate, &entrant->config);
-    return candidate_check(out_candidate) == KTUNE_OK;
+    candidate candidate;
+    return candidate_enter(&candidate, problem->kernel, problem->target, &problem->shape, entrant,
+                           NULL) == KTUNE_OK;
 }
 
 static void resume(session *session)
@@ -61,10 +60,9 @@ static void resume(session *session)
     for (sqlite3_stmt *row = store_query(store, "trials_of_problem", "i", problem->id);
          store_next(store, row);) {
         entrant entrant;
-        candidate candidate;
         if (!column_entrant(row, problem->kernel, &entrant) ||
             sqlite3_column_int64(row, 3) != problem->variant_ids[entrant.variant] ||
-            !is_legal(problem, &entrant, &candidate))
+            !is_legal(problem, &entrant))
             continue;
         search_tell(&session->search, &entrant, column_time(row, 2));
         session->tried++;
@@ -109,6 +107,11 @@ static void hint_neighbours(session *session)
     free(hints);
 }
 
+static bool has_time_to_search(const tuning *tuning)
+{
+    return tuning->stage != STAGE_LEADERS && seconds_now() < tuning->slice_end;
+}
+
 static void give_hints(session *session)
 {
     const problem *problem = session->problem;
@@ -123,7 +126,11 @@ static void give_hints(session *session)
         if (!find_trial(session->tuning->store, problem, &session->fallback, &time_us))
             search_hint(&session->search, &session->fallback);
     }
-    if (session->tuning->strategy != STRATEGY_AUTO)
+    const tuning *tuning = session->tuning;
+    for (size_t i = 0; tuning->stage == STAGE_LEADERS && i < tuning->leader_count; i++)
+        if (is_legal(problem, &tuning->leaders[i]))
+            search_hint(&session->search, &tuning->leaders[i]);
+    if (tuning->strategy != STRATEGY_AUTO || !has_time_to_search(tuning))
         return;
     hint_neighbours(session);
     for (size_t i = 0; i < problem->kernel->variant_count; i++) {
@@ -166,10 +173,14 @@ static ktune_status next_config(void *state, entrant *out_entrant, bool *out_fou
     for (*out_found = false; session->asked < session->quota && seconds_now() < until;
          *out_found = false) {
         TRY(search_ask(&session->search, until, out_entrant, out_found));
-        session->asked += *out_found;
-        if (!*out_found || !find_trial(tuning->store, session->problem, out_entrant, &time_us))
+        if (!*out_found || !find_trial(tuning->store, session->problem, out_entrant, &time_us)) {
+            session->asked += *out_found;
             break;
-        note_result(session, out_entrant, time_us);
+        }
+        if (tuning->stage != STAGE_LEADERS) {
+            session->asked++;
+            note_result(session, out_entrant, time_us);
+        }
     }
     return store_status(tuning->store);
 }
@@ -194,13 +205,13 @@ static ktune_status finish_trial(void *state, const entrant *entrant, const outc
 /* A terminal's line is redrawn. A log gets a line now and then. */
 static void show_progress(session *session, bool last)
 {
-    const tuning *tuning = session->tuning;
+    tuning *tuning = session->tuning;
     const problem *problem = session->problem;
     bool terminal = isatty(STDERR_FILENO);
     double now = seconds_now();
-    if (!last && now - session->shown_at < (terminal ? 0.1 : 10))
+    if (!last && now - tuning->shown_at < (terminal ? 0.1 : 10))
         return;
-    session->shown_at = now;
+    tuning->shown_at = now;
     fprintf(stderr, "%s[%zu/%zu] %s %s on %s: %" PRIu64 " trials", terminal ? "\r\033[K" : "",
             tuning->position, tuning->total, problem->kernel->name, problem->text,
             problem->target->backend, session->tried);
@@ -226,9 +237,8 @@ static void record_over_limit(session *session)
          lane < session->search.lanes + session->search.lane_count; lane++) {
         for (size_t i = 0; lane->exhausted && i < lane->space.over_limit_count; i++) {
             entrant entrant = {lane->variant, lane->space.over_limit[i]};
-            candidate candidate;
             outcome outcome = {.status = TRIAL_OVER_LIMIT};
-            is_legal(session->problem, &entrant, &candidate);
+            is_legal(session->problem, &entrant);
             SET_TEXT(outcome.detail, "%s", ktune_last_error());
             record_trial(store, session->problem, &entrant, &outcome);
         }
@@ -302,15 +312,15 @@ static ktune_status search_and_decide(session *session)
 {
     tuning *tuning = session->tuning;
     const problem *problem = session->problem;
-    double started = session->shown_at = seconds_now();
+    double started = seconds_now();
     session->halfway_at = (started + tuning->slice_end) / 2;
-    TRY(search_create(problem->kernel, problem->target, &problem->shape, tuning->variants,
-                      tuning->strategy, tuning->seed, &session->search));
+    TRY(search_create(problem->kernel, problem->target, &problem->shape,
+                      tuning->stage == STAGE_LEADERS ? 0 : tuning->variants, tuning->strategy,
+                      tuning->seed, &session->search));
     store_do(tuning->store, "forget_timeouts", "id", problem->id, problem->timeout);
     resume(session);
     give_hints(session);
-    session->quota =
-        tuning->more ? tuning->evals : tuning->evals - min_u64(tuning->evals, session->tried);
+    session->quota = tuning->evals - min_u64(tuning->evals, session->tried);
 
     job *job = &tuning->crew->job;
     job_set_kernel(job, problem->kernel);
@@ -319,8 +329,8 @@ static ktune_status search_and_decide(session *session)
     job->cold = problem->cold;
     pace_crew(session);
     ktune_status status = crew_run(tuning->crew, &(feed){session, next_config, finish_trial, tick});
-    show_progress(session, !tuning->scouting);
-    if (status != KTUNE_OK || interrupted() || tuning->scouting)
+    show_progress(session, tuning->stage == STAGE_FINAL);
+    if (status != KTUNE_OK || interrupted() || tuning->stage != STAGE_FINAL)
         return status;
     record_over_limit(session);
     if (!store_do(tuning->store, "was_decided", "iti", problem->id, session->spaces,
@@ -345,6 +355,14 @@ static double promise_of(const session *session)
     return fmin(least + 1 - search->results[0].time_us / session->halfway_us, most);
 }
 
+uint64_t tune_count_trials(tuning *tuning, const problem *problem)
+{
+    session session = {.tuning = tuning, .problem = problem};
+    resume(&session);
+    search_free(&session.search);
+    return session.tried;
+}
+
 ktune_status tune_problem(tuning *tuning, const problem *problem, double *out_promise)
 {
     session session = {.tuning = tuning, .problem = problem};
@@ -355,7 +373,7 @@ ktune_status tune_problem(tuning *tuning, const problem *problem, double *out_pr
         status = search_and_decide(&session);
     *out_promise = promise_of(&session);
     search_free(&session.search);
-    if (status == KTUNE_OK && !interrupted() && !tuning->scouting)
+    if (status == KTUNE_OK && !interrupted() && tuning->stage == STAGE_FINAL)
         store_do(tuning->store, "use_decision", "it", problem->id, session.spaces);
     return status == KTUNE_OK ? store_status(tuning->store) : status;
 }

@@ -19,7 +19,9 @@ ktune_status problem_init(problem *problem, const kernel *kernel, const target *
                                 .shape = shape->shape,
                                 .weight = shape->weight,
                                 .cold = cold};
-    shape_format(kernel, &shape->shape, problem->text);
+    char text[MAX_PAIRS_TEXT];
+    shape_format(kernel, &shape->shape, text);
+    problem->text = keep_format("%s", text);
     candidate sizes;
     candidate_init(&sizes, kernel, &kernel->variants[0], target, &shape->shape);
     for (const arg_spec *arg = sizes.variant->args; arg < sizes.variant->args + kernel->arg_count;
@@ -105,13 +107,13 @@ ktune_status problem_register(store *store, problem *problem, bool tuning)
 {
     const kernel *kernel = problem->kernel;
     store_do(store, "begin", "");
-    int64_t target = register_target(store, problem->target, tuning);
+    problem->target_id = register_target(store, problem->target, tuning);
     if (tuning)
         register_variants(store, problem);
     problem->id =
-        store_do(store, "add_problem", "ittttddd", target, kernel->name, dtypes[kernel->dtype].name,
-                 problem->text, problem->cold ? "cold" : "warm", problem->weight, problem->flops,
-                 problem->bytes);
+        store_do(store, "add_problem", "ittttddd", problem->target_id, kernel->name,
+                 dtypes[kernel->dtype].name, problem->text, problem->cold ? "cold" : "warm",
+                 problem->weight, problem->flops, problem->bytes);
     store_do(store, "commit", "");
     return store_status(store);
 }

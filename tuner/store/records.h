@@ -15,8 +15,8 @@ typedef struct problem {
     shape shape;
     double weight, flops, bytes, timeout;
     bool cold;
-    char text[MAX_PAIRS_TEXT]; /* of the shape */
-    int64_t id, variant_ids[MAX_VARIANTS];
+    const char *text; /* of the shape */
+    int64_t id, target_id, variant_ids[MAX_VARIANTS];
 } problem;
 
 ktune_status problem_init(problem *problem, const kernel *kernel, const target *target,

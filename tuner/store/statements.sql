@@ -74,6 +74,19 @@ SELECT name, config, shape, place, (backend = ?5) + 2 * (model = ?4) FROM (
     WHERE p.id != ?1 AND p.kernel = ?2 AND p.dtype IN (?3, '') AND t.status = 'ok')
 WHERE place <= 4;
 
+-- Of a shape's cold and warm problems, the one that was decided last.
+-- name: timed_shapes
+SELECT id, shape, weight, max(coalesce(decision, 0)) FROM problems
+WHERE target = ?1 AND kernel = ?2 AND dtype = ?3 AND cache = coalesce(?4, cache)
+GROUP BY shape ORDER BY length(shape), shape;
+
+-- name: timings_of_problem
+SELECT v.name, t.config, t.time_us, v.hash, t.status NOT IN ('ok', 'over_limit', 'timeout'),
+       iif(d.winner = t.id, d.time_us, NULL)
+FROM trials t JOIN variants v ON v.id = t.variant AND v.current
+JOIN problems p ON p.id = t.problem LEFT JOIN decisions d ON d.id = p.decision
+WHERE t.problem = ? ORDER BY t.variant, t.config;
+
 -- name: was_searched
 SELECT 1 FROM searches WHERE problem = ? AND spaces = ? AND settings = ?;
 

@@ -1,0 +1,26 @@
+/* Shares one target's time among its problems, in stages that leave the selector enough to learn
+ * from: the configs that lead at some shape are timed at all of them. */
+#pragma once
+
+#include "tuner/search/tune.h"
+
+typedef struct campaign_entry {
+    problem problem;   /* registered */
+    uint64_t variants; /* a bit for each that may be tried */
+    uint64_t earlier;  /* trials that do not count against the run's evals */
+    double promise;    /* negative until it has been searched */
+} campaign_entry;
+
+typedef struct campaign {
+    tuning *tuning;
+    campaign_entry *entries; /* a kernel's are together */
+    size_t count, first_position;
+    uint64_t evals;
+    double end;
+    /* Told of each problem after its final, or of why it has none. Its failure ends the campaign.
+     */
+    ktune_status (*decided)(void *state, const problem *problem, ktune_status status);
+    void *state;
+} campaign;
+
+ktune_status campaign_run(campaign *campaign);

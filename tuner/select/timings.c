@@ -1,0 +1,115 @@
+#include "tuner/select/timings.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "backends/dtype.h"
+#include "backends/support/hash.h"
+#include "kernels/candidate.h"
+#include "kernels/pairs.h"
+#include "tuner/store/records.h"
+#include "tuner/support/memory.h"
+
+enum { TIME = 2, HASH, FAULTY, FINAL_TIME }; /* columns of timings_of_problem */
+
+/* Finds the configs by their key. A place holds an index plus one. */
+typedef struct config_index {
+    size_t *places, capacity;
+} config_index;
+
+static size_t *place_of(const config_index *index, const timings *timings, uint64_t key)
+{
+    size_t place = key % index->capacity;
+    while (index->places[place] && timings->configs[index->places[place] - 1].key != key)
+        place = (place + 1) % index->capacity;
+    return &index->places[place];
+}
+
+static void make_room(config_index *index, const timings *timings)
+{
+    if (2 * timings->config_count < index->capacity)
+        return;
+    free(index->places);
+    index->capacity = 4 * timings->config_count + 61;
+    index->places = must(calloc(index->capacity, sizeof *index->places));
+    for (size_t i = 0; i < timings->config_count; i++)
+        *place_of(index, timings, timings->configs[i].key) = i + 1;
+}
+
+/* NULL if the row's config is not one of the kernel's as it is now. */
+static timed_config *config_of_row(config_index *index, timings *timings, sqlite3_stmt *row)
+{
+    const variant *variant = variant_find(timings->kernel, column_text(row, 0));
+    if (!variant || variant->hash != strtoull(column_text(row, HASH), NULL, 16)) {
+        timings->stale_count++;
+        return NULL;
+    }
+    timed_config fresh = {.key = hash_text(hash_text(0, variant->name), column_text(row, 1))};
+    make_room(index, timings);
+    size_t *place = place_of(index, timings, fresh.key);
+    if (!*place) {
+        if (!column_entrant(row, timings->kernel, &fresh.entrant))
+            return NULL;
+        fresh.text = keep_format("%s", column_text(row, 1));
+        *place = 1 + APPEND(timings->configs, timings->config_count, fresh);
+    }
+    return &timings->configs[*place - 1];
+}
+
+static void load_times(store *store, int64_t problem, config_index *index, timings *timings,
+                       timed_shape *shape)
+{
+    for (sqlite3_stmt *row = store_query(store, "timings_of_problem", "i", problem);
+         store_next(store, row);) {
+        timed_config *config = config_of_row(index, timings, row);
+        if (!config)
+            continue;
+        timing timing = {(size_t)(config - timings->configs), column_time(row, TIME)};
+        candidate candidate;
+        config->faulty |= sqlite3_column_int(row, FAULTY);
+        if (!isfinite(timing.us) ||
+            candidate_enter(&candidate, timings->kernel, timings->target, &shape->shape,
+                            &config->entrant, NULL) != KTUNE_OK)
+            continue;
+        if (isfinite(column_time(row, FINAL_TIME)))
+            shape->winner = (struct timing){timing.config, column_time(row, FINAL_TIME)};
+        shape->best_us = fmin(shape->best_us, timing.us);
+        APPEND(shape->times, shape->count, timing);
+    }
+}
+
+ktune_status timings_load(store *store, int64_t target_id, const target *target,
+                          const kernel *kernel, const char *cache, timings *out_timings)
+{
+    config_index index = {0};
+    *out_timings = (timings){.kernel = kernel, .target = target};
+    for (sqlite3_stmt *row = store_query(store, "timed_shapes", "ittt", target_id, kernel->name,
+                                         dtypes[kernel->dtype].name, cache);
+         store_next(store, row);) {
+        timed_shape shape = {.text = keep_format("%s", column_text(row, 1)),
+                             .weight = sqlite3_column_double(row, 2),
+                             .best_us = INFINITY};
+        if (shape_parse(kernel, shape.text, &shape.shape) == KTUNE_OK)
+            load_times(store, sqlite3_column_int64(row, 0), &index, out_timings, &shape);
+        if (shape.count > 0)
+            APPEND(out_timings->shapes, out_timings->shape_count, shape);
+    }
+    free(index.places);
+    return store_status(store);
+}
+
+void timings_free(timings *timings)
+{
+    for (size_t i = 0; i < timings->shape_count; i++)
+        free(timings->shapes[i].times);
+    free(timings->shapes);
+    free(timings->configs);
+}
+
+double timed_shape_us(const timed_shape *shape, size_t config)
+{
+    for (size_t i = 0; i < shape->count; i++)
+        if (shape->times[i].config == config)
+            return shape->times[i].us;
+    return INFINITY;
+}

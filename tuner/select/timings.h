@@ -1,0 +1,44 @@
+/* What the database knows of one kernel on one target: the times of configs at shapes. */
+#pragma once
+
+#include "kernels/kernel.h"
+#include "tuner/store/store.h"
+
+typedef struct timing {
+    size_t config; /* an index in the configs */
+    double us;
+} timing;
+
+typedef struct timed_shape {
+    shape shape;
+    const char *text;
+    double weight, best_us;
+    timing winner; /* its time is the final's, or 0 if none was held */
+    timing *times; /* of the configs that work here */
+    size_t count;
+} timed_shape;
+
+typedef struct timed_config {
+    entrant entrant;
+    const char *text;
+    uint64_t key;
+    bool faulty; /* it failed at some shape, and so is trusted at none where it was not checked */
+} timed_config;
+
+typedef struct timings {
+    const kernel *kernel;
+    const target *target;
+    timed_shape *shapes; /* those at which something works */
+    timed_config *configs;
+    size_t shape_count, config_count;
+    size_t stale_count; /* of trials whose variant is no longer the kernel's */
+} timings;
+
+/* Takes the trials whose configs are legal. `cache` is "cold", "warm" or NULL for either. Free the
+ * timings after a failure too. */
+ktune_status timings_load(store *store, int64_t target_id, const target *target,
+                          const kernel *kernel, const char *cache, timings *out_timings);
+void timings_free(timings *timings);
+
+/* Infinite if that config has no time there. */
+double timed_shape_us(const timed_shape *shape, size_t config);
