@@ -23,7 +23,8 @@ target *target_list_add(target_list *targets)
     return target;
 }
 
-ktune_status context_open(const target *target, const ktune_options *options, context **out_context)
+ktune_status context_open(const target *target, const ktune_native *native,
+                          const ktune_options *options, context **out_context)
 {
     static const ktune_options no_options;
     const backend *backend = backend_named(target->backend);
@@ -32,6 +33,8 @@ ktune_status context_open(const target *target, const ktune_options *options, co
         return out_of_memory();
     context->backend = backend;
     context->target = *target;
+    if (native)
+        context->native = *native;
     ktune_status status = backend->open(context, options ? options : &no_options);
     if (status == KTUNE_OK)
         *out_context = context;
@@ -47,13 +50,19 @@ void context_close(context *context)
     free(context);
 }
 
-ktune_status queue_open(context *context, queue **out_queue)
+ktune_status queue_open(context *context, void *const *native, queue **out_queue)
 {
+    if (native && !context->backend->wrap)
+        return fail(KTUNE_UNSUPPORTED, "the %s backend has no queue to wrap",
+                    context->backend->name);
     queue *queue = calloc(1, context->backend->queue_size);
     if (!queue)
         return out_of_memory();
     queue->context = context;
+    queue->is_wrapped = native != NULL;
     ktune_status status = context->backend->open_queue(queue);
+    if (status == KTUNE_OK && native)
+        status = context->backend->wrap(queue, *native);
     if (status == KTUNE_OK)
         *out_queue = queue;
     else

@@ -14,6 +14,7 @@ typedef struct program program; /* each backend casts it to its own type */
 typedef struct context {
     const backend *backend;
     target target;
+    ktune_native native; /* zero unless it is the caller's own */
 } context;
 
 typedef struct vendor_session vendor_session;
@@ -21,6 +22,7 @@ typedef struct vendor_session vendor_session;
 typedef struct queue {
     context *context;
     vendor_session *session;
+    bool is_wrapped; /* the work goes to a native queue of the caller's */
 } queue;
 
 typedef struct target_list {
@@ -38,6 +40,11 @@ struct backend {
 
     /* Adds the backend's targets, or says why there are none. */
     ktune_status (*enumerate)(target_list *targets);
+
+    /* Describes the caller's own device. NULL, as is `wrap`, where the API has no such thing. */
+    ktune_status (*identify)(const ktune_native *native, target *out_target);
+    /* Follows open_queue for a wrapped queue, and may be repeated once its work has finished. */
+    ktune_status (*wrap)(queue *queue, void *native);
 
     /* The open functions get a zeroed struct with its first member set. The close functions
      * follow a failed open too. */
@@ -89,11 +96,11 @@ static inline bool backend_compiles(const backend *backend, language language)
 /* A zeroed target at the list's end, or NULL if the list is full. */
 target *target_list_add(target_list *targets);
 
-/* `options` may be NULL. */
-ktune_status context_open(const target *target, const ktune_options *options,
-                          context **out_context);
+/* `native` and `options` may be NULL. */
+ktune_status context_open(const target *target, const ktune_native *native,
+                          const ktune_options *options, context **out_context);
 void context_close(context *context);
-ktune_status queue_open(context *context, queue **out_queue);
+ktune_status queue_open(context *context, void *const *native, queue **out_queue);
 void queue_close(queue *queue);
 
 ktune_status buffer_allocate(context *context, size_t bytes, ktune_buffer *out_buffer);

@@ -73,8 +73,8 @@ static void describe_args(const variant *variant, const launch_spec *launch, pro
     }
 }
 
-static ktune_status describe_program(candidate *candidate, const launch_spec *launch,
-                                     launch_grid *out_grid, program_source *out_source)
+ktune_status describe_program(candidate *candidate, const launch_spec *launch,
+                              launch_grid *out_grid, program_source *out_source)
 {
     *out_source = (program_source){.language = launch->language,
                                    .file = launch->file,
@@ -127,10 +127,11 @@ static ktune_status evaluate_map(candidate *candidate, const map_spec *spec, ten
     return KTUNE_OK;
 }
 
-ktune_status call_prepare(candidate *candidate, program_cache *programs, call *out_call)
+ktune_status call_evaluate(candidate *candidate, call *out_call)
 {
     const variant *variant = out_call->variant = candidate->variant;
     out_call->workspace_bytes = 0;
+    out_call->has_symbols = false;
     for (size_t i = 0, maps = 0, buffers = 0; i < variant->arg_count; i++) {
         launch_arg *arg = &out_call->args[i];
         TRY(candidate_arg(candidate, &variant->args[i], arg));
@@ -141,9 +142,18 @@ ktune_status call_prepare(candidate *candidate, program_cache *programs, call *o
         out_call->map_indices[i] = (uint8_t)maps;
         out_call->buffer_indices[i] = (uint8_t)buffers;
         buffers += arg_is_buffer(&variant->args[i]);
+        out_call->has_symbols |= variant->args[i].declared.kind == ARG_SYMBOL ||
+                                 variant->args[i].declared.kind == ARG_SYMBOL_AND_BUFFER;
         if (variant->args[i].map)
             TRY(evaluate_map(candidate, variant->args[i].map, &out_call->maps[maps++]));
     }
+    return KTUNE_OK;
+}
+
+ktune_status call_prepare(candidate *candidate, program_cache *programs, call *out_call)
+{
+    const variant *variant = candidate->variant;
+    TRY(call_evaluate(candidate, out_call));
     if (variant_vendor(variant)) {
         out_call->grids[0] = (launch_grid){.groups = {1, 1, 1}};
         return variant_vendor(variant)->load();
@@ -193,9 +203,9 @@ ktune_status call_launch(const call *call, queue *queue, const ktune_buffer *buf
 
 ktune_status call_set_symbols(const call *call, queue *queue, const ktune_buffer *buffers)
 {
-    if (!backend_of(queue)->set_symbols || variant_vendor(call->variant))
-        return KTUNE_OK;
-    for (size_t i = 0; i < call->variant->launch_count; i++) {
+    for (size_t i = 0;
+         call->has_symbols && backend_of(queue)->set_symbols && i < call->variant->launch_count;
+         i++) {
         launch_arg args[MAX_ARGS];
         bind_args(call, &call->variant->launches[i], buffers, (ktune_buffer){0}, args);
         TRY(backend_of(queue)->set_symbols(queue, call->programs[i], args));

@@ -7,6 +7,7 @@
 typedef struct call {
     const variant *variant;
     size_t workspace_bytes;
+    bool has_symbols;
     launch_arg args[MAX_ARGS]; /* a workspace's buffer holds its offset in the whole workspace */
     tensor_map maps[MAX_TENSOR_MAPS];
     uint8_t map_indices[MAX_ARGS], buffer_indices[MAX_ARGS]; /* of each argument, among its kind */
@@ -14,7 +15,10 @@ typedef struct call {
     launch_grid grids[MAX_LAUNCHES];
 } call;
 
-/* Both take a legal candidate. */
+/* These take a legal candidate. The first gives only the arguments, and compiles nothing. */
+ktune_status call_evaluate(candidate *candidate, call *out_call);
+ktune_status describe_program(candidate *candidate, const launch_spec *launch,
+                              launch_grid *out_grid, program_source *out_source);
 ktune_status call_prepare(candidate *candidate, program_cache *programs, call *out_call);
 ktune_status call_precompile(candidate *candidate, context *context);
 

@@ -42,8 +42,9 @@ ktune_status variant_check_target(const variant *variant, const target *target)
     const vendor *vendor = variant_vendor(variant);
     if (vendor && strcmp(vendor->backend, target->backend) != 0)
         return fail(KTUNE_UNSUPPORTED, "%s needs the %s backend", vendor->name, vendor->backend);
-    for (size_t i = 0; !vendor && i < variant->launch_count; i++)
-        if (!backend_compiles(backend_named(target->backend), variant->launches[i].language))
+    const backend *backend = backend_named(target->backend); /* a database may name any */
+    for (size_t i = 0; backend && !vendor && i < variant->launch_count; i++)
+        if (!backend_compiles(backend, variant->launches[i].language))
             return fail(KTUNE_UNSUPPORTED, "%s does not compile %s", target->backend,
                         variant->launches[i].file);
     uint32_t missing = variant->features & ~target->features;
@@ -201,6 +202,14 @@ ktune_status candidate_check_rule(candidate *candidate, size_t rule)
     for (size_t i = 0; i < variant->launch_count; i++)
         TRY(check_launch(candidate, &variant->launches[i], rule - variant->constraint_count));
     return KTUNE_OK;
+}
+
+bool candidate_obeys(candidate *candidate)
+{
+    for (size_t rule = 0; rule < candidate->variant->constraint_count; rule++)
+        if (candidate_check_rule(candidate, rule) != KTUNE_OK)
+            return false;
+    return true;
 }
 
 ktune_status candidate_check(candidate *candidate)

@@ -41,6 +41,7 @@ uint64_t rule_params(const variant *variant, size_t rule);
 /* KTUNE_UNSUPPORTED for a broken constraint, and KTUNE_OVER_LIMIT for a limit of the device. Any
  * other failure is a fault in the manifest. */
 ktune_status candidate_check_rule(candidate *candidate, size_t rule);
+bool candidate_obeys(candidate *candidate); /* the constraints alone, with no message */
 ktune_status candidate_check_rules(candidate *candidate);
 ktune_status
 candidate_check(candidate *candidate); /* the rules, and the variant against the target */

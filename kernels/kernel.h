@@ -137,7 +137,7 @@ typedef struct kernel {
     const variant *variants;
     const shape *check_shapes;
     size_t size_count, rule_count, arg_count, variant_count, check_shape_count;
-    const expr *flops, *bytes;
+    const expr *flops, *bytes; /* only the first may be NULL */
     /* A user's C function, or a built-in kernel's f64 one for the device. May be NULL. */
     const variant *reference;
     const host_reference *host_reference;

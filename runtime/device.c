@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backends/dtype.h"
 #include "backends/machine.h"
 #include "runtime/objects.h"
 
@@ -11,17 +10,28 @@ const char *ktune_version(void)
     return KTUNE_VERSION;
 }
 
-ktune_status device_create(const target *target, const ktune_options *options, const table *table,
+ktune_status device_create(const target *target, const ktune_native *native,
+                           const ktune_options *options, const table *table,
                            const kernel *const *kernels, ktune_device **out_device)
 {
     ktune_device *device = calloc(1, sizeof *device);
     if (!device)
         return out_of_memory();
-    ktune_status status = context_open(target, options, &device->context);
+    ktune_status status = context_open(target, native, options, &device->context);
     program_cache_init(&device->programs, device->context);
     if (status == KTUNE_OK)
-        status = selection_build(table, &device->context->target, kernels, &device->selection);
-    if (status == KTUNE_OK)
+        status = catalog_build(table, &device->context->target, kernels, &device->catalog);
+    if (status == KTUNE_BAD_TABLE) {
+        char complaint[MAX_MESSAGE];
+        SET_TEXT(complaint, "%s", ktune_last_error());
+        catalog_free(&device->catalog);
+        if (catalog_build(&(struct table){0}, &device->context->target, kernels,
+                          &device->catalog) != KTUNE_OK)
+            status = KTUNE_OUT_OF_MEMORY;
+        else
+            set_error("%s", complaint);
+    }
+    if (status == KTUNE_OK || status == KTUNE_BAD_TABLE)
         *out_device = device;
     else
         ktune_close(device);
@@ -32,21 +42,10 @@ void ktune_close(ktune_device *device)
 {
     if (!device)
         return;
-    selection_free(&device->selection);
+    catalog_free(&device->catalog);
     program_cache_clear(&device->programs);
     context_close(device->context);
     free(device);
-}
-
-/* A table lists a model's backends with the fastest first. */
-static const char *best_backend(const machine *machine, const device *device, const table *table)
-{
-    const target *target;
-    for (size_t i = 0; i < table->count; i++)
-        if (strcmp(table->entries[i].model, device->targets[0].model) == 0 &&
-            device_find_target(machine, device, table->entries[i].backend, &target) == KTUNE_OK)
-            return target->backend;
-    return device->targets[0].backend;
 }
 
 typedef struct survey {
@@ -54,32 +53,62 @@ typedef struct survey {
     target_list targets;
 } survey;
 
-static ktune_status open_in(survey *survey, const char *name, const ktune_options *options,
-                            const table *table, ktune_device **out_device)
+static void add_backend(survey *survey, size_t index)
 {
-    /* A program that asks for the processor's own backend has no GPU driver loaded into it. */
-    bool host_only =
-        name && !strcmp(name, "cpu0") && options->backend && !strcmp(options->backend, "cpu");
-    for (size_t i = 0; backends[i]; i++) {
-        if (host_only && strcmp(backends[i]->name, "cpu") != 0)
-            continue;
-        survey->targets.count = 0;
-        bool found = backends[i]->enumerate(&survey->targets) == KTUNE_OK;
-        machine_add(&survey->machine, i, &survey->targets, found ? NULL : ktune_last_error());
-    }
-    const device *device;
-    const target *target;
-    TRY(machine_find(&survey->machine, name, &device));
-    const char *backend =
-        options->backend ? options->backend : best_backend(&survey->machine, device, table);
-    TRY(device_find_target(&survey->machine, device, backend, &target));
-    return device_create(target, options, table, built_in_kernels, out_device);
+    survey->targets.count = 0;
+    bool found = backends[index]->enumerate(&survey->targets) == KTUNE_OK;
+    machine_add(&survey->machine, index, &survey->targets, found ? NULL : ktune_last_error());
 }
 
-ktune_status ktune_open(const char *name, const ktune_options *options, ktune_device **out_device)
+static ktune_status find_named(survey *survey, const char *name, const char *backend,
+                               const table *table, const target **out_target)
 {
-    REQUIRE(out_device);
-    *out_device = NULL;
+    /* A program that asks for the processor's own backend has no GPU driver loaded into it. */
+    bool host_only = name && !strcmp(name, "cpu0") && backend && !strcmp(backend, "cpu");
+    for (size_t i = 0; backends[i]; i++)
+        if (!host_only || strcmp(backends[i]->name, "cpu") == 0)
+            add_backend(survey, i);
+    const device *device;
+    TRY(machine_find(&survey->machine, name, &device));
+    *out_target = best_target(table, device->targets, device->target_count);
+    return backend ? device_find_target(&survey->machine, device, backend, out_target) : KTUNE_OK;
+}
+
+/* The backends before the caller's are asked too, since they name the model as the tuner saw it. */
+static ktune_status find_native(survey *survey, const ktune_native *native,
+                                const target **out_target)
+{
+    const backend *backend = backend_named(native->backend);
+    size_t index = 0;
+    if (!backend || !backend->identify)
+        return fail(KTUNE_INVALID,
+                    "ktune_native.backend is '%s'; it must be cuda, opencl or vulkan",
+                    native->backend);
+    for (; backends[index] != backend; index++)
+        add_backend(survey, index);
+    survey->targets.count = 0;
+    TRY(backend->identify(native, target_list_add(&survey->targets)));
+    machine_add(&survey->machine, index, &survey->targets, NULL);
+    for (size_t i = 0; i < survey->machine.device_count; i++)
+        if (device_find_target(&survey->machine, &survey->machine.devices[i], backend->name,
+                               out_target) == KTUNE_OK)
+            return KTUNE_OK;
+    return fail(KTUNE_NOT_FOUND, "this machine has too many devices");
+}
+
+static ktune_status open_in(survey *survey, const char *name, const ktune_native *native,
+                            const ktune_options *options, const table *table,
+                            ktune_device **out_device)
+{
+    const target *target;
+    TRY(native ? find_native(survey, native, &target)
+               : find_named(survey, name, options->backend, table, &target));
+    return device_create(target, native, options, table, built_in_kernels, out_device);
+}
+
+static ktune_status open_device(const char *name, const ktune_native *native,
+                                const ktune_options *options, ktune_device **out_device)
+{
     ktune_options own = {0};
     if (options)
         TRY(read_sized("ktune_options", options, offsetof(ktune_options, pool) + sizeof own.pool,
@@ -95,11 +124,31 @@ ktune_status ktune_open(const char *name, const ktune_options *options, ktune_de
     SET_TEXT(complaint, "%s", ktune_last_error());
     survey *survey = calloc(1, sizeof *survey);
     ktune_status status =
-        survey ? open_in(survey, name, &own, &table, out_device) : out_of_memory();
+        survey ? open_in(survey, name, native, &own, &table, out_device) : out_of_memory();
     free(survey);
     table_free(&table);
     return status == KTUNE_OK && loaded != KTUNE_OK ? fail(KTUNE_BAD_TABLE, "%s", complaint)
                                                     : status;
+}
+
+ktune_status ktune_open(const char *name, const ktune_options *options, ktune_device **out_device)
+{
+    REQUIRE(out_device);
+    *out_device = NULL;
+    return open_device(name, NULL, options, out_device);
+}
+
+ktune_status ktune_open_native(const ktune_native *native, const ktune_options *options,
+                               ktune_device **out_device)
+{
+    REQUIRE(out_device);
+    *out_device = NULL;
+    REQUIRE(native);
+    ktune_native own;
+    TRY(read_sized("ktune_native", native, offsetof(ktune_native, features) + sizeof own.features,
+                   &own, sizeof own));
+    REQUIRE(own.backend);
+    return open_device(NULL, &own, options, out_device);
 }
 
 ktune_status ktune_device_describe(const ktune_device *device, ktune_device_info *out_info)
@@ -107,10 +156,10 @@ ktune_status ktune_device_describe(const ktune_device *device, ktune_device_info
     REQUIRE(device);
     REQUIRE(out_info);
     const target *target = &device->context->target;
-    const selection *selection = &device->selection;
-    ktune_device_info info = {
-        sizeof info,    target->device,   target->model,          target->backend,
-        target->driver, selection->count, selection->stale_count, selection->driver_changed};
+    const catalog *catalog = &device->catalog;
+    ktune_device_info info = {sizeof info,          target->device,         target->model,
+                              target->backend,      target->driver,         catalog->entry_count,
+                              catalog->stale_count, catalog->driver_changed};
     return write_sized("ktune_device_info", out_info, &info, sizeof info);
 }
 
@@ -118,14 +167,8 @@ ktune_status ktune_supports(const ktune_device *device, const char *kernel, ktun
 {
     REQUIRE(device);
     REQUIRE(kernel);
-    if (dtype < KTUNE_F32 || (int)dtype >= DTYPE_END)
-        return fail(KTUNE_INVALID, "%s: %d is not a ktune_dtype", kernel, (int)dtype);
-    const struct kernel *found = kernel_find(built_in_kernels, kernel, dtype);
-    for (size_t i = 0; found && i < found->variant_count; i++)
-        if (variant_check_target(&found->variants[i], &device->context->target) == KTUNE_OK)
-            return KTUNE_OK;
-    return fail(KTUNE_UNSUPPORTED, "the %s backend has no %s in %s",
-                device->context->target.backend, kernel, dtypes[dtype].name);
+    const catalog_kernel *found;
+    return device_find_kernel(device, kernel, dtype, &found);
 }
 
 ktune_status ktune_buffer_create(ktune_device *device, size_t bytes, ktune_buffer *out_buffer)

@@ -1,25 +1,26 @@
 /* The public GEMM calls. */
-#include <inttypes.h>
-#include <string.h>
-
 #include "kernels/gemm/args.h"
-#include "kernels/pairs.h"
 #include "runtime/objects.h"
 
-static ktune_status describe_problem(const ktune_device *device, const ktune_gemm_desc *theirs,
-                                     ktune_gemm_desc *desc, problem_key *out_key)
+static ktune_status set_factors(const void *opaque, ktune_plan *plan)
+{
+    const ktune_gemm_desc *desc = opaque;
+    launch_set_factor(&plan->call.args[GEMM_ALPHA], desc->dtype, desc->alpha);
+    launch_set_factor(&plan->call.args[GEMM_BETA], desc->dtype, desc->beta);
+    return KTUNE_OK;
+}
+
+static ktune_status describe(const ktune_gemm_desc *theirs, ktune_gemm_desc *desc,
+                             request *out_request)
 {
     TRY(read_sized("ktune_gemm_desc", theirs,
-                   offsetof(ktune_gemm_desc, alignment) + sizeof desc->alignment, desc,
+                   offsetof(ktune_gemm_desc, f32_result) + sizeof desc->f32_result, desc,
                    sizeof *desc));
     bool is_half = desc->dtype == KTUNE_F16 || desc->dtype == KTUNE_BF16;
-    const char *name = desc->f32_result && is_half ? "gemm_to_f32" : "gemm";
-    TRY(ktune_supports(device, name, desc->dtype));
-    *out_key = (problem_key){.kernel = kernel_find(built_in_kernels, name, desc->dtype),
-                             .shape = shape_unset()};
+    /* A product of no terms reads neither operand, so a NaN in one of them can't spread. */
     const int64_t sizes[] = {[GEMM_SIZE_M] = desc->m,
                              [GEMM_SIZE_N] = desc->n,
-                             [GEMM_SIZE_K] = desc->k,
+                             [GEMM_SIZE_K] = desc->alpha == 0 && desc->k > 0 ? 0 : desc->k,
                              [GEMM_SIZE_BATCH] = desc->batch,
                              [GEMM_SIZE_TRANS_A] = desc->trans_a,
                              [GEMM_SIZE_TRANS_B] = desc->trans_b,
@@ -31,27 +32,11 @@ static ktune_status describe_problem(const ktune_device *device, const ktune_gem
                              [GEMM_SIZE_STRIDE_C] = desc->stride_c,
                              [GEMM_SIZE_BIAS] = desc->bias.handle != NULL,
                              [GEMM_SIZE_RELU] = desc->relu};
-    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-        const size_spec *spec = &out_key->kernel->sizes[i];
-        if (sizes[i] == KTUNE_BROADCAST && (i == GEMM_SIZE_STRIDE_A || i == GEMM_SIZE_STRIDE_B))
-            out_key->shape.sizes[i] = 0;
-        else if (sizes[i] < 0)
-            return fail(KTUNE_INVALID, "gemm: %s is %" PRId64 "; it must be 0 or more", spec->name,
-                        sizes[i]);
-        else if (sizes[i] > 0 || !spec->fallback)
-            out_key->shape.sizes[i] = sizes[i];
-    }
-    /* A product of no terms reads neither operand, so a NaN in one of them can't spread. */
-    if (desc->alpha == 0)
-        out_key->shape.sizes[GEMM_SIZE_K] = 0;
+    request_init(out_request, desc->f32_result && is_half ? "gemm_to_f32" : "gemm", desc->dtype,
+                 sizes, COUNT_OF(sizes));
+    out_request->adjust = set_factors;
+    out_request->desc = desc;
     return KTUNE_OK;
-}
-
-static void set_factors(const void *opaque, call *call)
-{
-    const ktune_gemm_desc *desc = opaque;
-    launch_set_factor(&call->args[GEMM_ALPHA], desc->dtype, desc->alpha);
-    launch_set_factor(&call->args[GEMM_BETA], desc->dtype, desc->beta);
 }
 
 ktune_status ktune_gemm(ktune_queue *queue, const ktune_gemm_desc *desc, ktune_buffer a,
@@ -60,10 +45,10 @@ ktune_status ktune_gemm(ktune_queue *queue, const ktune_gemm_desc *desc, ktune_b
     REQUIRE(queue);
     REQUIRE(desc);
     ktune_gemm_desc own;
-    problem_key key;
-    TRY(describe_problem(queue->device, desc, &own, &key));
+    request request;
+    TRY(describe(desc, &own, &request));
     const ktune_buffer buffers[] = {a, b, c, own.bias};
-    return queue_dispatch(queue, &key, buffers, COUNT_OF(buffers), set_factors, &own);
+    return request_dispatch(queue, &request, buffers, COUNT_OF(buffers));
 }
 
 ktune_status ktune_plan_gemm(ktune_device *device, const ktune_gemm_desc *desc,
@@ -74,14 +59,32 @@ ktune_status ktune_plan_gemm(ktune_device *device, const ktune_gemm_desc *desc,
     REQUIRE(out_plan);
     *out_plan = NULL;
     ktune_gemm_desc own;
-    problem_key key;
-    TRY(describe_problem(device, desc, &own, &key));
-    if (own.alignment & (own.alignment - 1))
-        return fail(KTUNE_INVALID, "gemm: alignment is %zu; it must be a power of two",
-                    own.alignment);
-    bool full = own.alignment == 0 || own.alignment > FULL_ALIGNMENT;
-    memset(key.alignments, full ? FULL_ALIGNMENT : (int)own.alignment, sizeof key.alignments);
-    TRY(plan_create(device, &key, out_plan));
-    set_factors(&own, &(*out_plan)->call);
+    request request;
+    TRY(describe(desc, &own, &request));
+    return request_plan(device, &request, own.alignment, out_plan);
+}
+
+static ktune_status describe_for_host(void *state, const ktune_device *device,
+                                      request **out_request, size_t *out_count)
+{
+    (void)device;
+    *out_request = state;
+    *out_count = GEMM_ARG_COUNT - GEMM_A;
     return KTUNE_OK;
+}
+
+ktune_status ktune_gemm_on_host(ktune_queue *const *queues, size_t queue_count,
+                                const ktune_gemm_desc *desc, const void *a, const void *b, void *c,
+                                size_t *out_chosen)
+{
+
+    REQUIRE(desc);
+    ktune_gemm_desc own;
+    request request;
+    TRY(describe(desc, &own, &request));
+    void *const pointers[] = {(void *)a, (void *)b, c, host_pointer(own.bias)};
+    bool is_dense = (own.ldc == 0 || own.ldc == own.n) && (own.batch <= 1 || own.stride_c == 0);
+    host_work work = {describe_for_host, &request, pointers,
+                      is_dense && own.beta == 0 ? 1U << (GEMM_C - GEMM_A) : 0};
+    return host_dispatch(queues, queue_count, &work, out_chosen);
 }

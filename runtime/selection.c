@@ -1,81 +1,200 @@
 #include "runtime/selection.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "backends/dtype.h"
 #include "kernels/pairs.h"
 
-static bool resolve(const table_entry *entry, const kernel *kernel, choice *out_choice)
+_Static_assert((int)KT_TIER_EXACT == KTUNE_TIER_EXACT && (int)KT_TIER_DEFAULT == KTUNE_TIER_DEFAULT,
+               "tiers.h numbers the tiers as the API does");
+
+enum { MOST_REFUSALS = 12, MOST_RUNNERS_UP = 4 };
+
+typedef struct asking {
+    kt_walk walk;
+    const question *question;
+    candidate candidate;
+    choice offered;
+    ktune_status status; /* of the latest offer */
+    /* When explaining. */
+    const choice *chosen;
+    FILE *stream;
+    size_t refusals, runners_up;
+    bool past_chosen;
+} asking;
+
+static const entrant *config_at(const asking *asking, int config)
 {
-    const variant *variant = variant_find(kernel, entry->variant);
-    *out_choice = (choice){.kernel = kernel, .variant = variant};
-    return variant && variant->hash == entry->hash &&
-           config_parse(variant, entry->config, &out_choice->config) &&
-           shape_parse(kernel, entry->shape, &out_choice->shape) == KTUNE_OK;
+    return &asking->question->kernel->configs[asking->walk.section->first_config + config];
 }
 
-ktune_status selection_build(const table *table, const target *target, const kernel *const *kernels,
-                             selection *out_selection)
+/* Whether the target compiles it. */
+static bool take_up(asking *asking, const entrant *entrant)
 {
-    *out_selection = (selection){.choices = calloc(table->count + 1, sizeof(choice))};
-    if (!out_selection->choices)
-        return out_of_memory();
-    for (size_t i = 0; i < table->count; i++) {
-        const table_entry *entry = &table->entries[i];
-        if (strcmp(entry->model, target->model) != 0 ||
-            strcmp(entry->backend, target->backend) != 0)
+    const catalog_kernel *kernel = asking->question->kernel;
+    asking->candidate.variant = &kernel->kernel->variants[entrant->variant];
+    candidate_choose(&asking->candidate, &entrant->config);
+    return kernel->usable >> entrant->variant & 1;
+}
+
+static int count_tiles(void *walk, int config, double *tiles, double *filled)
+{
+    asking *asking = walk;
+    if (!take_up(asking, config_at(asking, config)) || !candidate_obeys(&asking->candidate))
+        return 0;
+    candidate_count_tiles(&asking->candidate, tiles, filled);
+    return 1;
+}
+
+static void print_choice(FILE *stream, const kernel *kernel, const choice *choice)
+{
+    const variant *variant = &kernel->variants[choice->entrant.variant];
+    char config[MAX_PAIRS_TEXT];
+    config_format(variant, &choice->entrant.config, config);
+    fprintf(stream, "%s%s%s", variant->name, config[0] ? " " : "", config);
+}
+
+static void print_time(FILE *stream, double us)
+{
+    /* Whole numbers, which no locale changes. */
+    long long tenths = (long long)(us < 1e15 ? us * 10 + 0.5 : 1e16);
+    fprintf(stream, "%lld.%lld us", tenths / 10, tenths % 10);
+}
+
+/* Goes on to the end of the chosen config's section. */
+static bool narrate(asking *asking)
+{
+    const choice *offered = &asking->offered, *chosen = asking->chosen;
+    FILE *stream = asking->stream;
+    bool legal = asking->status == KTUNE_OK;
+    if (asking->past_chosen && (offered->tuned_on != chosen->tuned_on || !offered->tuned_on))
+        return true;
+    if (legal && entrant_equal(&offered->entrant, &chosen->entrant)) {
+        asking->past_chosen = true;
+        return false;
+    }
+    bool is_runner_up = legal && asking->past_chosen;
+    if (is_runner_up ? asking->runners_up++ >= MOST_RUNNERS_UP
+                     : asking->refusals++ >= MOST_REFUSALS)
+        return false;
+    fprintf(stream, "  %s (%s) ", is_runner_up ? "passed over" : "refused",
+            kt_tier_name((int)offered->tier));
+    print_choice(stream, asking->candidate.kernel, offered);
+    fprintf(stream, ": %s",
+            !legal            ? ktune_last_error()
+            : !is_runner_up   ? "it does not load on this device"
+            : offered->us > 0 ? "expected to take "
+                              : "it ranks lower");
+    if (is_runner_up && offered->us > 0)
+        print_time(stream, offered->us);
+    fputc('\n', stream);
+    return false;
+}
+
+/* Whether the search is over. */
+static bool offer(asking *asking, const choice *choice)
+{
+    const question *question = asking->question;
+    candidate *candidate = &asking->candidate;
+    asking->offered = *choice;
+    asking->status = take_up(asking, &choice->entrant) ? candidate_check_rules(candidate)
+                                                       : candidate_check(candidate);
+    if (asking->stream)
+        return narrate(asking);
+    if (asking->status != KTUNE_OK || !question->load)
+        return asking->status == KTUNE_OK;
+    asking->status = question->load(question->state, candidate);
+    return asking->status != KTUNE_OVER_LIMIT && asking->status != KTUNE_COMPILE_FAILED &&
+           asking->status != KTUNE_NOT_FOUND;
+}
+
+static int accept(kt_walk *walk, int config, double us)
+{
+    asking *asking = (struct asking *)walk;
+    return offer(asking, &(choice){*config_at(asking, config), (ktune_tier)walk->tier,
+                                   &walk->section->tuned_on, us});
+}
+
+/* A limit or a failed load says more of why nothing can run than a constraint does. */
+static ktune_status offer_defaults(asking *asking)
+{
+    const catalog_kernel *entry = asking->question->kernel;
+    const kernel *kernel = entry->kernel;
+    ktune_status status = KTUNE_UNSUPPORTED;
+    char reason[MAX_MESSAGE / 2] = "it has no variant for this backend";
+    for (size_t i = 0; i < kernel->variant_count; i++) {
+        if (!(entry->usable >> i & 1) || variant_vendor(&kernel->variants[i]))
             continue;
-        ktune_dtype dtype = dtype_named(entry->dtype);
-        const kernel *kernel = dtype ? kernel_find(kernels, entry->kernel, dtype) : NULL;
-        if (kernel && resolve(entry, kernel, &out_selection->choices[out_selection->count])) {
-            out_selection->count++;
-            out_selection->driver_changed |= strcmp(entry->driver, target->driver) != 0;
-        } else {
-            out_selection->stale_count++;
+        if (offer(asking,
+                  &(choice){{i, variant_default(&kernel->variants[i])}, KTUNE_TIER_DEFAULT}))
+            return asking->status;
+        if (asking->status != KTUNE_UNSUPPORTED || status == KTUNE_UNSUPPORTED) {
+            status = asking->status;
+            SET_TEXT(reason, "%s", ktune_last_error());
         }
     }
+    return fail(status, "%s: %s", kernel->name, reason);
+}
+
+kt_problem describe_problem(candidate *candidate, const shape *shape)
+{
+    const kernel *kernel = candidate->kernel;
+    kt_problem problem = {.size_count = (int)kernel->size_count,
+                          .sizes = shape->sizes,
+                          .compute_units = (double)candidate->target->limits[LIMIT_COMPUTE_UNITS]};
+    /* Sizes for which these fail are refused later, with the reason. */
+    expr_number(kernel->bytes, candidate->slots, &problem.bytes);
+    expr_number(kernel->flops ? kernel->flops : kernel->bytes, candidate->slots, &problem.work);
+    return problem;
+}
+
+static ktune_status ask(asking *asking, const question *question)
+{
+    const catalog_kernel *entry = question->kernel;
+    const kernel *kernel = entry->kernel;
+    candidate *candidate = &asking->candidate;
+    asking->question = question;
+    candidate_init(candidate, kernel, kernel->variants, question->target, question->shape);
+    candidate_align(candidate, question->alignments);
+    asking->walk = (kt_walk){describe_problem(candidate, question->shape), count_tiles, accept};
+    return kt_offer(&asking->walk, entry->sections, entry->kinships, entry->section_count)
+               ? asking->status
+               : offer_defaults(asking);
+}
+
+ktune_status selection_choose(const question *question, choice *out_choice)
+{
+    asking asking;
+    asking.stream = NULL;
+    TRY(ask(&asking, question));
+    *out_choice = asking.offered;
     return KTUNE_OK;
 }
 
-void selection_free(selection *selection)
+void selection_explain(const question *question, const choice *choice, FILE *stream)
 {
-    free(selection->choices);
-    *selection = (struct selection){0};
-}
-
-static bool is_legal(const choice *choice, const target *target, const shape *shape,
-                     const uint8_t *alignments, candidate *out_candidate)
-{
-    candidate_init(out_candidate, choice->kernel, choice->variant, target, shape);
-    candidate_choose(out_candidate, &choice->config);
-    candidate_align(out_candidate, alignments);
-    return candidate_check(out_candidate) == KTUNE_OK;
-}
-
-ktune_status selection_choose(const selection *selection, const kernel *kernel,
-                              const target *target, const shape *shape, const uint8_t *alignments,
-                              candidate *out_candidate, config *out_config, ktune_tier *out_tier)
-{
-    double least = INFINITY;
-    for (size_t i = 0; i < selection->count; i++) {
-        const choice *choice = &selection->choices[i];
-        double distance =
-            choice->kernel == kernel ? shape_distance(kernel, shape, &choice->shape) : INFINITY;
-        candidate nearer;
-        if (distance < least && is_legal(choice, target, shape, alignments, &nearer)) {
-            least = distance;
-            *out_candidate = nearer;
-            *out_config = choice->config;
-        }
+    static const char *const reasons[] = {
+        [KTUNE_TIER_EXACT] = "it won at this very shape",
+        [KTUNE_TIER_RULE] = "the rule that was learned from other shapes expects it to be fastest",
+        [KTUNE_TIER_ARCHITECTURE] = "by the rule of the same architecture",
+        [KTUNE_TIER_VENDOR] = "by the rule of the same vendor",
+        [KTUNE_TIER_ANYWHERE] =
+            "of the legal configs, it has the least worst-case loss on the tuned devices",
+        [KTUNE_TIER_DEFAULT] = "the table has no legal config"};
+    const kernel *kernel = question->kernel->kernel;
+    const target *target = question->target;
+    char shape[MAX_PAIRS_TEXT];
+    shape_format(kernel, question->shape, shape);
+    fprintf(stream, "%s in %s at %s on %s (%s, %s)\n  config: ", kernel->name,
+            dtypes[kernel->dtype].name, shape, target->device, target->model, target->backend);
+    print_choice(stream, kernel, choice);
+    fprintf(stream, "\n  tier: %s: %s\n", kt_tier_name((int)choice->tier), reasons[choice->tier]);
+    if (choice->tuned_on && choice->tuned_on->model) {
+        fprintf(stream, "  tuned on: %s (%s)\n  expected there: ", choice->tuned_on->model,
+                choice->tuned_on->backend);
+        print_time(stream, choice->us);
+        fputc('\n', stream);
     }
-    *out_tier = least == 0        ? KTUNE_TIER_EXACT
-                : isfinite(least) ? KTUNE_TIER_NEAREST
-                                  : KTUNE_TIER_DEFAULT;
-    if (*out_tier != KTUNE_TIER_DEFAULT)
-        return KTUNE_OK;
-    TRY(candidate_default(out_candidate, kernel, target, shape, alignments));
-    *out_config = variant_default(out_candidate->variant);
-    return KTUNE_OK;
+    asking asking = {.chosen = choice, .stream = stream};
+    ask(&asking, question);
+    if (asking.refusals > MOST_REFUSALS)
+        fprintf(stream, "  and %zu more were refused\n", asking.refusals - MOST_REFUSALS);
 }

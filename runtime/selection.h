@@ -1,28 +1,30 @@
-/* Chooses a config for a shape from a table's entries for one target. */
+/* Chooses a config for a shape: the first that is legal, in the order of tiers.h. */
 #pragma once
 
 #include "kernels/candidate.h"
-#include "runtime/table.h"
+#include "runtime/catalog.h"
 
 typedef struct choice {
-    const kernel *kernel;
-    const variant *variant;
-    shape shape;
-    config config;
+    entrant entrant;
+    ktune_tier tier;
+    const kt_identity *tuned_on; /* NULL for the default */
+    double us;                   /* expected; 0 if unknown */
 } choice;
 
-typedef struct selection {
-    choice *choices;
-    size_t count, stale_count;
-    bool driver_changed;
-} selection;
+typedef struct question {
+    const catalog_kernel *kernel;
+    const target *target;
+    const shape *shape;        /* complete */
+    const uint8_t *alignments; /* NULL for full ones */
+    /* A last test, or NULL. A config that does not load on this device is refused too. */
+    ktune_status (*load)(void *state, candidate *candidate);
+    void *state;
+} question;
 
-/* Takes the entries of the target's model and backend, for kernels in the NULL-ended list. */
-ktune_status selection_build(const table *table, const target *target, const kernel *const *kernels,
-                             selection *out_selection);
-void selection_free(selection *selection);
+ktune_status selection_choose(const question *question, choice *out_choice);
 
-/* The nearest entry that is legal at this shape and these alignments, else the default. */
-ktune_status selection_choose(const selection *selection, const kernel *kernel,
-                              const target *target, const shape *shape, const uint8_t *alignments,
-                              candidate *out_candidate, config *out_config, ktune_tier *out_tier);
+/* Tells of that choice, and of the configs that were refused before it or came close after it. */
+void selection_explain(const question *question, const choice *choice, FILE *stream);
+
+/* What the rule sees of a shape. */
+kt_problem describe_problem(candidate *candidate, const shape *shape);

@@ -20,7 +20,8 @@ ktune_status read_sized(const char *name, const void *theirs, size_t least, void
         if (((const char *)theirs)[i])
             return fail(KTUNE_UNSUPPORTED, "%s uses a field that ktune %s lacks", name,
                         KTUNE_VERSION);
-    memset(out_ours, 0, our_size);
+    if (size < our_size)
+        memset(out_ours, 0, our_size);
     memcpy(out_ours, theirs, min_u64(size, our_size));
     return KTUNE_OK;
 }

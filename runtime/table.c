@@ -6,6 +6,32 @@
 #include "backends/support/file.h"
 #include "backends/support/numbers.h"
 
+const char *const table_words[TABLE_HEADINGS] = {
+    "device", "vendor_id",     "architecture", "backend", "name",    "device_id",
+    "driver", "compute_units", "kernel",       "dtype",   "held_out"};
+
+typedef struct reader {
+    table *table;
+    const char *headings[TABLE_HEADINGS];
+    bool anywhere;
+    table_section *section;       /* that the next lines add to, or NULL */
+    table_definition *definition; /* likewise */
+} reader;
+
+/* Makes room for a zeroed item at the array's end. */
+#define EXTEND(array, count) extend(&(array), &(count), sizeof *(array))
+
+static ktune_status extend(void *array, size_t *count, size_t item_size)
+{
+    char *items;
+    memcpy(&items, array, sizeof items);
+    if ((*count & (*count - 1)) == 0 && !(items = reallocarray(items, 2 * *count + 1, item_size)))
+        return out_of_memory();
+    memcpy(array, &items, sizeof items);
+    memset(items + (*count)++ * item_size, 0, item_size);
+    return KTUNE_OK;
+}
+
 /* Splits a line into its first word, which it returns, and the rest. */
 static char *take_word(char **line)
 {
@@ -16,47 +42,119 @@ static char *take_word(char **line)
     return word;
 }
 
-static ktune_status add_entry(table *table, table_entry *entry, char *rest)
+static ktune_status open_section(reader *reader, const char *word)
 {
-    if (!entry->model || !entry->backend || !entry->driver || !entry->kernel || !entry->dtype ||
-        !entry->shape)
-        return fail(KTUNE_BAD_TABLE,
-                    "'use' comes before its device, backend, driver, kernel, dtype or shape");
-    entry->variant = take_word(&rest);
-    char *digits = take_word(&rest), *end;
-    entry->hash = strtoull(digits, &end, 16);
-    entry->config = rest;
-    if (end != digits + 16 || *end)
-        return fail(KTUNE_BAD_TABLE, "'use' needs a variant and its hash");
-    if ((table->count & (table->count - 1)) == 0) {
-        table_entry *grown = reallocarray(table->entries, 2 * table->count + 1, sizeof *grown);
-        if (!grown)
-            return out_of_memory();
-        table->entries = grown;
-    }
-    table->entries[table->count++] = *entry;
-    entry->shape = NULL;
+    table *table = reader->table;
+    const char **headings = reader->headings;
+    if (reader->section)
+        return KTUNE_OK;
+    if (!(headings[TABLE_DEVICE] || reader->anywhere) || !headings[TABLE_BACKEND] ||
+        !headings[TABLE_KERNEL] || !headings[TABLE_DTYPE])
+        return fail(KTUNE_BAD_TABLE, "'%s' comes before its device, backend, kernel or dtype",
+                    word);
+    TRY(EXTEND(table->sections, table->section_count));
+    reader->section = &table->sections[table->section_count - 1];
+    memcpy(reader->section->headings, headings, sizeof reader->headings);
     return KTUNE_OK;
 }
 
-static ktune_status read_line(table *table, table_entry *entry, const char *word, char *rest)
+static ktune_status read_config(table_section *section, char *rest)
 {
-    const struct {
-        const char *word, **field;
-    } levels[] = {{"device", &entry->model},  {"backend", &entry->backend},
-                  {"driver", &entry->driver}, {"kernel", &entry->kernel},
-                  {"dtype", &entry->dtype},   {"shape", &entry->shape}};
-    if (strcmp(word, "use") == 0)
-        return add_entry(table, entry, rest);
-    for (size_t i = 0; i < COUNT_OF(levels); i++) {
-        if (strcmp(word, levels[i].word) != 0)
-            continue;
-        *levels[i].field = rest;
-        while (++i < COUNT_OF(levels))
-            *levels[i].field = NULL;
+    table_config config = {.id = take_word(&rest)};
+    config.variant = take_word(&rest);
+    char *digits = take_word(&rest), *end;
+    config.hash = strtoull(digits, &end, 16);
+    config.pairs = rest;
+    if (end != digits + 16 || *end)
+        return fail(KTUNE_BAD_TABLE, "'config' needs an ID, a variant and its hash");
+    TRY(EXTEND(section->configs, section->config_count));
+    section->configs[section->config_count - 1] = config;
+    return KTUNE_OK;
+}
+
+static ktune_status read_entry(table_section *section, char *rest)
+{
+    table_entry entry = {.config_id = take_word(&rest)};
+    entry.us = take_word(&rest);
+    entry.shape = rest;
+    if (!entry.us[0])
+        return fail(KTUNE_BAD_TABLE, "'use' needs a config's ID and a time");
+    TRY(EXTEND(section->entries, section->entry_count));
+    section->entries[section->entry_count - 1] = entry;
+    return KTUNE_OK;
+}
+
+static ktune_status read_numbers(table_section *section, bool is_cost, const char *numbers)
+{
+    if (numbers[strspn(numbers, "0123456789.e+- \t")])
+        return fail(KTUNE_BAD_TABLE, "numbers are expected");
+    if (is_cost && section->config_count == 0)
+        return fail(KTUNE_BAD_TABLE, "'cost' comes before its config");
+    if (!is_cost)
+        TRY(EXTEND(section->anchors, section->anchor_count));
+    *(is_cost ? &section->configs[section->config_count - 1].cost
+              : &section->anchors[section->anchor_count - 1]) = numbers;
+    return KTUNE_OK;
+}
+
+static void set_heading(reader *reader, table_heading heading, const char *value)
+{
+    reader->section = NULL;
+    reader->definition = NULL;
+    reader->headings[heading] = value;
+    reader->anywhere = heading == TABLE_DEVICE ? !value : reader->anywhere;
+    bool has_parts = heading == TABLE_DEVICE || heading == TABLE_BACKEND || heading >= TABLE_KERNEL;
+    while (has_parts && ++heading < TABLE_HEADINGS)
+        reader->headings[heading] = NULL;
+}
+
+static ktune_status read_definition(reader *reader, char *rest)
+{
+    table *table = reader->table;
+    set_heading(reader, TABLE_BACKEND, NULL);
+    TRY(EXTEND(table->definitions, table->definition_count));
+    reader->definition = &table->definitions[table->definition_count - 1];
+    reader->definition->dtype = take_word(&rest);
+    reader->definition->kernel = rest;
+    reader->definition->body = "";
+    return KTUNE_OK;
+}
+
+static ktune_status read_line(reader *reader, const char *word, char *rest)
+{
+    bool is_use = !strcmp(word, "use"), is_cost = !strcmp(word, "cost");
+    if (is_use || is_cost || !strcmp(word, "config") || !strcmp(word, "anchor")) {
+        TRY(open_section(reader, word));
+        return is_use                    ? read_entry(reader->section, rest)
+               : !strcmp(word, "config") ? read_config(reader->section, rest)
+                                         : read_numbers(reader->section, is_cost, rest);
+    }
+    if (!strcmp(word, "definition"))
+        return read_definition(reader, rest);
+    if (!strcmp(word, "manifest") && reader->definition) {
+        reader->definition->manifest = rest;
         return KTUNE_OK;
     }
-    return fail(KTUNE_BAD_TABLE, "unknown word '%.40s'", word);
+    bool anywhere = !strcmp(word, "anywhere");
+    for (table_heading heading = 0; heading < TABLE_HEADINGS; heading++) {
+        if (anywhere || !strcmp(word, table_words[heading])) {
+            set_heading(reader, heading, anywhere ? NULL : rest);
+            return KTUNE_OK;
+        }
+    }
+    return fail(KTUNE_BAD_TABLE, "unexpected word '%.40s'", word);
+}
+
+/* A definition's lines stay together, for its own reader. */
+static char *take_line(char **remaining, size_t *number)
+{
+    char *line = *remaining, *end = strchrnul(line, '\n');
+    for (++*number; line[0] == '|' && end[0] && end[1] == '|'; ++*number)
+        end = strchrnul(end + 1, '\n');
+    *remaining = *end ? end + 1 : NULL;
+    for (*end = '\0'; end > line && (end[-1] == ' ' || end[-1] == '\t' || end[-1] == '\r');)
+        *--end = '\0';
+    return line;
 }
 
 static ktune_status read_header(const char *word, const char *rest)
@@ -71,13 +169,14 @@ static ktune_status read_header(const char *word, const char *rest)
 
 static ktune_status read_lines(table *table, size_t *number)
 {
-    table_entry entry = {0};
+    reader reader = {.table = table};
     bool begun = false, ended = false;
-    char *remaining = (char *)skip_byte_order_mark(table->text.data);
-    for (char *line; (line = strsep(&remaining, "\n"));) {
-        ++*number;
-        for (char *end = line + strlen(line); end > line && strchr(" \t\r", end[-1]);)
-            *--end = '\0';
+    for (char *remaining = (char *)skip_byte_order_mark(table->text.data); remaining;) {
+        char *line = take_line(&remaining, number);
+        if (line[0] == '|' && !ended && reader.definition && !reader.definition->body[0]) {
+            reader.definition->body = line;
+            continue;
+        }
         const char *word = take_word(&line);
         if (!word[0] || word[0] == '#' || word[0] == '+')
             continue;
@@ -85,7 +184,7 @@ static ktune_status read_lines(table *table, size_t *number)
             return fail(KTUNE_BAD_TABLE, "text follows 'end'");
         ended = begun && strcmp(word, "end") == 0;
         if (!ended)
-            TRY(begun ? read_line(table, &entry, word, line) : read_header(word, line));
+            TRY(begun ? read_line(&reader, word, line) : read_header(word, line));
         begun = true;
     }
     return ended ? KTUNE_OK : fail(KTUNE_BAD_TABLE, "the table is cut short");
@@ -113,9 +212,19 @@ ktune_status table_read(const char *path, table *out_table)
     return status;
 }
 
+void table_section_free(table_section *section)
+{
+    free(section->anchors);
+    free(section->configs);
+    free(section->entries);
+}
+
 void table_free(table *table)
 {
+    for (size_t i = 0; i < table->section_count; i++)
+        table_section_free(&table->sections[i]);
     blob_free(&table->text);
-    free(table->entries);
+    free(table->definitions);
+    free(table->sections);
     *table = (struct table){0};
 }

@@ -5,19 +5,58 @@
 
 enum { TABLE_VERSION = 1 };
 
-typedef struct table_entry {
-    const char *model, *backend, *driver, *kernel, *dtype, *shape, *variant, *config;
+/* The words that hold until they, or one above them, come again. */
+typedef enum table_heading {
+    TABLE_DEVICE, /* NULL under `anywhere` */
+    TABLE_VENDOR_ID,
+    TABLE_ARCHITECTURE,
+    TABLE_BACKEND,
+    TABLE_NAME,
+    TABLE_DEVICE_ID,
+    TABLE_DRIVER,
+    TABLE_COMPUTE_UNITS,
+    TABLE_KERNEL,
+    TABLE_DTYPE,
+    TABLE_HELD_OUT,
+    TABLE_HEADINGS
+} table_heading;
+
+extern const char *const table_words[TABLE_HEADINGS];
+
+typedef struct table_config {
+    const char *id, *variant, *pairs;
     uint64_t hash;
+    const char *cost; /* numbers; NULL unless the rule may choose it */
+} table_config;
+
+typedef struct table_entry {
+    const char *config_id, *us, *shape;
 } table_entry;
 
-/* The entries point into the text. */
+/* One kernel in one type on one backend of one model, or anywhere. */
+typedef struct table_section {
+    const char *headings[TABLE_HEADINGS]; /* NULL where absent */
+    const char **anchors;                 /* numbers */
+    table_config *configs;
+    table_entry *entries;
+    size_t anchor_count, config_count, entry_count;
+} table_section;
+
+/* A user's kernel. */
+typedef struct table_definition {
+    const char *kernel, *dtype, *manifest, *body;
+} table_definition;
+
+/* The arrays are from malloc. In a table that was read, the strings point into the text. */
 typedef struct table {
     blob text;
-    table_entry *entries;
-    size_t count;
+    table_definition *definitions;
+    table_section *sections;
+    size_t definition_count, section_count;
 } table;
 
 /* A table loads whole, or is left empty. `name` is for messages. */
 ktune_status table_parse(const char *name, const char *text, table *out_table);
 ktune_status table_read(const char *path, table *out_table);
 void table_free(table *table);
+void table_section_free(table_section *section);

@@ -1,5 +1,5 @@
-/* The cuda backend: devices, streams and memory. It works in each device's primary context, so
- * pointers from the CUDA runtime API are valid buffers. */
+/* The cuda backend: devices, streams and memory. Unless it is given a context, it works in the
+ * device's primary one, so pointers from the CUDA runtime API are valid buffers. */
 #include <stdio.h>
 #include <string.h>
 
@@ -87,9 +87,21 @@ static ktune_status enumerate(target_list *targets)
     return KTUNE_OK;
 }
 
+static ktune_status identify(const ktune_native *native, target *out_target)
+{
+    int device; /* a CUdevice is its ordinal */
+    if (!native->context)
+        return fail(KTUNE_INVALID, "cuda needs ktune_native.context");
+    TRY(cuda_load_driver());
+    TRY(CUDA(cuCtxPushCurrent, native->context));
+    TRY(cuda_leave(cuda.cuCtxGetDevice(&device), "cuCtxGetDevice"));
+    return describe(device, out_target);
+}
+
 static ktune_status open_context(context *base, const ktune_options *options)
 {
     (void)options;
+    ((cuda_context *)base)->primary = base->native.context;
     TRY(cuda_load_driver());
     return CUDA(cuDeviceGet, &((cuda_context *)base)->device, (int)base->target.ordinal);
 }
@@ -97,14 +109,15 @@ static ktune_status open_context(context *base, const ktune_options *options)
 static void close_context(context *base)
 {
     const cuda_context *context = (cuda_context *)base;
-    if (context->primary)
+    if (context->primary && !base->native.context)
         cuda.cuDevicePrimaryCtxRelease(context->device);
 }
 
 static ktune_status open_queue(queue *base)
 {
     cuda_queue *queue = (cuda_queue *)base;
-    TRY(CUDA_IN(base->context, cuStreamCreate, &queue->stream, STREAM_NON_BLOCKING));
+    if (!base->is_wrapped)
+        TRY(CUDA_IN(base->context, cuStreamCreate, &queue->stream, STREAM_NON_BLOCKING));
     TRY(CUDA_IN(base->context, cuEventCreate, &queue->start, 0));
     return CUDA_IN(base->context, cuEventCreate, &queue->stop, 0);
 }
@@ -116,8 +129,19 @@ static void close_queue(queue *base)
         cuda.cuEventDestroy(queue->stop);
     if (queue->start)
         cuda.cuEventDestroy(queue->start);
-    if (queue->stream)
+    if (queue->stream && !base->is_wrapped)
         cuda.cuStreamDestroy(queue->stream);
+}
+
+static ktune_status wrap(queue *base, void *stream)
+{
+    void *owner;
+    TRY(CUDA_IN(base->context, cuStreamGetCtx, stream, &owner));
+    if (owner != ((cuda_context *)base->context)->primary)
+        return fail(KTUNE_INVALID,
+                    "the stream belongs to another context; give that one to ktune_open_native");
+    ((cuda_queue *)base)->stream = stream;
+    return KTUNE_OK;
 }
 
 static void *stream_of(queue *queue)
@@ -193,6 +217,8 @@ const backend cuda_backend = {
     .context_size = sizeof(cuda_context),
     .queue_size = sizeof(cuda_queue),
     .enumerate = enumerate,
+    .identify = identify,
+    .wrap = wrap,
     .open = open_context,
     .close = close_context,
     .open_queue = open_queue,

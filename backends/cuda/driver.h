@@ -20,6 +20,8 @@ _Static_assert(sizeof(void *) == 8, "device addresses are passed as pointers");
     X(cuDevicePrimaryCtxRelease, "_v2", (int device))                                            \
     X(cuCtxPushCurrent, "_v2", (void *context))                                                  \
     X(cuCtxPopCurrent, "_v2", (void **context))                                                  \
+    X(cuCtxGetDevice, "", (int *device))                                                         \
+    X(cuStreamGetCtx, "", (void *stream, void **context))                                        \
     X(cuStreamCreate, "", (void **stream, unsigned flags))                                       \
     X(cuStreamDestroy, "_v2", (void *stream))                                                    \
     X(cuStreamSynchronize, "", (void *stream))                                                   \
@@ -61,7 +63,8 @@ extern struct cuda_driver {
 typedef struct cuda_context {
     context base;
     int device;
-    _Atomic(void *) primary; /* made at its first use: compiling needs none */
+    _Atomic(void *)
+        primary; /* or the caller's; made at its first use, since compiling needs none */
 } cuda_context;
 
 typedef struct cuda_queue {

@@ -72,6 +72,9 @@ static void describe_extensions(cl_device_id device, const char *extensions, tar
         /* OpenCL has no query for the grid's limits, and NVIDIA's are those of CUDA. */
         target->limits[LIMIT_GROUPS_Y] = target->limits[LIMIT_GROUPS_Z] = UINT16_MAX;
         target->limits[LIMIT_SUBGROUP_SIZE] = number_of(device, CL_DEVICE_WARP_SIZE_NV);
+        SET_TEXT(target->architecture, "sm_%d%d",
+                 (int)number_of(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV),
+                 (int)number_of(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
     }
 }
 
@@ -107,10 +110,24 @@ static ktune_status enumerate(target_list *targets)
     return targets->count ? KTUNE_OK : status;
 }
 
+static ktune_status identify(const ktune_native *native, target *out_target)
+{
+    if (!native->context || !native->device)
+        return fail(KTUNE_INVALID, "opencl needs ktune_native.context and .device");
+    TRY(opencl_load_driver());
+    return describe(native->device, out_target);
+}
+
 static ktune_status open_context(context *base, const ktune_options *options)
 {
     (void)options;
     opencl_context *context = (opencl_context *)base;
+    if (base->native.context) {
+        TRY(OPENCL(clRetainContext, base->native.context));
+        context->handle = base->native.context;
+        context->device = base->native.device;
+        return KTUNE_OK;
+    }
     device_list devices;
     TRY(list_devices(&devices));
     if (base->target.ordinal >= devices.count)
@@ -131,6 +148,8 @@ static ktune_status open_queue(queue *base)
 {
     const opencl_context *context = (opencl_context *)base->context;
     cl_int result;
+    if (base->is_wrapped)
+        return KTUNE_OK;
     ((opencl_queue *)base)->handle = opencl.clCreateCommandQueue(
         context->handle, context->device, CL_QUEUE_PROFILING_ENABLE, &result);
     return opencl_status(result, "clCreateCommandQueue");
@@ -156,6 +175,30 @@ static void close_queue(queue *queue)
     reset_timer((opencl_queue *)queue, false);
     if (handle_of(queue))
         opencl.clReleaseCommandQueue(handle_of(queue));
+}
+
+static ktune_status wrap(queue *base, void *native)
+{
+    const opencl_context *context = (opencl_context *)base->context;
+    cl_context owner;
+    cl_device_id device;
+    cl_command_queue_properties properties;
+    if (!native)
+        return fail(KTUNE_INVALID, "the cl_command_queue is NULL");
+    TRY(OPENCL(clGetCommandQueueInfo, native, CL_QUEUE_CONTEXT, sizeof owner, &owner, NULL));
+    TRY(OPENCL(clGetCommandQueueInfo, native, CL_QUEUE_DEVICE, sizeof device, &device, NULL));
+    TRY(OPENCL(clGetCommandQueueInfo, native, CL_QUEUE_PROPERTIES, sizeof properties, &properties,
+               NULL));
+    if (owner != context->handle || device != context->device)
+        return fail(
+            KTUNE_INVALID,
+            "the queue belongs to another context or device; give those to ktune_open_native");
+    if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        return fail(KTUNE_UNSUPPORTED, "the queue must run its commands in order");
+    TRY(OPENCL(clRetainCommandQueue, native));
+    close_queue(base);
+    ((opencl_queue *)base)->handle = native;
+    return KTUNE_OK;
 }
 
 static ktune_status allocate(context *context, size_t bytes, void **out_handle)
@@ -250,6 +293,8 @@ const backend opencl_backend = {
     .context_size = sizeof(opencl_context),
     .queue_size = sizeof(opencl_queue),
     .enumerate = enumerate,
+    .identify = identify,
+    .wrap = wrap,
     .open = open_context,
     .close = close_context,
     .open_queue = open_queue,

@@ -12,8 +12,11 @@
     X(clGetDeviceIDs)              \
     X(clGetDeviceInfo)             \
     X(clCreateContext)             \
+    X(clRetainContext)             \
     X(clReleaseContext)            \
     X(clCreateCommandQueue)        \
+    X(clGetCommandQueueInfo)       \
+    X(clRetainCommandQueue)        \
     X(clReleaseCommandQueue)       \
     X(clCreateBuffer)              \
     X(clCreateSubBuffer)           \

@@ -105,6 +105,7 @@ static ktune_status describe(VkPhysicalDevice device, target *target)
         target_set_pci_address(target, pci.pciDomain, pci.pciBus, pci.pciDevice);
     target->is_gpu = core.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU;
     target->vendor_id = core.vendorID;
+    target->device_id = core.deviceID;
     target->limits[LIMIT_LOOP] = v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE ? UINT16_MAX : 0;
     target->limits[LIMIT_SUBGROUP_SIZE] = v11.subgroupSize;
     describe_limits(device, &core.limits, target->limits);
@@ -138,6 +139,21 @@ ktune_status vulkan_enumerate(target_list *targets)
     return status;
 }
 
+ktune_status vulkan_identify(const ktune_native *native, target *out_target)
+{
+    uint32_t enabled;
+    if (!native->instance || !native->physical_device || !native->device)
+        return fail(KTUNE_INVALID,
+                    "vulkan needs ktune_native.instance, .physical_device and .device");
+    TRY(features_parse(native->features ? native->features : "", &enabled));
+    TRY(vulkan_load_driver());
+    if (properties_of(native->physical_device, NULL).apiVersion < VK_API_VERSION_1_2)
+        return fail(KTUNE_UNSUPPORTED, "the device lacks Vulkan 1.2");
+    TRY(describe(native->physical_device, out_target));
+    out_target->features &= enabled | FEATURE_BIT(FEATURE_SUBGROUPS); /* those need no enabling */
+    return KTUNE_OK;
+}
+
 static ktune_status choose_family(VkPhysicalDevice device, vulkan_context *context)
 {
     VkQueueFamilyProperties families[MAX_FAMILIES];
@@ -156,13 +172,20 @@ ktune_status vulkan_open(context *base, const ktune_options *options)
     (void)options;
     vulkan_context *context = (vulkan_context *)base;
     pthread_mutex_init(&context->mutex, NULL);
-    device_list devices;
-    TRY(list_devices(&devices));
+    device_list devices = {1, {base->native.physical_device}};
+    if (!base->native.device)
+        TRY(list_devices(&devices));
     if (base->target.ordinal >= devices.count)
         return fail(KTUNE_NOT_FOUND, "Vulkan no longer lists %s", base->target.name);
     VkPhysicalDevice physical = devices.items[base->target.ordinal];
     context->limits = properties_of(physical, NULL).limits;
     vulkan.vkGetPhysicalDeviceMemoryProperties(physical, &context->memory);
+    if (base->native.device) {
+        context->device = base->native.device;
+        context->queue = base->native.queue;
+        context->family = base->native.queue_family;
+        return KTUNE_OK;
+    }
     TRY(choose_family(physical, context));
 
     /* A user's shader may need any feature. Bounds checks would slow it and hide its overruns. */
@@ -184,7 +207,7 @@ ktune_status vulkan_open(context *base, const ktune_options *options)
 void vulkan_close(context *base)
 {
     vulkan_context *context = (vulkan_context *)base;
-    if (context->device)
+    if (context->device && !base->native.device)
         vulkan.vkDestroyDevice(context->device, NULL);
     pthread_mutex_destroy(&context->mutex);
 }

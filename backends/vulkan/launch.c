@@ -53,7 +53,7 @@ static ktune_status find_ranges(const vulkan_queue *queue, const vulkan_program 
         /* A block of scalars, or a stand-in for an empty buffer, which can't be bound. */
         size_t size = round_up(max_u64(program->interface.bindings[b].size, 1), UNIFORM_ALIGNMENT);
         out_ranges[b] =
-            (VkDescriptorBufferInfo){queue->uniforms.buffer, slot->uniform_offset + used, size};
+            (VkDescriptorBufferInfo){slot->uniforms->buffer, slot->uniform_offset + used, size};
         used += size;
         if (used > MAX_UNIFORM_BYTES)
             return fail(KTUNE_OVER_LIMIT, "its uniform blocks need over %d bytes",
@@ -63,8 +63,8 @@ static ktune_status find_ranges(const vulkan_queue *queue, const vulkan_program 
 }
 
 static void write_fields(const vulkan_queue *queue, const vulkan_program *program,
-                         const launch_arg *args, const VkDescriptorBufferInfo *ranges,
-                         char *out_push)
+                         const vulkan_slot *slot, const launch_arg *args,
+                         const VkDescriptorBufferInfo *ranges, char *out_push)
 {
     for (uint32_t f = 0; f < program->interface.field_count; f++) {
         const shader_field *field = &program->interface.fields[f];
@@ -72,7 +72,7 @@ static void write_fields(const vulkan_queue *queue, const vulkan_program *progra
         const launch_arg *arg = &args[source->arg];
         char *block = field->block == PUSH_BLOCK
                           ? out_push
-                          : queue->uniforms.mapped + ranges[field->block].offset;
+                          : slot->uniforms->mapped + ranges[field->block].offset;
         if (source->is_offset) {
             size_t skew = misalignment((vulkan_context *)queue->base.context, arg->buffer);
             uint32_t elements = (uint32_t)(skew / dtypes[program->args[source->arg].type].size);
@@ -118,7 +118,7 @@ ktune_status vulkan_launch(queue *base, program *loaded, const launch_grid *grid
     char push[MAX_PUSH_BYTES] = {0};
     TRY(vulkan_next_slot(base, &slot));
     TRY(find_ranges(queue, program, &slot, args, ranges));
-    write_fields(queue, program, args, ranges, push);
+    write_fields(queue, program, &slot, args, ranges, push);
 
     vulkan.vkCmdBindPipeline(slot.commands, VK_PIPELINE_BIND_POINT_COMPUTE, program->pipeline);
     if (program->set_count > 0)

@@ -1,5 +1,6 @@
 #include "backends/vulkan/queue.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "backends/support/numbers.h"
@@ -14,8 +15,14 @@ static vulkan_context *context_of(const vulkan_queue *queue)
     return (vulkan_context *)queue->base.context;
 }
 
-static ktune_status open_batch(const vulkan_queue *queue, vulkan_batch *batch)
+static ktune_status add_batch(vulkan_queue *queue)
 {
+    vulkan_batch *batches = reallocarray(queue->batches, queue->batch_count + 1, sizeof *batches);
+    if (!batches)
+        return out_of_memory();
+    queue->batches = batches;
+    vulkan_batch *batch = &batches[queue->batch_count++];
+    *batch = (vulkan_batch){0};
     VkDevice device = context_of(queue)->device;
     VkCommandBufferAllocateInfo commands = {VK_TYPE(COMMAND_BUFFER_ALLOCATE_INFO),
                                             .commandPool = queue->pool, .commandBufferCount = 1};
@@ -25,8 +32,12 @@ static ktune_status open_batch(const vulkan_queue *queue, vulkan_batch *batch)
                                               .maxSets = BATCH_COMMANDS * MAX_SETS,
                                               .poolSizeCount = 2, .pPoolSizes = sizes};
     VkFenceCreateInfo fence = {VK_TYPE(FENCE_CREATE_INFO)};
-    TRY(VULKAN(vkAllocateCommandBuffers, device, &commands, &batch->commands));
+    TRY(vulkan_allocation_create(context_of(queue), BATCH_COMMANDS * MAX_UNIFORM_BYTES, true,
+                                 &batch->uniforms));
     TRY(VULKAN(vkCreateDescriptorPool, device, &descriptors, NULL, &batch->descriptors));
+    if (queue->base.is_wrapped)
+        return KTUNE_OK;
+    TRY(VULKAN(vkAllocateCommandBuffers, device, &commands, &batch->commands));
     return VULKAN(vkCreateFence, device, &fence, NULL, &batch->done);
 }
 
@@ -34,6 +45,11 @@ ktune_status vulkan_open_queue(queue *base)
 {
     vulkan_queue *queue = (vulkan_queue *)base;
     const vulkan_context *context = context_of(queue);
+    if (base->is_wrapped)
+        return add_batch(queue);
+    if (!context->queue)
+        return fail(KTUNE_INVALID,
+                    "ktune_native had no queue, so only a command buffer can be wrapped");
     VkCommandPoolCreateInfo pool = {VK_TYPE(COMMAND_POOL_CREATE_INFO),
                                     .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
                                     .queueFamilyIndex = context->family};
@@ -41,10 +57,23 @@ ktune_status vulkan_open_queue(queue *base)
                                      .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 2};
     TRY(VULKAN(vkCreateCommandPool, context->device, &pool, NULL, &queue->pool));
     TRY(VULKAN(vkCreateQueryPool, context->device, &queries, NULL, &queue->timestamps));
-    for (size_t i = 0; i < COUNT_OF(queue->batches); i++)
-        TRY(open_batch(queue, &queue->batches[i]));
-    size_t slots = COUNT_OF(queue->batches) * BATCH_COMMANDS;
-    return vulkan_allocation_create(context, slots * MAX_UNIFORM_BYTES, true, &queue->uniforms);
+    TRY(add_batch(queue));
+    return add_batch(queue);
+}
+
+ktune_status vulkan_wrap(queue *base, void *commands)
+{
+    vulkan_queue *queue = (vulkan_queue *)base;
+    if (!commands || !base->context->native.device)
+        return fail(KTUNE_INVALID,
+                    "wrapping takes a command buffer, of a device from ktune_open_native");
+    for (vulkan_batch *batch = queue->batches; batch <= queue->batches + queue->current; batch++) {
+        TRY(VULKAN(vkResetDescriptorPool, context_of(queue)->device, batch->descriptors, 0));
+        batch->command_count = 0;
+    }
+    queue->current = 0;
+    queue->wrapped = commands;
+    return KTUNE_OK;
 }
 
 static ktune_status finish_batch(const vulkan_queue *queue, vulkan_batch *batch)
@@ -58,18 +87,26 @@ static ktune_status finish_batch(const vulkan_queue *queue, vulkan_batch *batch)
     return VULKAN(vkResetDescriptorPool, device, batch->descriptors, 0);
 }
 
+static void drop_batch(vulkan_queue *queue)
+{
+    const vulkan_context *context = context_of(queue);
+    vulkan_batch *batch = &queue->batches[--queue->batch_count];
+    finish_batch(queue, batch);
+    vulkan.vkDestroyFence(context->device, batch->done, NULL);
+    vulkan.vkDestroyDescriptorPool(context->device, batch->descriptors, NULL);
+    vulkan_allocation_destroy(context, &batch->uniforms);
+}
+
 void vulkan_close_queue(queue *base)
 {
     vulkan_queue *queue = (vulkan_queue *)base;
     const vulkan_context *context = context_of(queue);
-    for (size_t i = 0; i < COUNT_OF(queue->batches); i++) {
-        finish_batch(queue, &queue->batches[i]);
-        vulkan.vkDestroyFence(context->device, queue->batches[i].done, NULL);
-        vulkan.vkDestroyDescriptorPool(context->device, queue->batches[i].descriptors, NULL);
-    }
+    while (queue->batch_count > 0)
+        drop_batch(queue);
+    free(queue->batches);
     vulkan.vkDestroyQueryPool(context->device, queue->timestamps, NULL);
     vulkan.vkDestroyCommandPool(context->device, queue->pool, NULL);
-    vulkan_allocation_destroy(context, &queue->uniforms);
+
     vulkan_allocation_destroy(context, &queue->staging);
 }
 
@@ -83,13 +120,25 @@ static void record_barrier(VkCommandBuffer commands, VkPipelineStageFlags before
     vulkan.vkCmdPipelineBarrier(commands, WORK_STAGES, before, 0, 1, &barrier, 0, NULL, 0, NULL);
 }
 
+static ktune_status extend_recording(vulkan_queue *queue)
+{
+    ktune_status status = queue->current + 1 == queue->batch_count ? add_batch(queue) : KTUNE_OK;
+    if (status == KTUNE_OK)
+        queue->current++;
+    else if (queue->current + 1 < queue->batch_count)
+        drop_batch(queue);
+    return status;
+}
+
 ktune_status vulkan_next_slot(queue *base, vulkan_slot *out_slot)
 {
     vulkan_queue *queue = (vulkan_queue *)base;
     if (queue->batches[queue->current].command_count == BATCH_COMMANDS)
-        TRY(vulkan_flush(base));
+        TRY(base->is_wrapped ? extend_recording(queue) : vulkan_flush(base));
     vulkan_batch *batch = &queue->batches[queue->current];
-    if (batch->command_count == 0) {
+    if (base->is_wrapped) {
+        batch->commands = queue->wrapped;
+    } else if (batch->command_count == 0) {
         VkCommandBufferBeginInfo begin = {VK_TYPE(COMMAND_BUFFER_BEGIN_INFO),
                                           .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
         TRY(finish_batch(queue, batch));
@@ -99,8 +148,8 @@ ktune_status vulkan_next_slot(queue *base, vulkan_slot *out_slot)
                    VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT |
                        VK_ACCESS_UNIFORM_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT |
                        VK_ACCESS_TRANSFER_WRITE_BIT);
-    size_t slot = queue->current * BATCH_COMMANDS + batch->command_count++;
-    *out_slot = (vulkan_slot){batch->commands, batch->descriptors, slot * MAX_UNIFORM_BYTES};
+    *out_slot = (vulkan_slot){batch->commands, batch->descriptors, &batch->uniforms,
+                              (size_t)batch->command_count++ * MAX_UNIFORM_BYTES};
     return KTUNE_OK;
 }
 
@@ -109,10 +158,10 @@ ktune_status vulkan_flush(queue *base)
     vulkan_queue *queue = (vulkan_queue *)base;
     vulkan_context *context = context_of(queue);
     vulkan_batch *batch = &queue->batches[queue->current];
-    if (batch->command_count == 0)
+    if (batch->command_count == 0 || base->is_wrapped)
         return KTUNE_OK;
     batch->command_count = 0;
-    queue->current = (queue->current + 1) % COUNT_OF(queue->batches);
+    queue->current = (queue->current + 1) % queue->batch_count;
     TRY(VULKAN(vkEndCommandBuffer, batch->commands));
     VkSubmitInfo submit = {VK_TYPE(SUBMIT_INFO), .commandBufferCount = 1,
                            .pCommandBuffers = &batch->commands};
@@ -123,11 +172,20 @@ ktune_status vulkan_flush(queue *base)
     return status;
 }
 
+static ktune_status check_submits(const queue *queue)
+{
+    return queue->is_wrapped
+               ? fail(KTUNE_UNSUPPORTED, "the caller submits a wrapped command buffer, so its "
+                                         "queue can't wait, write or read")
+               : KTUNE_OK;
+}
+
 ktune_status vulkan_wait(queue *base)
 {
     vulkan_queue *queue = (vulkan_queue *)base;
+    TRY(check_submits(base));
     TRY(vulkan_flush(base));
-    for (size_t i = 0; i < COUNT_OF(queue->batches); i++)
+    for (size_t i = 0; i < queue->batch_count; i++)
         TRY(finish_batch(queue, &queue->batches[i]));
     return KTUNE_OK;
 }
@@ -148,6 +206,7 @@ static ktune_status transfer(queue *base, ktune_buffer remote, char *local, size
                              bool upload)
 {
     vulkan_allocation *staging = &((vulkan_queue *)base)->staging;
+    TRY(check_submits(base));
     if (!staging->mapped) {
         vulkan_allocation_destroy((vulkan_context *)base->context, staging);
         TRY(vulkan_allocation_create((vulkan_context *)base->context, STAGING_BYTES, true,

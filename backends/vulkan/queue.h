@@ -1,4 +1,5 @@
-/* A queue records its work into one batch while the device runs the other. */
+/* A queue records its work into one batch while the device runs the other. A wrapped one records
+ * into the caller's command buffer, and takes as many batches as that needs for their memory. */
 #pragma once
 
 #include "backends/vulkan/memory.h"
@@ -9,6 +10,7 @@ enum { MAX_UNIFORM_BYTES = 4096 }; /* of one launch's scalars, each block aligne
 typedef struct vulkan_batch {
     VkCommandBuffer commands;
     VkDescriptorPool descriptors;
+    vulkan_allocation uniforms;
     VkFence done;
     uint32_t command_count;
     bool submitted;
@@ -18,21 +20,24 @@ typedef struct vulkan_queue {
     queue base;
     VkCommandPool pool;
     VkQueryPool timestamps;
-    vulkan_batch batches[2];
-    size_t current;
-    vulkan_allocation uniforms, staging;
+    VkCommandBuffer wrapped;
+    vulkan_batch *batches;
+    size_t batch_count, current;
+    vulkan_allocation staging;
 } vulkan_queue;
 
 /* The place of one command, ordered after all of the queue's earlier ones. */
 typedef struct vulkan_slot {
     VkCommandBuffer commands;
     VkDescriptorPool descriptors;
-    size_t uniform_offset; /* MAX_UNIFORM_BYTES of the queue's `uniforms` are this command's */
+    const vulkan_allocation *uniforms;
+    size_t uniform_offset; /* MAX_UNIFORM_BYTES from there are this command's */
 } vulkan_slot;
 
 ktune_status vulkan_next_slot(queue *queue, vulkan_slot *out_slot);
 
 ktune_status vulkan_open_queue(queue *queue);
+ktune_status vulkan_wrap(queue *queue, void *commands);
 void vulkan_close_queue(queue *queue);
 ktune_status vulkan_flush(queue *queue);
 ktune_status vulkan_wait(queue *queue);

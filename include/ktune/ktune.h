@@ -84,6 +84,26 @@ typedef struct ktune_options {
 KTUNE_API ktune_status ktune_open(const char *name, const ktune_options *options,
                                   ktune_device **out_device);
 
+/* A context or device of the caller's own. It must outlive the ktune_device. */
+typedef struct ktune_native {
+    size_t size;
+    const char *backend;   /* "cuda", "opencl" or "vulkan" */
+    void *context;         /* a CUcontext or a cl_context */
+    void *device;          /* a cl_device_id or a VkDevice */
+    void *instance;        /* a VkInstance, made for Vulkan 1.2 or later */
+    void *physical_device; /* a VkPhysicalDevice */
+    /* Only for ktune_queue_create: a VkQueue that nothing else uses meanwhile, and its family. */
+    void *queue;
+    uint32_t queue_family;
+    /* What the VkDevice has enabled, by the names in manifests, as "f64,i64". NULL is nothing. */
+    const char *features;
+} ktune_native;
+
+/* As ktune_open; the options' backend is ignored. The caller's own cl_mem, VkBuffer or device
+ * pointers are then valid buffers. */
+KTUNE_API ktune_status ktune_open_native(const ktune_native *native, const ktune_options *options,
+                                         ktune_device **out_device);
+
 /* Destroy the device's queues, plans and buffers first. NULL is allowed, as in every destroy. */
 KTUNE_API void ktune_close(ktune_device *device);
 
@@ -102,9 +122,15 @@ typedef struct ktune_device_info {
 KTUNE_API ktune_status ktune_device_describe(const ktune_device *device,
                                              ktune_device_info *out_info);
 
-/* KTUNE_OK if the device can run that built-in kernel in that type, else KTUNE_UNSUPPORTED. */
+/* KTUNE_OK if the device can run that kernel in that type, else KTUNE_UNSUPPORTED. The kernel is a
+ * built-in one, or one that the table defines. Here and below, a type of 0 is the kernel's first.
+ */
 KTUNE_API ktune_status ktune_supports(const ktune_device *device, const char *kernel,
                                       ktune_dtype dtype);
+
+/* Compiles and loads now whatever the table may select for that kernel at shapes that are laid out
+ * like the tuned ones. */
+KTUNE_API ktune_status ktune_prepare(ktune_device *device, const char *kernel, ktune_dtype dtype);
 
 /* ---- Queues ---- */
 
@@ -113,6 +139,18 @@ KTUNE_API ktune_status ktune_supports(const ktune_device *device, const char *ke
 typedef struct ktune_queue ktune_queue;
 
 KTUNE_API ktune_status ktune_queue_create(ktune_device *device, ktune_queue **out_queue);
+
+/* Puts work on the caller's own CUstream (NULL is the default stream), in-order cl_command_queue,
+ * or VkCommandBuffer that is recording. The caller submits a command buffer, so there the queue
+ * can't wait, write or read; it must not be destroyed or wrapped anew before that work has
+ * finished. */
+KTUNE_API ktune_status ktune_queue_wrap(ktune_device *device, void *native,
+                                        ktune_queue **out_queue);
+
+/* Once a wrapped queue's work has finished, moves it to another native queue, or to a new recording
+ * of the same command buffer. It keeps its plans and its memory. */
+KTUNE_API ktune_status ktune_queue_rewrap(ktune_queue *queue, void *native);
+
 KTUNE_API ktune_status ktune_queue_flush(ktune_queue *queue);
 KTUNE_API ktune_status ktune_queue_wait(ktune_queue *queue);
 KTUNE_API void ktune_queue_destroy(ktune_queue *queue); /* waits first */
@@ -146,9 +184,12 @@ KTUNE_API ktune_status ktune_buffer_copy(ktune_queue *queue, ktune_buffer to, kt
 typedef struct ktune_plan ktune_plan;
 
 typedef enum ktune_tier {
-    KTUNE_TIER_EXACT = 1,   /* the table has this very shape */
-    KTUNE_TIER_NEAREST = 2, /* the entry of the nearest tuned shape that is legal here */
-    KTUNE_TIER_DEFAULT = 3  /* no entry applies */
+    KTUNE_TIER_EXACT = 1,        /* the table has this very shape, for this model and backend */
+    KTUNE_TIER_RULE = 2,         /* the rule that was learned from its other shapes */
+    KTUNE_TIER_ARCHITECTURE = 3, /* the rule of the same architecture, or of another backend */
+    KTUNE_TIER_VENDOR = 4,       /* the rule of another device of the same vendor */
+    KTUNE_TIER_ANYWHERE = 5,     /* the least worst-case loss over all tuned devices */
+    KTUNE_TIER_DEFAULT = 6       /* nothing in the table is legal */
 } ktune_tier;
 
 /* The strings live as long as the plan. */
@@ -157,9 +198,14 @@ typedef struct ktune_plan_info {
     const char *variant;
     const char *config; /* NAME=VALUE pairs */
     ktune_tier tier;
+    const char *tuned_on; /* the model whose entry or rule chose it, or NULL */
+    double expected_us;   /* on that model; 0 if unknown */
 } ktune_plan_info;
 
 KTUNE_API ktune_status ktune_plan_describe(const ktune_plan *plan, ktune_plan_info *out_info);
+/* Writes what `ktune explain` prints: the config, its tier, and why others were refused. Text that
+ * does not fit is cut. */
+KTUNE_API ktune_status ktune_plan_explain(const ktune_plan *plan, char *out_text, size_t capacity);
 KTUNE_API size_t ktune_plan_workspace_size(const ktune_plan *plan);
 
 /* Queues the plan on its kernel's buffers, in the order of the one-call form. The workspace holds
@@ -167,6 +213,45 @@ KTUNE_API size_t ktune_plan_workspace_size(const ktune_plan *plan);
 KTUNE_API ktune_status ktune_launch(const ktune_plan *plan, ktune_queue *queue,
                                     const ktune_buffer *buffers, ktune_buffer workspace);
 KTUNE_API void ktune_plan_destroy(ktune_plan *plan);
+
+/* ---- Any kernel, by name ---- */
+
+typedef struct ktune_size {
+    const char *name;
+    int64_t value;
+} ktune_size;
+
+typedef struct ktune_scalar {
+    const char *name;
+    const void *value; /* of the type that the manifest gives it */
+} ktune_scalar;
+
+/* A table holds the sources of the users' kernels that were tuned into it. */
+typedef struct ktune_kernel_desc {
+    size_t size;
+    const char *name;
+    ktune_dtype dtype;
+    const ktune_size *sizes; /* those with a default may be left out */
+    size_t size_count;
+    const ktune_scalar *scalars; /* those that are left out have the manifest's value */
+    size_t scalar_count;
+    size_t alignment;  /* for a plan: the bytes that every buffer will be aligned to; 0 means 16 */
+    bool look_up_only; /* for a plan: nothing is compiled, so it can only be described */
+} ktune_kernel_desc;
+
+KTUNE_API ktune_status ktune_plan_kernel(ktune_device *device, const ktune_kernel_desc *desc,
+                                         ktune_plan **out_plan);
+
+/* The one-call form. `buffers` has one for each of the manifest's, in order. */
+KTUNE_API ktune_status ktune_run(ktune_queue *queue, const ktune_kernel_desc *desc,
+                                 const ktune_buffer *buffers);
+
+/* The same on host memory, and done when it returns. It goes to the queue whose device is expected
+ * to finish first, transfers included; one of which the table tells nothing is the last resort.
+ * out_chosen, which may be NULL, receives that queue's index. */
+KTUNE_API ktune_status ktune_run_on_host(ktune_queue *const *queues, size_t queue_count,
+                                         const ktune_kernel_desc *desc, void *const *pointers,
+                                         size_t *out_chosen);
 
 #ifdef __cplusplus
 }

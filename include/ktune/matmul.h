@@ -38,6 +38,10 @@ typedef struct ktune_gemm_desc {
 /* Selects, compiles and queues in one call. The queue keeps the plan and owns the workspace. */
 KTUNE_API ktune_status ktune_gemm(ktune_queue *queue, const ktune_gemm_desc *desc, ktune_buffer a,
                                   ktune_buffer b, ktune_buffer c);
+/* As ktune_run_on_host. The handle of a bias is a host pointer too. */
+KTUNE_API ktune_status ktune_gemm_on_host(ktune_queue *const *queues, size_t queue_count,
+                                          const ktune_gemm_desc *desc, const void *a, const void *b,
+                                          void *c, size_t *out_chosen);
 KTUNE_API ktune_status ktune_plan_gemm(ktune_device *device, const ktune_gemm_desc *desc,
                                        ktune_plan **out_plan);
 

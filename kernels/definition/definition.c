@@ -226,6 +226,7 @@ static void code_kernel(codec *codec, kernel *kernel)
     code_expr(codec, "rule", &kernel->rules[i]);
     code_expr(codec, "flops", &kernel->flops);
     code_expr(codec, "bytes", &kernel->bytes);
+    codec_require(codec, kernel->bytes, "bytes");
     INTEGER("args", kernel->arg_count, 0, 0, MAX_ARGS);
     EACH("variant", kernel, variants, variant_count, MAX_VARIANTS)
     code_variant(codec, (variant *)&kernel->variants[i]);

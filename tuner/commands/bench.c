@@ -3,15 +3,21 @@
 #include <string.h>
 
 #include "backends/dtype.h"
+#include "kernels/pairs.h"
 #include "tuner/commands/agenda.h"
-#include "tuner/store/records.h"
+#include "tuner/export/text.h"
+#include "tuner/search/oracle.h"
 #include "tuner/support/words.h"
 #include "tuner/worker/worker.h"
+
+#define PEERS "cublas, clblast, openblas, untuned and oracle"
 
 typedef struct bench {
     const options *options;
     agenda agenda;
     store store; /* not open with --table */
+    table table;
+    oracle oracle;
     peaks peaks;
     sheet sheet;
     worker worker;
@@ -20,27 +26,41 @@ typedef struct bench {
     size_t failed;
 } bench;
 
-static ktune_status aim_at_peer(bench *bench, const char *peer)
+static const variant *library_of(const kernel *kernel, const char *peer)
 {
-    const vendor *vendor = vendor_named(peer);
-    const target *target = NULL;
-    SET_TEXT(bench->job.peer, "%s", peer);
-    if (!vendor)
-        return strcmp(peer, "untuned") == 0
-                   ? KTUNE_OK
-                   : fail(KTUNE_INVALID,
-                          "there is no peer '%s'; there are cublas, clblast, openblas and untuned",
-                          peer);
-    if (device_find_target(bench->agenda.machine, bench->agenda.device, vendor->backend, &target) !=
-        KTUNE_OK)
+    const variant *variant = variant_find(kernel, peer);
+    return variant && variant_vendor(variant) ? variant : NULL;
+}
+
+static ktune_status find_peer_target(const bench *bench, const task *task, const char *peer,
+                                     const target **out_target)
+{
+    *out_target = task->target;
+    if (is_one_of(peer, "untuned oracle"))
+        return KTUNE_OK;
+    if (!is_one_of(peer, "cublas clblast openblas"))
+        return fail(KTUNE_INVALID, "there is no peer '%s'; there are " PEERS, peer);
+    const variant *library = library_of(task->kernel, peer);
+    if (!library)
+        return fail(KTUNE_INVALID, "%s has no kernel to set beside %s in %s", peer,
+                    task->kernel->name, dtypes[task->kernel->dtype].name);
+    if (device_find_target(bench->agenda.machine, bench->agenda.device,
+                           variant_vendor(library)->backend, out_target) != KTUNE_OK)
         return fail(KTUNE_NOT_FOUND, "%s cannot run: %s", peer, ktune_last_error());
-    for (size_t i = 0; i < bench->agenda.count; i++)
-        if (bench->agenda.tasks[i].kernel->path ||
-            !variant_find(bench->agenda.tasks[i].kernel, peer))
-            return fail(KTUNE_INVALID, "%s has no kernel to set beside %s in %s", peer,
-                        bench->agenda.tasks[i].kernel->name,
-                        dtypes[bench->agenda.tasks[i].kernel->dtype].name);
-    bench->job.peer_target = *target;
+    return KTUNE_OK;
+}
+
+static ktune_status find_peer_config(bench *bench, const task *task, const problem *problem,
+                                     const char *peer, entrant *out_entrant)
+{
+    const kernel *kernel = task->kernel;
+    candidate chosen = {.variant = library_of(kernel, peer)};
+    if (strcmp(peer, "oracle") == 0)
+        return oracle_find(&bench->oracle, *problem, task->variants, out_entrant);
+    if (!chosen.variant)
+        TRY(candidate_default(&chosen, kernel, task->target, &problem->shape, NULL));
+    *out_entrant =
+        (entrant){(size_t)(chosen.variant - kernel->variants), variant_default(chosen.variant)};
     return KTUNE_OK;
 }
 
@@ -70,19 +90,16 @@ static ktune_status measure_peaks(bench *bench)
     return store_status(&bench->store);
 }
 
-static ktune_status report(bench *bench, problem *problem, const duel_result *result)
+static ktune_status report(bench *bench, problem *problem, const char *peer,
+                           const duel_result *result)
 {
-    static const char *const tiers[] = {[KTUNE_TIER_EXACT] = "exact",
-                                        [KTUNE_TIER_NEAREST] = "nearest",
-                                        [KTUNE_TIER_DEFAULT] = "default"};
-    const char *method = result->by_device_timer ? "device timer" : "host clock",
-               *peer = bench->job.peer;
+    const char *method = result->by_device_timer ? "device timer" : "host clock";
     double floor_us = peaks_floor_us(&bench->peaks, problem->flops, problem->bytes);
     const char *before[] = {problem->kernel->name, dtypes[problem->kernel->dtype].name,
                             problem->target->backend, problem->text, peer};
     double numbers[] = {result->time_us, result->peer_time_us, result->speedup, floor_us,
                         problem->flops ? problem->flops / result->time_us / 1e3 : NAN};
-    const char *after[] = {method, tiers[result->tier], result->variant, result->config,
+    const char *after[] = {method, kt_tier_name((int)result->tier), result->variant, result->config,
                            result->peer_version};
     for (size_t i = 0; i < COUNT_OF(before); i++)
         sheet_text(&bench->sheet, before[i]);
@@ -92,44 +109,86 @@ static ktune_status report(bench *bench, problem *problem, const duel_result *re
         sheet_text(&bench->sheet, after[i]);
     if (!bench->store.database)
         return KTUNE_OK;
-    TRY(problem_register(&bench->store, problem, false));
+    TRY(problem_register(&bench->store, problem, false, NULL));
     store_do(&bench->store, "add_benchmark", "itttttddd", problem->id, peer, result->peer_version,
              method, result->variant, result->config, result->time_us, result->peer_time_us,
              floor_us);
     return store_status(&bench->store);
 }
 
-static ktune_status face_peer(bench *bench, const char *peer)
+/* The oracle is the best of a set that holds what was dispatched, and so is never the slower. */
+static void describe_oracle(const kernel *kernel, const entrant *best, duel_result *result)
 {
-    const agenda *agenda = &bench->agenda;
-    double log_sum = 0, count = 0;
-    TRY(aim_at_peer(bench, peer));
-    for (size_t i = 0; i < agenda->count && !interrupted(); i++) {
-        const task *task = &agenda->tasks[i];
-        if (agenda_starts_target(agenda, i) || task->kernel != task[-1].kernel)
-            worker_stop(&bench->worker);
+    char config[MAX_PAIRS_TEXT];
+    config_format(&kernel->variants[best->variant], &best->config, config);
+    SET_TEXT(result->peer_version, "%s %s", kernel->variants[best->variant].name, config);
+    result->peer_time_us = fmin(result->peer_time_us, result->time_us);
+    result->speedup = result->peer_time_us / result->time_us;
+}
+
+static ktune_status duel_at(bench *bench, const task *task, const problem *problem,
+                            const char *peer)
+{
+    job *job = &bench->job;
+    const target *peer_target;
+    TRY(find_peer_target(bench, task, peer, &peer_target));
+    TRY(find_peer_config(bench, task, problem, peer, &job->entrant));
+    job->kind = JOB_DUEL;
+    job->target = *task->target;
+    job->peer_target = *peer_target;
+    job->shape = problem->shape;
+    job_set_kernel(job, task->kernel);
+    TRY(ask(bench));
+    if (strcmp(peer, "oracle") == 0)
+        describe_oracle(task->kernel, &job->entrant, &bench->reply.duel);
+    return KTUNE_OK;
+}
+
+/* The tasks are of one kernel and target. */
+static ktune_status face_peer(bench *bench, const task *first, const task *end, const char *peer)
+{
+    const options *options = bench->options;
+    double log_sum = 0, count = 0, worst = INFINITY;
+    const char *worst_shape = "";
+    worker_stop(&bench->worker);
+    crew_stop(&bench->oracle.crew);
+    crew_init(&bench->oracle.crew, first->target, bench->agenda.host, options->jobs,
+              options->timeout);
+    for (const task *task = first; task < end && !interrupted(); task++) {
         problem problem;
         TRY(problem_init(&problem, task->kernel, task->target, &task->shape, bench->job.cold));
-        bench->job.kind = JOB_DUEL;
-        bench->job.target = *task->target;
-        bench->job.shape = task->shape.shape;
-        job_set_kernel(&bench->job, task->kernel);
-        ktune_status status = ask(bench);
+        ktune_status status = duel_at(bench, task, &problem, peer);
         if (status == KTUNE_NOT_FOUND)
             return fail(status, "%s cannot run: %s", peer, ktune_last_error());
         if (status != KTUNE_OK) {
             fprintf(stderr, "%s %s on %s against %s: %s\n", task->kernel->name, problem.text,
                     task->target->backend, peer, ktune_last_error());
             bench->failed++;
-        } else {
-            TRY(report(bench, &problem, &bench->reply.duel));
-            log_sum += log(bench->reply.duel.speedup);
-            count++;
+            continue;
         }
-        if (count > 0 && (i + 1 == agenda->count || agenda_starts_target(agenda, i + 1))) {
-            fprintf(stderr, "%s against %s: %.3f (geometric mean of %.0f)\n", task->target->backend,
-                    peer, exp(log_sum / count), count);
-            log_sum = count = 0;
+        double speedup = bench->reply.duel.speedup;
+        TRY(report(bench, &problem, peer, &bench->reply.duel));
+        log_sum += log(speedup);
+        count++;
+        worst_shape = speedup < worst ? problem.text : worst_shape;
+        worst = fmin(worst, speedup);
+    }
+    if (count > 0)
+        fprintf(stderr,
+                "%s in %s on %s against %s: %.3f (geometric mean of %.0f); at worst %.3f, at %s\n",
+                first->kernel->name, dtypes[first->kernel->dtype].name, first->target->backend,
+                peer, exp(log_sum / count), count, worst, worst_shape);
+    return KTUNE_OK;
+}
+
+static ktune_status face_peers(bench *bench)
+{
+    const task *tasks = bench->agenda.tasks, *last = tasks + bench->agenda.count;
+    for (const char *peers = bench->options->against, *peer; (peer = next_listed(&peers));) {
+        for (const task *first = tasks, *end = first; first < last; first = end) {
+            while (end < last && end->target == first->target && end->kernel == first->kernel)
+                end++;
+            TRY(face_peer(bench, first, end, peer));
         }
     }
     return KTUNE_OK;
@@ -140,26 +199,30 @@ static ktune_status run_bench(bench *bench)
     const options *options = bench->options;
     const char *peers = options->against, *peer;
     if (!peers)
-        return fail(KTUNE_INVALID,
-                    "bench needs --against, with any of cublas, clblast, openblas and untuned");
+        return fail(KTUNE_INVALID, "bench needs --against, with any of " PEERS);
+    if (options->evals < ORACLE_LEAST_EVALS)
+        return fail(KTUNE_INVALID, "--evals: the oracle searches for at least %d trials",
+                    ORACLE_LEAST_EVALS);
     TRY(agenda_make(options, false, &bench->agenda));
-    while ((peer = next_listed(&peers)))
-        TRY(aim_at_peer(bench, peer));
+    for (const target *target; (peer = next_listed(&peers));)
+        for (size_t i = 0; i < bench->agenda.count; i++)
+            TRY(find_peer_target(bench, &bench->agenda.tasks[i], peer, &target));
     if (!options->table)
         TRY(store_open(options_database(options), true, &bench->store));
-    blob table;
-    TRY(options_table_text(options, &table));
-    input_add(BENCH_TABLE, table.data, table.size);
-    blob_free(&table);
+    TRY(options_table(options, NULL, &bench->table));
+    const char *text = table_text(&bench->table, NULL);
+    input_add(BENCH_TABLE, text, strlen(text));
 
+    bench->oracle.table = &bench->table;
+    bench->oracle.evals = options->evals == UINT64_MAX ? ORACLE_LEAST_EVALS : options->evals;
+    bench->oracle.seed = options->seed;
     bench->worker.timeout = options->timeout;
     bench->job.host = *bench->agenda.host;
     bench->job.cold = !options->warm;
     TRY(measure_peaks(bench));
     sheet_columns(&bench->sheet, "kernel,dtype,backend,shape,peer,time_us,peer_time_us,speedup,"
                                  "floor_us,gflops,method,tier,variant,config,peer_version");
-    for (peers = options->against; (peer = next_listed(&peers));)
-        TRY(face_peer(bench, peer));
+    TRY(face_peers(bench));
     return bench->failed ? fail(KTUNE_DRIVER_ERROR, "%zu comparisons failed", bench->failed)
                          : KTUNE_OK;
 }
@@ -173,6 +236,9 @@ ktune_status command_bench(const options *options)
     if (bench.sheet.column_count)
         sheet_end(&bench.sheet);
     worker_stop(&bench.worker);
+    crew_stop(&bench.oracle.crew);
+    store_close(&bench.oracle.store);
+    table_free(&bench.table);
     store_close(&bench.store);
     agenda_free(&bench.agenda);
     return status;

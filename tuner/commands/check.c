@@ -4,6 +4,7 @@
 #include "backends/dtype.h"
 #include "kernels/pairs.h"
 #include "tuner/commands/preflight.h"
+#include "tuner/select/listed.h"
 #include "tuner/worker/crew.h"
 
 enum { EXTREME_CONFIGS = 2, EXTREME_TRIES = 2000 };
@@ -66,18 +67,13 @@ static void add_variant(check *check, size_t index)
     }
 }
 
-static ktune_status add_table_configs(check *check)
+static void add_table_configs(check *check)
 {
-    const kernel *kernel = check->task->kernel;
-    selection selection;
-    TRY(selection_build(&check->table, check->task->target, (const struct kernel *[]){kernel, NULL},
-                        &selection));
-    for (const choice *choice = selection.choices; choice < selection.choices + selection.count;
-         choice++)
-        add_if_legal(check,
-                     &(entrant){(size_t)(choice->variant - kernel->variants), choice->config});
-    selection_free(&selection);
-    return KTUNE_OK;
+    size_t count;
+    entrant *listed = listed_configs(&check->table, check->task->kernel, &count);
+    for (size_t i = 0; i < count; i++)
+        add_if_legal(check, &listed[i]);
+    free(listed);
 }
 
 static ktune_status next_config(void *state, entrant *out_entrant, bool *out_found)
@@ -117,7 +113,7 @@ static ktune_status check_task(check *check, size_t skew)
     job->skew = skew;
     check->count = check->next = 0;
     if (check->options->table)
-        TRY(add_table_configs(check));
+        add_table_configs(check);
     for (size_t i = 0; !check->options->table && i < check->task->kernel->variant_count; i++)
         add_variant(check, i);
     return crew_run(&check->crew, &(feed){check, next_config, finish_check, NULL});

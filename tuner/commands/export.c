@@ -1,37 +1,38 @@
-/* ktune export: a selection table or a C header. */
-#include "tuner/store/export.h"
-
-#include <ctype.h>
+/* ktune export: a selection table, a C header or T4 results. */
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "backends/support/file.h"
 #include "tuner/commands/options.h"
+#include "tuner/export/header.h"
+#include "tuner/export/refresh.h"
+#include "tuner/export/tabulate.h"
+#include "tuner/export/text.h"
 #include "tuner/foreign/t4.h"
 #include "tuner/manifest/input.h"
 
-static ktune_status table_text(const options *options, const char *kernels, blob *out_text)
+ktune_status options_table(const options *options, const char *kernels, table *out_table)
 {
-    *out_text = (blob){0};
+    ktune_status status;
     if (options->table) {
-        table table;
-        if (table_read(options->table, &table) != KTUNE_OK)
-            return KTUNE_INVALID;
-        ktune_status status = table_rewrite(&table, kernels, out_text);
-        table_free(&table);
-        return status;
+        status = table_read(options->table, out_table) == KTUNE_OK ? KTUNE_OK : KTUNE_INVALID;
+        table_narrow(out_table, kernels, options->max_configs);
+        for (size_t i = 0; i < out_table->definition_count; i++) {
+            const char **manifest = &out_table->definitions[i].manifest;
+            *manifest = *manifest ? input_path(options->table, *manifest) : NULL;
+        }
+    } else {
+        store store;
+        *out_table = (table){0};
+        status = store_open(options_database(options), false, &store);
+        if (status == KTUNE_OK)
+            status = table_from_store(&store, kernels, options->max_configs, out_table);
+        store_close(&store);
     }
-    store store;
-    ktune_status status = store_open(options_database(options), false, &store);
     if (status == KTUNE_OK)
-        status = table_from_store(&store, kernels, out_text);
-    store_close(&store);
+        table_refresh(out_table);
     return status;
-}
-
-ktune_status options_table_text(const options *options, blob *out_text)
-{
-    return table_text(options, NULL, out_text);
 }
 
 static const char *without_extension(const char *path)
@@ -40,30 +41,19 @@ static const char *without_extension(const char *path)
     return dot && dot != basename(path) ? keep_copy(path, (size_t)(dot - path)) : path;
 }
 
-/* A C name made of the text's letters and digits. */
-static const char *as_identifier(const char *text)
-{
-    char *name = keep_format("%s%s", isalpha((unsigned char)text[0]) ? "" : "ktune_", text);
-    for (char *c = name; *c; c++)
-        *c = (char)(isalnum((unsigned char)*c) ? *c : '_');
-    return name;
-}
-
-static ktune_status write_file(const char *path, blob contents)
+static ktune_status write_file(const char *path, const char *contents)
 {
     if (strcmp(path, "-") != 0)
-        return file_replace(path, contents.data, contents.size, true);
-    fwrite(contents.data, 1, contents.size, stdout);
+        return file_replace(path, contents, strlen(contents), true);
+    fputs(contents, stdout);
     return KTUNE_OK;
 }
 
-static ktune_status write_header(const char *path, blob table_text, const char *prefix)
+static ktune_status write_header(const char *path, const table *table, const char *prefix)
 {
-    blob header;
-    TRY(header_from_table(table_text, prefix, &header));
-    ktune_status status = write_file(path, header);
-    blob_free(&header);
-    return status;
+    const char *header;
+    TRY(header_text(table, prefix, &header));
+    return write_file(path, header);
 }
 
 static bool is_same_file(const char *a, const char *b)
@@ -73,16 +63,60 @@ static bool is_same_file(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
-ktune_status export_beside(const char *database, blob table_text)
+ktune_status export_beside(const char *database)
 {
     const char *stem = without_extension(database);
     stem = is_same_file(keep_format("%s.table", stem), database) ? database : stem;
-    const char *table = keep_format("%s.table", stem),
-               *header = keep_format("%s_selection.h", stem);
-    TRY(write_file(table, table_text));
-    TRY(write_header(header, table_text, as_identifier(basename(stem))));
-    fprintf(stderr, "wrote %s and %s\n", table, header);
-    return KTUNE_OK;
+    const char *path = keep_format("%s.table", stem), *header = keep_format("%s_selection.h", stem);
+    table table;
+    ktune_status status =
+        options_table(&(options){.database = database, .max_configs = UINT64_MAX}, NULL, &table);
+    table_report_rules(&table, stderr);
+    if (status == KTUNE_OK)
+        status = write_file(path, table_text(&table, path));
+    if (status == KTUNE_OK)
+        status = write_header(header, &table, as_identifier(basename(stem)));
+    table_free(&table);
+    if (status == KTUNE_OK)
+        fprintf(stderr, "wrote %s and %s\n", path, header);
+    return status;
+}
+
+static void print_dependency(void *stream, const char *path)
+{
+    char *whole = realpath(path, NULL);
+    for (const char *c = whole ? whole : path; *c; c++)
+        fprintf(stream, "%s%c", *c == '$' ? "$" : strchr(" #", *c) ? "\\" : "", *c);
+    fputc(' ', stream);
+    free(whole);
+}
+
+/* In make's syntax, which CMake and Ninja read too. */
+static ktune_status write_depfile(const options *options, const char *source)
+{
+    text text;
+    FILE *stream = keep_begin(&text);
+    print_dependency(stream, options->output);
+    fputs(": ", stream);
+    print_dependency(stream, source);
+    input_each_file(print_dependency, stream);
+    fputc('\n', stream);
+    return write_file(options->depfile, keep_end(&text));
+}
+
+static ktune_status export_table(const options *options, const table *table, const char *source,
+                                 const char *prefix)
+{
+    if (table->section_count == 0)
+        return fail(KTUNE_BAD_TABLE, "%s has no winners%s", source,
+                    options->kernels ? " of those kernels" : "");
+    if (!options->table)
+        table_report_rules(table, stderr);
+    const char *place = strcmp(options->output, "-") == 0 ? source : options->output;
+    TRY(strcmp(options->format, "table") == 0
+            ? write_file(options->output, table_text(table, place))
+            : write_header(options->output, table, prefix));
+    return options->depfile ? write_depfile(options, source) : KTUNE_OK;
 }
 
 static ktune_status export_t4(const options *options)
@@ -95,7 +129,7 @@ static ktune_status export_t4(const options *options)
     if (status == KTUNE_OK)
         status = t4_from_store(&store, options->kernels, &text);
     if (status == KTUNE_OK)
-        status = write_file(options->output, text);
+        status = write_file(options->output, text.data);
     store_close(&store);
     blob_free(&text);
     return status;
@@ -115,15 +149,10 @@ ktune_status command_export(const options *options)
         return fail(KTUNE_INVALID, "-o would overwrite %s, which is being read", source);
     if (strcmp(options->format, "t4") == 0)
         return export_t4(options);
-    blob text;
-    ktune_status status = table_text(options, options->kernels, &text);
-    if (status == KTUNE_OK && !strstr(text.data, "\ndevice "))
-        status = fail(KTUNE_BAD_TABLE, "%s has no winners%s", source,
-                      options->kernels ? " of those kernels" : "");
+    table table;
+    ktune_status status = options_table(options, options->kernels, &table);
     if (status == KTUNE_OK)
-        status = strcmp(options->format, "table") == 0
-                     ? write_file(options->output, text)
-                     : write_header(options->output, text, prefix);
-    blob_free(&text);
+        status = export_table(options, &table, source, prefix);
+    table_free(&table);
     return status;
 }

@@ -10,8 +10,8 @@
 static ktune_status import(store *store, const recording *recording)
 {
     store_do(store, "begin", "");
-    int64_t target = store_do(store, "add_target", "ttttitt", recording->device, IMPORTED, "",
-                              recording->tool, (int64_t)0, "", "");
+    int64_t target = store_do(store, "add_target", "tttttiitt", recording->device, IMPORTED, "",
+                              recording->tool, "", (int64_t)0, (int64_t)0, "", "");
     int64_t variant =
         store_do(store, "add_variant", "tttttt", recording->kernel, "", IMPORTED, "", "", "");
     int64_t problem = store_do(store, "add_problem", "ittttddd", target, recording->kernel, "",

@@ -48,7 +48,8 @@ static bool set_text(options *options, const char *name, const char *text)
         {"--variant", &options->variants, true}, {"--shapes", &options->shapes_file, false},
         {"--db", &options->database, false},     {"--table", &options->table, false},
         {"--against", &options->against, true},  {"--format", &options->format, false},
-        {"--prefix", &options->prefix, false},   {"--output", &options->output, false}};
+        {"--prefix", &options->prefix, false},   {"--output", &options->output, false},
+        {"--depfile", &options->depfile, false}};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         if (strcmp(name, texts[i].name) != 0)
             continue;
@@ -77,6 +78,12 @@ static void set_value(options *options, const char *name, const char *text)
         options->seed = (uint64_t)node_integer(&value, 0, INT64_MAX);
     } else if (strcmp(name, "--seeds") == 0) {
         options->seeds = (uint64_t)node_integer(&value, 1, INT32_MAX);
+    } else if (strcmp(name, "--max-configs") == 0) {
+        options->max_configs = (uint64_t)node_integer(&value, 1, INT32_MAX);
+    } else if (strcmp(name, "--align") == 0) {
+        options->alignment = (uint64_t)node_integer(&value, 1, INT32_MAX);
+        if (options->alignment & (options->alignment - 1))
+            input_reject(name, "%s is not a power of two", text);
     } else if (strcmp(name, "--jobs") == 0) {
         options->jobs = (uint64_t)node_integer(&value, 1, MAX_WORKERS - 1);
     } else if (strcmp(name, "--cache") == 0) {
@@ -132,6 +139,8 @@ ktune_status options_parse(int argc, char **argv, const char *allowed, options *
                              .timeout = DEFAULT_TIMEOUT,
                              .evals = UINT64_MAX,
                              .seeds = 20,
+                             .max_configs = UINT64_MAX,
+                             .alignment = FULL_ALIGNMENT,
                              .jobs = min_u64(jobs, 32)};
     return input_try(parse, &(parsing){argc, argv, allowed, out_options});
 }

@@ -1,17 +1,18 @@
 /* The command line, and the commands. */
 #pragma once
 
+#include "runtime/table.h"
 #include "tuner/search/search.h"
 #include "tuner/support/sheet.h"
 
 /* A list has commas between its items, and is NULL if it was not given. */
 typedef struct options {
     const char *file, *device, *backends, *kernels, *dtypes, *variants, *shapes_file;
-    const char *database, *table, *against, *format, *prefix, *output;
+    const char *database, *table, *against, *format, *prefix, *output, *depfile;
     const char **shapes;
     size_t shape_count;
     double budget, timeout; /* the budget is 0 if it was not given */
-    uint64_t evals, seed, seeds, jobs;
+    uint64_t evals, seed, seeds, jobs, max_configs, alignment;
     strategy strategy;
     bool warm, more, dry_run, all, help;
     sheet_format sheet_format;
@@ -32,13 +33,14 @@ ktune_status command_devices(const options *options);
 ktune_status command_run(const options *options);
 ktune_status command_show(const options *options);
 ktune_status command_export(const options *options);
+ktune_status command_explain(const options *options);
 ktune_status command_bench(const options *options);
 ktune_status command_replay(const options *options);
 ktune_status command_import(const options *options);
 ktune_status command_check(const options *options);
 
-/* In export.c: the text of the table that --table or --db names. */
-ktune_status options_table_text(const options *options, blob *out_text);
+/* In export.c: the table that --table or --db names. Free it after a failure too. */
+ktune_status options_table(const options *options, const char *kernels, table *out_table);
 
 /* In export.c: writes NAME.table and NAME_selection.h beside NAME.db. */
-ktune_status export_beside(const char *database, blob table_text);
+ktune_status export_beside(const char *database);

@@ -5,7 +5,6 @@
 
 #include "tuner/commands/preflight.h"
 #include "tuner/search/campaign.h"
-#include "tuner/store/export.h"
 
 #define DEFAULT_BUDGET 600
 
@@ -82,8 +81,10 @@ static ktune_status run_target(run *run, size_t first, size_t count, double end)
         campaign.entries[i].variants = task->variants;
         TRY(problem_init(problem, task->kernel, task->target, &task->shape, !run->options->warm));
         problem->timeout = run->options->timeout;
-        TRY(problem_register(&run->store, problem, true));
-        if (i == 0 || task->kernel != task[-1].kernel)
+        const struct problem *sibling =
+            i > 0 && task->kernel == task[-1].kernel ? &campaign.entries[i - 1].problem : NULL;
+        TRY(problem_register(&run->store, problem, true, sibling));
+        if (!sibling)
             drop_excluded_winners(&run->store, problem);
     }
     return campaign_run(&campaign);
@@ -102,6 +103,7 @@ static ktune_status run_tasks(run *run)
                               .shown_at = seconds_now(),
                               .more = options->more,
                               .run_end = end,
+                              .most_final_seconds = 3,
                               .hard_end = end - fmin(0.1 * budget, 2),
                               .total = agenda->count};
     tuning->settings = keep_format(
@@ -121,16 +123,6 @@ static ktune_status run_tasks(run *run)
     return KTUNE_OK;
 }
 
-static ktune_status write_table(run *run)
-{
-    blob table = {0};
-    ktune_status status = table_from_store(&run->store, NULL, &table);
-    if (status == KTUNE_OK)
-        status = export_beside(run->store.path, table);
-    blob_free(&table);
-    return status;
-}
-
 static ktune_status tune_and_export(run *run)
 {
     TRY(agenda_make(run->options, false, &run->agenda));
@@ -144,7 +136,7 @@ static ktune_status tune_and_export(run *run)
     if (interrupted())
         return KTUNE_OK;
     if (run->summary.row_count > 0)
-        TRY(write_table(run));
+        TRY(export_beside(run->store.path));
     if (run->failed)
         return fail(run->bad_input ? KTUNE_INVALID : KTUNE_DRIVER_ERROR,
                     "%zu of %zu problems have no winner from this run; 'ktune show --all' explains "

@@ -39,12 +39,8 @@ const char *emit_once(emitter *emitter, const char *before, const char *after)
 const char *c_string(const char *plain)
 {
     text literal;
-    must(text_begin(&literal) == KTUNE_OK ? &literal : NULL);
-    print_c_string(literal.stream, plain, strlen(plain));
-    must(text_end(&literal, &literal.contents) == KTUNE_OK ? &literal : NULL);
-    const char *kept = keep_copy(literal.contents.data, literal.contents.size);
-    blob_free(&literal.contents);
-    return kept;
+    print_c_string(keep_begin(&literal), plain, strlen(plain));
+    return keep_end(&literal);
 }
 
 const char *c_number(double number)

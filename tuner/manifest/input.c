@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <setjmp.h>
+#include <unistd.h>
 #include <stdarg.h>
 
 #include "backends/support/file.h"
@@ -101,6 +102,13 @@ const char *input_path(const char *file, const char *path)
     const char *slash = strrchr(file, '/');
     return !slash || path[0] == '/' ? path
                                     : keep_format("%.*s%s", (int)(slash + 1 - file), file, path);
+}
+
+void input_each_file(void (*visit)(void *state, const char *path), void *state)
+{
+    for (const input_file *file = files; file; file = file->next)
+        if (access(file->path, F_OK) == 0)
+            visit(state, file->path);
 }
 
 ktune_status input_save(blob *out_snapshot)

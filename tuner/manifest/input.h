@@ -29,6 +29,9 @@ uint64_t input_hash(const char *where, const char *path);
 /* Resolves a path that is written in `file`. */
 const char *input_path(const char *file, const char *path);
 
+/* Each file that has been read. */
+void input_each_file(void (*visit)(void *state, const char *path), void *state);
+
 ktune_status input_save(blob *out_snapshot);
 void input_restore(blob snapshot);
 void input_forget(void);

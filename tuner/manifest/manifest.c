@@ -1,5 +1,6 @@
 #include "tuner/manifest/manifest.h"
 
+#include "backends/dtype.h"
 #include "backends/support/hash.h"
 #include "kernels/pairs.h"
 #include "tuner/manifest/parts.h"
@@ -44,6 +45,35 @@ static void read_sizes(const node *root, kernel *kernel)
     }
 }
 
+static const expr *combine(expr_op op, const expr *a, const expr *b)
+{
+    expr node = {.op = op, .a = a, .b = b};
+    expr_summarize(&node);
+    return keep_copy(&node, sizeof node);
+}
+
+/* Every buffer is moved once, or twice if it is read and written. */
+static const expr *count_bytes(const node *root, const kernel *kernel)
+{
+    expr *sum = NULL;
+    for (const arg_spec *arg = kernel->variants->args;
+         arg < kernel->variants->args + kernel->arg_count; arg++) {
+        if (!arg_is_buffer(arg))
+            continue;
+        double each =
+            dtypes[arg->declared.type].size * (1 + (arg->is_read && arg->declared.writable));
+        const expr *bytes = combine(
+            EXPR_MULTIPLY,
+            keep_copy(&(expr){.constant = real_value(each), .weight = 1}, sizeof(expr)), arg->size);
+        sum = (expr *)(sum ? combine(EXPR_ADD, sum, bytes) : bytes);
+    }
+    if (!sum || sum->weight > MAX_WEIGHT)
+        input_reject(root->where, "the buffers' sizes are too long to add up; give 'bytes'");
+    sum->text = "the sum of the buffers' sizes";
+    sum->where = node_need(root, "args")->where;
+    return sum;
+}
+
 static void read_formulas(const node *root, kernel *kernel)
 {
     scope scope = {.kernel = kernel,
@@ -58,6 +88,7 @@ static void read_formulas(const node *root, kernel *kernel)
     kernel->rules = rules;
     kernel->flops = parse_size_expr(&scope, node_get(root, "flops"));
     kernel->bytes = parse_size_expr(&scope, node_get(root, "bytes"));
+    kernel->bytes = kernel->bytes ? kernel->bytes : count_bytes(root, kernel);
     bool apart = tolerance && tolerance->kind == NODE_MAP;
     if (apart)
         node_allow_keys(tolerance, "absolute relative");

@@ -15,72 +15,58 @@
 enum { LEAST_ROUNDS = 5, COPY_ALIGNMENT = 512 };
 
 /* A fixture, and copies of its buffers that are used in turn so that none is still cached. */
-typedef struct arena {
+typedef struct stock {
     fixture fixture;
     ktune_buffer copies[MAX_ARGS];
     size_t copy_count, next;
-} arena;
+} stock;
 
 typedef struct side {
     duel *duel;
     const char *name;
-    arena *arena;
-    ktune_plan *plan; /* NULL for a vendor's library */
+    stock *stock;
+    ktune_plan *plan; /* NULL for the peer */
     ktune_buffer workspace;
-    call library;
+    call call; /* the peer's */
     const ktune_buffer *buffers;
     size_t calls; /* in one turn by the host's clock */
     series times;
 } side;
-
-const vendor *vendor_named(const char *name)
-{
-    static const vendor *const vendors[] = {&cublas_vendor, &clblast_vendor, &openblas_vendor};
-    for (size_t i = 0; i < COUNT_OF(vendors); i++)
-        if (strcmp(vendors[i]->name, name) == 0)
-            return vendors[i];
-    return NULL;
-}
 
 static ktune_status launch(void *state)
 {
     side *side = state;
     if (side->plan)
         return ktune_launch(side->plan, side->duel->queue, side->buffers, side->workspace);
-    return call_launch(&side->library, side->duel->peer_rig->queue, side->buffers, side->workspace);
+    TRY(call_set_symbols(&side->call, side->duel->peer_rig->queue, side->buffers));
+    return call_launch(&side->call, side->duel->peer_rig->queue, side->buffers, side->workspace);
 }
 
-static ktune_status make_plan(side *side, bool tuned)
+static ktune_status make_plan(side *side)
 {
     ktune_device *device = side->duel->queue->device;
-    const fixture *fixture = &side->arena->fixture;
-    problem_key key = {.kernel = fixture->kernel, .shape = fixture->shape};
-    memcpy(key.alignments, fixture->alignments, sizeof key.alignments);
-    size_t entries = device->selection.count;
-    device->selection.count = tuned ? entries : 0;
-    ktune_status status = plan_create(device, &key, &side->plan);
-    device->selection.count = entries;
-    TRY(status);
-    TRY(call_set_symbols(&side->plan->call, fixture->rig->queue, fixture->buffers));
+    const fixture *fixture = &side->stock->fixture;
+    request request = {0};
+    request_set_shape(&request, fixture->kernel, &fixture->shape);
+    TRY(request_plan(device, &request, 0, &side->plan));
     return buffer_allocate(device->context, ktune_plan_workspace_size(side->plan),
                            &side->workspace);
 }
 
-static ktune_status prepare_library(side *side)
+static ktune_status prepare_peer(side *side, const entrant *peer)
 {
-    const fixture *fixture = &side->arena->fixture;
+    const fixture *fixture = &side->stock->fixture;
+    rig *rig = fixture->rig;
     candidate candidate;
-    candidate_init(&candidate, fixture->kernel,
-                   variant_find(fixture->kernel, side->duel->vendor->name),
-                   rig_target(fixture->rig), &fixture->shape);
-    TRY(candidate_check(&candidate));
-    return call_prepare(&candidate, &fixture->rig->programs, &side->library);
+    TRY(candidate_enter(&candidate, fixture->kernel, rig_target(rig), &fixture->shape, peer, NULL));
+    TRY(call_prepare(&candidate, &rig->programs, &side->call));
+    return buffer_allocate(rig->queue->context, side->call.workspace_bytes, &side->workspace);
 }
 
 /* The peer is checked too, which shows that it works in the same precision. */
 static ktune_status check_side(side *side)
 {
-    fixture *fixture = &side->arena->fixture;
+    fixture *fixture = &side->stock->fixture;
     verdict verdict;
     side->buffers = fixture->buffers;
     TRY(fixture_reset(fixture, 0));
@@ -91,22 +77,22 @@ static ktune_status check_side(side *side)
                : fail(KTUNE_DRIVER_ERROR, "%s is wrong: %s", side->name, ktune_last_error());
 }
 
-static ktune_status make_copies(arena *arena, bool cold)
+static ktune_status make_copies(stock *stock, bool cold)
 {
-    const fixture *fixture = &arena->fixture;
+    const fixture *fixture = &stock->fixture;
     queue *queue = fixture->rig->queue;
     size_t total = COPY_ALIGNMENT;
     for (size_t i = 0; i < fixture->count; i++)
         total += round_up(fixture->operands[i].bytes, COPY_ALIGNMENT);
-    arena->copy_count = cold ? 1 + divide_up(rig_eviction_bytes(fixture->rig), total) : 1;
+    stock->copy_count = cold ? 1 + divide_up(rig_eviction_bytes(fixture->rig), total) : 1;
     for (size_t i = 0; i < fixture->count; i++) {
         const operand *operand = &fixture->operands[i];
         size_t stride = round_up(operand->bytes, COPY_ALIGNMENT),
-               bytes = stride * arena->copy_count;
-        TRY(buffer_allocate(queue->context, bytes, &arena->copies[i]));
-        TRY(queue_copy(queue, arena->copies[i], fixture_data(fixture, operand->initial), stride));
+               bytes = stride * stock->copy_count;
+        TRY(buffer_allocate(queue->context, bytes, &stock->copies[i]));
+        TRY(queue_copy(queue, stock->copies[i], fixture_data(fixture, operand->initial), stride));
         for (size_t done = stride; done < bytes; done *= 2)
-            TRY(queue_copy(queue, buffer_at(arena->copies[i], done), arena->copies[i],
+            TRY(queue_copy(queue, buffer_at(stock->copies[i], done), stock->copies[i],
                            min_u64(done, bytes - done)));
     }
     return backend_of(queue)->wait(queue);
@@ -125,21 +111,21 @@ static void wait_until_idle(void)
 
 static ktune_status run_calls(side *side, size_t calls, double *out_us)
 {
-    arena *arena = side->arena;
-    queue *queue = arena->fixture.rig->queue;
+    stock *stock = side->stock;
+    queue *queue = stock->fixture.rig->queue;
     ktune_buffer buffers[MAX_ARGS] = {0};
     side->buffers = buffers;
     ktune_status status = KTUNE_OK;
     double started = seconds_now();
     for (size_t call = 0; call < calls && status == KTUNE_OK; call++) {
-        arena->next = (arena->next + 1) % arena->copy_count;
-        for (size_t i = 0; i < arena->fixture.count; i++)
+        stock->next = (stock->next + 1) % stock->copy_count;
+        for (size_t i = 0; i < stock->fixture.count; i++)
             buffers[i] =
-                buffer_at(arena->copies[i],
-                          arena->next * round_up(arena->fixture.operands[i].bytes, COPY_ALIGNMENT));
+                buffer_at(stock->copies[i],
+                          stock->next * round_up(stock->fixture.operands[i].bytes, COPY_ALIGNMENT));
         status = launch(side);
     }
-    side->buffers = arena->fixture.buffers;
+    side->buffers = stock->fixture.buffers;
     TRY(status);
     TRY(backend_of(queue)->wait(queue));
     *out_us = (seconds_now() - started) * 1e6 / (double)calls;
@@ -150,7 +136,7 @@ static ktune_status run_calls(side *side, size_t calls, double *out_us)
  */
 static ktune_status turn_by_host(side *side, double *out_us)
 {
-    bool is_gpu = rig_target(side->arena->fixture.rig)->is_gpu;
+    bool is_gpu = rig_target(side->stock->fixture.rig)->is_gpu;
     if (!is_gpu)
         wait_until_idle();
     TRY(run_calls(side, 1, out_us));
@@ -161,7 +147,7 @@ static ktune_status turn_by_host(side *side, double *out_us)
 
 static ktune_status take_turn(side *side, bool by_device_timer, bool cold, double *out_us)
 {
-    fixture *fixture = &side->arena->fixture;
+    fixture *fixture = &side->stock->fixture;
     progress_begin(fixture->rig->progress, STEP_SETUP);
     if (!by_device_timer)
         return turn_by_host(side, out_us);
@@ -192,42 +178,42 @@ static ktune_status alternate(side sides[2], bool cold, duel_result *result)
 }
 
 static ktune_status run_sides(duel *duel, side sides[2], const kernel *kernel, const shape *shape,
-                              bool cold, duel_result *result)
+                              const entrant *peer, bool cold, duel_result *result)
 {
+    const vendor *vendor = variant_vendor(&kernel->variants[peer->variant]);
     bool shared = duel->rig == duel->peer_rig;
     result->by_device_timer =
-        shared && rig_target(duel->rig)->is_gpu && (!duel->vendor || duel->vendor->timed_alike);
+        shared && rig_target(duel->rig)->is_gpu && (!vendor || vendor->timed_alike);
     for (int i = 0; i < (shared ? 1 : 2); i++) {
         TRY(fixture_create(i ? duel->peer_rig : duel->rig, kernel, shape, 0,
-                           &sides[i].arena->fixture));
+                           &sides[i].stock->fixture));
         if (!result->by_device_timer)
-            TRY(make_copies(sides[i].arena, cold));
+            TRY(make_copies(sides[i].stock, cold));
     }
-    TRY(make_plan(&sides[0], true));
-    TRY(duel->vendor ? prepare_library(&sides[1]) : make_plan(&sides[1], false));
+    TRY(make_plan(&sides[0]));
+    TRY(prepare_peer(&sides[1], peer));
     TRY(check_side(&sides[0]));
     TRY(check_side(&sides[1]));
     SET_TEXT(result->variant, "%s", sides[0].plan->call.variant->name);
     SET_TEXT(result->config, "%s", sides[0].plan->config);
-    SET_TEXT(result->peer_version, "%s",
-             duel->vendor ? duel->peer_rig->queue->session->version : "");
-    result->tier = sides[0].plan->tier;
+    SET_TEXT(result->peer_version, "%s", vendor ? duel->peer_rig->queue->session->version : "");
+    result->tier = sides[0].plan->choice.tier;
     return alternate(sides, cold, result);
 }
 
-ktune_status duel_run(duel *duel, const kernel *kernel, const shape *shape, bool cold,
-                      duel_result *out_result)
+ktune_status duel_run(duel *duel, const kernel *kernel, const shape *shape, const entrant *peer,
+                      bool cold, duel_result *out_result)
 {
-    arena arenas[2] = {0};
+    stock stocks[2] = {0};
     side sides[2] = {
-        {.duel = duel, .name = "ktune", .arena = &arenas[0]},
-        {.duel = duel, .name = "the peer", .arena = &arenas[duel->rig != duel->peer_rig]}};
-    ktune_status status = run_sides(duel, sides, kernel, shape, cold, out_result);
+        {.duel = duel, .name = "ktune", .stock = &stocks[0]},
+        {.duel = duel, .name = "the peer", .stock = &stocks[duel->rig != duel->peer_rig]}};
+    ktune_status status = run_sides(duel, sides, kernel, shape, peer, cold, out_result);
     for (int i = 0; i < 2; i++) {
-        fixture_free(&arenas[i].fixture);
+        fixture_free(&stocks[i].fixture);
         for (size_t b = 0; b < MAX_ARGS; b++)
-            buffer_release((i ? duel->peer_rig : duel->rig)->queue->context, &arenas[i].copies[b]);
-        buffer_release(duel->rig->queue->context, &sides[i].workspace);
+            buffer_release((i ? duel->peer_rig : duel->rig)->queue->context, &stocks[i].copies[b]);
+        buffer_release((i ? duel->peer_rig : duel->rig)->queue->context, &sides[i].workspace);
         ktune_plan_destroy(sides[i].plan);
     }
     return status;

@@ -14,13 +14,10 @@ typedef struct duel_result {
 
 typedef struct duel {
     ktune_queue *queue;
-    rig *rig, *peer_rig;  /* on that queue, and on the peer's, which may be the same */
-    const vendor *vendor; /* NULL for the runtime with no table */
+    rig *rig, *peer_rig; /* on that queue, and on the peer's, which may be the same */
 
 } duel;
 
-/* NULL if there is no such library. */
-const vendor *vendor_named(const char *name);
-
-ktune_status duel_run(duel *duel, const kernel *kernel, const shape *shape, bool cold,
-                      duel_result *out_result);
+/* The peer is a config too: a vendor's library, the default or the oracle's. */
+ktune_status duel_run(duel *duel, const kernel *kernel, const shape *shape, const entrant *peer,
+                      bool cold, duel_result *out_result);

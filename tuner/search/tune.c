@@ -13,7 +13,6 @@
 /* A trial or a place in the final takes at least a check and two samples. */
 enum { LEAST_LAUNCHES = 3, CHALLENGERS = 8, NEIGHBOUR_HINTS = 12 };
 #define CHALLENGER_MARGIN 1.25
-#define FINAL_SECONDS 3.0
 
 typedef struct session {
     tuning *tuning;
@@ -209,7 +208,7 @@ static void show_progress(session *session, bool last)
     const problem *problem = session->problem;
     bool terminal = isatty(STDERR_FILENO);
     double now = seconds_now();
-    if (!last && now - tuning->shown_at < (terminal ? 0.1 : 10))
+    if (tuning->quiet || (!last && now - tuning->shown_at < (terminal ? 0.1 : 10)))
         return;
     tuning->shown_at = now;
     fprintf(stderr, "%s[%zu/%zu] %s %s on %s: %" PRIu64 " trials", terminal ? "\r\033[K" : "",
@@ -335,7 +334,8 @@ static ktune_status search_and_decide(session *session)
     record_over_limit(session);
     if (!store_do(tuning->store, "was_decided", "iti", problem->id, session->spaces,
                   (int64_t)session->tried))
-        TRY(hold_final(session, fmin(FINAL_SECONDS, fmax(tuning->slice_end - started, 0.5) / 6)));
+        TRY(hold_final(
+            session, fmin(tuning->most_final_seconds, fmax(tuning->slice_end - started, 0.5) / 6)));
     if (session->tried > 0)
         store_do(tuning->store, "add_search", "itt", problem->id, session->spaces,
                  tuning->settings);

@@ -21,10 +21,12 @@ typedef struct tuning {
     stage_kind stage;
     const entrant *leaders;
     size_t leader_count;
+    bool quiet;
     const char *settings; /* what makes this run the same as an earlier one */
     /* By seconds_now: the ends of this problem's time, of its target's, of all searching, and of
      * the run with its last final. */
     double slice_end, target_end, hard_end, run_end;
+    double most_final_seconds;
     size_t position, total; /* of this problem in the run */
     double shown_at;        /* of the latest line of progress */
     size_t measured;        /* trials, over the whole run */

@@ -9,7 +9,9 @@
 
 #include "backends/dtype.h"
 #include "kernels/candidate.h"
+#include "kernels/definition/definition.h"
 #include "kernels/pairs.h"
+#include "tuner/support/paths.h"
 
 ktune_status problem_init(problem *problem, const kernel *kernel, const target *target,
                           const listed_shape *shape, bool cold)
@@ -29,16 +31,10 @@ ktune_status problem_init(problem *problem, const kernel *kernel, const target *
         launch_arg sized = {0};
         if (arg_is_buffer(arg))
             TRY(candidate_arg(&sizes, arg, &sized));
-        problem->bytes += (double)sized.bytes * (1 + (arg->is_read && arg->declared.writable));
     }
-    value flops = real_value(0), bytes = real_value(problem->bytes);
     if (kernel->flops)
-        TRY(expr_evaluate(kernel->flops, sizes.slots, &flops));
-    if (kernel->bytes)
-        TRY(expr_evaluate(kernel->bytes, sizes.slots, &bytes));
-    problem->flops = value_number(flops);
-    problem->bytes = value_number(bytes);
-    return KTUNE_OK;
+        TRY(expr_number(kernel->flops, sizes.slots, &problem->flops));
+    return expr_number(kernel->bytes, sizes.slots, &problem->bytes);
 }
 
 static int64_t register_target(store *store, const target *target, bool tuning)
@@ -48,8 +44,9 @@ static int64_t register_target(store *store, const target *target, bool tuning)
         text_append(limits, sizeof limits, "%s%s=%" PRIu64, i ? " " : "", limit_names[i],
                     target->limits[i]);
     int64_t id =
-        store_do(store, "add_target", "ttttitt", target->model, target->backend, target->driver,
-                 target->compiler, (int64_t)target->vendor_id, target->architecture, limits);
+        store_do(store, "add_target", "tttttiitt", target->model, target->backend, target->driver,
+                 target->compiler, target->name, (int64_t)target->vendor_id,
+                 (int64_t)target->device_id, target->architecture, limits);
     if (!tuning)
         return id;
     for (sqlite3_stmt *row =
@@ -81,6 +78,13 @@ static void report_changes(const kernel *kernel, const variant *variant, const c
                 variant->name, changed);
 }
 
+const char *definition_text(const kernel *kernel)
+{
+    text text;
+    definition_write(keep_begin(&text), kernel);
+    return keep_end(&text);
+}
+
 static void register_variants(store *store, problem *problem)
 {
     const kernel *kernel = problem->kernel;
@@ -101,14 +105,21 @@ static void register_variants(store *store, problem *problem)
         problem->variant_ids[i] = store_do(store, "add_variant", "tttttt", kernel->name, dtype,
                                            variant->name, hash, parts, path);
     }
+    if (path)
+        store_do(store, "add_definition", "ttttt", kernel->name, dtype, path,
+                 path_from(store->path, path), definition_text(kernel));
 }
 
-ktune_status problem_register(store *store, problem *problem, bool tuning)
+ktune_status problem_register(store *store, problem *problem, bool tuning,
+                              const struct problem *sibling)
 {
     const kernel *kernel = problem->kernel;
     store_do(store, "begin", "");
-    problem->target_id = register_target(store, problem->target, tuning);
-    if (tuning)
+    problem->target_id =
+        sibling ? sibling->target_id : register_target(store, problem->target, tuning);
+    if (sibling)
+        memcpy(problem->variant_ids, sibling->variant_ids, sizeof problem->variant_ids);
+    else if (tuning)
         register_variants(store, problem);
     problem->id =
         store_do(store, "add_problem", "ittttddd", problem->target_id, kernel->name,

@@ -23,8 +23,11 @@ ktune_status problem_init(problem *problem, const kernel *kernel, const target *
                           const listed_shape *shape, bool cold);
 
 /* Sets the problem's IDs. When tuning, makes its target and variants the current ones, and says on
- * standard error what has changed. */
-ktune_status problem_register(store *store, problem *problem, bool tuning);
+ * standard error what has changed. A sibling, if there is one, is registered already, for the same
+ * kernel and target. */
+ktune_status problem_register(store *store, problem *problem, bool tuning,
+                              const struct problem *sibling);
+const char *definition_text(const kernel *kernel);
 
 /* Takes from the table the kernel's winners, at any shape, that its spaces no longer hold. */
 void drop_excluded_winners(store *store, const problem *problem);

@@ -10,7 +10,9 @@ CREATE TABLE targets (
     backend TEXT NOT NULL,
     driver TEXT NOT NULL,
     compiler TEXT NOT NULL,
+    name TEXT NOT NULL,
     vendor_id INTEGER NOT NULL,
+    device_id INTEGER NOT NULL,
     architecture TEXT NOT NULL,
     limits TEXT NOT NULL,
     current INTEGER NOT NULL DEFAULT 1,
@@ -28,6 +30,17 @@ CREATE TABLE variants (
     manifest TEXT,
     current INTEGER NOT NULL DEFAULT 1,
     UNIQUE (kernel, dtype, name, hash)
+);
+
+-- A user's kernel as a table defines it. `manifest` is as in variants, and `path` leads to it from
+-- the database's folder.
+CREATE TABLE definitions (
+    kernel TEXT NOT NULL,
+    dtype TEXT NOT NULL,
+    manifest TEXT NOT NULL,
+    path TEXT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (kernel, dtype, manifest)
 );
 
 CREATE TABLE problems (

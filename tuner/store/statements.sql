@@ -14,8 +14,8 @@ COMMIT;
 SELECT driver, compiler FROM targets WHERE model = ? AND backend = ? AND current;
 
 -- name: add_target
-INSERT INTO targets (model, backend, driver, compiler, vendor_id, architecture, limits, current)
-VALUES (?, ?, ?, ?, ?, ?, ?, 0) ON CONFLICT DO UPDATE SET limits = excluded.limits RETURNING id;
+INSERT INTO targets (model, backend, driver, compiler, name, vendor_id, device_id, architecture, limits, current)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0) ON CONFLICT DO UPDATE SET limits = excluded.limits RETURNING id;
 
 -- name: use_target
 UPDATE targets SET current = id = ?1 WHERE model = ?2 AND backend = ?3;
@@ -38,6 +38,9 @@ UPDATE problems SET decision = NULL WHERE id = ?;
 -- name: add_variant
 INSERT INTO variants (kernel, dtype, name, hash, part_hashes, manifest) VALUES (?, ?, ?, ?, ?, ?)
 ON CONFLICT DO UPDATE SET current = 1, manifest = excluded.manifest RETURNING id;
+
+-- name: add_definition
+INSERT OR REPLACE INTO definitions VALUES (?, ?, ?, ?, ?);
 
 -- name: add_problem
 INSERT INTO problems (target, kernel, dtype, shape, cache, weight, flops, bytes)
@@ -143,18 +146,32 @@ WHERE v.current AND g.current OR g.backend = 'imported' ORDER BY p.id, t.id;
 -- name: count_failures
 SELECT count(*) FROM trials WHERE status != 'ok';
 
--- Of a shape's cold and warm winners, the later is taken. A model's backends are ranked by their
--- weighted loss to the fastest, over the shapes that more than one of them has.
--- name: table_entries
+-- name: table_definitions
+SELECT kernel, dtype, path, body FROM definitions d
+WHERE EXISTS (SELECT 1 FROM variants v
+              WHERE v.current AND (v.kernel, v.dtype, v.manifest) = (d.kernel, d.dtype, d.manifest))
+ORDER BY kernel, dtype, path;
+
+-- A model's backends are ranked by the time that the weighted workload takes, against the fastest's,
+-- over the shapes that more than one of them has. Of cold and warm winners, the later is taken.
+-- name: table_sections
 WITH latest AS (
     SELECT *, max(decision) FROM winners GROUP BY model, backend, kernel, dtype, shape),
 compared AS (
-    SELECT *, time_us / min(time_us) OVER same AS loss, count(*) OVER same > 1 AS rivalled
-    FROM latest WINDOW same AS (PARTITION BY model, kernel, dtype, shape))
-SELECT model, backend, driver, kernel, dtype, shape, variant, hash, config
-FROM compared WINDOW own AS (PARTITION BY model, backend)
-ORDER BY model, coalesce(sum(weight * rivalled * loss) OVER own / sum(weight * rivalled) OVER own, 1),
-         backend, kernel, dtype, length(shape), shape;
+    SELECT *, min(time_us) OVER same AS best_us, weight * (count(*) OVER same > 1) AS share
+    FROM latest WINDOW same AS (PARTITION BY model, kernel, dtype, shape)),
+ranked AS (
+    SELECT model, backend, count(*) AS winners,
+           coalesce(sum(share * time_us) / sum(share * best_us), 1) AS loss
+    FROM compared GROUP BY model, backend)
+SELECT DISTINCT g.id, g.model, g.backend, g.driver, g.name, g.vendor_id, g.device_id, g.architecture,
+       g.limits, l.kernel, l.dtype
+FROM ranked r JOIN latest l USING (model, backend)
+JOIN targets g ON (g.model, g.backend) = (r.model, r.backend) AND g.current
+ORDER BY g.model, r.loss, r.winners DESC, g.backend, l.kernel, l.dtype;
+
+-- name: winning_config
+SELECT variant, config FROM winners WHERE problem = ?;
 
 -- name: add_peaks
 INSERT OR REPLACE INTO peaks VALUES (?, ?, ?, ?);

@@ -104,8 +104,10 @@ ktune_status store_open(const char *path, bool writable, store *out_store)
     if (!empty)
         return KTUNE_OK;
     if (!writable) {
-        sqlite3_close(store->database);
-        succeeded(store, sqlite3_open(":memory:", &store->database));
+        store_close(store);
+        ktune_status status = store_open_in_memory(store);
+        store->path = path;
+        return status;
     }
     /* Another tuner may be creating it too. */
     store_do(store, "begin", "");
@@ -114,6 +116,15 @@ ktune_status store_open(const char *path, bool writable, store *out_store)
         succeeded(store, sqlite3_exec(store->database, tuner_store_schema_sql, NULL, NULL, NULL));
     store_do(store, "commit", "");
     return store_status(store);
+}
+
+ktune_status store_open_in_memory(store *out_store)
+{
+    *out_store = (store){.path = "memory"};
+    if (succeeded(out_store, sqlite3_open(":memory:", &out_store->database)))
+        succeeded(out_store,
+                  sqlite3_exec(out_store->database, tuner_store_schema_sql, NULL, NULL, NULL));
+    return store_status(out_store);
 }
 
 void store_close(store *store)

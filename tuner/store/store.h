@@ -14,6 +14,7 @@ typedef struct store {
 
 /* To write, it is created if need be. Close it after a failure too. */
 ktune_status store_open(const char *path, bool writable, store *out_store);
+ktune_status store_open_in_memory(store *out_store);
 void store_close(store *store);
 ktune_status store_status(const store *store);
 

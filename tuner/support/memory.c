@@ -50,3 +50,17 @@ void keep_nothing(void)
     while (kept_count > 0)
         free(kept[--kept_count]);
 }
+
+FILE *keep_begin(text *text)
+{
+    text_begin(text);
+    return must(text->stream);
+}
+
+char *keep_end(text *text)
+{
+    blob contents = {0};
+    text_end(text, &contents);
+    APPEND(kept, kept_count, must(contents.data));
+    return contents.data;
+}

@@ -16,3 +16,7 @@ void *keep(size_t count, size_t item_size);
 void *keep_copy(const void *bytes, size_t size); /* and a zero after them */
 PRINTF_LIKE(1) char *keep_format(const char *format, ...);
 void keep_nothing(void);
+
+/* Text that is printed to the stream, and kept. */
+FILE *keep_begin(text *text);
+char *keep_end(text *text);

@@ -28,12 +28,12 @@ typedef enum job_kind {
     JOB_DUEL
 } job_kind;
 
-/* All of a worker's jobs have the same targets and peer. */
+/* All of a worker's jobs have the same targets. */
 typedef struct job {
     job_kind kind;
     size_t backend; /* to discover */
     target target, host, peer_target;
-    char peer[MAX_SHORT_NAME];
+
     char kernel[PATH_MAX]; /* a manifest's path, or a built-in kernel's name */
     ktune_dtype built_in_dtype;
     shape shape;

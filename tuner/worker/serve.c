@@ -69,8 +69,8 @@ static ktune_status open_rig(server *server, const target *target, rig *host, ri
     queue *queue;
     if (out_rig->queue)
         return KTUNE_OK;
-    TRY(context_open(target, NULL, &context));
-    TRY(queue_open(context, &queue));
+    TRY(context_open(target, NULL, NULL, &context));
+    TRY(queue_open(context, NULL, &queue));
     return rig_init(out_rig, queue, host, server->progress);
 }
 
@@ -84,7 +84,7 @@ static ktune_status open_host(server *server, const job *job, rig **out_host)
 static ktune_status compile(server *server, const job *job, outcome *out_outcome)
 {
     if (!server->context)
-        TRY(context_open(&job->target, NULL, &server->context));
+        TRY(context_open(&job->target, NULL, NULL, &server->context));
     candidate candidate;
     uint8_t alignments[MAX_ARGS];
     memset(alignments, job->skew ? (int)job->skew : FULL_ALIGNMENT, sizeof alignments);
@@ -157,14 +157,14 @@ static ktune_status open_duel(server *server, const job *job)
     ktune_device *device;
     rig *host;
     TRY(table_parse("the table", input_find(BENCH_TABLE)->data, &table));
-    TRY(device_create(&job->target, NULL, &table, (const kernel *[]){server->kernel, NULL},
+    table.definition_count = 0; /* the kernel is the one that the fixture is made for */
+    TRY(device_create(&job->target, NULL, NULL, &table, (const kernel *[]){server->kernel, NULL},
                       &device));
     TRY(ktune_queue_create(device, &duel->queue));
     TRY(open_host(server, job, &host));
     TRY(rig_init(&server->rig, duel->queue->queue, host, server->progress));
     duel->rig = duel->peer_rig = &server->rig;
-    duel->vendor = vendor_named(job->peer);
-    if (!duel->vendor || strcmp(job->peer_target.backend, job->target.backend) == 0)
+    if (strcmp(job->peer_target.backend, job->target.backend) == 0)
         return KTUNE_OK;
     duel->peer_rig = &server->peer_rig;
     return open_rig(server, &job->peer_target, server->rig.host, duel->peer_rig);
@@ -183,7 +183,8 @@ static ktune_status serve(server *server, const job *job, reply *reply)
         return measure(server, job, reply);
     if (!server->duel.queue)
         TRY(open_duel(server, job));
-    return duel_run(&server->duel, server->kernel, &job->shape, job->cold, &reply->duel);
+    return duel_run(&server->duel, server->kernel, &job->shape, &job->entrant, job->cold,
+                    &reply->duel);
 }
 
 /* Takes a compiler that the worker started along with it. */

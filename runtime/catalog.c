@@ -1,0 +1,270 @@
+#include "runtime/catalog.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "backends/dtype.h"
+#include "backends/support/numbers.h"
+#include "kernels/definition/definition.h"
+#include "kernels/pairs.h"
+
+#define TAKE(catalog, pointer, count)                                                    \
+    TRY(((pointer) = arena_take(&(catalog)->arena, count, sizeof *(pointer))) ? KTUNE_OK \
+                                                                              : out_of_memory())
+
+static ktune_status copy_text(catalog *catalog, const char **text)
+{
+    char *copy;
+    if (!*text)
+        return KTUNE_OK;
+    TAKE(catalog, copy, strlen(*text) + 1);
+    *text = memcpy(copy, *text, strlen(*text));
+    return KTUNE_OK;
+}
+
+static unsigned long number_in(const table_section *section, table_heading heading)
+{
+    return section->headings[heading] ? strtoul(section->headings[heading], NULL, 0) : 0;
+}
+
+static kt_identity identity_of(const table_section *section)
+{
+    const char *const *headings = section->headings;
+    return (kt_identity){headings[TABLE_DEVICE],
+                         headings[TABLE_NAME],
+                         headings[TABLE_ARCHITECTURE],
+                         headings[TABLE_BACKEND],
+                         number_in(section, TABLE_VENDOR_ID),
+                         number_in(section, TABLE_DEVICE_ID)};
+}
+
+static int kinship_of(const table_section *section, const target *target)
+{
+    kt_identity tuned = identity_of(section);
+    return !target ? 0
+                   : kt_kinship(&tuned, &(kt_identity){target->model, target->name,
+                                                       target->architecture, target->backend,
+                                                       target->vendor_id, target->device_id});
+}
+
+const target *best_target(const table *table, const target *targets, size_t count)
+{
+    const target *best = targets;
+    int closest = KT_UNRELATED;
+    for (const table_section *section = table->sections;
+         section && section < table->sections + table->section_count; section++) {
+        for (const target *target = targets; target < targets + count; target++) {
+            if (section->headings[TABLE_DEVICE] &&
+                !strcmp(section->headings[TABLE_BACKEND], target->backend) &&
+                kinship_of(section, target) < closest) {
+                closest = kinship_of(section, target);
+                best = target;
+            }
+        }
+    }
+    return best;
+}
+
+/* False unless the text has exactly that many. */
+static bool parse_numbers(const char *text, size_t count, float *out)
+{
+    for (char *end; count > 0; count--, text = end) {
+        double number = parse_real(text, &end);
+        if (end == text || !(fabs(number) < 1e30))
+            return false;
+        *out++ = (float)number;
+    }
+    return !*text;
+}
+
+/* What one of a table's sections becomes. */
+typedef struct resolving {
+    catalog *catalog;
+    catalog_kernel *owner;
+    const table_section *text;
+    kt_section *section;
+    int *indices; /* of each of the text's configs in the section, or NOT_SET if it is stale */
+} resolving;
+
+bool resolve_config(const kernel *kernel, const table_config *text, entrant *out_entrant)
+{
+    const variant *variant = variant_find(kernel, text->variant);
+    out_entrant->variant = variant ? (size_t)(variant - kernel->variants) : 0;
+    return variant && variant->hash == text->hash &&
+           config_parse(variant, text->pairs, &out_entrant->config);
+}
+
+/* The rule's configs come first. The others serve entries, or `anywhere`. */
+static ktune_status resolve_configs(const resolving *job, bool with_others)
+{
+    kt_section *section = job->section;
+    float *costs;
+    TAKE(job->catalog, costs, min_u64(job->text->config_count, KT_MOST_RANKED) * KT_COST_SIZE);
+    section->rule.costs = costs;
+    section->first_config = (int)job->owner->config_count;
+    for (size_t i = 0; i < job->text->config_count; i++) {
+        const table_config *text = &job->text->configs[i];
+        job->indices[i] = NOT_SET;
+        if (!(text->cost || with_others) ||
+            !resolve_config(job->owner->kernel, text,
+                            &job->owner->configs[job->owner->config_count]))
+            continue;
+        int index = job->indices[i] = section->config_count++;
+        job->owner->config_count++;
+        section->rule.config_count +=
+            text->cost && index == section->rule.config_count && index < KT_MOST_RANKED &&
+            parse_numbers(text->cost, KT_COST_SIZE, costs + index * KT_COST_SIZE);
+    }
+    return KTUNE_OK;
+}
+
+static int by_sizes(const void *a, const void *b, void *count)
+{
+    const int64_t *first = a, *second = b;
+    size_t i = 0;
+    while (i + 1 < *(size_t *)count && first[i] == second[i])
+        i++;
+    return (first[i] > second[i]) - (first[i] < second[i]);
+}
+
+static int config_with_id(const resolving *job, const char *id)
+{
+    for (size_t i = 0; i < job->text->config_count; i++)
+        if (job->text->configs[i].id[0] == id[0] && strcmp(job->text->configs[i].id, id) == 0)
+            return job->indices[i];
+    return NOT_SET;
+}
+
+static ktune_status resolve_entries(const resolving *job)
+{
+    const kernel *kernel = job->owner->kernel;
+    size_t count = kernel->size_count, kept = 0;
+    int64_t *entries;
+    TAKE(job->catalog, entries, job->text->entry_count * (count + 2));
+    for (size_t e = 0; e < job->text->entry_count; e++) {
+        const table_entry *text = &job->text->entries[e];
+        int config = config_with_id(job, text->config_id);
+        shape shape;
+        if (config == NOT_SET || shape_parse(kernel, text->shape, &shape) != KTUNE_OK)
+            continue;
+        int64_t *entry = entries + kept++ * (count + 2);
+        memcpy(entry, shape.sizes, count * sizeof *entry);
+        entry[count] = config;
+        entry[count + 1] = llround(fmin(fmax(parse_real(text->us, NULL) * 1000, 0), 1e18));
+    }
+    qsort_r(entries, kept, (count + 2) * sizeof *entries, by_sizes, &count);
+    job->section->entries = entries;
+    job->section->entry_count = (int)kept;
+    job->catalog->entry_count += kept;
+    job->catalog->stale_count -= min_u64(kept, job->catalog->stale_count);
+    return KTUNE_OK;
+}
+
+static ktune_status resolve_section(catalog *catalog, catalog_kernel *owner,
+                                    const table_section *text, int kinship)
+{
+    resolving job = {catalog, owner, text, &owner->sections[owner->section_count]};
+    kt_identity *identity = &job.section->tuned_on;
+    owner->kinships[owner->section_count++] = kinship;
+    *identity = identity_of(text);
+    TRY(copy_text(catalog, &identity->model));
+    TRY(copy_text(catalog, &identity->name));
+    TRY(copy_text(catalog, &identity->architecture));
+    TRY(copy_text(catalog, &identity->backend));
+    job.section->compute_units = (double)number_in(text, TABLE_COMPUTE_UNITS);
+    TAKE(catalog, job.indices, text->config_count);
+    TRY(resolve_configs(&job, kinship == 0 || !identity->model));
+    return kinship == 0 ? resolve_entries(&job) : KTUNE_OK;
+}
+
+bool section_is_for(const table_section *section, const kernel *kernel)
+{
+    return !strcmp(section->headings[TABLE_KERNEL], kernel->name) &&
+           !strcmp(section->headings[TABLE_DTYPE], dtypes[kernel->dtype].name);
+}
+
+static ktune_status add_kernel(catalog *catalog, const table *table, const kernel *kernel)
+{
+    catalog_kernel *owner = &catalog->kernels[catalog->kernel_count++];
+    size_t sections = 0, configs = 0;
+    owner->kernel = kernel;
+    for (size_t i = 0; i < kernel->variant_count; i++)
+        owner->usable |=
+            (uint64_t)(!catalog->target ||
+                       variant_check_target(&kernel->variants[i], catalog->target) == KTUNE_OK)
+            << i;
+    for (size_t i = 0; i < table->section_count; i++) {
+        sections += section_is_for(&table->sections[i], kernel);
+        configs +=
+            section_is_for(&table->sections[i], kernel) ? table->sections[i].config_count : 0;
+    }
+    TAKE(catalog, owner->sections, sections);
+    TAKE(catalog, owner->kinships, sections);
+    TAKE(catalog, owner->configs, configs + 1);
+    for (size_t i = 0; owner->usable && i < table->section_count; i++) {
+        const table_section *section = &table->sections[i];
+        int kinship =
+            section_is_for(section, kernel) ? kinship_of(section, catalog->target) : KT_UNRELATED;
+        if (kinship != KT_UNRELATED)
+            TRY(resolve_section(catalog, owner, section, kinship));
+    }
+    return KTUNE_OK;
+}
+
+static ktune_status add_definition(catalog *catalog, const table *table,
+                                   const table_definition *definition)
+{
+    kernel *kernel;
+    TAKE(catalog, kernel, 1);
+    *kernel = (struct kernel){
+        .name = definition->kernel, .path = "", .dtype = dtype_named(definition->dtype)};
+    TRY(copy_text(catalog, &kernel->name));
+    if (!kernel->dtype)
+        return fail(KTUNE_BAD_TABLE, "the definition of %s has an unknown type", kernel->name);
+    ktune_status status = definition_read(definition->body, &catalog->arena, kernel);
+    if (status != KTUNE_OK)
+        return fail(status, "the definition of %s: %s", kernel->name, ktune_last_error());
+    return add_kernel(catalog, table, kernel);
+}
+
+ktune_status catalog_build(const table *table, const target *target, const kernel *const *kernels,
+                           catalog *out_catalog)
+{
+    catalog *catalog = out_catalog;
+    size_t count = 0;
+    *catalog = (struct catalog){.target = target};
+    while (kernels[count])
+        count++;
+    TAKE(catalog, catalog->kernels, table->definition_count + count);
+    for (size_t i = 0; i < table->section_count; i++) {
+        const table_section *section = &table->sections[i];
+        if (kinship_of(section, target) != 0)
+            continue;
+        catalog->stale_count += section->entry_count; /* until they are resolved */
+        catalog->driver_changed |= target && section->headings[TABLE_DRIVER] &&
+                                   strcmp(section->headings[TABLE_DRIVER], target->driver) != 0;
+    }
+    for (size_t i = 0; i < table->definition_count; i++)
+        TRY(add_definition(catalog, table, &table->definitions[i]));
+    for (size_t i = 0; i < count; i++)
+        TRY(add_kernel(catalog, table, kernels[i]));
+    return KTUNE_OK;
+}
+
+void catalog_free(catalog *catalog)
+{
+    arena_free(&catalog->arena);
+    *catalog = (struct catalog){0};
+}
+
+const catalog_kernel *catalog_find(const catalog *catalog, const char *name, ktune_dtype dtype)
+{
+    const catalog_kernel *found = NULL;
+    for (size_t i = 0; i < catalog->kernel_count; i++) {
+        const catalog_kernel *next = &catalog->kernels[i];
+        if ((!dtype || next->kernel->dtype == dtype) && !strcmp(next->kernel->name, name) &&
+            (!found || (!found->usable && next->usable)))
+            found = next;
+    }
+    return found;
+}

@@ -1,0 +1,43 @@
+/* A table with its names resolved: for each kernel, the sections that tiers.h walks. */
+#pragma once
+
+#include "backends/support/arena.h"
+#include "kernels/kernel.h"
+#include "runtime/table.h"
+#include "runtime/tiers.h"
+
+typedef struct catalog_kernel {
+    const kernel *kernel;
+    uint64_t usable; /* a bit for each variant that the target compiles */
+    kt_section *sections;
+    int *kinships, section_count;
+    entrant *configs;
+    size_t config_count;
+} catalog_kernel;
+
+typedef struct catalog {
+    arena arena;
+    const target *target;
+    catalog_kernel *kernels; /* the table's definitions, and then those that it was given */
+    size_t kernel_count;
+    /* Of the target's own sections. */
+    size_t entry_count, stale_count;
+    bool driver_changed;
+} catalog;
+
+/* Takes what is of use to the target, or for NULL everything. `kernels` ends in NULL. The catalog
+ * needs the table no longer. Free it after a failure too. */
+ktune_status catalog_build(const table *table, const target *target, const kernel *const *kernels,
+                           catalog *out_catalog);
+void catalog_free(catalog *catalog);
+
+/* With dtype 0, the first of that name. Prefers one that the target can run. NULL if there is none.
+ */
+const catalog_kernel *catalog_find(const catalog *catalog, const char *name, ktune_dtype dtype);
+
+/* Of a device's targets, the one whose backend the table ranks first for its closest kin. */
+const target *best_target(const table *table, const target *targets, size_t count);
+
+bool section_is_for(const table_section *section, const kernel *kernel);
+/* False if the config is stale. */
+bool resolve_config(const kernel *kernel, const table_config *text, entrant *out_entrant);

@@ -1,0 +1,36 @@
+/* Compiling ahead of time. */
+#include "runtime/objects.h"
+
+/* Every config of the rule, at each tuned shape where it is legal, may need a binary of its own. */
+static ktune_status prepare_section(ktune_device *device, const catalog_kernel *owner,
+                                    const kt_section *section)
+{
+    size_t size_count = owner->kernel->size_count;
+    for (int e = 0; e < section->entry_count; e++) {
+        const int64_t *entry = section->entries + (size_t)e * (size_count + 2);
+        shape shape;
+        memcpy(shape.sizes, entry, size_count * sizeof *entry);
+        for (int c = 0; c < section->config_count; c++) {
+            candidate candidate;
+            call call;
+            if ((c >= section->rule.config_count && c != entry[size_count]) ||
+                candidate_enter(&candidate, owner->kernel, &device->context->target, &shape,
+                                &owner->configs[section->first_config + c], NULL) != KTUNE_OK)
+                continue;
+            ktune_status status = call_prepare(&candidate, &device->programs, &call);
+            TRY(status == KTUNE_OVER_LIMIT ? KTUNE_OK : status);
+        }
+    }
+    return KTUNE_OK;
+}
+
+ktune_status ktune_prepare(ktune_device *device, const char *kernel, ktune_dtype dtype)
+{
+    REQUIRE(device);
+    REQUIRE(kernel);
+    const catalog_kernel *owner;
+    TRY(device_find_kernel(device, kernel, dtype, &owner));
+    for (int i = 0; i < owner->section_count; i++)
+        TRY(prepare_section(device, owner, &owner->sections[i]));
+    return KTUNE_OK;
+}

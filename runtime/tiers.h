@@ -1,0 +1,143 @@
+/* The order in which a table's configs are offered to a device. Generated headers hold a copy of
+ * this file, so it is C99 and C++, and needs no library. */
+#pragma once
+
+#include <string.h>
+
+#include "runtime/rule.h"
+
+enum {
+    KT_TIER_EXACT = 1,
+    KT_TIER_RULE,
+    KT_TIER_ARCHITECTURE,
+    KT_TIER_VENDOR,
+    KT_TIER_ANYWHERE,
+    KT_TIER_DEFAULT
+};
+
+static inline const char *kt_tier_name(int tier)
+{
+    static const char *const names[] = {"exact",  "rule",     "architecture",
+                                        "vendor", "anywhere", "default"};
+    return names[tier - KT_TIER_EXACT];
+}
+
+/* Any text may be NULL, and any ID 0. */
+typedef struct kt_identity {
+    const char *model, *name, *architecture, *backend;
+    unsigned long vendor_id, device_id;
+} kt_identity;
+
+typedef struct kt_section {
+    kt_identity tuned_on; /* with no model for `anywhere` */
+    double compute_units;
+    int first_config, config_count; /* among the kernel's; the rule's come first */
+    kt_rule rule;
+    int entry_count;
+    const int64_t *entries; /* in order, each as its sizes, its config and its nanoseconds */
+} kt_section;
+
+static inline int kt_same(const char *a, const char *b)
+{
+    return a && b && a[0] && strcmp(a, b) == 0;
+}
+
+enum { KT_UNRELATED = 8 };
+
+/* The lower, the closer. A driver's compiler matters more than the model within an architecture. */
+static inline int kt_kinship(const kt_identity *tuned, const kt_identity *device)
+{
+    int other = device->backend && !kt_same(tuned->backend, device->backend);
+    int vendor = tuned->vendor_id != 0 && tuned->vendor_id == device->vendor_id;
+    if (!tuned->model)
+        return 6 + other;
+    if (kt_same(tuned->model, device->model) || kt_same(tuned->name, device->name) ||
+        (vendor && tuned->device_id != 0 && tuned->device_id == device->device_id))
+        return 2 * other;
+    if (vendor && kt_same(tuned->architecture, device->architecture))
+        return 1 + 2 * other;
+    return vendor ? 4 + other : KT_UNRELATED;
+}
+
+static inline int kt_tier_of(int kinship)
+{
+    return kinship == 0  ? KT_TIER_RULE
+           : kinship < 4 ? KT_TIER_ARCHITECTURE
+           : kinship < 6 ? KT_TIER_VENDOR
+                         : KT_TIER_ANYWHERE;
+}
+
+/* Gives the entry's config and time, or NULL. */
+static inline const int64_t *kt_find_entry(const kt_section *section, const kt_problem *problem)
+{
+    int count = problem->size_count;
+    for (int low = 0, high = section->entry_count; low < high;) {
+        int middle = (low + high) / 2, i = 0;
+        const int64_t *entry = section->entries + middle * (count + 2);
+        while (i < count && entry[i] == problem->sizes[i])
+            i++;
+        if (i == count)
+            return entry + count;
+        if (entry[i] < problem->sizes[i])
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return 0;
+}
+
+/* The functions get the walk itself as their state, and configs by their index in the section. */
+typedef struct kt_walk {
+    kt_problem problem;
+    kt_count_tiles *count_tiles;
+    int (*accept)(struct kt_walk *walk, int config,
+                  double us); /* ends the walk unless it gives 0 */
+    const kt_section *section;
+    int tier;
+} kt_walk;
+
+static inline int kt_offer_section(kt_walk *walk)
+{
+    const kt_section *section = walk->section;
+    const int64_t *entry = walk->tier == KT_TIER_RULE ? kt_find_entry(section, &walk->problem) : 0;
+    if (entry) {
+        walk->tier = KT_TIER_EXACT;
+        if (walk->accept(walk, (int)entry[0], (double)entry[1] / 1000))
+            return 1;
+        walk->tier = KT_TIER_RULE;
+    }
+    double us[KT_MOST_RANKED];
+    char offered[KT_MOST_RANKED] = {0};
+    kt_problem problem = walk->problem;
+    if (!(problem.compute_units >= 1))
+        problem.compute_units = section->compute_units >= 1 ? section->compute_units : 1;
+    kt_estimate(&section->rule, &problem, walk->count_tiles, walk, us);
+    for (int round = 0; round < section->rule.config_count; round++) {
+        int best = -1;
+        for (int c = 0; c < section->rule.config_count; c++)
+            if (!offered[c] && (best < 0 || (us[c] > 0 && (us[best] == 0 || us[c] < us[best]))))
+                best = c;
+        offered[best] = 1;
+        if (walk->accept(walk, best, us[best]))
+            return 1;
+    }
+    for (int c = 0; walk->tier == KT_TIER_ANYWHERE && c < section->config_count; c++)
+        if (walk->accept(walk, c, 0))
+            return 1;
+    return 0;
+}
+
+/* Whether any config was accepted. */
+static inline int kt_offer(kt_walk *walk, const kt_section *sections, const int *kinships,
+                           int count)
+{
+    for (int kinship = 0; kinship < KT_UNRELATED; kinship++) {
+        for (int i = 0; i < count; i++) {
+            walk->section = &sections[i];
+            walk->tier = kt_tier_of(kinship);
+            if (kinships[i] == kinship && kt_offer_section(walk))
+                return 1;
+        }
+    }
+    return 0;
+}

@@ -1,0 +1,68 @@
+/* ktune explain: what the runtime would select on a device of this machine, and why. */
+#include "backends/dtype.h"
+#include "kernels/pairs.h"
+#include "runtime/selection.h"
+#include "tuner/commands/options.h"
+#include "tuner/worker/discover.h"
+
+static ktune_status find_target(const options *options, const table *table,
+                                const target **out_target)
+{
+    const machine *machine;
+    const device *device;
+    TRY(discover(&machine));
+    TRY(machine_find(machine, options->device, &device));
+    *out_target = best_target(table, device->targets, device->target_count);
+    return options->backends ? device_find_target(machine, device, options->backends, out_target)
+                             : KTUNE_OK;
+}
+
+static ktune_status explain_shapes(const options *options, const catalog *catalog)
+{
+    ktune_dtype dtype = options->dtypes ? dtype_named(options->dtypes) : 0;
+    const catalog_kernel *found = catalog_find(catalog, options->kernels, dtype);
+    if (!found || (options->dtypes && !dtype))
+        return fail(KTUNE_INVALID, "there is no kernel '%s'%s%s, built in or in the table",
+                    options->kernels, options->dtypes ? " in " : "",
+                    options->dtypes ? options->dtypes : "");
+    uint8_t alignments[MAX_ARGS];
+    memset(alignments,
+           options->alignment < FULL_ALIGNMENT ? (int)options->alignment : FULL_ALIGNMENT,
+           sizeof alignments);
+    for (size_t i = 0; i < options->shape_count || i == 0; i++) {
+        shape shape;
+        choice choice;
+        question question = {found, catalog->target, &shape, alignments};
+        TRY(shape_parse(found->kernel, options->shape_count ? options->shapes[i] : "", &shape));
+        TRY(selection_choose(&question, &choice));
+        selection_explain(&question, &choice, stdout);
+    }
+    if (catalog->stale_count)
+        printf("%zu of this device's entries are stale, and were ignored\n", catalog->stale_count);
+    if (catalog->driver_changed)
+        printf("the table was tuned under another driver than '%s', and is still used\n",
+               catalog->target->driver);
+    return KTUNE_OK;
+}
+
+static ktune_status explain(const options *options, table *table, catalog *catalog)
+{
+    const target *target;
+    if (!options->kernels)
+        return fail(KTUNE_INVALID, "explain needs --kernel NAME and --shape PAIRS");
+    TRY(options_table(options, NULL, table));
+    TRY(find_target(options, table, &target));
+    if (catalog_build(table, target, built_in_kernels, catalog) != KTUNE_OK)
+        return KTUNE_INVALID;
+    return explain_shapes(options, catalog);
+}
+
+ktune_status command_explain(const options *options)
+{
+    table table = {0};
+    catalog catalog = {0};
+    ktune_status status = explain(options, &table, &catalog);
+    catalog_free(&catalog);
+    table_free(&table);
+    return status;
+}

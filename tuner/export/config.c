@@ -1,0 +1,289 @@
+/* One config as two functions of a header: its tiles for the rule, and its launches. Its
+ * parameters are built in. The second function also does what candidate_check does. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "backends/dtype.h"
+#include "backends/vulkan/compile.h"
+#include "backends/vulkan/spirv.h"
+#include "kernels/call.h"
+#include "kernels/pairs.h"
+#include "tuner/export/writer.h"
+#include "tuner/manifest/input.h"
+
+#define FAULT "    int faulted = 0, *fault = &faulted;\n    (void)v;\n    (void)fault;\n"
+
+static const char *count_code(writer *writer, const expr *expr, const char *fallback)
+{
+    return expr ? keep_format(prefixed(writer, "kt_count(%s, fault)"), number_code(writer, expr))
+                : fallback;
+}
+
+static const char *bytes_code(writer *writer, const expr *count, size_t each)
+{
+    return keep_format("%zu * (size_t)%s", each, count_code(writer, count, "0"));
+}
+
+static void put_tiles(writer *writer, const variant *variant, size_t index)
+{
+    put(writer,
+        "\nstatic inline int %s_kt_tiles_%zu(double *v, double *tiles, double *filled)\n{\n" FAULT,
+        writer->name, index);
+    for (size_t i = 0; i < variant->constraint_count; i++)
+        put(writer, "    if (%s == 0)\n        return 0;\n",
+            number_code(writer, variant->constraints[i]));
+    put(writer, "    *tiles = *filled = 1;\n");
+    for (size_t i = 0; i < MAX_TILE_AXES && variant->tiles[i]; i++) {
+        const char *count = number_code(writer, variant->tiles[i]);
+        put(writer, "    *tiles *= kt_ceil(%s, fault);\n    *filled *= %s;\n", count, count);
+    }
+    put(writer, "    return !faulted;\n}\n");
+}
+
+static void put_target_check(writer *writer, const variant *variant)
+{
+    static const char *const compilers[] = {[LANGUAGE_PORTABLE] = "cuda,opencl,vulkan",
+                                            [LANGUAGE_OPENCL] = "opencl",
+                                            [LANGUAGE_GLSL] = "vulkan",
+                                            [LANGUAGE_SPIRV] = "vulkan",
+                                            [LANGUAGE_CUDA] = "cuda",
+                                            [LANGUAGE_HOST] = "cpu"};
+    for (size_t i = 0; i < variant->launch_count; i++)
+        put(writer,
+            "    if (device->backend && !kt_listed(device->backend, \"%s\"))\n        return 0;\n",
+            compilers[variant->launches[i].language]);
+    for (feature feature = 0; feature < FEATURE_COUNT; feature++)
+        if (variant->features & FEATURE_BIT(feature))
+            put(writer, "    if (!kt_listed(\"%s\", device->features))\n        return 0;\n",
+                feature_names[feature]);
+}
+
+static void put_params(writer *writer, const candidate *candidate)
+{
+    for (size_t i = 0; i < candidate->variant->param_count; i++) {
+        const char *name = candidate->variant->params[i].name;
+        char text[MAX_VALUE_TEXT];
+        value_format(candidate->slots[SLOT_PARAMS + i], text);
+        put(writer, "    out->params.%s = %s;\n", member_name(name),
+            param_kind(candidate->kernel, name) == VALUE_TEXT ? c_string(text) : text);
+    }
+}
+
+static void put_scalar(writer *writer, const arg_spec *arg)
+{
+    const dtype_traits *type = &dtypes[arg->declared.type];
+    double end = ldexp(1, 8 * (int)type->size - type->is_signed);
+    for (size_t lane = 0; lane < arg->declared.lanes; lane++) {
+        const char *place = arg->declared.lanes > 1
+                                ? "(void)"
+                                : keep_format("out->values.%s = ", member_name(arg->declared.name));
+        if (dtype_is_float(arg->declared.type))
+            put(writer, "    %s%s;\n", place, number_code(writer, arg->values[lane]));
+        else
+            put(writer, "    %s(int64_t)kt_in_range(%s, %s, %s, fault);\n", place,
+                number_code(writer, arg->values[lane]), c_number(type->is_signed ? -end : 0),
+                c_number(end));
+    }
+}
+
+static void put_args(writer *writer, const variant *variant)
+{
+    for (size_t i = 0; i < variant->arg_count; i++) {
+        const arg_spec *arg = &variant->args[i];
+        const char *name = member_name(arg->declared.name);
+        size_t each = dtypes[arg->declared.type].size;
+        if (arg->declared.kind == ARG_SCALAR) {
+            put_scalar(writer, arg);
+            continue;
+        }
+        put(writer, "    out->bytes.%s = %s;\n", name, bytes_code(writer, arg->size, each));
+        put(writer, "    faulted |= !kt_within((double)out->bytes.%s, device->max_buffer);\n",
+            name);
+        if (variant_is_portable(variant))
+            put(writer, "    faulted |= out->bytes.%s / %zu > INT32_MAX;\n", name, each);
+    }
+}
+
+static void put_grid(writer *writer, const variant *variant, const launch_spec *launch)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        put(writer, "    launch->workgroup[%d] = (size_t)%s;\n", axis,
+            count_code(writer, launch->workgroup[axis], "1"));
+        put(writer, "    launch->groups[%d] = (size_t)%s;\n", axis,
+            count_code(writer, launch->groups[axis], "1"));
+    }
+    put(writer, "    launch->dynamic_shared_bytes = %s;\n",
+        bytes_code(writer, launch->dynamic_shared, 1));
+    put(writer, "    launch->shared_bytes = launch->dynamic_shared_bytes + %s;\n",
+        bytes_code(writer, launch->shared, 1));
+    for (size_t i = 0; i < launch->array_count; i++) {
+        const array_spec *array = &launch->arrays[i];
+        size_t each = (size_t)array->declared.lanes * dtypes[array->declared.type].size;
+        put(writer, "    launch->shared_bytes = (launch->shared_bytes + %zu) / %zu * %zu + %s;\n",
+            each - 1, each, each, bytes_code(writer, array->size, each));
+    }
+    for (size_t i = 0; i < launch->arg_count; i++)
+        if (variant->args[launch->args[i]].declared.kind == ARG_LOCAL)
+            put(writer, "    launch->shared_bytes += out->bytes.%s;\n",
+                member_name(variant->args[launch->args[i]].declared.name));
+}
+
+static size_t put_option_text(writer *writer, const char *text)
+{
+    put(writer, "    kt_add_text(launch, %s);\n", c_string(text));
+    return strlen(text);
+}
+
+static const char *quoted(const char *text)
+{
+    return strchr(text, ' ') ? keep_format("\"%s\"", text) : text;
+}
+
+/* A macro's value, which may follow from the sizes. Gives the most bytes that it takes. */
+static size_t put_define(writer *writer, const expr *expr, const char *sample)
+{
+    char text[MAX_VALUE_TEXT];
+    value known;
+    if (emit_fold(&writer->code, expr, &known)) {
+        value_format(known, text);
+        return put_option_text(writer, quoted(text));
+    }
+    if (expr->op != EXPR_IF) {
+        put(writer, "    kt_add_number(launch, %s, %d);\n", number_code(writer, expr),
+            strpbrk(sample, ".e") != NULL);
+        return MAX_SHORT_NAME;
+    }
+    put(writer, "    if (%s != 0) {\n", number_code(writer, expr->b));
+    size_t most = put_define(writer, expr->a, sample);
+    put(writer, "    } else {\n");
+    most += put_define(writer, expr->c, sample);
+    put(writer, "    }\n");
+    return most;
+}
+
+static void put_options(writer *writer, const launch_spec *launch, const program_source *source)
+{
+    size_t length = 0, first_define = source->constant_count - launch->define_count;
+    const char *space = "";
+    for (size_t i = 0; i < source->option_count; i++, space = " ")
+        length += put_option_text(writer, keep_format("%s%s", space, source->options[i]));
+    for (size_t i = 0; i < source->constant_count; i++) {
+        const program_constant *constant = &source->constants[i];
+        if (constant->id != NOT_SET)
+            continue;
+        length +=
+            put_option_text(writer, keep_format("%s-D%s=%s", space, constant->name,
+                                                i < first_define ? quoted(constant->text) : ""));
+        if (i >= first_define)
+            length += put_define(writer, launch->defines[i - first_define].value, constant->text);
+        space = " ";
+    }
+    writer->most_options = max_u64(writer->most_options, length);
+}
+
+/* Only the shader knows each constant's type. */
+static ktune_status put_specializations(writer *writer, const target *target,
+                                        const program_source *source)
+{
+    static shader_interface shader;
+    bool has_any = false;
+    for (size_t i = 0; i < source->constant_count; i++)
+        has_any |= source->constants[i].id != NOT_SET;
+    if (!has_any)
+        return KTUNE_OK;
+    blob code;
+    TRY(vulkan_make_spirv(target, source, &code));
+    ktune_status status = spirv_reflect(
+        code, source, source->language == LANGUAGE_SPIRV ? source->entry : "main", &shader);
+    blob_free(&code);
+    if (status != KTUNE_OK || shader.constant_count == 0)
+        return status;
+    put(writer, "    {\n    static const $_specialization entries[] = {");
+    for (uint32_t i = 0; i < shader.constant_count; i++)
+        put(writer, "{%u, %u, %u}, ", shader.constants[i].id, 8 * i, shader.constants[i].size);
+    put(writer, "};\n    static const uint64_t data[] = {");
+    for (uint32_t i = 0; i < shader.constant_count; i++)
+        put(writer, "%" PRIu64 "U, ", shader.constants[i].bits);
+    put(writer,
+        "};\n    launch->specialization_count = %u;\n    launch->specializations = entries;\n"
+        "    launch->specialization_bytes = sizeof data;\n    launch->specialization_data = "
+        "data;\n    }\n",
+        shader.constant_count);
+    return KTUNE_OK;
+}
+
+/* What does not depend on the sizes is learned at any shape that will do: a tuned one, or all ones.
+ */
+static ktune_status describe_sample(const catalog_kernel *owner, const launch_spec *launch,
+                                    candidate *candidate, program_source *out_source)
+{
+    size_t count = owner->kernel->size_count;
+    launch_grid grid;
+    for (const kt_section *section = owner->sections;
+         section < owner->sections + owner->section_count; section++) {
+        for (int e = 0; e < section->entry_count; e++) {
+            for (size_t i = 0; i < count; i++)
+                candidate->slots[SLOT_SIZES + i] =
+                    integer_value(section->entries[(size_t)e * (count + 2) + i]);
+            if (describe_program(candidate, launch, &grid, out_source) == KTUNE_OK)
+                return KTUNE_OK;
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        candidate->slots[SLOT_SIZES + i] = integer_value(1);
+    return describe_program(candidate, launch, &grid, out_source);
+}
+
+static ktune_status put_fill(writer *writer, const catalog_kernel *owner, candidate *candidate,
+                             size_t index)
+{
+    static program_source source;
+    const variant *variant = candidate->variant;
+    put(writer,
+        "\nstatic inline int %s_kt_fill_%zu(double *v, const $_target *device, void *config)\n{\n",
+        writer->name, index);
+    put(writer,
+        "    %s_config *out = (%s_config *)config;\n    $_kernel_launch *launch;\n    double "
+        "tiles, filled;\n" FAULT,
+        writer->name, writer->name);
+    put_target_check(writer, variant);
+    put(writer, "    if (!%s_kt_tiles_%zu(v, &tiles, &filled))\n        return 0;\n", writer->name,
+        index);
+    put(writer, "    memset(out, 0, sizeof *out);\n    out->variant = %s;\n",
+        c_string(variant->name));
+    put_params(writer, candidate);
+    put_args(writer, variant);
+    for (const launch_spec *launch = variant->launches;
+         launch < variant->launches + variant->launch_count; launch++) {
+        TRY(describe_sample(owner, launch, candidate, &source));
+        put(writer,
+            "    launch = &out->launches[out->launch_count++];\n    launch->source = %s;\n    "
+            "launch->entry = %s;\n",
+            c_string(launch->file), c_string(source.entry));
+        put_grid(writer, variant, launch);
+        put(writer, "    if (faulted || !kt_fits(device, launch))\n        return 0;\n");
+        put_options(writer, launch, &source);
+        TRY(put_specializations(writer, candidate->target, &source));
+    }
+    put(writer, "    return !faulted;\n}\n");
+    return KTUNE_OK;
+}
+
+ktune_status put_config(writer *writer, const catalog_kernel *owner, const entrant *entrant,
+                        size_t index)
+{
+    const kernel *kernel = owner->kernel;
+    target roomy = {.backend = "vulkan", .features = UINT32_MAX};
+    candidate candidate;
+    for (limit limit = 0; limit < LIMIT_COUNT; limit++)
+        roomy.limits[limit] = limit <= LIMIT_SUBGROUP_SIZE ? 32 : INT32_MAX;
+    candidate_init(&candidate, kernel, &kernel->variants[entrant->variant], &roomy, &(shape){0});
+    candidate_choose(&candidate, &entrant->config);
+    writer->code.params = candidate.slots;
+    put_tiles(writer, candidate.variant, index);
+    ktune_status status = put_fill(writer, owner, &candidate, index);
+    writer->code.params = NULL;
+    return status == KTUNE_OK ? status
+                              : fail(status, "%s/%s: %s", kernel->name, candidate.variant->name,
+                                     ktune_last_error());
+}

@@ -1,0 +1,9 @@
+/* Brings a table up to date with the kernels as they are now. */
+#pragma once
+
+#include "runtime/table.h"
+
+/* A definition is replaced by its manifest's, where that is at hand, so that a program gets the
+ * present source. Warns of each variant that has changed since it was tuned. Its configs stay in
+ * the table, where their hash keeps them from being selected. */
+void table_refresh(table *table);

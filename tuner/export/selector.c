@@ -1,0 +1,136 @@
+/* A user's kernel in a header: its sections as data, and the function that selects from them. */
+#include <inttypes.h>
+
+#include "tuner/export/writer.h"
+#include "tuner/support/memory.h"
+
+static const char *text_or_null(const char *text)
+{
+    return text ? c_string(text) : "0";
+}
+
+/* Gives what the array is called. C has no empty ones. */
+static const char *put_floats(writer *writer, const char *name, const float *numbers, int rows,
+                              int columns)
+{
+    if (rows * columns == 0)
+        return "0";
+    put(writer, "    static const float %s[] = {", name);
+    for (int i = 0; i < rows * columns; i++)
+        put(writer, "%s%.6ef,", i % columns ? " " : "\n        ", numbers[i]);
+    put(writer, "};\n");
+    return name;
+}
+
+static const char *put_entries(writer *writer, const char *name, const kt_section *section,
+                               size_t columns)
+{
+    if (section->entry_count == 0)
+        return "0";
+    put(writer, "    static const int64_t %s[] = {", name);
+    for (size_t i = 0; i < (size_t)section->entry_count * columns; i++)
+        put(writer, "%s%" PRId64 ",", i % columns ? " " : "\n        ", section->entries[i]);
+    put(writer, "};\n");
+    return name;
+}
+
+static void put_sections(writer *writer, const catalog_kernel *owner)
+{
+    text list;
+    FILE *stream = keep_begin(&list);
+    for (int i = 0; i < owner->section_count; i++) {
+        const kt_section *section = &owner->sections[i];
+        const kt_identity *on = &section->tuned_on;
+        const kt_rule *rule = &section->rule;
+        const char *costs = put_floats(writer, keep_format("costs%d", i), rule->costs,
+                                       rule->config_count, KT_COST_SIZE);
+        const char *anchors = put_floats(writer, keep_format("anchors%d", i), rule->anchors,
+                                         rule->anchor_count, rule->anchor_size);
+        const char *entries = put_entries(writer, keep_format("entries%d", i), section,
+                                          owner->kernel->size_count + 2);
+        fprintf(stream, "        {{%s, %s, %s, %s, %luU, %luU},\n", text_or_null(on->model),
+                text_or_null(on->name), text_or_null(on->architecture), text_or_null(on->backend),
+                on->vendor_id, on->device_id);
+        fprintf(stream, "         %.0f, %d, %d, {%d, %d, %d, %s, %s}, %d, %s},\n",
+                section->compute_units, section->first_config, section->config_count,
+                rule->config_count, rule->anchor_count, rule->anchor_size, costs, anchors,
+                section->entry_count, entries);
+    }
+    const char *sections = keep_end(&list);
+    if (owner->section_count > 0)
+        put(writer, "    static const kt_section sections[] = {\n%s    };\n", sections);
+    else
+        put(writer, "    const kt_section *sections = 0;\n");
+}
+
+static void put_sizes(writer *writer, const kernel *kernel)
+{
+    for (size_t i = 0; i < kernel->size_count; i++) {
+        const size_spec *size = &kernel->sizes[i];
+        const char *given = keep_format("sizes->%s", member_name(size->name));
+        if (size->fallback)
+            put(writer,
+                "    kt_add_size(&asking, %s == 0 ? %s : %s == -1 ? 0.0 : (double)%s, fault);\n",
+                given, number_code(writer, size->fallback), given, given);
+        else
+            put(writer, "    kt_add_size(&asking, (double)%s, fault);\n", given);
+        if (size->is_flag)
+            put(writer, "    faulted |= %s > 1;\n", given);
+    }
+    for (size_t i = 0; i < kernel->rule_count; i++)
+        put(writer, "    if (%s == 0)\n        return 0;\n", number_code(writer, kernel->rules[i]));
+    put(writer, "    asking.walk.problem.bytes = %s;\n", number_code(writer, kernel->bytes));
+    put(writer, "    asking.walk.problem.work = %s;\n",
+        number_code(writer, kernel->flops ? kernel->flops : kernel->bytes));
+}
+
+/* The sections' configs and then each variant's default. Gives the list of their functions. */
+static ktune_status put_configs(writer *writer, const catalog_kernel *owner, const char **out_list)
+{
+    const kernel *kernel = owner->kernel;
+    size_t count = owner->config_count + kernel->variant_count;
+    entrant *all = keep(count, sizeof *all);
+    *out_list = "";
+    for (size_t i = 0; i < count; i++) {
+        size_t first = 0, variant = i - owner->config_count;
+        all[i] = i < owner->config_count
+                     ? owner->configs[i]
+                     : (entrant){variant, variant_default(&kernel->variants[variant])};
+        while (!entrant_equal(&all[first], &all[i]))
+            first++;
+        if (first == i)
+            TRY(put_config(writer, owner, &all[i], i));
+        *out_list = keep_format("%s        {%s_kt_tiles_%zu, %s_kt_fill_%zu},\n", *out_list,
+                                writer->name, first, writer->name, first);
+    }
+    return KTUNE_OK;
+}
+
+ktune_status put_selector(writer *writer, const catalog_kernel *owner)
+{
+    const char *name = writer->name, *codes;
+    put_structs(writer, owner->kernel);
+    TRY(put_configs(writer, owner, &codes));
+    put(writer,
+        "\n/* Gives 0 if no config is legal. `alignment` is every buffer's, in bytes; 0 means 16. "
+        "*/\n"
+        "static inline int %s_select(const $_target *device, const %s_sizes *sizes,\n    size_t "
+        "alignment, %s_config *out)\n{\n",
+        name, name, name);
+    put(writer, "    static const kt_code codes[] = {\n%s    };\n", codes);
+    put_sections(writer, owner);
+    put(writer,
+        "    kt_asking asking;\n    double *v = asking.v;\n    int kinships[%d], faulted = 0, "
+        "*fault = &faulted;\n"
+        "    (void)v;\n    (void)fault;\n    (void)sizes;\n    kt_begin(&asking, device, "
+        "alignment, out);\n    asking.codes = codes;\n",
+        owner->section_count + 1);
+    put_sizes(writer, owner->kernel);
+    put(writer,
+        "    const char *tier = faulted ? 0 : kt_select(&asking, sections, kinships, %d, %zu, "
+        "%zu);\n"
+        "    out->tier = tier;\n    return tier != 0;\n}\n",
+        owner->section_count, owner->config_count,
+        owner->config_count + owner->kernel->variant_count);
+    return KTUNE_OK;
+}

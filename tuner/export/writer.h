@@ -1,0 +1,36 @@
+/* What the parts of a header's writer share. */
+#pragma once
+
+#include "runtime/catalog.h"
+#include "tuner/generate/emit.h"
+
+typedef struct writer {
+    const char *prefix;
+    FILE *stream;
+    emitter code;        /* its functions go before the stream's text */
+    size_t most_options; /* the bytes that a launch's options may take */
+    const char *name;    /* of the kernel being written, with the prefix */
+} writer;
+
+/* Gives the prefix to ktune's own text: for `$`, and before each name that begins with kt_. */
+const char *prefixed(const writer *writer, const char *text);
+
+/* The format is ktune's own text, and the arguments may be the user's. */
+PRINTF_LIKE(2) void put(writer *writer, const char *format, ...);
+
+/* As `emit_number`, with the prefix. */
+const char *number_code(writer *writer, const expr *expr);
+
+/* A user's name as a member of a struct. */
+const char *member_name(const char *name);
+
+/* In config.c. Writes the functions NAME_kt_tiles_INDEX and NAME_kt_fill_INDEX. */
+ktune_status put_config(writer *writer, const catalog_kernel *owner, const entrant *entrant,
+                        size_t index);
+
+/* In structs.c. Writes NAME_sizes and NAME_config. */
+void put_structs(writer *writer, const kernel *kernel);
+value_kind param_kind(const kernel *kernel, const char *name);
+
+/* In selector.c. Writes all that a user's kernel needs. */
+ktune_status put_selector(writer *writer, const catalog_kernel *owner);

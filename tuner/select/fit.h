@@ -1,0 +1,20 @@
+/* Learns the rule of runtime/rule.h from timings. */
+#pragma once
+
+#include "runtime/rule.h"
+#include "tuner/select/cover.h"
+
+typedef struct fitted_rule {
+    cover cover;
+    float costs[MAX_COVER][KT_COST_SIZE];
+} fitted_rule;
+
+/* Shares of the best speed that was measured at a shape: a weighted geometric mean, and the least.
+ */
+typedef struct rule_score {
+    double mean, worst;
+} rule_score;
+
+/* The score is of shapes that were held out, a fifth at a time. It is 0 with only one shape. */
+void rule_fit(const timings *timings, size_t most_configs, fitted_rule *out_rule,
+              rule_score *out_score);

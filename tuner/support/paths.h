@@ -1,0 +1,5 @@
+/* Paths that are written in a file, and so still hold when a project is moved. */
+#pragma once
+
+/* The way from the folder of `file` to `target`. */
+const char *path_from(const char *file, const char *target);
