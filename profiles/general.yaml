@@ -19,4 +19,4 @@ tune:
     shapes:
       - spread: {m: [1, 4096], n: [1, 8192], k: [16, 8192], trans_a: [0, 1], trans_b: [0, 1]}
         where: 2 ** 14 <= m * n * k <= 2 ** 30
-        count: 128
+        count: 96

@@ -43,7 +43,7 @@ static void add_slice(const reference_job *job, size_t first, size_t depth, tile
     for (size_t i = 0; i < tile->rows; i++) {
         job->read(job, GEMM_A, a_start + i * a_row, a_step, depth, a);
         for (size_t p = 0; p < depth; p++) {
-            for (size_t j = 0; j < MAX_EDGE; j++) {
+            for (size_t j = 0; j < tile->columns; j++) {
                 tile->sum[i][j] += a[p] * b[p][j];
                 tile->magnitude[i][j] += fabs(a[p] * b[p][j]);
             }

@@ -1,5 +1,6 @@
 #include "tuner/export/refresh.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "backends/dtype.h"

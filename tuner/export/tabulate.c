@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "backends/dtype.h"
 #include "kernels/definition/definition.h"
@@ -101,7 +102,7 @@ static const char *add_config(table_section *section, const kernel *kernel,
         if (strcmp(section->configs[i].id, id) == 0)
             return id;
     APPEND(section->configs, section->config_count,
-           (table_config){id, variant->name, config->text, variant->hash, cost});
+           (table_config){id, keep_format("%s", variant->name), config->text, variant->hash, cost});
     return id;
 }
 

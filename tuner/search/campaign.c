@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "kernels/pairs.h"
-#include "tuner/select/cover.h"
+
 #include "tuner/support/memory.h"
 
 /* A shorter search would end before its first compiles do. */
@@ -157,20 +157,34 @@ static ktune_status time_leaders_at(campaign *campaign, campaign_entry *entry,
     return status;
 }
 
-/* A few leaders at a time, so that those that are begun are finished when the time runs out. */
+static void drop_timed(const campaign_entry *first, const timings *timings, cover *leaders)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < leaders->count; i++) {
+        bool timed = false;
+        for (size_t j = 0; j < min_u64(first->led_count, MAX_COVER); j++)
+            timed |= first->led[j] == timings->configs[leaders->configs[i]].key;
+        if (!timed)
+            leaders->configs[kept++] = leaders->configs[i];
+    }
+    leaders->count = kept;
+}
+
+/* A first few tell how many more can be timed at every shape before the time runs out. */
 static ktune_status time_leaders(campaign *campaign, campaign_entry *first, size_t count,
                                  const struct stage *stage, double end)
 {
-    enum { AT_ONCE = 16 };
+    enum { FIRST_BATCH = 8 };
     const problem *problem = &first->problem;
     timings timings;
     ktune_status status = timings_load(campaign->tuning->store, problem->target_id, problem->target,
                                        problem->kernel, problem->cold ? "cold" : "warm", &timings);
     cover leaders = cover_leaders(&timings, stage->most_leaders);
+    drop_timed(first, &timings, &leaders);
     double seconds_each = 0;
     for (size_t done = 0, batch; done < leaders.count; done += batch) {
         double started = seconds_now();
-        batch = (size_t)fmin((double)min_u64(AT_ONCE, leaders.count - done),
+        batch = (size_t)fmin((double)min_u64(done ? MAX_COVER : FIRST_BATCH, leaders.count - done),
                              fmax(end - started, 0) / (seconds_each + 1e-9));
         if (batch == 0)
             break;
@@ -179,6 +193,8 @@ static ktune_status time_leaders(campaign *campaign, campaign_entry *first, size
             status = time_leaders_at(campaign, &first[i], &timings, &leaders.configs[done], batch,
                                      stage->evals_share, end);
         seconds_each = (seconds_now() - started) / (double)batch;
+        for (size_t i = done; i < done + batch; i++)
+            first->led[first->led_count++ % MAX_COVER] = timings.configs[leaders.configs[i]].key;
     }
     timings_free(&timings);
     return status;

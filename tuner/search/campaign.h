@@ -3,12 +3,15 @@
 #pragma once
 
 #include "tuner/search/tune.h"
+#include "tuner/select/cover.h"
 
 typedef struct campaign_entry {
-    problem problem;   /* registered */
-    uint64_t variants; /* a bit for each that may be tried */
-    uint64_t earlier;  /* trials that do not count against the run's evals */
-    double promise;    /* negative until it has been searched */
+    problem problem;         /* registered */
+    uint64_t variants;       /* a bit for each that may be tried */
+    uint64_t earlier;        /* trials that do not count against the run's evals */
+    double promise;          /* negative until it has been searched */
+    uint64_t led[MAX_COVER]; /* in a kernel's first entry, the keys of the leaders timed so far */
+    size_t led_count;
 } campaign_entry;
 
 typedef struct campaign {
