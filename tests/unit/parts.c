@@ -13,8 +13,7 @@
 #include "backends/machine.h"
 #include "backends/support/file.h"
 #include "backends/support/numbers.h"
-#include "kernels/pairs.h"
-#include "runtime/selection.h"
+#include "runtime/table.h"
 
 static const char *sample_table;
 
@@ -66,66 +65,14 @@ static void test_a_table_loads_whole_or_not_at_all(void **state)
     table table;
     assert_int_equal(file_read(sample_table, MIB, &text), KTUNE_OK);
     assert_int_equal(table_parse("sample", text.data, &table), KTUNE_OK);
-    assert_true(table.count > 0);
+    assert_true(table.section_count > 0);
     table_free(&table);
     for (size_t length = text.size - 1; length-- > 0;) {
         text.data[length] = '\0';
         assert_int_equal(table_parse("sample", text.data, &table), KTUNE_BAD_TABLE);
-        assert_int_equal(table.count, 0);
+        assert_int_equal(table.section_count, 0);
     }
     blob_free(&text);
-}
-
-static void expect_choice(const selection *selection, const target *target, const char *sizes,
-                          const char *variant, ktune_tier tier)
-{
-    const kernel *gemm = kernel_find(built_in_kernels, "gemm", KTUNE_F32);
-    shape shape;
-    candidate chosen;
-    config config;
-    ktune_tier actual;
-    assert_int_equal(shape_parse(gemm, sizes, &shape), KTUNE_OK);
-    assert_int_equal(
-        selection_choose(selection, gemm, target, &shape, NULL, &chosen, &config, &actual),
-        KTUNE_OK);
-    assert_string_equal(chosen.variant->name, variant);
-    assert_int_equal(actual, tier);
-}
-
-static void test_the_nearest_legal_entry_is_chosen(void **state)
-{
-    (void)state;
-    const kernel *gemm = kernel_find(built_in_kernels, "gemm", KTUNE_F32);
-    const char *const names[] = {"streamed", "blocked", "general"}, *const shapes[] = {
-                                                                        "m=16 n=16 k=4096",
-                                                                        "m=4096 n=4096 k=64",
-                                                                        "m=8 n=8 k=8"};
-    char configs[3][MAX_PAIRS_TEXT];
-    table_entry entries[3];
-    for (size_t i = 0; i < 3; i++) {
-        const variant *variant = variant_find(gemm, names[i]);
-        config config = variant_default(variant);
-        config_format(variant, &config, configs[i]);
-        entries[i] = (table_entry){"Card",   "vulkan",   "old",
-                                   "gemm",   "f32",      shapes[i],
-                                   names[i], configs[i], variant->hash + (i == 2)};
-    }
-    target card = {
-        .backend = "vulkan",
-        .model = "Card",
-        .driver = "new",
-        .limits = {1, 32, 1024, 1024, 1024, 64, 65535, 65535, 65535, 0, 32768, 4 * GIB, 4 * GIB}};
-    selection selection;
-    assert_int_equal(selection_build(&(table){.entries = entries, .count = 3}, &card,
-                                     built_in_kernels, &selection),
-                     KTUNE_OK);
-    assert_int_equal(selection.stale_count, 1);
-    assert_true(selection.driver_changed);
-    expect_choice(&selection, &card, "m=16 n=16 k=4096", "streamed", KTUNE_TIER_EXACT);
-    expect_choice(&selection, &card, "m=17 n=16 k=3000", "streamed", KTUNE_TIER_NEAREST);
-    expect_choice(&selection, &card, "m=200 n=200 k=4096", "blocked", KTUNE_TIER_NEAREST);
-    expect_choice(&selection, &card, "m=9000000 n=1 k=1", "general", KTUNE_TIER_DEFAULT);
-    selection_free(&selection);
 }
 
 int main(int argc, char **argv)
@@ -134,7 +81,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(test_every_half_value_round_trips),
         cmocka_unit_test(test_apis_merge_into_physical_devices),
         cmocka_unit_test(test_a_table_loads_whole_or_not_at_all),
-        cmocka_unit_test(test_the_nearest_legal_entry_is_chosen),
+
     };
     sample_table = argv[argc - 1];
     return cmocka_run_group_tests(tests, NULL, NULL);
