@@ -117,8 +117,7 @@ static size_t even_part(size_t total, size_t limit, size_t unit)
 static void multiply_span(team_member *member, const schedule *plan, room room, matrix a, matrix b,
                           output c)
 {
-    output sums = {.data = room.sums, .type = plan->kernels->real, .row_step = plan->span_n};
-    sums.alpha = 1;
+    output sums = {room.sums, .type = plan->kernels->real, .row_step = plan->span_n, .alpha = 1};
     if (plan->span_n == 0) {
         sums = (output){c.data, .type = c.type, .row_step = c.row_step, .alpha = c.alpha,
                         .beta = c.beta};

@@ -1,12 +1,11 @@
-/* Products in which m or n is small. The larger operand is used too few times for packing to pay.
- */
+/* Products with a small m or n, whose large operand is used too few times for packing to pay. */
 #pragma once
 
 #include "backends/program.h"
 #include "kernels/gemm/cpu/micro_kernels.h"
 #include "kernels/gemm/cpu/product.h"
 
-/* streamed.yaml's own arguments, all u32 but the workspace. The last two are multiples of 16. */
+/* streamed.yaml's own arguments, all u32 but the workspace. Sizes are multiples of 16. */
 enum streamed_arg {
     STREAMED_THREADS,
     STREAMED_PIECES,  /* that the large operand's rows are cut into, or a multiple if too wide */
