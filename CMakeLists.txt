@@ -1,8 +1,11 @@
-cmake_minimum_required(VERSION 3.20)
-project(ktune VERSION 0.1.0 LANGUAGES C)
+cmake_minimum_required(VERSION 3.21)
+project(ktune VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Finds the fastest correct kernel for each device and problem shape")
 
 option(KTUNE_TESTS "Build the tests" OFF)
+option(KTUNE_INSTALL "Install and package ktune" ${PROJECT_IS_TOP_LEVEL})
 set(KTUNE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize")
+# Within another project, this setting is for ktune's folder alone.
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo)
 endif()
@@ -10,9 +13,13 @@ endif()
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_C_EXTENSIONS ON)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
 include(GNUInstallDirs)
 include(cmake/generate.cmake)
+include(cmake/ktune-header.cmake)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -69,8 +76,10 @@ ktune_describe(ktune-runtime built_in_kernels kernels ${kernel_manifests})
 add_library(libktune SHARED backends/list.c)
 add_library(ktune::ktune ALIAS libktune)
 target_link_libraries(libktune PRIVATE ktune-base ktune-runtime)
-target_include_directories(libktune INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
-set_target_properties(libktune PROPERTIES OUTPUT_NAME ktune VERSION ${PROJECT_VERSION} SOVERSION 0)
+target_include_directories(libktune INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+                                              "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+set_target_properties(libktune PROPERTIES OUTPUT_NAME ktune EXPORT_NAME ktune INTERFACE_LINK_LIBRARIES ""
+                                          VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 sources(tuner_sources tuner/*/*.c tuner/measure/probes/*.c)
 list(REMOVE_ITEM tuner_sources ${manifest_sources} "${PROJECT_SOURCE_DIR}/tuner/generate/main.c")
@@ -87,15 +96,17 @@ set_source_files_properties(tuner/measure/probes/multiply.c PROPERTIES COMPILE_O
 
 set(KTUNE_PARTS ktune-base ktune-manifest ktune-runtime ktune-tuner)
 add_executable(ktune tuner/main.c backends/list.c)
+add_executable(ktune::program ALIAS ktune)
 target_link_libraries(ktune PRIVATE ${KTUNE_PARTS})
+set_target_properties(ktune PROPERTIES EXPORT_NAME program)
 
-add_executable(gemm-example examples/gemm/gemm.c)
-target_link_libraries(gemm-example PRIVATE ktune::ktune)
-
-install(TARGETS ktune libktune)
-install(DIRECTORY include/ktune DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY profiles DESTINATION ${CMAKE_INSTALL_DATADIR}/ktune)
-
+if(PROJECT_IS_TOP_LEVEL)
+  add_executable(gemm-example examples/gemm/gemm.c)
+  target_link_libraries(gemm-example PRIVATE ktune::ktune)
+endif()
+if(KTUNE_INSTALL)
+  include(cmake/package.cmake)
+endif()
 if(KTUNE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -3,6 +3,12 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 add_executable(ktune-scripted ../tuner/main.c scripted/backend.c)
 target_link_libraries(ktune-scripted PRIVATE ${KTUNE_PARTS})
 
+add_executable(lookup cli/lookup.c scripted/backend.c)
+target_link_libraries(lookup PRIVATE ktune-base ktune-runtime)
+
+add_executable(dispatch-benchmark benchmarks/dispatch.c ../backends/list.c ../tuner/support/statistics.c)
+target_link_libraries(dispatch-benchmark PRIVATE ktune-base ktune-runtime)
+
 add_executable(evaluate cli/evaluate.c)
 target_link_libraries(evaluate PRIVATE ktune-base ktune-manifest)
 
@@ -15,7 +21,7 @@ target_link_libraries(test-parts PRIVATE ${KTUNE_PARTS} PkgConfig::CMOCKA)
 add_test(NAME parts COMMAND test-parts "${CMAKE_CURRENT_SOURCE_DIR}/samples/version1.table")
 
 if(KTUNE_SANITIZE MATCHES "fuzzer")
-  foreach(reader expression manifest profile)
+  foreach(reader expression manifest profile table)
     add_executable(fuzz-${reader} fuzz/readers.c ../backends/list.c)
     target_compile_definitions(fuzz-${reader} PRIVATE READER=read_as_${reader})
     target_link_libraries(fuzz-${reader} PRIVATE ${KTUNE_PARTS})

@@ -2,7 +2,8 @@
  * show. This file replaces backends/list.c.
  *
  * A config's parameters say how it behaves: US is its time, TIMER breaks its timer, STICKY ruins
- * the context, and MOST is its compiled limit on threads. The environment gives the rest. */
+ * the context, and MOST is its compiled limit on threads. An argument `us` overrides US. The
+ * environment gives the rest. A .cl source is compiled as C, so that it can have a grid. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -14,6 +15,7 @@ extern const backend cpu_backend;
 typedef struct scripted_program {
     program *real;
     double us, timer, sticky, most;
+    int us_arg;
     bool idle; /* the probe that only passes time */
 } scripted_program;
 
@@ -37,7 +39,17 @@ static ktune_status enumerate(target_list *targets)
     const char *name = getenv("SCRIPTED_GPU");
     target->is_gpu = name != NULL;
     SET_TEXT(target->name, "%s", name ? name : "scripted");
-    SET_TEXT(target->driver, "%g", setting("SCRIPTED_DRIVER"));
+    SET_TEXT(target->driver, "%d", (int)setting("SCRIPTED_DRIVER"));
+    SET_TEXT(target->architecture, "sm_%d", (int)setting("SCRIPTED_ARCHITECTURE"));
+    target->vendor_id = (uint32_t)setting("SCRIPTED_VENDOR");
+    if (!setting("SCRIPTED_WORKGROUP"))
+        return KTUNE_OK;
+    for (limit limit = LIMIT_WORKGROUP; limit <= LIMIT_GROUPS_Z; limit++)
+        target->limits[limit] =
+            limit < LIMIT_GROUPS_X ? (uint64_t)setting("SCRIPTED_WORKGROUP") : 65535;
+    target->limits[LIMIT_SHARED_MEMORY] = (uint64_t)setting("SCRIPTED_SHARED");
+    target->limits[LIMIT_COMPUTE_UNITS] = (uint64_t)setting("SCRIPTED_UNITS");
+    target->limits[LIMIT_SUBGROUP_SIZE] = 32;
     return KTUNE_OK;
 }
 
@@ -49,6 +61,14 @@ static double constant(const program_source *source, const char *name)
     return 0;
 }
 
+static int arg_named(const program_source *source, const char *name)
+{
+    for (size_t i = 0; i < source->arg_count; i++)
+        if (strcmp(source->args[i].name, name) == 0)
+            return (int)i;
+    return NOT_SET;
+}
+
 static ktune_status load(context *context, const program_source *source, blob binary,
                          program **out_program)
 {
@@ -57,6 +77,7 @@ static ktune_status load(context *context, const program_source *source, blob bi
                                constant(source, "TIMER"),
                                constant(source, "STICKY"),
                                constant(source, "MOST"),
+                               arg_named(source, "us"),
                                strcmp(source->entry, "multiply_on_host") == 0};
     TRY(cpu_backend.load(context, source, binary, &loaded.real));
     scripted_program *copy = malloc(sizeof loaded);
@@ -77,6 +98,7 @@ static ktune_status launch(queue *queue, program *program, const launch_grid *gr
                            const launch_arg *args)
 {
     last = *(scripted_program *)program;
+    last.us = last.us_arg == NOT_SET ? last.us : args[last.us_arg].f32;
     ruined |= last.sticky != 0;
     if (ruined)
         return fail(KTUNE_DEVICE_LOST, "the context is in a sticky error");
@@ -106,7 +128,11 @@ static ktune_status stop_timer(queue *queue, double *out_us)
 __attribute__((constructor)) static void derive(void)
 {
     scripted_backend = cpu_backend;
-    scripted_backend.name = "scripted";
+    scripted_backend.name = setting("SCRIPTED_WORKGROUP") ? "opencl" : "scripted";
+    scripted_backend.languages |= setting("SCRIPTED_WORKGROUP") ? LANGUAGE_BIT(LANGUAGE_OPENCL) : 0;
+    /* For selecting only: nothing here can compile those. */
+    scripted_backend.languages |=
+        setting("SCRIPTED_PORTABLE") ? LANGUAGE_BIT(LANGUAGE_PORTABLE) : 0;
     scripted_backend.enumerate = enumerate;
     scripted_backend.load = load;
     scripted_backend.unload = unload;

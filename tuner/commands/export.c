@@ -1,5 +1,5 @@
 /* ktune export: a selection table, a C header or T4 results. */
-#include <stdlib.h>
+
 #include <string.h>
 #include <sys/stat.h>
 
@@ -84,11 +84,9 @@ ktune_status export_beside(const char *database)
 
 static void print_dependency(void *stream, const char *path)
 {
-    char *whole = realpath(path, NULL);
-    for (const char *c = whole ? whole : path; *c; c++)
+    for (const char *c = path; *c; c++)
         fprintf(stream, "%s%c", *c == '$' ? "$" : strchr(" #", *c) ? "\\" : "", *c);
     fputc(' ', stream);
-    free(whole);
 }
 
 /* In make's syntax, which CMake and Ninja read too. */

@@ -21,6 +21,7 @@ typedef struct session {
     char spaces[MAX_SHORT_NAME];
     entrant fallback, holder; /* the default and the previous winner */
     bool has_fallback, has_holder;
+    bool awaits_fallback;         /* a winner must have beaten it, however short the time */
     uint64_t tried, asked, quota; /* trials that exist; and that this run has started, and may */
 
     double halfway_us, halfway_at; /* the best time when half of the slice had passed */
@@ -122,7 +123,9 @@ static void give_hints(session *session)
         session->fallback =
             (entrant){(size_t)(chosen.variant - variants), variant_default(chosen.variant)};
         double time_us;
-        if (!find_trial(session->tuning->store, problem, &session->fallback, &time_us))
+        session->awaits_fallback =
+            !find_trial(session->tuning->store, problem, &session->fallback, &time_us);
+        if (session->awaits_fallback)
             search_hint(&session->search, &session->fallback);
     }
     const tuning *tuning = session->tuning;
@@ -147,7 +150,8 @@ static void pace_crew(const session *session)
     crew *crew = tuning->crew;
     bool has_result = session->search.result_count > 0, is_gpu = session->problem->target->is_gpu;
     crew->job.best_us = has_result ? session->search.results[0].time_us : INFINITY;
-    crew->pause_at = has_result && is_gpu ? tuning->slice_end : INFINITY;
+    crew->pause_at =
+        has_result && is_gpu && !session->awaits_fallback ? tuning->slice_end : INFINITY;
     crew->stop_at = has_result && !is_gpu ? tuning->target_end : tuning->hard_end;
 }
 
@@ -155,6 +159,7 @@ static void note_result(session *session, const entrant *entrant, double time_us
 {
     search_tell(&session->search, entrant, time_us);
     session->tried++;
+    session->awaits_fallback &= !entrant_equal(entrant, &session->fallback);
     pace_crew(session);
     if (session->search.result_count > 0 && seconds_now() < session->halfway_at)
         session->halfway_us = session->search.results[0].time_us;
@@ -166,7 +171,7 @@ static ktune_status next_config(void *state, entrant *out_entrant, bool *out_fou
     session *session = state;
     const tuning *tuning = session->tuning;
     double until = tuning->hard_end, time_us;
-    if (session->search.result_count > 0)
+    if (session->search.result_count > 0 && !(session->awaits_fallback && session->asked == 0))
         until = fmin(tuning->slice_end,
                      until - 3 * LEAST_LAUNCHES * session->search.results[0].time_us * 1e-6);
     for (*out_found = false; session->asked < session->quota && seconds_now() < until;
@@ -314,7 +319,7 @@ static ktune_status search_and_decide(session *session)
     double started = seconds_now();
     session->halfway_at = (started + tuning->slice_end) / 2;
     TRY(search_create(problem->kernel, problem->target, &problem->shape,
-                      tuning->stage == STAGE_LEADERS ? 0 : tuning->variants, tuning->strategy,
+                      has_time_to_search(tuning) ? tuning->variants : 0, tuning->strategy,
                       tuning->seed, &session->search));
     store_do(tuning->store, "forget_timeouts", "id", problem->id, problem->timeout);
     resume(session);

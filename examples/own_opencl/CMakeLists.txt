@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.21)
+project(own_opencl C)
+
+set(KTUNE_GIT "" CACHE STRING "Where to fetch ktune from, if it is not installed")
+if(KTUNE_GIT)
+  include(FetchContent)
+  FetchContent_Declare(ktune GIT_REPOSITORY "${KTUNE_GIT}" GIT_TAG main)
+  FetchContent_MakeAvailable(ktune)
+else()
+  find_package(ktune REQUIRED)
+endif()
+find_package(OpenCL REQUIRED)
+
+add_executable(own_opencl main.c)
+target_link_libraries(own_opencl PRIVATE ktune::ktune OpenCL::OpenCL)
