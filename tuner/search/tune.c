@@ -319,7 +319,7 @@ static ktune_status search_and_decide(session *session)
     double started = seconds_now();
     session->halfway_at = (started + tuning->slice_end) / 2;
     TRY(search_create(problem->kernel, problem->target, &problem->shape,
-                      has_time_to_search(tuning) ? tuning->variants : 0, tuning->strategy,
+                      tuning->stage == STAGE_LEADERS ? 0 : tuning->variants, tuning->strategy,
                       tuning->seed, &session->search));
     store_do(tuning->store, "forget_timeouts", "id", problem->id, problem->timeout);
     resume(session);

@@ -34,5 +34,7 @@ constraints:
   # A deep product with fewer tiles is better cut into slices.
   - 4 * TILES >= device.compute_units or k < 1024
 
+tiles: [n / BLOCK_N, m / (BLOCK_M * SHARERS), batch * SHARERS]
+
 launches:
   - {source: wgmma.cu, workgroup: [THREADS], groups: [BLOCKS], dynamic_shared: SHARED_BYTES}
