@@ -6,14 +6,15 @@
 #include "backends/support/text.h"
 
 const char *const limit_names[LIMIT_COUNT] = {
-    "compute_units",   "subgroup_size",   "max_workgroup", "max_workgroup_x",
-    "max_workgroup_y", "max_workgroup_z", "max_groups_x",  "max_groups_y",
-    "max_groups_z",    "max_loop",        "shared_memory", "max_buffer",
-    "memory",          "l1_cache",        "l2_cache",      "l3_cache",
+    "compute_units",   "subgroup_size", "max_workgroup", "max_workgroup_x", "max_workgroup_y",
+    "max_workgroup_z", "max_groups_x",  "max_groups_y",  "max_groups_z",    "max_loop",
+    "matrix_m",        "matrix_n",      "matrix_k",      "shared_memory",   "max_buffer",
+    "memory",          "l1_cache",      "l2_cache",      "l3_cache",
 };
 
 const char *const feature_names[FEATURE_COUNT] = {
-    "f64", "f16", "i64", "narrow_storage", "subgroups", "sm80", "sm90", "avx2", "avx512", "neon",
+    "f64",         "f16",  "i64",  "narrow_storage", "subgroups", "f16_matrices",
+    "matrix_glsl", "sm80", "sm90", "avx2",           "avx512",    "neon",
 };
 
 static const char *const limit_units[LIMIT_COUNT] = {
@@ -43,6 +44,19 @@ ktune_status features_parse(const char *list, uint32_t *out_features)
         *out_features |= FEATURE_BIT(found);
     }
     return KTUNE_OK;
+}
+
+ktune_status target_check_features(const target *target, uint32_t features)
+{
+    uint32_t missing = features & ~target->features;
+    if (!missing)
+        return KTUNE_OK;
+    feature first = (feature)__builtin_ctz(missing);
+    return fail(KTUNE_UNSUPPORTED, "%s (%s) lacks %s%s", target->device, target->backend,
+                feature_names[first],
+                first == FEATURE_MATRIX_GLSL
+                    ? ": its shaderc is too old for GL_KHR_cooperative_matrix"
+                    : "");
 }
 
 void target_set_pci_address(target *target, uint32_t domain, uint32_t bus, uint32_t device)

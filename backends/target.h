@@ -15,7 +15,10 @@ typedef enum limit {
     LIMIT_GROUPS_X,
     LIMIT_GROUPS_Y,
     LIMIT_GROUPS_Z,
-    LIMIT_LOOP, /* the iterations after which a thread's loops end, done or not */
+    LIMIT_LOOP,     /* the iterations after which a thread's loops end, done or not */
+    LIMIT_MATRIX_M, /* the shape of one product of FEATURE_F16_MATRICES */
+    LIMIT_MATRIX_N,
+    LIMIT_MATRIX_K,
     LIMIT_SHARED_MEMORY,
     LIMIT_BUFFER,
     LIMIT_MEMORY,
@@ -31,6 +34,8 @@ typedef enum feature {
     FEATURE_I64,
     FEATURE_NARROW_STORAGE, /* buffers of 8-bit and 16-bit elements */
     FEATURE_SUBGROUPS,
+    FEATURE_F16_MATRICES, /* Vulkan's cooperative matrices of f16, with f32 sums */
+    FEATURE_MATRIX_GLSL,  /* and a compiler that knows them */
     FEATURE_SM80,
     FEATURE_SM90,
     FEATURE_AVX2,
@@ -76,6 +81,9 @@ static inline void target_grant(target *target, feature feature, bool present)
 
 /* From names with commas between. */
 ktune_status features_parse(const char *list, uint32_t *out_features);
+
+/* KTUNE_UNSUPPORTED, with the first that is missing, unless the target has all these features. */
+ktune_status target_check_features(const target *target, uint32_t features);
 
 void target_set_pci_address(target *target, uint32_t domain, uint32_t bus, uint32_t device);
 

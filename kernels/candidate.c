@@ -47,11 +47,7 @@ ktune_status variant_check_target(const variant *variant, const target *target)
         if (!backend_compiles(backend, variant->launches[i].language))
             return fail(KTUNE_UNSUPPORTED, "%s does not compile %s", target->backend,
                         variant->launches[i].file);
-    uint32_t missing = variant->features & ~target->features;
-    if (missing)
-        return fail(KTUNE_UNSUPPORTED, "%s (%s) lacks %s", target->device, target->backend,
-                    feature_names[__builtin_ctz(missing)]);
-    return KTUNE_OK;
+    return target_check_features(target, variant->features);
 }
 
 static ktune_status evaluate_axes(candidate *candidate, const expr *const axes[3], limit first,

@@ -92,24 +92,6 @@ static void print_opening(FILE *stream, const program_source *source)
 extern const char backends_vulkan_prelude_comp[];
 static const dialect glsl_dialect = {backends_vulkan_prelude_comp, print_opening};
 
-ktune_status vulkan_describe_compiler(target *target)
-{
-    char name[MAX_NAME];
-    if (load_shaderc() == KTUNE_OK) {
-        unsigned version, revision;
-        shaderc.get_spv_version(&version, &revision);
-        SET_TEXT(name, "shaderc for SPIR-V %u.%u.%u", version >> 16, (version >> 8) & 0xFF,
-                 revision);
-    } else {
-        char reason[MAX_NAME];
-        SET_TEXT(reason, "%s", ktune_last_error());
-        if (glslc_describe(name, sizeof name) != KTUNE_OK)
-            return fail(KTUNE_NOT_FOUND, "%s; %s", reason, ktune_last_error());
-    }
-    dialect_describe_compiler(&glsl_dialect, name, target);
-    return KTUNE_OK;
-}
-
 static void define(shaderc_compile_options_t options, const char *name, size_t name_size,
                    const char *value)
 {
@@ -192,6 +174,39 @@ static ktune_status compile_glsl(const program_source *source, const char *glsl,
     shaderc.compile_options_release(options);
     shaderc.compiler_release(compiler);
     return status;
+}
+
+/* shaderc tells no version, so it is tried. */
+static bool knows_matrices(void)
+{
+    static const program_source probe = {.language = LANGUAGE_GLSL, .file = "probe"};
+    const char *glsl =
+        "#version 450\n#extension GL_KHR_cooperative_matrix : require\nvoid main() {}";
+    blob code;
+    if (compile_glsl(&probe, glsl, &code) != KTUNE_OK)
+        return false;
+    blob_free(&code);
+    return true;
+}
+
+ktune_status vulkan_describe_compiler(target *target)
+{
+    char name[MAX_NAME];
+    if (load_shaderc() == KTUNE_OK) {
+        unsigned version, revision;
+        shaderc.get_spv_version(&version, &revision);
+        SET_TEXT(name, "shaderc for SPIR-V %u.%u.%u", version >> 16, (version >> 8) & 0xFF,
+                 revision);
+    } else {
+        char reason[MAX_NAME];
+        SET_TEXT(reason, "%s", ktune_last_error());
+        if (glslc_describe(name, sizeof name) != KTUNE_OK)
+            return fail(KTUNE_NOT_FOUND, "%s; %s", reason, ktune_last_error());
+    }
+    dialect_describe_compiler(&glsl_dialect, name, target);
+    target_grant(target, FEATURE_MATRIX_GLSL,
+                 target_has(target, FEATURE_F16_MATRICES) && knows_matrices());
+    return KTUNE_OK;
 }
 
 ktune_status vulkan_make_spirv(const target *target, const program_source *source, blob *out_code)

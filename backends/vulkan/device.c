@@ -6,12 +6,14 @@
 #include "backends/support/numbers.h"
 #include "backends/vulkan/compile.h"
 #include "backends/vulkan/driver.h"
+#include "backends/vulkan/matrices.h"
 
 enum { MAX_FAMILIES = 16 };
 
 typedef struct device_list {
     uint32_t count;
     VkPhysicalDevice items[MAX_BACKEND_TARGETS];
+    VkInstance instance;
 } device_list;
 
 typedef struct feature_chain {
@@ -19,6 +21,7 @@ typedef struct feature_chain {
     VkPhysicalDeviceVulkan11Features v11;
     VkPhysicalDeviceVulkan12Features v12;
     VkPhysicalDeviceVulkan13Features v13;
+    matrix_features matrices;
 } feature_chain;
 
 /* The process has one instance, which it keeps: without one the loader unloads every driver. */
@@ -34,6 +37,7 @@ static ktune_status list_devices(device_list *out_devices)
     ktune_status status = instance ? KTUNE_OK : VULKAN(vkCreateInstance, &info, NULL, &instance);
     pthread_mutex_unlock(&mutex);
     TRY(status);
+    out_devices->instance = instance;
     out_devices->count = MAX_BACKEND_TARGETS;
     return VULKAN(vkEnumeratePhysicalDevices, instance, &out_devices->count, out_devices->items);
 }
@@ -43,18 +47,6 @@ static VkPhysicalDeviceProperties properties_of(VkPhysicalDevice device, void *c
     VkPhysicalDeviceProperties2 all = {VK_TYPE(PHYSICAL_DEVICE_PROPERTIES_2), .pNext = chain};
     vulkan.vkGetPhysicalDeviceProperties2(device, &all);
     return all.properties;
-}
-
-static void read_features(VkPhysicalDevice device, feature_chain *out_chain)
-{
-    bool has_13 = properties_of(device, NULL).apiVersion >= VK_API_VERSION_1_3;
-    *out_chain = (feature_chain){
-        {VK_TYPE(PHYSICAL_DEVICE_FEATURES_2), .pNext = &out_chain->v11},
-        {VK_TYPE(PHYSICAL_DEVICE_VULKAN_1_1_FEATURES), .pNext = &out_chain->v12},
-        {VK_TYPE(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), .pNext = has_13 ? &out_chain->v13 : NULL},
-        {VK_TYPE(PHYSICAL_DEVICE_VULKAN_1_3_FEATURES)},
-    };
-    vulkan.vkGetPhysicalDeviceFeatures2(device, &out_chain->core);
 }
 
 static bool has_extension(VkPhysicalDevice device, const char *name)
@@ -69,6 +61,21 @@ static bool has_extension(VkPhysicalDevice device, const char *name)
             found |= strcmp(extensions[i].extensionName, name) == 0;
     free(extensions);
     return found;
+}
+
+static void read_features(VkPhysicalDevice device, feature_chain *out_chain)
+{
+    bool has_13 = properties_of(device, NULL).apiVersion >= VK_API_VERSION_1_3;
+    bool has_matrices = has_13 && has_extension(device, MATRIX_EXTENSION);
+    *out_chain = (feature_chain){
+        {VK_TYPE(PHYSICAL_DEVICE_FEATURES_2), .pNext = &out_chain->v11},
+        {VK_TYPE(PHYSICAL_DEVICE_VULKAN_1_1_FEATURES), .pNext = &out_chain->v12},
+        {VK_TYPE(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), .pNext = has_13 ? &out_chain->v13 : NULL},
+        {VK_TYPE(PHYSICAL_DEVICE_VULKAN_1_3_FEATURES),
+         .pNext = has_matrices ? &out_chain->matrices : NULL},
+        {.sType = MATRIX_FEATURES_TYPE},
+    };
+    vulkan.vkGetPhysicalDeviceFeatures2(device, &out_chain->core);
 }
 
 static void describe_limits(VkPhysicalDevice device, const VkPhysicalDeviceLimits *from,
@@ -88,7 +95,7 @@ static void describe_limits(VkPhysicalDevice device, const VkPhysicalDeviceLimit
             limits[LIMIT_MEMORY] = max_u64(limits[LIMIT_MEMORY], memory.memoryHeaps[i].size);
 }
 
-static ktune_status describe(VkPhysicalDevice device, target *target)
+static ktune_status describe(VkInstance instance, VkPhysicalDevice device, target *target)
 {
     VkPhysicalDevicePCIBusInfoPropertiesEXT pci = {
         VK_TYPE(PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT)};
@@ -120,6 +127,9 @@ static ktune_status describe(VkPhysicalDevice device, target *target)
     VkSubgroupFeatureFlags wanted =
         VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_BIT;
     target_grant(target, FEATURE_SUBGROUPS, (v11.subgroupSupportedOperations & wanted) == wanted);
+    if (features.matrices.cooperativeMatrix && features.v13.computeFullSubgroups &&
+        features.v12.vulkanMemoryModel && features.v12.shaderFloat16)
+        vulkan_describe_matrices(instance, device, target);
     return vulkan_describe_compiler(target);
 }
 
@@ -132,7 +142,7 @@ ktune_status vulkan_enumerate(target_list *targets)
             continue;
         target *target = target_list_add(targets);
         target->ordinal = i;
-        status = describe(devices.items[i], target);
+        status = describe(devices.instance, devices.items[i], target);
     }
     if (status == KTUNE_OK && targets->count == 0)
         return fail(KTUNE_NOT_FOUND, "no device has Vulkan 1.2 or later");
@@ -149,8 +159,10 @@ ktune_status vulkan_identify(const ktune_native *native, target *out_target)
     TRY(vulkan_load_driver());
     if (properties_of(native->physical_device, NULL).apiVersion < VK_API_VERSION_1_2)
         return fail(KTUNE_UNSUPPORTED, "the device lacks Vulkan 1.2");
-    TRY(describe(native->physical_device, out_target));
-    out_target->features &= enabled | FEATURE_BIT(FEATURE_SUBGROUPS); /* those need no enabling */
+    TRY(describe(native->instance, native->physical_device, out_target));
+    /* These two need no enabling. */
+    out_target->features &=
+        enabled | FEATURE_BIT(FEATURE_SUBGROUPS) | FEATURE_BIT(FEATURE_MATRIX_GLSL);
     return KTUNE_OK;
 }
 
@@ -193,12 +205,18 @@ ktune_status vulkan_open(context *base, const ktune_options *options)
     read_features(physical, &features);
     features.core.features.robustBufferAccess = VK_FALSE;
     features.v13.robustImageAccess = VK_FALSE;
+    features.matrices.cooperativeMatrixRobustBufferAccess = VK_FALSE;
+    const char *extension = MATRIX_EXTENSION;
     float priority = 1;
     VkDeviceQueueCreateInfo queue = {VK_TYPE(DEVICE_QUEUE_CREATE_INFO),
                                      .queueFamilyIndex = context->family, .queueCount = 1,
                                      .pQueuePriorities = &priority};
-    VkDeviceCreateInfo info = {VK_TYPE(DEVICE_CREATE_INFO), .pNext = &features.core,
-                               .queueCreateInfoCount = 1, .pQueueCreateInfos = &queue};
+    VkDeviceCreateInfo info = {VK_TYPE(DEVICE_CREATE_INFO),
+                               .pNext = &features.core,
+                               .queueCreateInfoCount = 1,
+                               .pQueueCreateInfos = &queue,
+                               .enabledExtensionCount = features.matrices.cooperativeMatrix,
+                               .ppEnabledExtensionNames = &extension};
     TRY(VULKAN(vkCreateDevice, physical, &info, NULL, &context->device));
     vulkan.vkGetDeviceQueue(context->device, context->family, 0, &context->queue);
     return KTUNE_OK;

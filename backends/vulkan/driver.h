@@ -9,6 +9,7 @@
 
 #define VULKAN_FUNCTIONS(X)                     \
     X(vkCreateInstance)                         \
+    X(vkGetInstanceProcAddr)                    \
     X(vkEnumeratePhysicalDevices)               \
     X(vkEnumerateDeviceExtensionProperties)     \
     X(vkGetPhysicalDeviceProperties2)           \

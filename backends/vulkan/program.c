@@ -134,6 +134,8 @@ static ktune_status create_pipeline(VkDevice device, blob code, const char *entr
         VK_TYPE(COMPUTE_PIPELINE_CREATE_INFO), .layout = program->layout,
         .stage = {VK_TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                   .pName = entry, .pSpecializationInfo = &constants}};
+    if (shader->has_matrices)
+        info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
     VkShaderModuleCreateInfo module = {VK_TYPE(SHADER_MODULE_CREATE_INFO), .codeSize = code.size,
                                        .pCode = (const uint32_t *)(void *)code.data};
     TRY(VULKAN(vkCreateShaderModule, device, &module, NULL, &info.stage.module));

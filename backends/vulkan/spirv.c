@@ -307,6 +307,7 @@ static ktune_status read_module(module *module, const char *entry)
         else if (at.opcode == OP_VARIABLE)
             TRY(define_variable(module, at));
         module->interface->reads_length |= at.opcode == OP_ARRAY_LENGTH;
+        module->interface->has_matrices |= at.opcode == OP_TYPE_COOPERATIVE_MATRIX;
     }
     for (uint32_t axis = 0; size_ids.count && axis < 3; axis++)
         module->interface->workgroup[axis] = (uint32_t)id_at(module, size_ids, 3 + axis)->value;

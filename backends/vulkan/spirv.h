@@ -29,6 +29,7 @@ typedef struct shader_interface {
     uint64_t shared_bytes;
     uint32_t push_size;
     bool reads_length; /* of a buffer, with .length() */
+    bool has_matrices; /* cooperative ones, which need full subgroups */
     uint32_t binding_count, field_count, constant_count;
     shader_binding bindings[MAX_ARGS];
     shader_field fields[MAX_FIELDS];

@@ -59,7 +59,8 @@ enum {
     OP_BIT_XOR = 198,
     OP_BIT_AND = 199,
     OP_BIT_NOT = 200,
-    OP_EXECUTION_MODE_ID = 331
+    OP_EXECUTION_MODE_ID = 331,
+    OP_TYPE_COOPERATIVE_MATRIX = 4456
 };
 enum {
     SPEC_ID = 1,

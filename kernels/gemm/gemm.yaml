@@ -108,6 +108,7 @@ variants:
   - cuda/mma_cluster.yaml
   - cuda/mma.yaml
   - streamed.yaml
+  - vulkan/cooperative.yaml
   - blocked.yaml
   - general.yaml
   - {name: avx512_streamed, base: cpu/streamed.yaml, requires: [avx512], defines: {ISA: AVX512}}
