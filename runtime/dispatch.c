@@ -13,8 +13,8 @@ static ktune_status check_buffer(const backend *backend, const char *name, ktune
     return KTUNE_OK;
 }
 
-static ktune_status launch(const ktune_plan *plan, queue *queue, const ktune_buffer *buffers,
-                           ktune_buffer workspace)
+ktune_status plan_launch(const ktune_plan *plan, queue *queue, const ktune_buffer *buffers,
+                         ktune_buffer workspace)
 {
     const call *call = &plan->call;
     for (size_t i = 0; i < plan->kernel->kernel->arg_count; i++) {
@@ -41,7 +41,9 @@ ktune_status ktune_launch(const ktune_plan *plan, ktune_queue *queue, const ktun
         return fail(KTUNE_INVALID, "the plan and the queue belong to different devices");
     if (plan->request.look_up_only)
         return fail(KTUNE_INVALID, "a plan that was only looked up can't be launched");
-    return LOCKED(queue, launch(plan, queue->queue, buffers, workspace));
+    if (plan->sequence)
+        return LOCKED(queue, plan->sequence->launch(plan->sequence, queue, buffers, workspace));
+    return LOCKED(queue, plan_launch(plan, queue->queue, buffers, workspace));
 }
 
 static size_t hash_request(const request *request)
@@ -106,12 +108,15 @@ ktune_status queue_run_plan(ktune_queue *queue, ktune_plan *plan, const request 
     TRY(queue_reserve(queue, &queue->workspace, plan->call.workspace_bytes));
     if (request->adjust)
         TRY(request->adjust(request->desc, plan));
-    return launch(plan, queue->queue, buffers, queue->workspace.buffer);
+    return plan_launch(plan, queue->queue, buffers, queue->workspace.buffer);
 }
 
-static ktune_status dispatch(ktune_queue *queue, const request *request,
-                             const ktune_buffer *buffers)
+ktune_status queue_dispatch(ktune_queue *queue, request *request, const ktune_buffer *buffers,
+                            size_t buffer_count)
 {
+    memset(request->alignments, FULL_ALIGNMENT, sizeof request->alignments);
+    for (size_t i = 0; i < buffer_count; i++)
+        request->alignments[i] = buffer_alignment(backend_of(queue->queue), buffers[i]);
     ktune_plan *plan;
     TRY(queue_find_plan(queue, request, &plan));
     return queue_run_plan(queue, plan, request, buffers);
@@ -120,8 +125,5 @@ static ktune_status dispatch(ktune_queue *queue, const request *request,
 ktune_status request_dispatch(ktune_queue *queue, request *request, const ktune_buffer *buffers,
                               size_t buffer_count)
 {
-    memset(request->alignments, FULL_ALIGNMENT, sizeof request->alignments);
-    for (size_t i = 0; i < buffer_count; i++)
-        request->alignments[i] = buffer_alignment(backend_of(queue->queue), buffers[i]);
-    return LOCKED(queue, dispatch(queue, request, buffers));
+    return LOCKED(queue, queue_dispatch(queue, request, buffers, buffer_count));
 }

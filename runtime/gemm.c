@@ -1,6 +1,6 @@
 /* The public GEMM calls. */
 #include "kernels/gemm/args.h"
-#include "runtime/objects.h"
+#include "runtime/products.h"
 
 static ktune_status set_factors(const void *opaque, ktune_plan *plan)
 {
@@ -10,17 +10,11 @@ static ktune_status set_factors(const void *opaque, ktune_plan *plan)
     return KTUNE_OK;
 }
 
-static ktune_status describe(const ktune_gemm_desc *theirs, ktune_gemm_desc *desc,
-                             request *out_request)
+void gemm_request(const ktune_gemm_desc *desc, request *out_request)
 {
-    TRY(read_sized("ktune_gemm_desc", theirs,
-                   offsetof(ktune_gemm_desc, f32_result) + sizeof desc->f32_result, desc,
-                   sizeof *desc));
-    bool is_half = desc->dtype == KTUNE_F16 || desc->dtype == KTUNE_BF16;
-    /* A product of no terms reads neither operand, so a NaN in one of them can't spread. */
     const int64_t sizes[] = {[GEMM_SIZE_M] = desc->m,
                              [GEMM_SIZE_N] = desc->n,
-                             [GEMM_SIZE_K] = desc->alpha == 0 && desc->k > 0 ? 0 : desc->k,
+                             [GEMM_SIZE_K] = terms_to_read(desc->k, desc->alpha),
                              [GEMM_SIZE_BATCH] = desc->batch,
                              [GEMM_SIZE_TRANS_A] = desc->trans_a,
                              [GEMM_SIZE_TRANS_B] = desc->trans_b,
@@ -32,10 +26,19 @@ static ktune_status describe(const ktune_gemm_desc *theirs, ktune_gemm_desc *des
                              [GEMM_SIZE_STRIDE_C] = desc->stride_c,
                              [GEMM_SIZE_BIAS] = desc->bias.handle != NULL,
                              [GEMM_SIZE_RELU] = desc->relu};
-    request_init(out_request, desc->f32_result && is_half ? "gemm_to_f32" : "gemm", desc->dtype,
-                 sizes, COUNT_OF(sizes));
+    request_init(out_request, gives_f32(desc->dtype, desc->f32_result) ? "gemm_to_f32" : "gemm",
+                 desc->dtype, sizes, COUNT_OF(sizes));
     out_request->adjust = set_factors;
     out_request->desc = desc;
+}
+
+static ktune_status describe(const ktune_gemm_desc *theirs, ktune_gemm_desc *desc,
+                             request *out_request)
+{
+    TRY(read_sized("ktune_gemm_desc", theirs,
+                   offsetof(ktune_gemm_desc, f32_result) + sizeof desc->f32_result, desc,
+                   sizeof *desc));
+    gemm_request(desc, out_request);
     return KTUNE_OK;
 }
 

@@ -39,6 +39,15 @@ static inline void request_init(request *request, const char *kernel, ktune_dtyp
     memcpy(request->sizes, sizes, count * sizeof *sizes);
 }
 
+/* Work round a plan's own call, such as copies before it, or repeats of it. */
+typedef struct sequence {
+    /* Is called with the queue's mutex held. */
+    ktune_status (*launch)(const struct sequence *sequence, ktune_queue *queue,
+                           const ktune_buffer *buffers, ktune_buffer workspace);
+    void (*destroy)(struct sequence *sequence);
+    size_t workspace_bytes; /* before those of the call */
+} sequence;
+
 struct ktune_plan {
     ktune_device *device;
     request request;
@@ -51,6 +60,7 @@ struct ktune_plan {
     bool has_work;
     uint64_t given_scalars; /* a bit for each argument that a caller has set by name */
     char *config;
+    sequence *sequence; /* NULL if the call is all */
 };
 
 /* A device buffer that grows as it is needed. */
@@ -106,6 +116,10 @@ ktune_status request_shape(const request *request, const kernel *kernel, shape *
  * alignments. The others are for a caller that holds the queue's mutex. */
 ktune_status request_dispatch(ktune_queue *queue, request *request, const ktune_buffer *buffers,
                               size_t buffer_count);
+ktune_status queue_dispatch(ktune_queue *queue, request *request, const ktune_buffer *buffers,
+                            size_t buffer_count);
+ktune_status plan_launch(const ktune_plan *plan, queue *queue, const ktune_buffer *buffers,
+                         ktune_buffer workspace);
 ktune_status queue_find_plan(ktune_queue *queue, const request *request, ktune_plan **out_plan);
 ktune_status queue_run_plan(ktune_queue *queue, ktune_plan *plan, const request *request,
                             const ktune_buffer *buffers);

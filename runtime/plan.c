@@ -128,6 +128,8 @@ ktune_status request_plan(ktune_device *device, request *request, size_t alignme
 
 void ktune_plan_destroy(ktune_plan *plan)
 {
+    if (plan && plan->sequence)
+        plan->sequence->destroy(plan->sequence);
     if (plan)
         free(plan->config);
     free(plan);
@@ -135,7 +137,9 @@ void ktune_plan_destroy(ktune_plan *plan)
 
 size_t ktune_plan_workspace_size(const ktune_plan *plan)
 {
-    return plan ? plan->call.workspace_bytes : 0;
+    if (!plan)
+        return 0;
+    return (plan->sequence ? plan->sequence->workspace_bytes : 0) + plan->call.workspace_bytes;
 }
 
 ktune_status ktune_plan_describe(const ktune_plan *plan, ktune_plan_info *out_info)

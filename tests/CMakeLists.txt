@@ -12,9 +12,16 @@ target_link_libraries(dispatch-benchmark PRIVATE ktune-base ktune-runtime)
 add_executable(evaluate cli/evaluate.c)
 target_link_libraries(evaluate PRIVATE ktune-base ktune-manifest)
 
+add_executable(multiply cli/multiply.c)
+target_link_libraries(multiply PRIVATE ktune::ktune)
+
 add_executable(test-api unit/api.c)
 target_link_libraries(test-api PRIVATE ktune::ktune PkgConfig::CMOCKA)
 add_test(NAME api COMMAND test-api)
+
+add_executable(test-matmul unit/matmul.c ../backends/list.c)
+target_link_libraries(test-matmul PRIVATE ktune-base ktune-runtime PkgConfig::CMOCKA)
+add_test(NAME matmul COMMAND test-matmul)
 
 add_executable(test-parts unit/parts.c ../backends/list.c)
 target_link_libraries(test-parts PRIVATE ${KTUNE_PARTS} PkgConfig::CMOCKA)

@@ -45,6 +45,77 @@ KTUNE_API ktune_status ktune_gemm_on_host(ktune_queue *const *queues, size_t que
 KTUNE_API ktune_status ktune_plan_gemm(ktune_device *device, const ktune_gemm_desc *desc,
                                        ktune_plan **out_plan);
 
+/* ---- GEMV ---- */
+
+/* y = alpha op(A[m,n]) x + beta y, row-major. With beta 0, y is not read; with alpha 0, A and x
+ * are not read. */
+typedef struct ktune_gemv_desc {
+    size_t size;
+    ktune_dtype dtype;
+    bool trans;   /* x has m elements and y has n; else x has n and y has m */
+    int64_t m, n; /* of A as it is stored */
+    double alpha, beta;
+    int64_t lda;        /* elements from one row to the next; 0 means no gap */
+    int64_t incx, incy; /* and from one element of a vector to the next */
+    int64_t batch;      /* the number of products; 0 means 1 */
+    /* Elements from one product of a batch to the next; 0 means no gap. For A or x,
+     * KTUNE_BROADCAST gives the whole batch the same one. */
+    int64_t stride_a, stride_x, stride_y;
+    size_t alignment; /* as for GEMM */
+    /* As many elements as y has, which are added to it unless the handle is NULL. A plan takes
+     * them as its fourth buffer. */
+    ktune_buffer bias;
+    bool relu;       /* makes negative results 0, after the bias */
+    bool f32_result; /* y is f32, though A and x are f16 or bf16 */
+} ktune_gemv_desc;
+
+KTUNE_API ktune_status ktune_gemv(ktune_queue *queue, const ktune_gemv_desc *desc, ktune_buffer a,
+                                  ktune_buffer x, ktune_buffer y);
+KTUNE_API ktune_status ktune_plan_gemv(ktune_device *device, const ktune_gemv_desc *desc,
+                                       ktune_plan **out_plan);
+
+/* ---- Products of tensors ---- */
+
+#define KTUNE_MAX_RANK 8
+
+/* The element [i, j, ...] lies i * strides[0] + j * strides[1] + ... elements into the buffer.
+ * No call keeps the two pointers. */
+typedef struct ktune_tensor {
+    ktune_buffer buffer;
+    size_t rank;
+    const int64_t *sizes;
+    const int64_t *strides; /* each 0 or more; NULL means row-major with no gaps */
+} ktune_tensor;
+
+/* C = alpha A B + beta C, by the rules of NumPy's matmul. The last two axes of a tensor are a
+ * matrix, and the axes before them are broadcast. A vector is taken as a row if it is A and as a
+ * column if it is B, and C then lacks that axis. With beta 0, C is not read; with alpha 0, A and B
+ * are not read. No element of C may share its memory with another, or with A or B.
+ *
+ * A matrix is used in place if its rows or its columns are contiguous and do not overlap, and a
+ * vector if its stride is not 0. Any other goes through a copy in the workspace. */
+typedef struct ktune_matmul_desc {
+    size_t size;
+    ktune_dtype dtype;
+    bool f32_result; /* C is f32, though A and B are f16 or bf16 */
+    double alpha, beta;
+    size_t alignment; /* as for GEMM */
+} ktune_matmul_desc;
+
+/* The shape that C must have. The product of two vectors has rank 0, and one element. */
+KTUNE_API ktune_status ktune_matmul_shape(const ktune_tensor *a, const ktune_tensor *b,
+                                          size_t *out_rank, int64_t out_sizes[KTUNE_MAX_RANK]);
+
+KTUNE_API ktune_status ktune_matmul(ktune_queue *queue, const ktune_matmul_desc *desc,
+                                    const ktune_tensor *a, const ktune_tensor *b,
+                                    const ktune_tensor *c);
+
+/* The tensors' buffers are not used: the plan is launched on those of A, B and C. It is described
+ * as the GEMM or GEMV that does its work. */
+KTUNE_API ktune_status ktune_plan_matmul(ktune_device *device, const ktune_matmul_desc *desc,
+                                         const ktune_tensor *a, const ktune_tensor *b,
+                                         const ktune_tensor *c, ktune_plan **out_plan);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,0 +1,55 @@
+# Copies a batch of matrices from one layout to another, for tensors that GEMM can't take as they
+# lie. There is nothing to tune, and no simpler code to be its reference. args.h follows the order
+# of this file.
+kernel: strided_copy
+
+types:
+  - {DTYPE: f32}
+  - {DTYPE: f64}
+  - {DTYPE: f16}
+  - {DTYPE: bf16}
+
+# The strides are in elements: from one matrix, row and column to the next.
+sizes:
+  batch: 1
+  m:
+  n:
+  in_matrix: m * n
+  in_row: n
+  in_column: 1
+  out_matrix: m * n
+  out_row: n
+  out_column: 1
+
+args:
+  - {name: batch, type: u32, value: batch}
+  - {name: m, type: u32, value: m}
+  - {name: n, type: u32, value: n}
+  - {name: in_matrix, type: u32, value: in_matrix}
+  - {name: in_row, type: u32, value: in_row}
+  - {name: in_column, type: u32, value: in_column}
+  - {name: out_matrix, type: u32, value: out_matrix}
+  - {name: out_row, type: u32, value: out_row}
+  - {name: out_column, type: u32, value: out_column}
+  - name: source
+    type: DTYPE
+    access: in
+    size: batch * m * n and (batch - 1) * in_matrix + (m - 1) * in_row + (n - 1) * in_column + 1
+  - name: copy
+    type: DTYPE
+    access: out
+    size: batch * m * n and (batch - 1) * out_matrix + (m - 1) * out_row + (n - 1) * out_column + 1
+
+check_shapes:
+  - {batch: 3, m: 33, n: 35, in_row: 2, in_column: 67, in_matrix: 0}
+
+variants:
+  - name: general
+    source: general.kc
+    workgroup: [32, 8, 1]
+    groups: ["min(ceil(n / 32), 65535)", "min(ceil(m / 8), 65535)", "min(batch, 65535)"]
+  - name: host
+    source: host.c
+    entry: strided_copy_on_host
+    args:
+      - {name: element_bytes, type: u32, value: DTYPE_BYTES}
