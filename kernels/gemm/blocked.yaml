@@ -13,7 +13,7 @@ params:
   LAYERS: [1, 2, 4]
   UNROLLED: [2, 4, 8, 16, 32]
   # How many consecutive threads lie side by side.
-  STRIP: [2, 8]
+  STRIP: [2, 4, 8]
   # Fetches a tile before the barrier instead of after it. That gives the loads a whole round to
   # arrive, which suits products that wait for memory, and holds their registers for as long.
   FETCH_EARLY: [0, 1]
@@ -30,7 +30,6 @@ defines:
   PITCH_A: BLOCK_M // 4 + (0 if trans_a else 32 // BLOCK_K)
   PITCH_B: BLOCK_N // 4 + (32 // BLOCK_K if trans_b else 0)
   HAS_FULL_TILE: k >= BLOCK_K
-  LEAST_SLICE: 64
 
 constraints:
   - 32 <= THREADS <= 512

@@ -91,11 +91,11 @@ check_shapes:
   - {m: 40, n: [72, 73], k: 520, bias: 1, relu: 1}
   - {m: 1, n: 300, k: 1025, trans_b: [0, 1]}
   - {m: 300, n: 1, k: 1025, trans_a: [0, 1]}
-  - {m: 12, n: 136, k: 1100, trans_a: [0, 1], trans_b: [0, 1]}
-  - {m: 136, n: 12, k: 1100, trans_a: [0, 1], trans_b: [0, 1], bias: 1}
+  - {m: 12, n: 136, k: 4100, trans_a: [0, 1], trans_b: [0, 1]}
+  - {m: 136, n: 12, k: 4100, trans_a: [0, 1], trans_b: [0, 1], bias: 1}
   - {m: 3, n: 2, k: 40001, accumulate: 1}
   - {m: 136, n: 264, k: 72, batch: 35, trans_b: 1}
-  - {m: 17000, n: 68, k: 260}
+  - {m: [130, 8500], n: 60, k: 520}
   - {m: 31, n: 33, k: 530, lda: 535, ldb: 37, ldc: 41, batch: 3, stride_c: 1300}
   - {m: 64, n: 64, k: 512, lda: 520, ldb: 72, ldc: 68, batch: 2, stride_b: 0, accumulate: 1}
 

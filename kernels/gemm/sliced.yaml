@@ -5,8 +5,10 @@
 base: partials.yaml
 
 params:
-  # How many slices to make for each compute unit; with 0, no block is cut.
-  FILL: [0, 1, 2, 3, 4, 8]
+  # How many slices to make for each compute unit.
+  FILL: [1, 2, 3, 4]
+
+default: {FILL: 2}
 
 defines:
   # A guess, where no API tells.
@@ -15,7 +17,11 @@ defines:
   BAND_BLOCKS: ceil(n / BLOCK_N)
   EVEN_BANDS: BANDS * BAND_BLOCKS // UNITS * UNITS // max(BAND_BLOCKS, 1) if batch == 1 else 0
   ODD_BLOCKS: (BANDS - EVEN_BANDS) * BAND_BLOCKS * batch
-  SLICES: max(min(FILL * UNITS // max(ODD_BLOCKS, 1), k // LEAST_SLICE), 1)
+  LEAST_SLICE: 64
+  # A quick block takes less time than a second launch. A narrow one is no quicker: it waits for
+  # memory.
+  IS_SLOW: max(BLOCK_M, 16) * max(BLOCK_N, 16) * k >= 2 ** 21
+  SLICES: max(min(FILL * UNITS // max(ODD_BLOCKS, 1), k // LEAST_SLICE), 1) if IS_SLOW else 1
   WHOLE_ROWS: min(EVEN_BANDS * BLOCK_M, m) if SLICES > 1 else m
   SLICED_BANDS: BANDS + (BANDS - EVEN_BANDS) * (SLICES - 1)
   TRANS_A: trans_a
