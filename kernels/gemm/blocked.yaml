@@ -3,28 +3,27 @@ name: blocked
 base: sliced.yaml
 
 params:
-  # What a workgroup computes, and the depth that it takes between barriers.
+  # What a workgroup computes, and the depth that it takes between barriers. NVIDIA's Vulkan keeps
+  # few workgroups on a compute unit unless they need little shared memory, hence the depth of 8.
   BLOCK_M: [16, 32, 64, 96, 128, 256]
-  BLOCK_N: [16, 32, 40, 48, 64, 96, 128, 256]
+  BLOCK_N: [16, 32, 64, 128, 256]
   BLOCK_K: [8, 16, 32]
   # What a thread computes.
   ITEM_M: [4, 8, 12, 16]
-  ITEM_N: [4, 8, 12, 16, 20]
-  LAYERS: [1, 2, 4]
-  UNROLLED: [2, 4, 8, 16, 32]
-  # How many consecutive threads lie side by side.
-  STRIP: [2, 4, 8]
+  ITEM_N: [4, 8, 16]
   # Fetches a tile before the barrier instead of after it. That gives the loads a whole round to
   # arrive, which suits products that wait for memory, and holds their registers for as long.
   FETCH_EARLY: [0, 1]
 
-default:
-  {BLOCK_M: 64, BLOCK_N: 64, BLOCK_K: 16, ITEM_M: 8, ITEM_N: 4, UNROLLED: 8, STRIP: 2, FETCH_EARLY: 1, FILL: 4}
+default: {BLOCK_M: 64, BLOCK_N: 64, BLOCK_K: 8, ITEM_M: 8, ITEM_N: 4, FETCH_EARLY: 1, FILL: 4}
 
 defines:
+  BLOCK_SUMS: BLOCK_M * BLOCK_N
+  ITEM_SUMS: ITEM_M * ITEM_N
   THREADS_M: BLOCK_M // ITEM_M
   THREADS_N: BLOCK_N // ITEM_N
-  LAYER_THREADS: THREADS_M * THREADS_N
+  LAYER_THREADS: BLOCK_SUMS // ITEM_SUMS
+  LAYERS: 1 if LAYER_THREADS >= 128 else 2 if LAYER_THREADS >= 64 else 4
   THREADS: LAYER_THREADS * LAYERS
   # In vectors. The spare ones spread a transposing store over the banks.
   PITCH_A: BLOCK_M // 4 + (0 if trans_a else 32 // BLOCK_K)
@@ -32,14 +31,26 @@ defines:
   HAS_FULL_TILE: k >= BLOCK_K
 
 constraints:
-  - 32 <= THREADS <= 512
-  - BLOCK_M % ITEM_M == BLOCK_N % (ITEM_N * STRIP) == 0
-  - BLOCK_K >= UNROLLED * LAYERS
+  - (BLOCK_M == 96) == (ITEM_M == 12)
+  - BLOCK_K >= 4 * LAYERS
   # Registers: a thread's sums, and its share of the tiles that are on their way.
-  - ITEM_M * ITEM_N * ACC_BYTES <= 512
-  - (BLOCK_M + BLOCK_N) * BLOCK_K // THREADS <= 48
-  # The sums of a larger block would leave a compute unit no registers for anything else.
-  - BLOCK_M * BLOCK_N <= 128 * 256
+  - ITEM_SUMS * ACC_BYTES <= 512
+  - (BLOCK_M + BLOCK_N) * BLOCK_K * ACC_BYTES // THREADS <= 160
+  # The rest leave out what never wins. A thread's share grows with the block.
+  - >-
+    ITEM_M == ITEM_N == 4 and BLOCK_M == BLOCK_N <= 32
+    or ITEM_M == 8 and ITEM_N == 4 and 1024 <= BLOCK_SUMS <= 4096
+    or ITEM_M == ITEM_N == 8 and 2048 <= BLOCK_SUMS <= 16384
+    or ITEM_M == 12 and ITEM_N == 8 and BLOCK_N == 128
+    or ITEM_SUMS == 128 and 16384 <= BLOCK_SUMS <= 32768
+  - max(BLOCK_M, BLOCK_N) <= 128 or min(BLOCK_M, BLOCK_N) == 128
+  - BLOCK_K >= 16 or min(BLOCK_M, BLOCK_N) >= 64
+  - BLOCK_K <= 16 or BLOCK_SUMS <= 4096
+  - FETCH_EARLY or BLOCK_K == 8 and 8192 <= BLOCK_SUMS <= 16384
+  # A block is neither mostly padding, nor narrow where C is large enough for wide ones.
+  - BLOCK_M <= max(64, 2 * m - 1) and BLOCK_N <= max(64, 2 * n - 1)
+  - BLOCK_M >= 64 or m <= 2 * BLOCK_M or BLOCK_M == 32 and m * n <= 2 ** 20
+  - BLOCK_N >= 64 or n <= 2 * BLOCK_N or BLOCK_N == 32 and m * n <= 2 ** 20
 
 launches:
   - source: blocked.kc
