@@ -5,7 +5,7 @@
 enum { MAX_PRODUCTS = 128, COMPONENT_F16 = 0, COMPONENT_F32 = 1, SCOPE_SUBGROUP = 3 };
 
 /* VkCooperativeMatrixPropertiesKHR. */
-typedef struct matrix_product {
+typedef struct matrix_product { // NOLINT(clang-analyzer-optin.performance.Padding)
     VkStructureType sType;
     void *pNext;
     uint32_t m, n, k;

@@ -339,6 +339,8 @@ static void test_each_way_to_a_kernel(void **state)
         {"2 1 4 5", "3 5 3", "2 3 4 3", {PADDED, PADDED, PADDED}},
         {"2 1 4 5", "3 5 3", "2 3 4 3", {SPACED, OVERLAPPING, SPACED}},
         {"3 5", "5 7", "3 7", {TRANSPOSED, TRANSPOSED, TRANSPOSED}},
+        {"2 4 0", "0 3", "2 4 3"},
+        {"0 5", "5 3", "0 3"},
     };
     bench *bench = open_bench(state);
     for (size_t i = 0; i < 2 * COUNT_OF(problems); i++) {
