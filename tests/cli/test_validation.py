@@ -11,10 +11,10 @@ OCLGRIND = "lib*/oclgrind/liboclgrind-rt-icd.so"
 LAYER = "share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json"
 LAYER_GREETING = "Khronos Validation Layer Active"
 
-# Oclgrind takes a second for each trial, so these are the fewest that reach every portable source,
-# each on a ragged edge.
+# Oclgrind takes seconds for each trial, so these are few and small, each on a ragged edge. A GEMM
+# that is deep enough to be sliced would take 20 s more.
 CHECKS = [
-    "--kernel gemm --dtype f32 --shape m=9,n=12,k=132",
+    "--kernel gemm --dtype f32 --shape m=9,n=12,k=68",
     "--kernel gemv --dtype f16 --shape m=5,n=136 --variant short_rows,rows,staged_rows",
     "--kernel gemv --dtype f32 --shape m=261,n=3,trans=1",
     "--kernel strided_copy --dtype f32 --shape m=3,n=5,in_row=1,in_column=4",
