@@ -117,6 +117,9 @@ class Ktune:
     def statuses(self):
         return {config: row["status"] for config, row in self.trials().items()}
 
+    def table(self):
+        return (self.folder / "results/ktune.table").read_text()
+
     def winner(self):
         (row,) = self.rows("show")
         return row

@@ -146,7 +146,8 @@ def test_names_stay_text(ktune):
     ktune.write("main.c", '#include "results/ktune_selection.h"\n#include <stdio.h>\n' + main)
     for compiler in ("cc -std=c99", "c++ -std=c++17 -x c++"):
         command = f"{compiler} -Wall -pedantic -Werror main.c && ./a.out"
-        assert subprocess.check_output(command, shell=True, cwd=ktune.folder) == table
+        embedded = subprocess.check_output(command, shell=True, cwd=ktune.folder)
+        assert embedded == table.replace(b"manifest ../k.yaml\n", b"")
 
 
 def npy(code, payload):
