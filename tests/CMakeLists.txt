@@ -3,6 +3,9 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 add_executable(ktune-scripted ../tuner/main.c scripted/backend.c)
 target_link_libraries(ktune-scripted PRIVATE ${KTUNE_PARTS})
 
+add_executable(launch cli/launch.c)
+target_link_libraries(launch PRIVATE ktune::ktune)
+
 add_executable(lookup cli/lookup.c scripted/backend.c)
 target_link_libraries(lookup PRIVATE ktune-base ktune-runtime)
 

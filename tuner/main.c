@@ -26,7 +26,8 @@ static const struct command {
     {"explain", command_explain,
      "--db --table --device --backend --kernel --dtype --shape --align --max-configs"},
     {"bench", command_bench,
-     WHAT_TO_RUN "--db --table --against --max-configs --evals --seed --jobs --cache --csv --json"},
+     WHAT_TO_RUN
+     "--variant --db --table --against --max-configs --evals --seed --jobs --cache --csv --json"},
     {"check", command_check, WHAT_TO_RUN "--variant --table --evals --seed --jobs"},
     {"import", command_import, "FILE --db"},
     {"replay", command_replay, "FILE --evals --seeds --seed --strategy --csv --json"},

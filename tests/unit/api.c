@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROOM = 16384, THREADS = 4 };
+enum { ROOM = 16384, THREADS = 8 };
 #define OK(call) assert_string_equal((call) == KTUNE_OK ? "" : ktune_last_error(), "")
 
 typedef struct bench {
@@ -205,6 +205,7 @@ static void *multiply_often(void *bench)
 {
     for (int i = 0; i < 8; i++)
         multiply(bench, (ktune_gemm_desc){.m = 33 + 2 * i, .n = 17, .k = 31, .alpha = 2}, 0, NULL);
+    multiply(bench, (ktune_gemm_desc){.m = 127, .n = 127, .k = 127, .alpha = 1}, 0, NULL);
     return NULL;
 }
 
@@ -212,17 +213,45 @@ static void test_threads_share_a_device(void **state)
 {
     static bench benches[THREADS];
     pthread_t threads[THREADS];
+    ktune_queue *own_queues[THREADS]; /* half of the threads share one instead */
     bench *first = open_bench(state);
     for (int i = 0; i < THREADS; i++) {
         benches[i].device = first->device;
         equip(&benches[i]);
+        own_queues[i] = benches[i].queue;
+        benches[i].queue = i % 2 ? first->queue : own_queues[i];
         assert_int_equal(pthread_create(&threads[i], NULL, multiply_often, &benches[i]), 0);
     }
     for (int i = 0; i < THREADS; i++) {
         pthread_join(threads[i], NULL);
+        benches[i].queue = own_queues[i];
         unequip(&benches[i]);
     }
     close_bench(first);
+}
+
+static void test_a_built_in_kernel_runs_by_name_and_forgets_an_earlier_scalar(void **state)
+{
+    bench *bench = open_bench(state);
+    const ktune_size sizes[] = {{"m", 1}, {"n", 1}, {"k", 1}};
+    const ktune_buffer buffers[] = {bench->buffers[0], bench->buffers[0], bench->buffers[2], {0}};
+    ktune_scalar alpha = {"alpha", &(float){10}};
+    ktune_kernel_desc desc = {sizeof desc, "gemm", KTUNE_F32, sizes, 3, &alpha};
+    OK(ktune_buffer_write(bench->queue, buffers[0], &(float){2}, sizeof(float)));
+    for (int round = 0; round < 3; round++) {
+        float result;
+        desc.scalar_count = round % 2;
+        OK(ktune_run(bench->queue, &desc, buffers));
+        OK(ktune_buffer_read(bench->queue, &result, buffers[2], sizeof result));
+        assert_float_equal(result, (round % 2 ? 40 : 6), 0);
+    }
+    desc.scalar_count = 1;
+    alpha.name = "m";
+    assert_int_equal(ktune_run(bench->queue, &desc, buffers), KTUNE_INVALID);
+    desc.size_count = 2;
+    assert_int_equal(ktune_run(bench->queue, &desc, buffers), KTUNE_INVALID);
+    assert_string_equal(ktune_last_error(), "a shape of gemm needs 'k'");
+    close_bench(bench);
 }
 
 static void run_backwards(void *calls, void (*task)(void *data, size_t index), void *data,
@@ -267,14 +296,17 @@ static void test_a_missing_device_lists_the_others(void **state)
     }
 #define ON_EACH(test) ON(test, "cpu"), ON(test, "opencl"), ON(test, "vulkan")
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
         ON_EACH(test_beta_zero_never_reads_c),
         ON_EACH(test_layouts_factors_and_empty_sizes),
         ON_EACH(test_a_plan_holds_its_factors_and_alignment),
         ON_EACH(test_bad_descriptors_are_refused_by_name),
         ON_EACH(test_threads_share_a_device),
+        ON_EACH(test_a_built_in_kernel_runs_by_name_and_forgets_an_earlier_scalar),
         cmocka_unit_test(test_a_bad_table_leaves_the_defaults_and_the_pool_is_the_callers),
         cmocka_unit_test(test_a_missing_device_lists_the_others),
     };

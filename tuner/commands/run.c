@@ -103,7 +103,7 @@ static ktune_status run_tasks(run *run)
                               .shown_at = seconds_now(),
                               .more = options->more,
                               .run_end = end,
-                              .most_final_seconds = 3,
+
                               .hard_end = end - fmin(0.1 * budget, 2),
                               .total = agenda->count};
     tuning->settings = keep_format(

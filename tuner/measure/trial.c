@@ -90,9 +90,15 @@ ktune_status trial_sample(contender *contender, bool cold, double *out_us, outco
                  out_outcome);
 }
 
-static bool has_enough(const series *times, double fastest, double best_us, double seconds)
+static bool has_enough(const rig *rig, const series *times, double fastest, double best_us,
+                       double seconds)
 {
-    return times->count == MOST_SAMPLES || fastest > (times->count == 1 ? 4 : 1.5) * best_us ||
+    /* The long lead-in of such a backend makes each sample dear. */
+    size_t most = backend_of(rig->queue)->slows_when_idle && rig_target(rig)->is_gpu
+                      ? MOST_SAMPLES / 2 + 1
+                      : MOST_SAMPLES;
+    return times->count == most || fastest > (times->count == 1 ? 4 : 1.5) * best_us ||
+           (rig_target(rig)->is_gpu && fastest * (double)times->count > STEADY_GPU_US) ||
            seconds > (times->count < LEAST_SAMPLES ? SLOW_SAMPLING_SECONDS : SAMPLING_SECONDS);
 }
 
@@ -104,13 +110,12 @@ ktune_status trial_run(fixture *fixture, const entrant *entrant, bool cold, doub
     contender contender = {0};
     TRY_TRIAL(trial_check(fixture, entrant, &contender, out_outcome));
     series times = {0};
-    bool is_gpu = rig_target(fixture->rig)->is_gpu;
+
     double started = seconds_now(), fastest = INFINITY;
     do {
         TRY_TRIAL(trial_sample(&contender, cold, &times.us[times.count], out_outcome));
         fastest = fmin(fastest, times.us[times.count++]);
-    } while (!has_enough(&times, fastest, best_us, seconds_now() - started) &&
-             !(is_gpu && fastest * (double)times.count > STEADY_GPU_US));
+    } while (!has_enough(fixture->rig, &times, fastest, best_us, seconds_now() - started));
     out_outcome->samples = times.count;
     out_outcome->time_us = series_median(times);
     out_outcome->spread_us = deviation(times.us, times.count);

@@ -10,6 +10,7 @@
 /* A shorter search would end before its first compiles do. */
 #define LEAST_SEARCH_SECONDS 1.5
 #define FINAL_SECONDS_EACH 0.1
+#define MOST_FINAL_SECONDS 3
 
 /* The shares are of the time that is left at the stage's start, and of the evals. */
 static const struct stage {
@@ -53,6 +54,7 @@ static ktune_status search_claims(campaign *campaign, const double *claims, doub
             continue;
         double now = seconds_now(), slice = (end - now) * fmin(claims[i] / fabs(unserved), 1);
         unserved -= claims[i];
+        campaign->tuning->most_final_seconds = fmin(fmax(slice, 0) / 3, MOST_FINAL_SECONDS);
         if (campaign->tuning->stage == STAGE_FINAL)
             slice = slice < LEAST_SEARCH_SECONDS && campaign->count > 8
                         ? 0

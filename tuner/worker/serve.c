@@ -17,6 +17,8 @@
 #include "tuner/measure/trial.h"
 #include "tuner/worker/protocol.h"
 
+enum { MOST_LOADED = 512 };
+
 typedef struct server {
     progress *progress;
     int lock;
@@ -146,7 +148,9 @@ static ktune_status measure(server *server, const job *job, reply *reply)
     if (job->kind == JOB_PEAKS)
         return peaks_measure(&server->rig, &reply->peaks);
     TRY(backend_of(server->rig.queue)->wait(server->rig.queue));
-    program_cache_clear(&server->rig.programs);
+    /* A user's kernel may keep state between its launches, and so is always loaded afresh. */
+    if (server->kernel->path || server->rig.programs.count > MOST_LOADED)
+        program_cache_clear(&server->rig.programs);
     return try_on_sound_data(server, job, reply);
 }
 
