@@ -46,7 +46,7 @@ sources(base_sources backends/support/*.c backends/dtype.c backends/target.c
         kernels/arithmetic.c kernels/expr.c kernels/kernel.c kernels/pairs.c)
 add_library(ktune-base OBJECT ${base_sources})
 
-sources(manifest_sources tuner/manifest/*.c tuner/generate/emit.c tuner/support/memory.c)
+sources(manifest_sources tuner/manifest/*.c tuner/generate/emit.c tuner/generate/legality.c tuner/support/memory.c)
 list(FILTER manifest_sources EXCLUDE REGEX "/profile\\.c$")
 add_library(ktune-manifest OBJECT ${manifest_sources})
 target_link_libraries(ktune-manifest PUBLIC PkgConfig::TUNER ${CSV_LIBRARY})
@@ -86,7 +86,7 @@ list(REMOVE_ITEM tuner_sources ${manifest_sources} "${PROJECT_SOURCE_DIR}/tuner/
 add_library(ktune-tuner OBJECT ${tuner_sources})
 target_link_libraries(ktune-tuner PUBLIC PkgConfig::TUNER ${CSV_LIBRARY})
 sources(texts RELATIVE "${PROJECT_SOURCE_DIR}" tuner/*/*.sql tuner/*/*.in tuner/*/*.txt profiles/*.yaml
-        kernels/operators.h runtime/rule.h runtime/tiers.h)
+        kernels/operators.h kernels/tiling.h runtime/rule.h runtime/tiers.h)
 ktune_embed(ktune-tuner ${texts})
 sources(probes tuner/measure/probes/*.yaml)
 ktune_describe(ktune-tuner probe_kernels tuner/measure/probes ${probes})

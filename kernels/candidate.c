@@ -1,11 +1,11 @@
 #include "kernels/candidate.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
-#include "kernels/operators.h"
 
 void candidate_init(candidate *candidate, const kernel *kernel, const variant *variant,
                     const target *target, const shape *shape)
@@ -134,25 +134,13 @@ ktune_status candidate_shared_memory(candidate *candidate, const launch_spec *la
     return KTUNE_OK;
 }
 
-/* Most scalars are small counts, which any type of 32 bits or more holds. */
-static bool is_surely_held(candidate *candidate, const arg_spec *arg)
-{
-    double number;
-    return arg->declared.kind == ARG_SCALAR && arg->declared.lanes == 1 &&
-           dtypes[arg->declared.type].size >= 4 &&
-           expr_compute(arg->values[0], candidate->slots, &number) &&
-           (dtype_is_float(arg->declared.type) ||
-            (number >= 0 && number <= INT32_MAX && (int32_t)number == number));
-}
-
 static ktune_status check_args(candidate *candidate)
 {
     const variant *variant = candidate->variant;
     bool portable = variant_is_portable(variant);
     for (const arg_spec *arg = variant->args; arg < variant->args + variant->arg_count; arg++) {
         launch_arg sized;
-        if (is_surely_held(candidate, arg))
-            continue;
+
         TRY(candidate_arg(candidate, arg, &sized));
         if (target_check(candidate->target, LIMIT_BUFFER, sized.bytes) != KTUNE_OK)
             return fail(KTUNE_OVER_LIMIT, "'%s' %s", arg->declared.name, ktune_last_error());
@@ -200,11 +188,29 @@ ktune_status candidate_check_rule(candidate *candidate, size_t rule)
     return KTUNE_OK;
 }
 
-bool candidate_obeys(candidate *candidate)
+double candidate_number(candidate *candidate, const expr *expr, double fallback)
 {
-    for (size_t rule = 0; rule < candidate->variant->constraint_count; rule++)
+    double number;
+    return expr && expr_number(expr, candidate->slots, &number) == KTUNE_OK ? number : fallback;
+}
+
+bool candidate_tiling(candidate *candidate, kt_tiling *out_tiling)
+{
+    const variant *variant = candidate->variant;
+    int fault = !variant->quick_tiling;
+    bool obeys = !fault && variant->quick_tiling(candidate->slots, &fault, out_tiling);
+    if (!fault)
+        return obeys;
+    for (size_t rule = 0; rule < variant->constraint_count; rule++)
         if (candidate_check_rule(candidate, rule) != KTUNE_OK)
             return false;
+    *out_tiling = (kt_tiling){1, 1, 0, candidate_number(candidate, variant->slices, 1)};
+    for (size_t i = 0; i < MAX_TILE_AXES && variant->tiles[i]; i++) {
+        double count = candidate_number(candidate, variant->tiles[i], 1);
+        out_tiling->tiles *= ceil(count);
+        out_tiling->filled *= count;
+    }
+    out_tiling->sliced = candidate_number(candidate, variant->sliced_tiles, out_tiling->tiles);
     return true;
 }
 
@@ -216,6 +222,10 @@ ktune_status candidate_check(candidate *candidate)
 
 ktune_status candidate_check_rules(candidate *candidate)
 {
+    int fault = 0;
+    if (candidate->variant->quick_check &&
+        candidate->variant->quick_check(candidate->slots, &fault) && !fault)
+        return KTUNE_OK;
     for (size_t rule = 0; rule < rule_count(candidate->variant); rule++) {
         ktune_status status = candidate_check_rule(candidate, rule);
         if (status == KTUNE_UNSUPPORTED)
@@ -255,20 +265,6 @@ ktune_status candidate_default(candidate *candidate, const kernel *kernel, const
         }
     }
     return fail(status, "%s: %s", kernel->name, reason);
-}
-
-void candidate_count_tiles(candidate *candidate, double *out_whole, double *out_filled)
-{
-    const expr *const *axes = candidate->variant->tiles;
-    *out_whole = *out_filled = 1;
-    for (size_t i = 0; i < MAX_TILE_AXES && axes[i]; i++) {
-        double count;
-        int fault = 0;
-        if (expr_number(axes[i], candidate->slots, &count) != KTUNE_OK)
-            count = 1;
-        *out_whole *= kt_ceil(count, &fault);
-        *out_filled *= count;
-    }
 }
 
 const char *rule_name(const variant *variant, size_t rule)

@@ -41,7 +41,7 @@ uint64_t rule_params(const variant *variant, size_t rule);
 /* KTUNE_UNSUPPORTED for a broken constraint, and KTUNE_OVER_LIMIT for a limit of the device. Any
  * other failure is a fault in the manifest. */
 ktune_status candidate_check_rule(candidate *candidate, size_t rule);
-bool candidate_obeys(candidate *candidate); /* the constraints alone, with no message */
+
 ktune_status candidate_check_rules(candidate *candidate);
 ktune_status
 candidate_check(candidate *candidate); /* the rules, and the variant against the target */
@@ -61,5 +61,8 @@ ktune_status candidate_arg(candidate *candidate, const arg_spec *arg, launch_arg
 ktune_status candidate_shared_memory(candidate *candidate, const launch_spec *launch,
                                      uint64_t *out_bytes);
 
-/* The pieces that the work is cut into, and how many full ones it would make. */
-void candidate_count_tiles(candidate *candidate, double *out_whole, double *out_filled);
+/* `fallback` for a NULL expression, or one that fails. */
+double candidate_number(candidate *candidate, const expr *expr, double fallback);
+
+/* False, with no message, if it breaks a constraint. */
+bool candidate_tiling(candidate *candidate, kt_tiling *out_tiling);

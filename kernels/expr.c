@@ -165,10 +165,17 @@ ktune_status expr_each(const expr *list, value *slots, expr_visitor *visit, void
     return locate(each(&(evaluation){slots, 0}, list, visit, state), list);
 }
 
+static bool compute(const expr *expr, value *slots, double *out_number)
+{
+    int fault = !expr->compiled;
+    *out_number = fault ? 0 : expr->compiled(slots, &fault);
+    return !fault && fabs(*out_number) < 0x1p53;
+}
+
 ktune_status expr_number(const expr *expr, value *slots, double *out_number)
 {
     value result;
-    if (expr_compute(expr, slots, out_number))
+    if (compute(expr, slots, out_number))
         return KTUNE_OK;
     TRY(expr_evaluate(expr, slots, &result));
     *out_number = result.kind == VALUE_TEXT ? value_truth(result) : value_number(result);
@@ -197,7 +204,7 @@ ktune_status expr_count(const expr *expr, value *slots, uint64_t fallback, uint6
     if (!expr)
         return KTUNE_OK;
     double number;
-    if (expr_compute(expr, slots, &number) && number >= 0 && (double)(int64_t)number == number) {
+    if (compute(expr, slots, &number) && number >= 0 && (double)(int64_t)number == number) {
         *out_count = (uint64_t)(int64_t)number;
         return KTUNE_OK;
     }

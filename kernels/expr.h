@@ -82,8 +82,8 @@ typedef struct expr {
     bool reads_device;        /* a limit or an alignment */
     uint32_t weight;          /* its nodes, a shared one counted each time */
     const char *text, *where; /* of a whole expression: as written, and FILE:LINE:COLUMN */
-    /* A built-in kernel's whole expression as C. It gives up, with *fault, on errors and on numbers
-     * that a double can't hold; then the tree has the answer. */
+    /* A built-in kernel's own expression of sizes, as C. It gives up, with *fault, on errors and on
+     * numbers that a double can't hold; then the tree has the answer. */
     double (*compiled)(value *slots, int *fault);
 } expr;
 
@@ -115,14 +115,6 @@ void value_format(value value, char text[MAX_VALUE_TEXT]);
 
 /* A failure is KTUNE_INVALID, or KTUNE_OVER_LIMIT for an integer past 64 bits. */
 ktune_status expr_evaluate(const expr *expr, value *slots, value *out_value);
-
-/* Whether the compiled form has the value. */
-static inline bool expr_compute(const expr *expr, value *slots, double *out_number)
-{
-    int fault = !expr->compiled;
-    *out_number = fault ? 0 : expr->compiled(slots, &fault);
-    return !fault && *out_number > -0x1p53 && *out_number < 0x1p53;
-}
 
 /* Text counts as 1, or if empty as 0. */
 ktune_status expr_number(const expr *expr, value *slots, double *out_number);

@@ -3,6 +3,7 @@
 
 #include "backends/vendor/vendor.h"
 #include "kernels/expr.h"
+#include "kernels/tiling.h"
 
 enum {
     MAX_LAUNCHES = 8,
@@ -92,6 +93,12 @@ typedef struct variant {
     const launch_spec *launches;
     /* How many pieces the work has along each axis, before rounding up. NULL after the last. */
     const expr *tiles[MAX_TILE_AXES];
+    /* Into how many slices of depth a tile is cut, and how many tiles are; NULL for 1, and all. */
+    const expr *slices, *sliced_tiles;
+    /* A built-in variant's quick forms, as tuner/generate/legality.h describes them; or NULL. After
+     * a fault, the trees have the answer. */
+    int (*quick_tiling)(value *slots, int *fault, kt_tiling *tiling);
+    int (*quick_check)(value *slots, int *fault);
     size_t param_count, constraint_count, arg_count, launch_count;
     uint64_t hash, part_hashes[HASH_PARTS];
 } variant;
@@ -146,6 +153,12 @@ typedef struct kernel {
 
 /* Ends in NULL. The build generates it from the manifests. */
 extern const kernel *const built_in_kernels[];
+
+/* As a stride does, unless it is given. */
+static inline bool size_follows_others(const size_spec *size)
+{
+    return size->fallback && size->fallback->op != EXPR_CONSTANT;
+}
 
 static inline bool arg_is_buffer(const arg_spec *arg)
 {

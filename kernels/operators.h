@@ -12,7 +12,7 @@ static inline double kt_fault(int *fault)
 static inline long long kt_int(double a, int *fault)
 {
     const double exact = 9007199254740992.0;
-    return (long long)(a > -exact && a < exact ? a : kt_fault(fault));
+    return (long long)(a * a < exact * exact ? a : kt_fault(fault));
 }
 
 static inline double kt_floor(double a, int *fault)
@@ -30,6 +30,16 @@ static inline double kt_ceil(double a, int *fault)
 static inline double kt_abs(double a)
 {
     return a < 0 ? -a : a;
+}
+
+static inline double kt_min(double a, double b)
+{
+    return b < a ? b : a;
+}
+
+static inline double kt_max(double a, double b)
+{
+    return b > a ? b : a;
 }
 
 static inline double kt_divide(double a, double b, int *fault)
@@ -102,8 +112,8 @@ static inline double kt_shift(double bits, int *fault)
     return bits >= 0 ? kt_power(2, bits < 64 ? bits : 64, fault) : kt_fault(fault);
 }
 
-/* A whole number that is not negative. */
-static inline double kt_count(double a, int *fault)
+/* A whole number from `least` to below `end`. */
+static inline double kt_whole(double a, double least, double end, int *fault)
 {
-    return a >= 0 && (double)kt_int(a, fault) == a ? a : kt_fault(fault);
+    return a >= least && a < end && (double)kt_int(a, fault) == a ? a : kt_fault(fault);
 }

@@ -117,7 +117,7 @@ double shape_distance(const kernel *kernel, const shape *a, const shape *b)
         if (a->sizes[i] == b->sizes[i])
             continue;
         /* A size that follows from others, such as a stride, only breaks ties. */
-        bool follows = spec->fallback && spec->fallback->op != EXPR_CONSTANT;
+        bool follows = size_follows_others(spec);
         double octaves = fabs(log2(((double)a->sizes[i] + 0.5) / ((double)b->sizes[i] + 0.5)));
         distance += spec->is_flag ? 4 : (follows ? 0 : octaves) + 1e-6;
     }

@@ -65,16 +65,27 @@ const target *best_target(const table *table, const target *targets, size_t coun
     return best;
 }
 
-/* False unless the text has exactly that many. */
-static bool parse_numbers(const char *text, size_t count, float *out)
+/* Those that the text lacks at its end stay 0. */
+static bool parse_cost(const char *text, float out_cost[KT_COST_SIZE])
 {
-    for (char *end; count > 0; count--, text = end) {
+    char *end;
+    for (size_t i = 0; i < KT_COST_SIZE && *text; i++, text = end) {
         double number = parse_real(text, &end);
         if (end == text || !(fabs(number) < 1e30))
             return false;
-        *out++ = (float)number;
+        out_cost[i] = (float)number;
     }
     return !*text;
+}
+
+/* Takes a whole number below `end` from the text. NOT_SET if none comes next. */
+static int take_below(const char **text, size_t end)
+{
+    char *rest;
+    unsigned long number = strtoul(*text, &rest, 10);
+    bool found = rest != *text && number < end;
+    *text = rest;
+    return found ? (int)number : NOT_SET;
 }
 
 /* What one of a table's sections becomes. */
@@ -111,9 +122,35 @@ static ktune_status resolve_configs(const resolving *job, bool with_others)
             continue;
         int index = job->indices[i] = section->config_count++;
         job->owner->config_count++;
-        section->rule.config_count +=
-            text->cost && index == section->rule.config_count && index < KT_MOST_RANKED &&
-            parse_numbers(text->cost, KT_COST_SIZE, costs + index * KT_COST_SIZE);
+        section->rule.config_count += text->cost && index == section->rule.config_count &&
+                                      index < KT_MOST_RANKED &&
+                                      parse_cost(text->cost, costs + index * KT_COST_SIZE);
+    }
+    return KTUNE_OK;
+}
+
+/* An anchor names configs by their place in the table's section, of which some may be stale. */
+static ktune_status resolve_anchors(const resolving *job)
+{
+    kt_rule *rule = &job->section->rule;
+    const char *axes = job->text->headings[TABLE_AXES];
+    short *anchor;
+    for (int axis; axes && rule->axis_count < KT_AXES &&
+                   (axis = take_below(&axes, job->owner->kernel->size_count)) != NOT_SET;)
+        rule->axes[rule->axis_count++] = (short)axis;
+    rule->anchor_count = (int)min_u64(job->text->anchor_count, KT_MOST_ANCHORS);
+    TAKE(job->catalog, anchor, (size_t)rule->anchor_count * KT_ANCHOR_SIZE);
+    rule->anchors = anchor;
+    for (int a = 0; a < rule->anchor_count; a++, anchor += KT_ANCHOR_SIZE) {
+        const char *text = job->text->anchors[a];
+        for (int i = 0; i < rule->axis_count; i++)
+            anchor[i] = (short)take_below(&text, UINT8_MAX);
+        for (int i = 0; i < KT_NAMED; i++) {
+            int place = take_below(&text, job->text->config_count),
+                config = place == NOT_SET ? NOT_SET : job->indices[place];
+            anchor[KT_AXES + i] =
+                (short)(config == NOT_SET || config >= rule->config_count ? KT_NO_CONFIG : config);
+        }
     }
     return KTUNE_OK;
 }
@@ -174,6 +211,7 @@ static ktune_status resolve_section(catalog *catalog, catalog_kernel *owner,
     job.section->compute_units = (double)number_in(text, TABLE_COMPUTE_UNITS);
     TAKE(catalog, job.indices, text->config_count);
     TRY(resolve_configs(&job, kinship == 0 || !identity->model));
+    TRY(resolve_anchors(&job));
     return kinship == 0 ? resolve_entries(&job) : KTUNE_OK;
 }
 

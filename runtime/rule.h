@@ -1,14 +1,33 @@
-/* The rule. Generated headers hold a copy of this file, so it is C99 and C++, and needs no library.
- */
+/* The rule: the two nearest anchors name a few configs, and each one's fitted cost picks among
+ * them. docs/selection.md has the reasons. Generated headers hold a copy of this file, so it is C99
+ * and C++, and needs no library. */
 #pragma once
 
 #include <stdint.h>
+#include <string.h>
 
-enum { KT_MOST_RANKED = 64, KT_TERMS = 7, KT_COST_SIZE = KT_TERMS + 1 };
+#include "kernels/tiling.h"
+
+enum { KT_MOST_RANKED = 64, KT_MOST_ANCHORS = 512, KT_AXES = 8, KT_NAMED = 5, KT_NO_CONFIG = 255 };
+
+/* A cost is a factor for each term; the tiles that a compute unit holds at once; and a correction,
+ * as a constant and a slope along each axis. */
+enum {
+    KT_TERMS = 10,
+    KT_RESIDENT = KT_TERMS,
+    KT_OFFSET,
+    KT_SLOPES,
+    KT_COST_SIZE = KT_SLOPES + KT_AXES
+};
+
+/* An anchor is a tuned shape's position, and then its fastest configs. */
+enum { KT_ANCHOR_SIZE = KT_AXES + KT_NAMED };
 
 typedef struct kt_rule {
-    int config_count, anchor_count, anchor_size;
-    const float *costs, *anchors;
+    int config_count, anchor_count, axis_count;
+    short axes[KT_AXES]; /* the sizes that differ among the tuned shapes */
+    const float *costs;
+    const short *anchors;
 } kt_rule;
 
 /* What a call asks of a device, whatever the config. */
@@ -18,43 +37,125 @@ typedef struct kt_problem {
     double work, bytes, compute_units;
 } kt_problem;
 
-static inline void kt_terms(const kt_problem *problem, double tiles, double filled, double resident,
+/* About four times the logarithm of each size. */
+static inline void kt_position(const kt_rule *rule, const int64_t *sizes, short *position)
+{
+    memset(position, 0, KT_AXES * sizeof *position);
+    for (int i = 0; i < rule->axis_count; i++) {
+        float size = (float)sizes[rule->axes[i]] + 1;
+        uint32_t bits;
+        memcpy(&bits, &size, sizeof bits);
+        position[i] = (short)((bits >> 21) - 4 * 127);
+    }
+}
+
+/* A bit for each config that the two nearest anchors name. The search is free of branches, and its
+ * inner loop fits a vector. */
+static inline uint64_t kt_shortlist(const kt_rule *rule, const short *position)
+{
+    uint32_t nearest[2] = {UINT32_MAX, UINT32_MAX}; /* each a distance, and then an index */
+    for (int a = 0; a < rule->anchor_count; a++) {
+        int distance = 0;
+        for (int i = 0; i < KT_AXES; i++) {
+            short gap = (short)(rule->anchors[a * KT_ANCHOR_SIZE + i] - position[i]);
+            distance += gap * gap;
+        }
+        uint32_t key = (uint32_t)distance * KT_MOST_ANCHORS + (uint32_t)a;
+        uint32_t farther = key > nearest[0] ? key : nearest[0];
+        nearest[0] = key < nearest[0] ? key : nearest[0];
+        nearest[1] = farther < nearest[1] ? farther : nearest[1];
+    }
+    uint64_t named = 0;
+    for (int i = 0; i < 2 * KT_NAMED && i / KT_NAMED < rule->anchor_count; i++) {
+        int anchor = (int)(nearest[i / KT_NAMED] % KT_MOST_ANCHORS);
+        int config = rule->anchors[anchor * KT_ANCHOR_SIZE + KT_AXES + i % KT_NAMED];
+        named |= config < rule->config_count ? (uint64_t)1 << config : 0;
+    }
+    return named;
+}
+
+static inline double kt_rounds(double count, double at_once)
+{
+    double rounds = (count + at_once - 1) / at_once;
+    return rounds > 0 && rounds < 1e15 ? (double)(int64_t)rounds : rounds;
+}
+
+static inline void kt_terms(const kt_problem *problem, const kt_tiling *tiling, double resident,
                             double *terms)
 {
-    double each = problem->work / (filled > 0 ? filled : 1);
-    double depth =
-        (double)(long long)((tiles + problem->compute_units - 1) / problem->compute_units);
-    double waves = (double)(long long)((depth + resident - 1) / resident);
+    double cut = tiling->slices > 1 && tiling->sliced > 0,
+           share = cut != 0 ? 1 / tiling->slices : 1;
+    double whole = tiling->tiles - cut * tiling->sliced,
+           pieces = cut * tiling->sliced * tiling->slices;
+    double each = tiling->filled > 0 ? problem->work / tiling->filled : 0;
+    /* What the busiest compute unit gets, and in how many waves. */
+    double wholes = kt_rounds(whole, problem->compute_units),
+           all = kt_rounds(whole + pieces, problem->compute_units);
+    double whole_waves = kt_rounds(wholes, resident), waves = kt_rounds(all, resident);
     terms[0] = 1;
     terms[1] = problem->bytes;
     terms[2] = problem->work;
-    terms[3] = depth;
-    terms[4] = each * depth;
-    terms[5] = each * waves;
-    terms[6] = each;
+    terms[3] = all;
+    terms[4] = each * (wholes + (all - wholes) * share);             /* where it is kept busy */
+    terms[5] = each * (whole_waves + (waves - whole_waves) * share); /* where it waits for memory */
+    terms[6] = each * (whole > 0 ? 1 : share);                       /* the longest piece alone */
+    terms[7] = cut;                                                  /* adding up the slices */
+    terms[8] = cut * tiling->slices;
+    terms[9] = pieces;
 }
 
-static inline double kt_cost(const float *cost, const kt_problem *problem, double tiles,
-                             double filled)
+/* In microseconds, and above 0. */
+static inline double kt_cost(const float *cost, const kt_problem *problem, const short *position,
+                             const kt_tiling *tiling)
 {
-    double terms[KT_TERMS], us = 0;
-    kt_terms(problem, tiles, filled, cost[KT_TERMS] >= 1 ? cost[KT_TERMS] : 1, terms);
+    double terms[KT_TERMS], us = 0, correction = cost[KT_OFFSET];
+    kt_terms(problem, tiling, cost[KT_RESIDENT] >= 1 ? cost[KT_RESIDENT] : 1, terms);
     for (int i = 0; i < KT_TERMS; i++)
         us += cost[i] * terms[i];
-    return us;
+    for (int i = 0; i < KT_AXES; i++)
+        correction += cost[KT_SLOPES + i] * (float)position[i];
+    us *= correction < -1 ? 0.5 : correction > 1 ? 2.5 : 1 + correction * (1 + correction / 2);
+    return us > 1e-6 ? us : 1e-6;
+}
+
+/* The first that is set from `start` on, or 64. A float's exponent tells the lowest bit's place. */
+static inline int kt_next_bit(uint64_t bits, int start)
+{
+    uint32_t exponent;
+    bits = start < 64 ? bits >> start : 0;
+    float lowest = (float)(bits & (0 - bits));
+    memcpy(&exponent, &lowest, sizeof exponent);
+    return bits ? start + (int)(exponent >> 23) - 127 : 64;
 }
 
 /* Gives 0 if the config breaks a constraint. */
-typedef int kt_count_tiles(void *state, int config, double *tiles, double *filled);
+typedef int kt_count_tiles(void *state, int config, kt_tiling *tiling);
 
-/* Sets each config's expected time, or 0 where it has none. */
-static inline void kt_estimate(const kt_rule *rule, const kt_problem *problem,
-                               kt_count_tiles *count_tiles, void *state, double *us)
+typedef struct kt_estimate {
+    int config;
+    double us; /* 0 if it breaks a constraint */
+} kt_estimate;
+
+/* Lists the shortlist's configs, or the others, with the fastest first. Gives their number. */
+static inline int kt_rank(const kt_rule *rule, const kt_problem *problem, int others,
+                          kt_count_tiles *count_tiles, void *state, kt_estimate *ranked)
 {
-    for (int c = 0; c < rule->config_count; c++) {
-        double tiles, filled;
-        us[c] = count_tiles(state, c, &tiles, &filled)
-                    ? kt_cost(rule->costs + c * KT_COST_SIZE, problem, tiles, filled)
-                    : 0;
+    short position[KT_AXES];
+    int count = 0;
+    kt_position(rule, problem->sizes, position);
+    uint64_t wanted = others ? ~kt_shortlist(rule, position) : kt_shortlist(rule, position);
+    for (int c = kt_next_bit(wanted, 0); c < rule->config_count; c = kt_next_bit(wanted, c + 1)) {
+        kt_tiling tiling;
+        kt_estimate next = {c, 0};
+
+        if (count_tiles(state, c, &tiling))
+            next.us = kt_cost(rule->costs + c * KT_COST_SIZE, problem, position, &tiling);
+        int place = count++;
+        for (; place > 0 && next.us > 0 &&
+               (ranked[place - 1].us == 0 || next.us < ranked[place - 1].us);
+             place--)
+            ranked[place] = ranked[place - 1];
+        ranked[place] = next;
     }
+    return count;
 }

@@ -1,6 +1,7 @@
 #include "runtime/selection.h"
 
 #include "backends/dtype.h"
+
 #include "kernels/pairs.h"
 
 _Static_assert((int)KT_TIER_EXACT == KTUNE_TIER_EXACT && (int)KT_TIER_DEFAULT == KTUNE_TIER_DEFAULT,
@@ -35,13 +36,11 @@ static bool take_up(asking *asking, const entrant *entrant)
     return kernel->usable >> entrant->variant & 1;
 }
 
-static int count_tiles(void *walk, int config, double *tiles, double *filled)
+static int count_tiles(void *walk, int config, kt_tiling *tiling)
 {
     asking *asking = walk;
-    if (!take_up(asking, config_at(asking, config)) || !candidate_obeys(&asking->candidate))
-        return 0;
-    candidate_count_tiles(&asking->candidate, tiles, filled);
-    return 1;
+    return take_up(asking, config_at(asking, config)) &&
+           candidate_tiling(&asking->candidate, tiling);
 }
 
 static void print_choice(FILE *stream, const kernel *kernel, const choice *choice)
@@ -137,13 +136,10 @@ static ktune_status offer_defaults(asking *asking)
 kt_problem describe_problem(candidate *candidate, const shape *shape)
 {
     const kernel *kernel = candidate->kernel;
-    kt_problem problem = {.size_count = (int)kernel->size_count,
-                          .sizes = shape->sizes,
-                          .compute_units = (double)candidate->target->limits[LIMIT_COMPUTE_UNITS]};
-    /* Sizes for which these fail are refused later, with the reason. */
-    expr_number(kernel->bytes, candidate->slots, &problem.bytes);
-    expr_number(kernel->flops ? kernel->flops : kernel->bytes, candidate->slots, &problem.work);
-    return problem;
+    double bytes = candidate_number(candidate, kernel->bytes, 0);
+    return (kt_problem){(int)kernel->size_count, shape->sizes,
+                        candidate_number(candidate, kernel->flops, bytes), bytes,
+                        (double)candidate->target->limits[LIMIT_COMPUTE_UNITS]};
 }
 
 static ktune_status ask(asking *asking, const question *question)

@@ -7,8 +7,8 @@
 #include "backends/support/numbers.h"
 
 const char *const table_words[TABLE_HEADINGS] = {
-    "device", "vendor_id",     "architecture", "backend", "name",    "device_id",
-    "driver", "compute_units", "kernel",       "dtype",   "held_out"};
+    "device", "vendor_id",     "architecture", "backend", "name",     "device_id",
+    "driver", "compute_units", "kernel",       "dtype",   "held_out", "axes"};
 
 typedef struct reader {
     table *table;
@@ -103,7 +103,8 @@ static void set_heading(reader *reader, table_heading heading, const char *value
     reader->definition = NULL;
     reader->headings[heading] = value;
     reader->anywhere = heading == TABLE_DEVICE ? !value : reader->anywhere;
-    bool has_parts = heading == TABLE_DEVICE || heading == TABLE_BACKEND || heading >= TABLE_KERNEL;
+    bool has_parts = heading == TABLE_DEVICE || heading == TABLE_BACKEND ||
+                     heading == TABLE_KERNEL || heading == TABLE_DTYPE;
     while (has_parts && ++heading < TABLE_HEADINGS)
         reader->headings[heading] = NULL;
 }

@@ -18,6 +18,7 @@ typedef enum table_heading {
     TABLE_KERNEL,
     TABLE_DTYPE,
     TABLE_HELD_OUT,
+    TABLE_AXES,
     TABLE_HEADINGS
 } table_heading;
 

@@ -2,8 +2,6 @@
  * this file, so it is C99 and C++, and needs no library. */
 #pragma once
 
-#include <string.h>
-
 #include "runtime/rule.h"
 
 enum {
@@ -106,20 +104,15 @@ static inline int kt_offer_section(kt_walk *walk)
             return 1;
         walk->tier = KT_TIER_RULE;
     }
-    double us[KT_MOST_RANKED];
-    char offered[KT_MOST_RANKED] = {0};
+    kt_estimate ranked[KT_MOST_RANKED];
     kt_problem problem = walk->problem;
     if (!(problem.compute_units >= 1))
         problem.compute_units = section->compute_units >= 1 ? section->compute_units : 1;
-    kt_estimate(&section->rule, &problem, walk->count_tiles, walk, us);
-    for (int round = 0; round < section->rule.config_count; round++) {
-        int best = -1;
-        for (int c = 0; c < section->rule.config_count; c++)
-            if (!offered[c] && (best < 0 || (us[c] > 0 && (us[best] == 0 || us[c] < us[best]))))
-                best = c;
-        offered[best] = 1;
-        if (walk->accept(walk, best, us[best]))
-            return 1;
+    for (int others = 0; others <= 1; others++) {
+        int count = kt_rank(&section->rule, &problem, others, walk->count_tiles, walk, ranked);
+        for (int i = 0; i < count; i++)
+            if (walk->accept(walk, ranked[i].config, ranked[i].us))
+                return 1;
     }
     for (int c = 0; walk->tier == KT_TIER_ANYWHERE && c < section->config_count; c++)
         if (walk->accept(walk, c, 0))

@@ -207,6 +207,8 @@ static void code_variant(codec *codec, variant *variant)
     EACH("constraint", variant, constraints, constraint_count, MAX_CONSTRAINTS)
     code_expr(codec, "constraint", &variant->constraints[i]);
     code_exprs(codec, "tiles", variant->tiles, MAX_TILE_AXES);
+    code_expr(codec, "slices", &variant->slices);
+    code_expr(codec, "sliced_tiles", &variant->sliced_tiles);
     EACH("arg", variant, args, arg_count, MAX_ARGS)
     code_arg(codec, (arg_spec *)&variant->args[i]);
     check_args(codec, codec->kernel, variant);

@@ -28,3 +28,7 @@ defines:
   TRANS_B: trans_b
   VECTOR_A: align(a) >= 16 and A_COLUMNS % 4 == lda % 4 == 0 and (batch <= 1 or stride_a % 4 == 0)
   VECTOR_B: align(b) >= 16 and B_COLUMNS % 4 == ldb % 4 == 0 and (batch <= 1 or stride_b % 4 == 0)
+
+tiles: [n / BLOCK_N, m / BLOCK_M, batch]
+slices: SLICES
+sliced_tiles: ODD_BLOCKS

@@ -21,18 +21,19 @@ typedef struct subject {
     ktune_queue *queue;
     const catalog_kernel *gemm;
     ktune_buffer buffer;
+    request repeated[REPEATED_SHAPES];
 } subject;
 
 typedef ktune_status task(const subject *subject, uint64_t index);
 
-/* Sizes up to 8192, in any layout. */
+/* Sizes up to 4096, in any layout. */
 static void make_request(uint64_t index, request *out_request)
 {
     uint64_t bits = (index + 1) * UINT64_C(0x9E3779B97F4A7C15);
     int64_t sizes[GEMM_SIZE_RELU + 1] = {[GEMM_SIZE_TRANS_A] = (int64_t)(bits >> 63),
                                          [GEMM_SIZE_TRANS_B] = (int64_t)(bits >> 62 & 1)};
     for (int i = GEMM_SIZE_M; i <= GEMM_SIZE_K; i++, bits >>= 16)
-        sizes[i] = (int64_t)(1 + (bits >> 8 & 15)) << (bits >> 12 & 15) * 10 / 16;
+        sizes[i] = (int64_t)(1 + (bits >> 8 & 15)) << (bits >> 12 & 15) * 9 / 16;
     request_init(out_request, "gemm", KTUNE_F32, sizes, COUNT_OF(sizes));
     memset(out_request->alignments, FULL_ALIGNMENT, sizeof out_request->alignments);
     out_request->look_up_only = true;
@@ -65,10 +66,9 @@ static ktune_status look_up_first(const subject *subject, uint64_t index)
 
 static ktune_status look_up_again(const subject *subject, uint64_t index)
 {
-    request request;
     ktune_plan *plan;
-    make_request(index % REPEATED_SHAPES, &request);
-    return LOCKED(subject->queue, queue_find_plan(subject->queue, &request, &plan));
+    const request *request = &subject->repeated[index % REPEATED_SHAPES];
+    return LOCKED(subject->queue, queue_find_plan(subject->queue, request, &plan));
 }
 
 static ktune_gemm_desc make_desc(uint64_t index)
@@ -148,6 +148,8 @@ static ktune_status measure(subject *subject, const char *device, const char *ba
     TRY(ktune_queue_create(subject->device, &subject->queue));
     TRY(ktune_buffer_create(subject->device, 4 * MIB, &subject->buffer));
     TRY(device_find_kernel(subject->device, "gemm", KTUNE_F32, &subject->gemm));
+    for (uint64_t i = 0; i < REPEATED_SHAPES; i++)
+        make_request(i, &subject->repeated[i]);
     printf("%s (%s), with %zu entries\n", device, backend, subject->device->catalog.entry_count);
     TRY(report(subject, "loading the table", load_table, 4));
     TRY(report(subject, "a first lookup", look_up_first, 1000));

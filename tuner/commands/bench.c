@@ -122,7 +122,9 @@ static void describe_oracle(const kernel *kernel, const entrant *best, duel_resu
     char config[MAX_PAIRS_TEXT];
     config_format(&kernel->variants[best->variant], &best->config, config);
     SET_TEXT(result->peer_version, "%s %s", kernel->variants[best->variant].name, config);
-    result->peer_time_us = fmin(result->peer_time_us, result->time_us);
+    bool is_same = !strcmp(result->variant, kernel->variants[best->variant].name) &&
+                   !strcmp(result->config, config);
+    result->peer_time_us = is_same ? result->time_us : fmin(result->peer_time_us, result->time_us);
     result->speedup = result->peer_time_us / result->time_us;
 }
 

@@ -1,7 +1,5 @@
-/* One config as two functions of a header: its tiles for the rule, and its launches. Its
- * parameters are built in. The second function also does what candidate_check does. */
+/* One config as functions of a header, with its parameters built in. */
 #include <inttypes.h>
-#include <math.h>
 
 #include "backends/dtype.h"
 #include "backends/vulkan/compile.h"
@@ -9,35 +7,12 @@
 #include "kernels/call.h"
 #include "kernels/pairs.h"
 #include "tuner/export/writer.h"
+#include "tuner/generate/legality.h"
 #include "tuner/manifest/input.h"
 
-#define FAULT "    int faulted = 0, *fault = &faulted;\n    (void)v;\n    (void)fault;\n"
-
-static const char *count_code(writer *writer, const expr *expr, const char *fallback)
+static void put_count(writer *writer, const char *place, const char *code)
 {
-    return expr ? keep_format(prefixed(writer, "kt_count(%s, fault)"), number_code(writer, expr))
-                : fallback;
-}
-
-static const char *bytes_code(writer *writer, const expr *count, size_t each)
-{
-    return keep_format("%zu * (size_t)%s", each, count_code(writer, count, "0"));
-}
-
-static void put_tiles(writer *writer, const variant *variant, size_t index)
-{
-    put(writer,
-        "\nstatic inline int %s_kt_tiles_%zu(double *v, double *tiles, double *filled)\n{\n" FAULT,
-        writer->name, index);
-    for (size_t i = 0; i < variant->constraint_count; i++)
-        put(writer, "    if (%s == 0)\n        return 0;\n",
-            number_code(writer, variant->constraints[i]));
-    put(writer, "    *tiles = *filled = 1;\n");
-    for (size_t i = 0; i < MAX_TILE_AXES && variant->tiles[i]; i++) {
-        const char *count = number_code(writer, variant->tiles[i]);
-        put(writer, "    *tiles *= kt_ceil(%s, fault);\n    *filled *= %s;\n", count, count);
-    }
-    put(writer, "    return !faulted;\n}\n");
+    put(writer, "    %s = (size_t)%s;\n", place, prefixed(writer, code));
 }
 
 static void put_target_check(writer *writer, const variant *variant)
@@ -69,63 +44,34 @@ static void put_params(writer *writer, const candidate *candidate)
     }
 }
 
-static void put_scalar(writer *writer, const arg_spec *arg)
-{
-    const dtype_traits *type = &dtypes[arg->declared.type];
-    double end = ldexp(1, 8 * (int)type->size - type->is_signed);
-    for (size_t lane = 0; lane < arg->declared.lanes; lane++) {
-        const char *place = arg->declared.lanes > 1
-                                ? "(void)"
-                                : keep_format("out->values.%s = ", member_name(arg->declared.name));
-        if (dtype_is_float(arg->declared.type))
-            put(writer, "    %s%s;\n", place, number_code(writer, arg->values[lane]));
-        else
-            put(writer, "    %s(int64_t)kt_in_range(%s, %s, %s, fault);\n", place,
-                number_code(writer, arg->values[lane]), c_number(type->is_signed ? -end : 0),
-                c_number(end));
-    }
-}
-
 static void put_args(writer *writer, const variant *variant)
 {
     for (size_t i = 0; i < variant->arg_count; i++) {
         const arg_spec *arg = &variant->args[i];
         const char *name = member_name(arg->declared.name);
-        size_t each = dtypes[arg->declared.type].size;
-        if (arg->declared.kind == ARG_SCALAR) {
-            put_scalar(writer, arg);
-            continue;
-        }
-        put(writer, "    out->bytes.%s = %s;\n", name, bytes_code(writer, arg->size, each));
-        put(writer, "    faulted |= !kt_within((double)out->bytes.%s, device->max_buffer);\n",
-            name);
-        if (variant_is_portable(variant))
-            put(writer, "    faulted |= out->bytes.%s / %zu > INT32_MAX;\n", name, each);
+        if (arg->declared.kind != ARG_SCALAR)
+            put_count(writer, keep_format("out->bytes.%s", name), emit_bytes(&writer->code, arg));
+        else if (arg->declared.lanes == 1)
+            put(writer, "    out->values.%s = %s%s;\n", name,
+                dtype_is_float(arg->declared.type) ? "" : "(int64_t)",
+                number_code(writer, arg->values[0]));
     }
 }
 
 static void put_grid(writer *writer, const variant *variant, const launch_spec *launch)
 {
+    emitter *code = &writer->code;
     for (int axis = 0; axis < 3; axis++) {
-        put(writer, "    launch->workgroup[%d] = (size_t)%s;\n", axis,
-            count_code(writer, launch->workgroup[axis], "1"));
-        put(writer, "    launch->groups[%d] = (size_t)%s;\n", axis,
-            count_code(writer, launch->groups[axis], "1"));
+        put_count(writer, keep_format("launch->workgroup[%d]", axis),
+                  emit_count(code, launch->workgroup[axis], "1"));
+        put_count(writer, keep_format("launch->groups[%d]", axis),
+                  emit_count(code, launch->groups[axis], "1"));
+        put(writer, "    launch->global[%d] = launch->workgroup[%d] * launch->groups[%d];\n", axis,
+            axis, axis);
     }
-    put(writer, "    launch->dynamic_shared_bytes = %s;\n",
-        bytes_code(writer, launch->dynamic_shared, 1));
-    put(writer, "    launch->shared_bytes = launch->dynamic_shared_bytes + %s;\n",
-        bytes_code(writer, launch->shared, 1));
-    for (size_t i = 0; i < launch->array_count; i++) {
-        const array_spec *array = &launch->arrays[i];
-        size_t each = (size_t)array->declared.lanes * dtypes[array->declared.type].size;
-        put(writer, "    launch->shared_bytes = (launch->shared_bytes + %zu) / %zu * %zu + %s;\n",
-            each - 1, each, each, bytes_code(writer, array->size, each));
-    }
-    for (size_t i = 0; i < launch->arg_count; i++)
-        if (variant->args[launch->args[i]].declared.kind == ARG_LOCAL)
-            put(writer, "    launch->shared_bytes += out->bytes.%s;\n",
-                member_name(variant->args[launch->args[i]].declared.name));
+    put_count(writer, "launch->shared_bytes", emit_shared_bytes(code, variant, launch));
+    put_count(writer, "launch->dynamic_shared_bytes",
+              emit_count(code, launch->dynamic_shared, "0"));
 }
 
 static size_t put_option_text(writer *writer, const char *text)
@@ -240,15 +186,14 @@ static ktune_status put_fill(writer *writer, const catalog_kernel *owner, candid
     static program_source source;
     const variant *variant = candidate->variant;
     put(writer,
-        "\nstatic inline int %s_kt_fill_%zu(double *v, const $_target *device, void *config)\n{\n",
+        "\nstatic inline int %s_kt_fill_%zu(double *v, int *fault, const $_target *device, void "
+        "*config)\n{\n",
         writer->name, index);
-    put(writer,
-        "    %s_config *out = (%s_config *)config;\n    $_kernel_launch *launch;\n    double "
-        "tiles, filled;\n" FAULT,
+    put(writer, "    %s_config *out = (%s_config *)config;\n    $_kernel_launch *launch;\n",
         writer->name, writer->name);
     put_target_check(writer, variant);
-    put(writer, "    if (!%s_kt_tiles_%zu(v, &tiles, &filled))\n        return 0;\n", writer->name,
-        index);
+    put(writer, "    if (!%s(v, fault) || *fault)\n        return 0;\n",
+        prefixed(writer, emit_legality(&writer->code, variant)));
     put(writer, "    memset(out, 0, sizeof *out);\n    out->variant = %s;\n",
         c_string(variant->name));
     put_params(writer, candidate);
@@ -261,16 +206,16 @@ static ktune_status put_fill(writer *writer, const catalog_kernel *owner, candid
             "launch->entry = %s;\n",
             c_string(launch->file), c_string(source.entry));
         put_grid(writer, variant, launch);
-        put(writer, "    if (faulted || !kt_fits(device, launch))\n        return 0;\n");
+
         put_options(writer, launch, &source);
         TRY(put_specializations(writer, candidate->target, &source));
     }
-    put(writer, "    return !faulted;\n}\n");
+    put(writer, "    return !*fault;\n}\n");
     return KTUNE_OK;
 }
 
 ktune_status put_config(writer *writer, const catalog_kernel *owner, const entrant *entrant,
-                        size_t index)
+                        size_t index, const char **out_functions)
 {
     const kernel *kernel = owner->kernel;
     target roomy = {.backend = "vulkan", .features = UINT32_MAX};
@@ -280,7 +225,9 @@ ktune_status put_config(writer *writer, const catalog_kernel *owner, const entra
     candidate_init(&candidate, kernel, &kernel->variants[entrant->variant], &roomy, &(shape){0});
     candidate_choose(&candidate, &entrant->config);
     writer->code.params = candidate.slots;
-    put_tiles(writer, candidate.variant, index);
+    *out_functions = keep_format("{%s, %s_kt_fill_%zu}",
+                                 prefixed(writer, emit_tiling(&writer->code, candidate.variant)),
+                                 writer->name, index);
     ktune_status status = put_fill(writer, owner, &candidate, index);
     writer->code.params = NULL;
     return status == KTUNE_OK ? status

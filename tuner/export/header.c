@@ -9,7 +9,7 @@
 #include "tuner/manifest/input.h"
 
 extern const char tuner_export_header_in[], tuner_export_target_in[], tuner_export_select_in[],
-    kernels_operators_h[], runtime_rule_h[], runtime_tiers_h[];
+    kernels_operators_h[], kernels_tiling_h[], runtime_rule_h[], runtime_tiers_h[];
 
 const char *as_identifier(const char *text)
 {
@@ -62,11 +62,24 @@ static void put_copy(writer *writer, const char *header)
     put(writer, "\n%s", prefixed(writer, start));
 }
 
-static const char *each_limit(const char *before, const char *after)
+static const char *limit_members(void)
 {
     const char *list = "";
     for (size_t i = 0; i < LIMIT_COUNT; i++)
-        list = keep_format("%s%s%s%s", list, before, limit_names[i], after);
+        list = keep_format("%s    uint64_t %s;\n", list, limit_names[i]);
+    return list;
+}
+
+/* A bound that is not known is no bound. */
+static const char *limit_values(void)
+{
+    const char *list = "";
+    for (limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        const char *member = keep_format("device->%s", limit_names[limit]);
+        bool bounds = limit >= LIMIT_WORKGROUP && limit <= LIMIT_MEMORY && limit != LIMIT_LOOP;
+        list = keep_format("%s\n        %s%s,", list, member,
+                           bounds ? keep_format(" ? %s : (uint64_t)1 << 48", member) : "");
+    }
     return list;
 }
 
@@ -115,12 +128,13 @@ static ktune_status put_users_kernels(writer *writer, const table *table)
         "\n#include <stddef.h>\n#include <stdint.h>\n#include <stdio.h>\n#include <string.h>\n\n");
     put(writer, "enum { KT_OPTIONS = %zu, KT_SLOT_LIMITS = %d, KT_SLOTS = %d };\n",
         (size_t)round_up(writer->most_options + 1, 256), SLOT_LIMITS, SLOT_COUNT);
-    put_template(writer, tuner_export_target_in, each_limit("    uint64_t ", ";\n"));
+    put_template(writer, tuner_export_target_in, limit_members());
     put(writer, "\n/* Names with kt_ or KT_ in them are not for programs to use. */\n");
     put_copy(writer, kernels_operators_h);
+    put_copy(writer, kernels_tiling_h);
     put_copy(writer, runtime_rule_h);
     put_copy(writer, runtime_tiers_h);
-    put_template(writer, tuner_export_select_in, each_limit("\n        device->", ","));
+    put_template(writer, tuner_export_select_in, limit_values());
     const char *before = prefixed(writer, keep_end(&functions));
     put(writer, "\n%s%s", before, keep_end(&selectors));
     return status;

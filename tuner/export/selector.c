@@ -22,6 +22,17 @@ static const char *put_floats(writer *writer, const char *name, const float *num
     return name;
 }
 
+static const char *put_anchors(writer *writer, const char *name, const kt_rule *rule)
+{
+    if (rule->anchor_count == 0)
+        return "0";
+    put(writer, "    static const short %s[] = {", name);
+    for (int i = 0; i < rule->anchor_count * KT_ANCHOR_SIZE; i++)
+        put(writer, "%s%d,", i % KT_ANCHOR_SIZE ? " " : "\n        ", rule->anchors[i]);
+    put(writer, "};\n");
+    return name;
+}
+
 static const char *put_entries(writer *writer, const char *name, const kt_section *section,
                                size_t columns)
 {
@@ -44,17 +55,18 @@ static void put_sections(writer *writer, const catalog_kernel *owner)
         const kt_rule *rule = &section->rule;
         const char *costs = put_floats(writer, keep_format("costs%d", i), rule->costs,
                                        rule->config_count, KT_COST_SIZE);
-        const char *anchors = put_floats(writer, keep_format("anchors%d", i), rule->anchors,
-                                         rule->anchor_count, rule->anchor_size);
+        const char *anchors = put_anchors(writer, keep_format("anchors%d", i), rule);
         const char *entries = put_entries(writer, keep_format("entries%d", i), section,
                                           owner->kernel->size_count + 2);
         fprintf(stream, "        {{%s, %s, %s, %s, %luU, %luU},\n", text_or_null(on->model),
                 text_or_null(on->name), text_or_null(on->architecture), text_or_null(on->backend),
                 on->vendor_id, on->device_id);
-        fprintf(stream, "         %.0f, %d, %d, {%d, %d, %d, %s, %s}, %d, %s},\n",
-                section->compute_units, section->first_config, section->config_count,
-                rule->config_count, rule->anchor_count, rule->anchor_size, costs, anchors,
-                section->entry_count, entries);
+        fprintf(stream, "         %.0f, %d, %d, {%d, %d, %d, {", section->compute_units,
+                section->first_config, section->config_count, rule->config_count,
+                rule->anchor_count, rule->axis_count);
+        for (int axis = 0; axis < KT_AXES; axis++)
+            fprintf(stream, "%s%d", axis ? ", " : "", rule->axes[axis]);
+        fprintf(stream, "}, %s, %s}, %d, %s},\n", costs, anchors, section->entry_count, entries);
     }
     const char *sections = keep_end(&list);
     if (owner->section_count > 0)
@@ -90,6 +102,7 @@ static ktune_status put_configs(writer *writer, const catalog_kernel *owner, con
     const kernel *kernel = owner->kernel;
     size_t count = owner->config_count + kernel->variant_count;
     entrant *all = keep(count, sizeof *all);
+    const char **codes = keep(count, sizeof *codes);
     *out_list = "";
     for (size_t i = 0; i < count; i++) {
         size_t first = 0, variant = i - owner->config_count;
@@ -99,9 +112,8 @@ static ktune_status put_configs(writer *writer, const catalog_kernel *owner, con
         while (!entrant_equal(&all[first], &all[i]))
             first++;
         if (first == i)
-            TRY(put_config(writer, owner, &all[i], i));
-        *out_list = keep_format("%s        {%s_kt_tiles_%zu, %s_kt_fill_%zu},\n", *out_list,
-                                writer->name, first, writer->name, first);
+            TRY(put_config(writer, owner, &all[i], i, &codes[i]));
+        *out_list = keep_format("%s        %s,\n", *out_list, codes[first]);
     }
     return KTUNE_OK;
 }

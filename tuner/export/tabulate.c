@@ -13,8 +13,6 @@
 #include "tuner/store/records.h"
 #include "tuner/support/words.h"
 
-enum { RULE_CONFIGS = 48 };
-
 /* The columns of table_sections. */
 enum {
     TARGET_ID,
@@ -106,13 +104,35 @@ static const char *add_config(table_section *section, const kernel *kernel,
     return id;
 }
 
-static const char *format_numbers(const float *numbers, size_t count)
+static const char *format_cost(const float cost[KT_COST_SIZE])
 {
     text text;
     FILE *stream = keep_begin(&text);
+    size_t count = KT_COST_SIZE;
+    while (count > 1 && cost[count - 1] == 0)
+        count--;
     for (size_t i = 0; i < count; i++)
-        fprintf(stream, "%s%.4g", i ? " " : "", numbers[i]);
+        fprintf(stream, "%s%.4g", i ? " " : "", cost[i]);
     return keep_end(&text);
+}
+
+static const char *format_shorts(const char *before, const short *numbers, int count)
+{
+    for (int i = 0; i < count && numbers[i] != KT_NO_CONFIG; i++)
+        before = keep_format("%s%s%d", before, before[0] ? " " : "", numbers[i]);
+    return before;
+}
+
+static void add_anchors(const fitted_rule *fitted, table_section *section)
+{
+    const kt_rule *rule = &fitted->rule;
+
+    for (int i = 0; i < rule->anchor_count; i++) {
+        const char *position = format_shorts("", fitted->anchors[i], rule->axis_count);
+        APPEND(section->anchors, section->anchor_count,
+               format_shorts(keep_format("%s%s", position, position[0] ? " " : ""),
+                             fitted->anchors[i] + KT_AXES, KT_NAMED));
+    }
 }
 
 /* The winner, or where there is no room for it, the fastest of the rule's. */
@@ -131,12 +151,15 @@ static void fill_section(const tabulating *job, const timings *timings, table_se
 {
     static fitted_rule rule;
     rule_score score;
-    rule_fit(timings, min_u64(job->most_configs, RULE_CONFIGS), &rule, &score);
+    rule_fit(timings, job->most_configs, &rule, &score);
+    section->headings[TABLE_AXES] =
+        rule.rule.axis_count ? format_shorts("", rule.rule.axes, rule.rule.axis_count) : NULL;
     if (score.mean > 0)
         section->headings[TABLE_HELD_OUT] = keep_format("%.3f %.3f", score.mean, score.worst);
     for (size_t i = 0; i < rule.cover.count; i++)
         add_config(section, timings->kernel, &timings->configs[rule.cover.configs[i]],
-                   format_numbers(rule.costs[i], KT_COST_SIZE));
+                   format_cost(rule.costs[i]));
+    add_anchors(&rule, section);
     for (const timed_shape *shape = timings->shapes; shape < timings->shapes + timings->shape_count;
          shape++) {
         timing entry = entry_at(shape, &rule.cover, section->config_count < job->most_configs);

@@ -40,8 +40,6 @@ static void write_headings(FILE *stream, const table_section *section, const tab
 static void write_contents(FILE *stream, const table_section *section)
 {
     enum { DEPTH = 3 };
-    for (size_t i = 0; i < section->anchor_count; i++)
-        write_line(stream, DEPTH, "anchor", section->anchors[i]);
     for (size_t i = 0; i < section->config_count; i++) {
         const table_config *config = &section->configs[i];
         write_line(
@@ -51,6 +49,8 @@ static void write_contents(FILE *stream, const table_section *section)
         if (config->cost)
             write_line(stream, DEPTH + 1, "cost", config->cost);
     }
+    for (size_t i = 0; i < section->anchor_count; i++)
+        write_line(stream, DEPTH, "anchor", section->anchors[i]);
     for (size_t i = 0; i < section->entry_count; i++) {
         const table_entry *entry = &section->entries[i];
         write_line(stream, DEPTH, keep_format("use %s %s", entry->config_id, entry->us),

@@ -24,9 +24,9 @@ const char *number_code(writer *writer, const expr *expr);
 /* A user's name as a member of a struct. */
 const char *member_name(const char *name);
 
-/* In config.c. Writes the functions NAME_kt_tiles_INDEX and NAME_kt_fill_INDEX. */
+/* In config.c. Writes its functions, and gives the kt_code of them. */
 ktune_status put_config(writer *writer, const catalog_kernel *owner, const entrant *entrant,
-                        size_t index);
+                        size_t index, const char **out_functions);
 
 /* In structs.c. Writes NAME_sizes and NAME_config. */
 void put_structs(writer *writer, const kernel *kernel);

@@ -28,7 +28,7 @@ const char *emit_once(emitter *emitter, const char *before, const char *after)
     fresh->hash = hash_text(hash_text(0, before), after);
     written *found = *(written **)must(tsearch(fresh, &emitter->written, by_hash));
     if (found == fresh) {
-        found->name = keep_format("kt_%zu", emitter->count++);
+        found->name = keep_format("kt_%s%zu", emitter->slot ? "" : "step", emitter->count++);
         fprintf(emitter->stream, "%s %s%s\n", before, found->name, after);
     } else {
         free(fresh);
@@ -65,11 +65,12 @@ bool emit_fold(const emitter *emitter, const expr *expr, value *out_value)
            expr_evaluate(expr, emitter->params ? emitter->params : none, out_value) == KTUNE_OK;
 }
 
-static const char *define_function(emitter *emitter, const char *body)
+const char *emit_body(emitter *emitter, const char *returned, const char *more_parameters,
+                      const char *body)
 {
-    return emit_once(emitter, "static inline double",
-                     keep_format("(%s *v, int *fault)\n{\n    (void)v;\n    (void)fault;\n%s}\n",
-                                 emitter->slot, body));
+    return emit_once(emitter, keep_format("static inline %s", returned),
+                     keep_format("(%s *v, int *fault%s)\n{\n    (void)v;\n    (void)fault;\n%s}\n",
+                                 emitter->slot, more_parameters, body));
 }
 
 /* Statements that run `take` with each item of the list in `x`. */
@@ -112,10 +113,10 @@ static const char *emit_reduction(emitter *emitter, const expr *expr)
                            : keep_format("x == %s ? 1 : result", emit_number(emitter, expr->b));
     const char *items =
         emit_each(emitter, expr->a, keep_format("    result = %s;\n    any = 1;\n", next), 0);
-    return define_function(emitter,
-                           keep_format("    double x = 0, result = x;\n    int any = %d;\n%s    "
-                                       "return any ? result : kt_fault(fault);\n",
-                                       expr->op >= EXPR_SUM, items));
+    return emit_body(emitter, "double", "",
+                     keep_format("    double x = 0, result = x;\n    int any = %d;\n%s    "
+                                 "return any ? result : kt_fault(fault);\n",
+                                 expr->op >= EXPR_SUM, items));
 }
 
 /* Each has its operands as %1$s to %3$s. */
@@ -151,9 +152,32 @@ static const char *const forms[] = {
     [EXPR_GREATER] = "(double)(%1$s > %2$s)",
     [EXPR_AT_LEAST] = "(double)(%1$s >= %2$s)"};
 
-static const char *call_of(const char *function)
+static const char *as_step(const emitter *emitter, const char *code)
 {
-    return keep_format("%s(v, fault)", function);
+    return emitter->steps
+               ? emit_once(emitter->steps, "    const double", keep_format(" = %s;", code))
+               : code;
+}
+
+/* Of a list that is written out item by item; else NULL. */
+static const char *emit_extreme(emitter *emitter, const char *function, const expr *list)
+{
+    if (list->op == EXPR_ITEM)
+        return emit_number(emitter, list->a);
+    const char *a = list->op == EXPR_JOIN ? emit_extreme(emitter, function, list->a) : NULL;
+    const char *b = a ? emit_extreme(emitter, function, list->b) : NULL;
+    return b ? as_step(emitter, keep_format("%s(%s, %s)", function, a, b)) : NULL;
+}
+
+/* A function of its own can't see the caller's steps. */
+static const char *call_apart(emitter *emitter, const char *(*emit)(struct emitter *, const expr *),
+                              const expr *expr)
+{
+    struct emitter *steps = emitter->steps;
+    emitter->steps = NULL;
+    const char *function = emit(emitter, expr);
+    emitter->steps = steps;
+    return as_step(emitter, keep_format("%s(v, fault)", function));
 }
 
 const char *emit_number(emitter *emitter, const expr *expr)
@@ -169,16 +193,22 @@ const char *emit_number(emitter *emitter, const expr *expr)
         return keep_format(emitter->read, expr->slot);
     if (expr_is_list(expr))
         return "kt_fault(fault)";
+    const char *extreme =
+        expr->op == EXPR_MIN || expr->op == EXPR_MAX
+            ? emit_extreme(emitter, expr->op == EXPR_MIN ? "kt_min" : "kt_max", expr->a)
+            : NULL;
     if (expr->op >= EXPR_MIN)
-        return call_of(emit_reduction(emitter, expr));
+        return extreme ? extreme : call_apart(emitter, emit_reduction, expr);
     /* `or` names its first operand twice. */
-    const char *a = expr->op == EXPR_OR ? call_of(emit_function(emitter, expr->a))
-                                        : emit_number(emitter, expr->a);
+    const char *a = expr->op == EXPR_OR && !emitter->steps
+                        ? call_apart(emitter, emit_function, expr->a)
+                        : emit_number(emitter, expr->a);
     const char *b = emit_number(emitter, expr->b), *c = emit_number(emitter, expr->c);
-    return keep_format(forms[expr->op], a, b, c);
+    return as_step(emitter, keep_format(forms[expr->op], a, b, c));
 }
 
 const char *emit_function(emitter *emitter, const expr *expr)
 {
-    return define_function(emitter, keep_format("    return %s;\n", emit_number(emitter, expr)));
+    return emit_body(emitter, "double", "",
+                     keep_format("    return %s;\n", emit_number(emitter, expr)));
 }

@@ -11,6 +11,9 @@ typedef struct emitter {
     const char *slot; /* the C type of one */
     const char *read; /* the printf format that reads one as a double */
     value *params;    /* slots with the parameters to build in, or NULL to read them */
+    /* If set, receives every operation as a constant of its own, so that each is done once. Both
+     * sides of a condition are then computed, and may fault where Python would not. */
+    struct emitter *steps;
     void *written;
     size_t count;
 } emitter;
@@ -23,6 +26,9 @@ const char *emit_once(emitter *emitter, const char *before, const char *after);
 /* A C expression of type double. Text is a number that only equal text is equal to. */
 const char *emit_number(emitter *emitter, const expr *expr);
 const char *emit_function(emitter *emitter, const expr *expr);
+
+const char *emit_body(emitter *emitter, const char *returned, const char *more_parameters,
+                      const char *body);
 
 /* Whether the expression's value is known already. */
 bool emit_fold(const emitter *emitter, const expr *expr, value *out_value);

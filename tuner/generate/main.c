@@ -10,13 +10,12 @@
 
 #include "backends/dtype.h"
 #include "backends/support/file.h"
-#include "tuner/generate/emit.h"
+#include "tuner/generate/legality.h"
 #include "tuner/manifest/manifest.h"
 
 static text head, body; /* what must be declared first, and the descriptors */
 static emitter code = {.slot = "value", .read = "(double)v[%u].integer"};
-static uint64_t
-    other_params; /* a bit for each of the variant's that has a value that is no integer */
+static bool compiles; /* each expression that is put; a variant's are compiled together instead */
 
 #define PUT(...) fprintf(body.stream, __VA_ARGS__)
 #define PUT_NUMBER(owner, field) PUT("." #field " = %" PRId64 ", ", (int64_t)(owner)->field)
@@ -48,27 +47,16 @@ static const char *c_value(value value)
                : keep_format("{VALUE_INTEGER, {%" PRId64 "}}", value.integer);
 }
 
-/* Compiled code takes every slot for an integer, and gives no text. */
-static bool is_arithmetic(const expr *expr)
-{
-    value known;
-    if (expr && emit_fold(&code, expr, &known))
-        return known.kind != VALUE_TEXT;
-    return !expr || (expr->op != EXPR_FOR && !(expr->params & other_params) &&
-                     is_arithmetic(expr->a) && is_arithmetic(expr->b) && is_arithmetic(expr->c));
-}
-
 static const char *expr_object(const expr *expr, bool whole)
 {
     if (!expr)
         return "NULL";
     const char *a = expr_object(expr->a, false), *b = expr_object(expr->b, false),
                *c = expr_object(expr->c, false);
-    const char *more = !whole
-                           ? ""
-                           : keep_format(".text = %s, .where = %s, .compiled = %s",
-                                         c_string(expr->text), c_string(basename(expr->where)),
-                                         is_arithmetic(expr) ? emit_function(&code, expr) : "NULL");
+    const char *more = !whole ? ""
+                              : keep_format(".text = %s, .where = %s, .compiled = %s",
+                                            c_string(expr->text), c_string(basename(expr->where)),
+                                            compiles ? emit_function(&code, expr) : "NULL");
     const char *fields = keep_format(
         " = {.op = %d, .slot = %u, .constant = %s, .a = %s, .b = %s, .c = %s, .params = %" PRIu64
         "U, .weight = %u, .reads_device = %d, %s};",
@@ -217,12 +205,18 @@ static void print_host_form(const variant *variant, const launch_spec *launch)
             launch->text, launch->entry, launch->entry);
 }
 
-static void put_variant(const variant *variant)
+/* Compiled code takes every slot for an integer. */
+static bool has_only_integers(const variant *variant)
 {
-    other_params = 0;
     for (size_t i = 0; i < variant->param_count; i++)
         for (size_t j = 0; j < variant->params[i].value_count; j++)
-            other_params |= (uint64_t)(variant->params[i].values[j].kind != VALUE_INTEGER) << i;
+            if (variant->params[i].values[j].kind != VALUE_INTEGER)
+                return false;
+    return true;
+}
+
+static void put_variant(const variant *variant)
+{
     PUT("{.name = \"%s\", .features = %u, .hash = %" PRIu64 "U, ", variant->name, variant->features,
         variant->hash);
     for (size_t i = 0; i < HASH_PARTS; i++)
@@ -231,6 +225,12 @@ static void put_variant(const variant *variant)
     PUT_ARRAY(expr *const, variant, constraints, constraint_count, put_expr);
     PUT_ARRAY(arg_spec, variant, args, arg_count, put_arg);
     PUT_EXPRS(variant, tiles, MAX_TILE_AXES);
+    PUT_EXPR(variant, slices);
+    if (has_only_integers(variant)) {
+        PUT(".quick_tiling = %s, ", emit_tiling(&code, variant));
+        PUT(".quick_check = %s, ", emit_legality(&code, variant));
+    }
+    PUT_EXPR(variant, sliced_tiles);
     PUT_ARRAY(launch_spec, variant, launches, launch_count, put_launch);
     PUT("}");
     if (variant->launches[0].language == LANGUAGE_HOST && strstr(variant->launches[0].file, ".kc"))
@@ -244,10 +244,12 @@ static void put_kernel(const manifest *manifest)
     PUT_TEXT(kernel, name);
     PUT_NUMBER(kernel, dtype);
     PUT_NUMBER(kernel, arg_count);
+    compiles = true;
     PUT_EXPR(kernel, flops);
     PUT_EXPR(kernel, bytes);
     PUT_ARRAY(size_spec, kernel, sizes, size_count, put_size);
     PUT_ARRAY(expr *const, kernel, rules, rule_count, put_expr);
+    compiles = false;
     PUT_ARRAY(shape, kernel, check_shapes, check_shape_count, put_shape);
     PUT_ARRAY(variant, kernel, variants, variant_count, put_variant);
     if (manifest->host_reference) {
@@ -271,6 +273,10 @@ static ktune_status generate(const char *output, const char *list, char **paths)
     TRY(text_begin(&body));
     fputs("/* Generated from the manifests. */\n#include \"kernels/kernel.h\"\n#include "
           "\"kernels/operators.h\"\n",
+          head.stream);
+    /* The runtime has the C library's, which are quicker. */
+    fputs("#define kt_sqrt(a, fault) __builtin_sqrt(a)\n#define kt_log2(a, fault) "
+          "__builtin_log2(a)\n",
           head.stream);
     code.stream = head.stream;
     PUT("const kernel *const %s[] = {\n", list);

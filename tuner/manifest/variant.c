@@ -188,6 +188,8 @@ static void read_tiles(scope *scope, const node *map, variant *variant)
 {
     const node *list = node_get(map, "tiles");
     const expr *const *groups = variant->launches[0].groups;
+    variant->slices = parse_expr(scope, node_get(map, "slices"));
+    variant->sliced_tiles = parse_expr(scope, node_get(map, "sliced_tiles"));
     for (size_t i = 0; i < node_length(list, MAX_TILE_AXES); i++)
         variant->tiles[i] = parse_expr(scope, node_item(list, i));
     for (size_t axis = 0, count = 0; !list && axis < 3 && groups[axis]; axis++)

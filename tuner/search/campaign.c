@@ -91,12 +91,14 @@ static void claim_by_spread(const campaign *campaign, size_t wanted, double *out
 {
     const campaign_entry *entries = campaign->entries;
     double *distances = must(calloc(campaign->count, sizeof *distances));
+    double usual = 0; /* trials of earlier runs; a shape that they searched has many more */
     for (size_t i = 0; i < campaign->count; i++) {
+        usual += (double)entries[i].earlier / (double)campaign->count;
         distances[i] = 1e9;
         out_claims[i] = 0;
     }
     for (size_t i = 0; i < campaign->count; i++)
-        if (entries[i].promise >= 0)
+        if (entries[i].promise >= 0 || (double)entries[i].earlier > usual)
             note_searched(campaign, &entries[i].problem, distances);
     for (; wanted > 0; wanted--) {
         size_t far = 0;

@@ -3,7 +3,7 @@
 
 #include "tuner/select/timings.h"
 
-enum { MAX_COVER = 64 };
+enum { MAX_COVER = 128 };
 
 /* Indices in the timings' configs. Every beginning of the list is a cover too. */
 typedef struct cover {

@@ -3,119 +3,105 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "backends/support/hash.h"
 #include "backends/support/numbers.h"
 #include "runtime/selection.h"
-#include "tuner/select/regression.h"
+#include "tuner/select/samples.h"
 #include "tuner/support/memory.h"
 
 enum { FOLDS = 5 };
 
-typedef struct sample {
-    bool legal;
-    double tiles, filled;
-    double us; /* infinite if it was not timed */
-} sample;
+static void choose_axes(const timings *timings, kt_rule *rule)
+{
+    for (size_t i = 0; i < timings->kernel->size_count && rule->axis_count < KT_AXES; i++) {
+        bool differs = false;
+        for (size_t s = 1; s < timings->shape_count; s++)
+            differs |= timings->shapes[s].shape.sizes[i] != timings->shapes->shape.sizes[i];
+        if (differs && !size_follows_others(&timings->kernel->sizes[i]))
+            rule->axes[rule->axis_count++] = (short)i;
+    }
+}
 
-/* A shape, with each config of the cover. */
-typedef struct row {
-    kt_problem problem;
-    sample samples[MAX_COVER];
-} row;
-
-typedef struct fitting {
-    const timings *timings;
-    bool *held_out;
-    row *rows;
-    fitted_rule *rule;
-} fitting;
-
-static void take_samples(const fitting *fitting)
+static void take_samples(const fitting *fitting, size_t s)
 {
     const timings *timings = fitting->timings;
-    const cover *cover = &fitting->rule->cover;
-    for (size_t s = 0; s < timings->shape_count; s++) {
-        const timed_shape *shape = &timings->shapes[s];
-        row *row = &fitting->rows[s];
-        for (size_t c = 0; c < cover->count; c++) {
-            sample *sample = &row->samples[c];
-            candidate candidate;
-            sample->us = timed_shape_us(shape, cover->configs[c]);
-            sample->legal =
-                candidate_enter(&candidate, timings->kernel, timings->target, &shape->shape,
-                                &timings->configs[cover->configs[c]].entrant, NULL) == KTUNE_OK;
-            candidate_count_tiles(&candidate, &sample->tiles, &sample->filled);
-            if (c == 0)
-                row->problem = describe_problem(&candidate, &shape->shape);
+    const cover *cover = &fitting->fitted->cover;
+    const timed_shape *shape = &timings->shapes[s];
+    sample_row *row = &fitting->rows[s];
+    candidate candidate;
+    candidate_init(&candidate, timings->kernel, timings->kernel->variants, timings->target,
+                   &shape->shape);
+    row->problem = describe_problem(&candidate, &shape->shape);
+    row->problem.compute_units = fmax(row->problem.compute_units, 1);
+    kt_position(&fitting->fitted->rule, shape->shape.sizes, row->position);
+    for (size_t c = 0; c < cover->count; c++) {
+        const entrant *entrant = &timings->configs[cover->configs[c]].entrant;
+        sample *sample = &row->samples[c];
+        *sample = (struct sample){.us = timed_shape_us(shape, cover->configs[c])};
+        sample->legal = candidate_enter(&candidate, timings->kernel, timings->target, &shape->shape,
+                                        entrant, NULL) == KTUNE_OK &&
+                        candidate_tiling(&candidate, &sample->tiling);
+    }
+}
+
+static void add_anchor(fitted_rule *fitted, const sample_row *row)
+{
+    short *anchor = fitted->anchors[fitted->rule.anchor_count++];
+    uint64_t named = 0;
+    memcpy(anchor, row->position, sizeof row->position);
+    for (short *name = anchor + KT_AXES; name < anchor + KT_ANCHOR_SIZE; name++) {
+        double least = INFINITY;
+        *name = KT_NO_CONFIG;
+        for (size_t c = 0; c < fitted->cover.count; c++) {
+            if (row->samples[c].us < least && !(named >> c & 1)) {
+                least = row->samples[c].us;
+                *name = (short)c;
+            }
         }
-        row->problem.compute_units = fmax(row->problem.compute_units, 1);
-    }
-}
-
-static double fit_terms(const fitting *fitting, size_t config, double resident, double *out_factors)
-{
-    regression regression = {.count = KT_TERMS};
-    for (size_t s = 0; s < fitting->timings->shape_count; s++) {
-        const row *row = &fitting->rows[s];
-        const sample *sample = &row->samples[config];
-        double terms[KT_TERMS], share = fitting->timings->shapes[s].best_us / sample->us;
-        if (fitting->held_out[s] || !isfinite(sample->us))
-            continue;
-        kt_terms(&row->problem, sample->tiles, sample->filled, resident, terms);
-        regression_add(&regression, terms, sample->us, share * share / (sample->us * sample->us));
-    }
-    return regression_solve(&regression, 0, true, out_factors);
-}
-
-static void fit_cost(const fitting *fitting, size_t config)
-{
-    static const float residents[] = {1, 2, 3, 4, 6, 8, 16};
-    float *cost = fitting->rule->costs[config];
-    double least = INFINITY, factors[KT_TERMS];
-    for (size_t r = 0; r < COUNT_OF(residents); r++) {
-        double error = fit_terms(fitting, config, residents[r], factors);
-        if (error >= least)
-            continue;
-        least = error;
-        cost[KT_TERMS] = residents[r];
-        for (size_t i = 0; i < KT_TERMS; i++)
-            cost[i] = (float)factors[i];
+        named |= isfinite(least) ? UINT64_C(1) << *name : 0;
     }
 }
 
 static void learn(const fitting *fitting, size_t most_configs)
 {
-    fitted_rule *rule = fitting->rule;
-    rule->cover.count = 0;
-    cover_extend(fitting->timings, fitting->held_out, most_configs, &rule->cover);
-    take_samples(fitting);
-    for (size_t c = 0; c < rule->cover.count; c++)
-        fit_cost(fitting, c);
+    fitted_rule *fitted = fitting->fitted;
+    size_t count = fitting->timings->shape_count, stride = divide_up(count, KT_MOST_ANCHORS);
+    fitted->cover.count = 0;
+    cover_extend(fitting->timings, fitting->held_out, min_u64(most_configs, KT_MOST_RANKED),
+                 &fitted->cover);
+    fitted->rule.config_count = (int)fitted->cover.count;
+    fitted->rule.anchor_count = 0;
+    for (size_t s = 0; s < count; s++) {
+        take_samples(fitting, s);
+        /* With few configs, every anchor would name them all. */
+        if (!fitting->held_out[s] && s % stride == 0 && fitted->cover.count > KT_NAMED)
+            add_anchor(fitted, &fitting->rows[s]);
+    }
+    for (size_t c = 0; c < fitted->cover.count; c++)
+        fit_cost(fitting, c, fitted->costs[c]);
 }
 
-static int recall_tiles(void *state, int config, double *tiles, double *filled)
+static int recall_tiles(void *row, int config, kt_tiling *tiling)
 {
-    const sample *sample = &((const row *)state)->samples[config];
-    *tiles = sample->tiles;
-    *filled = sample->filled;
+    const sample *sample = &((const sample_row *)row)->samples[config];
+    *tiling = sample->tiling;
     return sample->legal;
 }
 
-/* A choice that was not timed at this shape counts as the slowest that was. */
+/* A choice that was not timed at this shape counts as the slowest of the cover that was, or
+ * failing that of any config. */
 static double share_at(const fitting *fitting, size_t s)
 {
     const timed_shape *shape = &fitting->timings->shapes[s];
-    row *row = &fitting->rows[s];
-    kt_rule rule = {(int)fitting->rule->cover.count, .costs = fitting->rule->costs[0]};
-    double expected[MAX_COVER], least = INFINITY, us = INFINITY, slowest = 0;
-    kt_estimate(&rule, &row->problem, recall_tiles, row, expected);
-    for (int c = 0; c < rule.config_count; c++) {
-        if (expected[c] > 0 && expected[c] < least) {
-            least = expected[c];
-            us = row->samples[c].us;
-        }
-    }
-    for (size_t i = 0; i < shape->count; i++)
+    sample_row *row = &fitting->rows[s];
+    kt_estimate ranked[KT_MOST_RANKED];
+    double us = INFINITY, slowest = 0;
+    for (int others = 1; others >= 0; others--)
+        if (kt_rank(&fitting->fitted->rule, &row->problem, others, recall_tiles, row, ranked) > 0 &&
+            ranked->us > 0)
+            us = row->samples[ranked->config].us;
+    for (size_t c = 0; c < fitting->fitted->cover.count; c++)
+        slowest = isfinite(row->samples[c].us) ? fmax(slowest, row->samples[c].us) : slowest;
+    for (size_t i = 0, any = slowest > 0; !any && i < shape->count; i++)
         slowest = fmax(slowest, shape->times[i].us);
     return shape->best_us / fmin(us, slowest);
 }
@@ -142,8 +128,11 @@ void rule_fit(const timings *timings, size_t most_configs, fitted_rule *out_rule
               rule_score *out_score)
 {
     size_t count = timings->shape_count;
-    fitting fitting = {timings, must(calloc(count, sizeof(bool))), must(calloc(count, sizeof(row))),
-                       out_rule};
+    fitting fitting = {timings, must(calloc(count, sizeof(bool))),
+                       must(calloc(count, sizeof(sample_row))), out_rule};
+    out_rule->rule = (kt_rule){.costs = (const float *)out_rule->costs,
+                               .anchors = (const short *)out_rule->anchors};
+    choose_axes(timings, &out_rule->rule);
     *out_score = count > 1 ? score_held_out(&fitting, most_configs) : (rule_score){0};
     memset(fitting.held_out, 0, count * sizeof(bool));
     learn(&fitting, most_configs);

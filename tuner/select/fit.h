@@ -6,7 +6,9 @@
 
 typedef struct fitted_rule {
     cover cover;
-    float costs[MAX_COVER][KT_COST_SIZE];
+    kt_rule rule; /* of the cover's configs; it points to the two arrays */
+    float costs[KT_MOST_RANKED][KT_COST_SIZE];
+    short anchors[KT_MOST_ANCHORS][KT_ANCHOR_SIZE];
 } fitted_rule;
 
 /* Shares of the best speed that was measured at a shape: a weighted geometric mean, and the least.

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { SWEEPS = 400 };
+enum { SWEEPS = 1000 };
 
 void regression_add(regression *regression, const double *terms, double value, double weight)
 {

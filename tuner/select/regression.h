@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { MAX_UNKNOWNS = 64 };
+enum { MAX_UNKNOWNS = 16 };
 
 typedef struct regression {
     size_t count; /* of unknowns */

@@ -33,3 +33,6 @@ defines:
 
 constraints:
   - max(m, n, k) < 2 ** 31
+
+tiles: [n / BLOCK_N, m / BLOCK_M, batch]
+slices: SLICES

@@ -27,8 +27,6 @@ constraints:
   - TILES <= 2 * device.compute_units or min(m, n) <= 64
   - FILL == 1 or HAS_ROOM_TO_CUT
 
-tiles: [n / BLOCK_N, m / BLOCK_M, batch * SLICES]
-
 launches:
   - source: wgmma_sliced.cu
     workgroup: [THREADS]
