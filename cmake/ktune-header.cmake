@@ -1,9 +1,10 @@
 # ktune_generate_header(TARGET (TABLE FILE | DATABASE FILE)
 #                       [PREFIX NAME] [KERNELS NAME...] [MAX_CONFIGS N])
 #
-# Lets the target include "PREFIX_selection.h". The prefix is the file's name unless it is given. The
-# header is made when the target is built, with no device, and again when the file, a manifest or a
-# kernel's source has changed.
+# Lets the target include "ktune/PREFIX_selection.h"; the folder keeps it apart from the copy that
+# `ktune run` leaves beside the table. The prefix is the file's name unless it is given. The header is
+# made when the target is built, with no device, and again when the file, a manifest or a kernel's
+# source has changed.
 function(ktune_generate_header target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "TABLE;DATABASE;PREFIX;MAX_CONFIGS" "KERNELS")
   if(arg_UNPARSED_ARGUMENTS OR (arg_TABLE AND arg_DATABASE) OR NOT (arg_TABLE OR arg_DATABASE))
@@ -28,7 +29,7 @@ function(ktune_generate_header target)
   endif()
 
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}-ktune")
-  set(header "${folder}/${arg_PREFIX}_selection.h")
+  set(header "${folder}/ktune/${arg_PREFIX}_selection.h")
   add_custom_command(
     OUTPUT "${header}"
     COMMAND ktune::program export ${options} --format header --prefix ${arg_PREFIX}

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "app_selection.h"
+#include "ktune/app_selection.h"
 
 enum { HEIGHT = 300, WIDTH = 1000 };
 

@@ -173,3 +173,8 @@ def shared():
     if not folder.exists():
         pytest.skip("the shared folder is absent")
     return folder
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("plain_build") and b"__asan_init" in (BUILD / "ktune").read_bytes():
+        pytest.skip("this runs in the build without sanitizers")

@@ -12,8 +12,8 @@ import pytest
 from conftest import ARGS, REFERENCE, RIGHT, ROOT
 
 
-def query(ktune, sql):
-    with contextlib.closing(sqlite3.connect(ktune.folder / "results/ktune.db", timeout=60)) as db:
+def query(ktune, sql, name="results/ktune.db"):
+    with contextlib.closing(sqlite3.connect(ktune.folder / name, timeout=60)) as db:
         return db.execute(sql).fetchall()
 
 
@@ -160,10 +160,17 @@ def test_the_first_version_of_each_format_still_opens_even_read_only(ktune):
     database = shutil.copy(ROOT / "tests/samples/version1.db", ktune.folder)
     (ktune.folder / "version1.db").chmod(0o444)
     table = ROOT / "tests/samples/version1.table"
-    assert len(ktune.rows("show", "--db", database)) == table.read_text().count(" use ") == 3
-    assert len(ktune.rows("show", "--all", "--db", database)) == 6
+    assert len(ktune.rows("show", "--db", database)) == table.read_text().count(" use ") == 8
+    assert len(ktune.rows("show", "--all", "--db", database)) == 51
+    assert (
+        ktune("export", "--table", table, "--format", "table", "-o", "-").stdout
+        == table.read_text()
+    )
+    ktune.script(gpu="Sample GPU", workgroup=256, shared=16384, units=4)
     for source in (["--db", database], ["--table", table]):
-        assert ktune("export", *source, "--format", "table", "-o", "-").stdout == table.read_text()
+        for n, tier in [(64, "exact"), (65, "rule")]:
+            told = ktune("explain", *source, "--kernel", "sample", "--shape", f"n={n}").stdout
+            assert f"config: main TILE=64 NOTE=a%20b\n  tier: {tier}" in told
 
 
 def test_a_failed_export_keeps_the_old_file(ktune):

@@ -5,16 +5,62 @@ import subprocess
 
 import pytest
 from conftest import BUILD, ROOT
+from test_database import query
 
 EXAMPLES = ROOT / "examples/kernels"
 
 
-def test_check_passes(ktune, backend):
-    results = re.findall(
-        r"(\d+) right, 0 failed", ktune("check", "--device", "cpu0", "--backend", backend).stdout
-    )
-    assert len(results) >= (1 if backend == "cpu" else 4)
-    assert min(map(int, results)) >= 20
+def check(ktune, backend, args):
+    output = ktune("check", "--device", "cpu0", "--backend", backend, *args.split()).stdout
+    return {
+        name: int(count) for name, count in re.findall(r"\) (.*): (\d+) right, 0 failed", output)
+    }
+
+
+def test_check_passes_on_the_processor(ktune):
+    counts = check(ktune, "cpu", "--evals 2")
+    for name in ("gemm/portable", "gemm/portable_streamed", "gemv/portable"):
+        assert min(counts[f"{name} in {dtype}"] for dtype in ("f32", "f64", "f16", "bf16")) >= 20
+
+
+RAGGED = "--shape m=129,n=67,k=531,trans_a=1,accumulate=1 --shape m=12,n=136,k=4100,bias=1,relu=1"
+
+
+# A software device takes a second to compile a kernel, so each gets a part of the whole check.
+@pytest.mark.plain_build
+@pytest.mark.parametrize(
+    "backend, args",
+    [
+        ("vulkan", "--kernel gemm --dtype f32"),
+        ("vulkan", "--kernel gemv --dtype f16"),
+        ("vulkan", f"--kernel gemm --dtype f64,bf16 {RAGGED}"),
+        ("opencl", f"--kernel gemm --dtype f32,f16 {RAGGED}"),
+        ("opencl", "--kernel gemv --dtype f64 --shape m=3,n=17001 --shape m=3001,n=24,trans=1"),
+    ],
+)
+def test_check_passes(ktune, need, backend, args):
+    need(backend)
+    counts = check(ktune, backend, f"--evals 1 {args}")
+    assert sum(count > 0 for count in counts.values()) >= 3
+
+
+def test_a_vendors_library_is_a_candidate_only_when_a_profile_asks(ktune):
+    entry = "{kernel: gemm, backend: cpu, shapes: [{m: 64, n: 64, k: 64}], libraries: %s}"
+    for asked in ("false", "true"):
+        ktune.write("p.yaml", f"tune: [{entry % asked}]")
+        ktune.tune("--evals", 12, "--db", f"{asked}.db", file="p.yaml")
+        trials = ktune.rows("show", "--all", "--db", f"{asked}.db")
+        statuses = [row["status"] for row in trials if row["variant"] == "openblas"]
+        assert statuses == ["ok"] * (asked == "true")
+
+    # Whichever won, make the library the winner.
+    (variant_hash,) = query(ktune, "SELECT hash FROM variants WHERE name = 'openblas'", "true.db")[
+        0
+    ]
+    table = (ktune.folder / "true.table").read_text()
+    ktune.write("lib.table", re.sub(r"(config \w+) .*", rf"\1 openblas {variant_hash}", table))
+    output = subprocess.check_output([BUILD / "gemm-example", ktune.folder / "lib.table", "cpu0"])
+    assert b"config of openblas: \n0 of 65536 elements are wrong" in output
 
 
 def test_gemm_is_tuned_dispatched_checked_and_benchmarked(ktune, backend):
@@ -27,7 +73,8 @@ def test_gemm_is_tuned_dispatched_checked_and_benchmarked(ktune, backend):
     assert (
         f"({backend}) runs the tuned config of {winner['variant']}: {winner['config']}\n" in output
     )
-    assert "2 right, 0 failed" in ktune("check", *where, "--table", table).stdout
+    checked = ktune("check", *where, "--dtype", "f32", "--table", table).stdout
+    assert re.search(rf"{winner['variant']} in f32: [1-9]\d* right, 0 failed", checked)
     peers = ["untuned", "openblas"] if backend == "cpu" else ["untuned"]
     rows = ktune.rows("bench", *where, "--against", ",".join(peers), "--cache", "warm")
     assert [(r["peer"], r["tier"], r["config"]) for r in rows] == [

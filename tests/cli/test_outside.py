@@ -47,7 +47,8 @@ def test_the_tutorial_runs_as_written_and_its_header_follows_edits(examples, env
     folder, page = examples / "tutorial", (ROOT / "docs/tutorial.md").read_text()
     assert (folder / "row_sums.yaml").read_text() in page
     output = "".join(
-        shell("set -e\n" + block, folder, env) for block in re.findall(r"```sh\n(.*?)```", page, re.S)
+        shell("set -e\n" + block, folder, env)
+        for block in re.findall(r"```sh\n(.*?)```", page, re.S)
     )
     options = re.search(r"(.*) \(tier: rule\): the last row's sum is 500500", output)[1]
     assert f"config: main {options.replace('-D', '')}\n" in output

@@ -217,8 +217,11 @@ def test_backends_are_ranked_by_the_weighted_workload(ktune):
     for fast_at_heavy, best in [(1, "scripted"), (0, "cpu")]:
         shutil.rmtree(ktune.folder / "results", ignore_errors=True)
         shapes = [{"n": 10, "weight": 1e9 if fast_at_heavy else 1e-9}, {"n": 11}]
-        ktune.kernel("(void)US;" + "y[i] = a * x[i] + 2.0f * y[i];", shapes=shapes,
-                     defines={"US": "0.0001 if n == 10 else 1000"})
+        ktune.kernel(
+            "(void)US;" + "y[i] = a * x[i] + 2.0f * y[i];",
+            shapes=shapes,
+            defines={"US": "0.0001 if n == 10 else 1000"},
+        )
         ktune.tune()
         assert re.search(r"backend (\w+)", ktune.table())[1] == best
         assert f", {best})" in ktune("explain", "--kernel", "k", "--shape", "n=12").stdout
@@ -244,9 +247,10 @@ def test_an_edited_source_is_reported_and_its_configs_are_not_selected(ktune):
     assert "warning: k/main has changed since it was tuned on Hopper" in messages
     build_header_user(ktune)
     assert by_header(ktune, 1000) == [("default", "WG=512 TILE=1024")]
-    assert "3 of this device's entries are stale" in ktune(
-        "explain", "--kernel", "k", "--shape", "n=1000"
-    ).stdout
+    assert (
+        "3 of this device's entries are stale"
+        in ktune("explain", "--kernel", "k", "--shape", "n=1000").stdout
+    )
 
 
 def test_two_headers_and_the_library_share_a_program_and_exports_repeat(ktune):
@@ -258,9 +262,7 @@ def test_two_headers_and_the_library_share_a_program_and_exports_repeat(ktune):
     includes = "".join(f'#include "{name}"\n' for name in ("one.h", "two.h", "ktune/ktune.h"))
     ktune.write("main.c", includes + PROGRAM)
     for compiler in (["cc", "-std=c99"], ["c++", "-std=c++17", "-x", "c++"]):
-        subprocess.check_call(
-            [*compiler, *STRICT, f"-I{ROOT}/include", "main.c"], cwd=ktune.folder
-        )
+        subprocess.check_call([*compiler, *STRICT, f"-I{ROOT}/include", "main.c"], cwd=ktune.folder)
         assert by_header(ktune, 1000) == [("exact", "WG=512 TILE=64")]
 
 

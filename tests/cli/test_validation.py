@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from conftest import RIGHT
 
+pytestmark = pytest.mark.plain_build
+
 OCLGRIND = "lib*/oclgrind/liboclgrind-rt-icd.so"
 LAYER = "share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json"
 LAYER_GREETING = "Khronos Validation Layer Active"
@@ -31,8 +33,6 @@ def installed(pattern):
 @pytest.fixture
 def log(ktune):
     """The file `log`. It is a pipe, because each worker would empty a plain file on opening it."""
-    if b"__asan_init" in ktune.program.read_bytes():
-        pytest.skip("a sanitized build has the same kernels")
     os.mkfifo(ktune.folder / "log")
     with open(os.open(ktune.folder / "log", os.O_RDWR | os.O_NONBLOCK), "rb") as pipe:
         fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 2**20)

@@ -38,7 +38,7 @@ static ktune_status describe(void *state, candidate *candidate)
 /* As far as a library goes before it compiles. */
 void read_as_table(void *text)
 {
-    target target = {.backend = "scripted",
+    target target = {.backend = "opencl",
                      .model = "Sample GPU",
                      .limits = {4, 32, 256, 256, 256, 64, 65535, 65535, 65535, 0, 16384, GIB, GIB}};
     table table;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 enum { SWEEPS = 1000 };
+#define NEGLIGIBLE 1e-10 /* a term's share of the squares */
 
 void regression_add(regression *regression, const double *terms, double value, double weight)
 {
@@ -37,6 +38,10 @@ double regression_solve(const regression *regression, double ridge, bool nonnega
             out_unknowns[i] = nonnegative ? fmax(best, 0) : best;
         }
     }
+    for (size_t i = 0; i < regression->count; i++)
+        if (out_unknowns[i] * out_unknowns[i] * regression->products[i][i] <
+            NEGLIGIBLE * regression->squares)
+            out_unknowns[i] = 0;
     for (size_t i = 0; i < regression->count; i++)
         error -=
             out_unknowns[i] * (regression->moments[i] + remainder_of(regression, out_unknowns, i) -
