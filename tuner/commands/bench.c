@@ -94,7 +94,9 @@ static ktune_status report(bench *bench, problem *problem, const char *peer,
                            const duel_result *result)
 {
     const char *method = result->by_device_timer ? "device timer" : "host clock";
-    double floor_us = peaks_floor_us(&bench->peaks, problem->flops, problem->bytes);
+    /* Only f32's peak rate is measured, and matrix units pass it in other types. */
+    double floor_us = peaks_floor_us(
+        &bench->peaks, problem->kernel->dtype == KTUNE_F32 ? problem->flops : 0, problem->bytes);
     const char *before[] = {problem->kernel->name, dtypes[problem->kernel->dtype].name,
                             problem->target->backend, problem->text, peer};
     double numbers[] = {result->time_us, result->peer_time_us, result->speedup, floor_us,
