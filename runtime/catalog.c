@@ -192,13 +192,11 @@ static ktune_status resolve_entries(const resolving *job)
     qsort_r(entries, kept, (count + 2) * sizeof *entries, by_sizes, &count);
     job->section->entries = entries;
     job->section->entry_count = (int)kept;
-    job->catalog->entry_count += kept;
-    job->catalog->stale_count -= min_u64(kept, job->catalog->stale_count);
     return KTUNE_OK;
 }
 
 static ktune_status resolve_section(catalog *catalog, catalog_kernel *owner,
-                                    const table_section *text, int kinship)
+                                    const table_section *text, int kinship, bool is_closest)
 {
     resolving job = {catalog, owner, text, &owner->sections[owner->section_count]};
     kt_identity *identity = &job.section->tuned_on;
@@ -210,15 +208,37 @@ static ktune_status resolve_section(catalog *catalog, catalog_kernel *owner,
     TRY(copy_text(catalog, &identity->backend));
     job.section->compute_units = (double)number_in(text, TABLE_COMPUTE_UNITS);
     TAKE(catalog, job.indices, text->config_count);
-    TRY(resolve_configs(&job, kinship == 0 || !identity->model));
+    TRY(resolve_configs(&job, is_closest || !identity->model));
     TRY(resolve_anchors(&job));
-    return kinship == 0 ? resolve_entries(&job) : KTUNE_OK;
+    /* Another model's entries select nothing, but show ktune_prepare what shapes to expect. */
+    TRY(is_closest ? resolve_entries(&job) : KTUNE_OK);
+    size_t usable = kinship == 0 ? (size_t)job.section->entry_count : 0;
+    catalog->entry_count += usable;
+    catalog->stale_count -= min_u64(usable, catalog->stale_count);
+    return KTUNE_OK;
+}
+
+bool entrant_is_default(const kernel *kernel, const entrant *entrant)
+{
+    return entrant_equal(
+        entrant,
+        &(struct entrant){entrant->variant, variant_default(&kernel->variants[entrant->variant])});
 }
 
 bool section_is_for(const table_section *section, const kernel *kernel)
 {
     return !strcmp(section->headings[TABLE_KERNEL], kernel->name) &&
            !strcmp(section->headings[TABLE_DTYPE], dtypes[kernel->dtype].name);
+}
+
+static void note_wrong_defaults(catalog_kernel *owner, const table_section *section)
+{
+    for (size_t i = 0; i < section->wrong_count; i++) {
+        entrant wrong;
+        if (resolve_config(owner->kernel, &section->wrong[i], &wrong) &&
+            entrant_is_default(owner->kernel, &wrong))
+            owner->wrong_defaults |= (uint64_t)1 << wrong.variant;
+    }
 }
 
 static ktune_status add_kernel(catalog *catalog, const table *table, const kernel *kernel)
@@ -231,10 +251,16 @@ static ktune_status add_kernel(catalog *catalog, const table *table, const kerne
             (uint64_t)(!catalog->target ||
                        variant_check_target(&kernel->variants[i], catalog->target) == KTUNE_OK)
             << i;
+    int closest = KT_UNRELATED;
     for (size_t i = 0; i < table->section_count; i++) {
-        sections += section_is_for(&table->sections[i], kernel);
-        configs +=
-            section_is_for(&table->sections[i], kernel) ? table->sections[i].config_count : 0;
+        const table_section *section = &table->sections[i];
+        if (!section_is_for(section, kernel))
+            continue;
+        int kinship = kinship_of(section, catalog->target);
+        closest = kinship < closest ? kinship : closest;
+        sections++;
+        configs += section->config_count;
+        note_wrong_defaults(owner, section);
     }
     TAKE(catalog, owner->sections, sections);
     TAKE(catalog, owner->kinships, sections);
@@ -244,7 +270,7 @@ static ktune_status add_kernel(catalog *catalog, const table *table, const kerne
         int kinship =
             section_is_for(section, kernel) ? kinship_of(section, catalog->target) : KT_UNRELATED;
         if (kinship != KT_UNRELATED)
-            TRY(resolve_section(catalog, owner, section, kinship));
+            TRY(resolve_section(catalog, owner, section, kinship, kinship == closest));
     }
     return KTUNE_OK;
 }
@@ -270,7 +296,7 @@ ktune_status catalog_build(const table *table, const target *target, const kerne
 {
     catalog *catalog = out_catalog;
     size_t count = 0;
-    *catalog = (struct catalog){.target = target};
+    *catalog = (struct catalog){.target = target, .users_count = table->definition_count};
     while (kernels[count])
         count++;
     TAKE(catalog, catalog->kernels, table->definition_count + count);
@@ -295,10 +321,11 @@ void catalog_free(catalog *catalog)
     *catalog = (struct catalog){0};
 }
 
-const catalog_kernel *catalog_find(const catalog *catalog, const char *name, ktune_dtype dtype)
+const catalog_kernel *catalog_find(const catalog *catalog, const char *name, ktune_dtype dtype,
+                                   bool with_users)
 {
     const catalog_kernel *found = NULL;
-    for (size_t i = 0; i < catalog->kernel_count; i++) {
+    for (size_t i = with_users ? 0 : catalog->users_count; i < catalog->kernel_count; i++) {
         const catalog_kernel *next = &catalog->kernels[i];
         if ((!dtype || next->kernel->dtype == dtype) && !strcmp(next->kernel->name, name) &&
             (!found || (!found->usable && next->usable)))

@@ -8,7 +8,8 @@
 
 typedef struct catalog_kernel {
     const kernel *kernel;
-    uint64_t usable; /* a bit for each variant that the target compiles */
+    uint64_t usable;         /* a bit for each variant that the target compiles */
+    uint64_t wrong_defaults; /* and for each whose default config was found wrong */
     kt_section *sections;
     int *kinships, section_count;
     entrant *configs;
@@ -19,7 +20,7 @@ typedef struct catalog {
     arena arena;
     const target *target;
     catalog_kernel *kernels; /* the table's definitions, and then those that it was given */
-    size_t kernel_count;
+    size_t kernel_count, users_count;
     /* Of the target's own sections. */
     size_t entry_count, stale_count;
     bool driver_changed;
@@ -33,11 +34,13 @@ void catalog_free(catalog *catalog);
 
 /* With dtype 0, the first of that name. Prefers one that the target can run. NULL if there is none.
  */
-const catalog_kernel *catalog_find(const catalog *catalog, const char *name, ktune_dtype dtype);
+const catalog_kernel *catalog_find(const catalog *catalog, const char *name, ktune_dtype dtype,
+                                   bool with_users);
 
 /* Of a device's targets, the one whose backend the table ranks first for its closest kin. */
 const target *best_target(const table *table, const target *targets, size_t count);
 
+bool entrant_is_default(const kernel *kernel, const entrant *entrant);
 bool section_is_for(const table_section *section, const kernel *kernel);
 /* False if the config is stale. */
 bool resolve_config(const kernel *kernel, const table_config *text, entrant *out_entrant);

@@ -16,6 +16,7 @@ struct ktune_device {
 typedef struct request {
     const char *kernel; /* its name, which is compared by address */
     ktune_dtype dtype;
+    bool by_name;      /* else it is built in, whatever the table defines */
     bool look_up_only; /* nothing is compiled */
     size_t size_count; /* at most the kernel's; the rest are 0 */
     /* In the kernel's order. Of a size with a default, 0 means that, and KTUNE_BROADCAST means 0.
@@ -33,7 +34,7 @@ static inline void request_init(request *request, const char *kernel, ktune_dtyp
 {
     request->kernel = kernel;
     request->dtype = dtype;
-    request->look_up_only = false;
+    request->by_name = request->look_up_only = false;
     request->size_count = count;
     request->adjust = NULL;
     memcpy(request->sizes, sizes, count * sizeof *sizes);

@@ -7,23 +7,30 @@
 #include "kernels/pairs.h"
 #include "runtime/objects.h"
 
-ktune_status device_find_kernel(const ktune_device *device, const char *name, ktune_dtype dtype,
-                                const catalog_kernel **out_kernel)
+static ktune_status find_kernel(const ktune_device *device, const char *name, ktune_dtype dtype,
+                                bool with_users, const catalog_kernel **out_kernel)
 {
     if ((unsigned)dtype >= DTYPE_END)
         return fail(KTUNE_INVALID, "%s: %d is not a ktune_dtype", name, (int)dtype);
-    *out_kernel = catalog_find(&device->catalog, name, dtype);
+    *out_kernel = catalog_find(&device->catalog, name, dtype, with_users);
     if (*out_kernel && (*out_kernel)->usable)
         return KTUNE_OK;
-    if (!catalog_find(&device->catalog, name, 0))
+    if (!catalog_find(&device->catalog, name, 0, with_users))
         return fail(KTUNE_UNSUPPORTED, "there is no kernel '%s', built in or in the table", name);
     return fail(KTUNE_UNSUPPORTED, "the %s backend has no %s%s%s", device->context->target.backend,
                 name, dtype ? " in " : "", dtype ? dtypes[dtype].name : "");
 }
 
+ktune_status device_find_kernel(const ktune_device *device, const char *name, ktune_dtype dtype,
+                                const catalog_kernel **out_kernel)
+{
+    return find_kernel(device, name, dtype, true, out_kernel);
+}
+
 void request_set_shape(request *request, const kernel *kernel, const shape *shape)
 {
     request->kernel = kernel->name;
+    request->by_name = true;
     request->dtype = kernel->dtype;
     request->size_count = kernel->size_count;
     for (size_t i = 0; i < kernel->size_count; i++) {
@@ -82,7 +89,8 @@ static ktune_status select_and_compile(ktune_plan *plan)
     const request *request = &plan->request;
     if (!request->dtype)
         return fail(KTUNE_INVALID, "%s: 0 is not a ktune_dtype", request->kernel);
-    TRY(device_find_kernel(plan->device, request->kernel, request->dtype, &plan->kernel));
+    TRY(find_kernel(plan->device, request->kernel, request->dtype, request->by_name,
+                    &plan->kernel));
     TRY(request_shape(request, plan->kernel->kernel, &plan->shape));
     question question = question_of(plan);
     TRY(selection_choose(&question, &plan->choice));

@@ -1,6 +1,8 @@
 /* Compiling ahead of time. */
 #include "runtime/objects.h"
 
+enum { USUAL_SIZE = 1024 };
+
 /* Every config of the rule, at each tuned shape where it is legal, may need a binary of its own. */
 static ktune_status prepare_section(ktune_device *device, const catalog_kernel *owner,
                                     const kt_section *section)
@@ -24,13 +26,32 @@ static ktune_status prepare_section(ktune_device *device, const catalog_kernel *
     return KTUNE_OK;
 }
 
+/* With no tuned shape to go by, whatever a usual one gets. It may be none of the kernel's. */
+static ktune_status prepare_usual(ktune_device *device, const kernel *kernel)
+{
+    request request = {0};
+    shape shape;
+    ktune_plan *plan = NULL;
+    for (size_t i = 0; i < kernel->size_count; i++)
+        shape.sizes[i] = kernel->sizes[i].fallback ? NOT_SET : USUAL_SIZE;
+    request_set_shape(&request, kernel, &shape);
+    ktune_status status = request_plan(device, &request, 0, &plan);
+    ktune_plan_destroy(plan);
+    return status == KTUNE_INVALID || status == KTUNE_UNSUPPORTED || status == KTUNE_OVER_LIMIT
+               ? KTUNE_OK
+               : status;
+}
+
 ktune_status ktune_prepare(ktune_device *device, const char *kernel, ktune_dtype dtype)
 {
     REQUIRE(device);
     REQUIRE(kernel);
     const catalog_kernel *owner;
     TRY(device_find_kernel(device, kernel, dtype, &owner));
-    for (int i = 0; i < owner->section_count; i++)
+    int shapes = 0;
+    for (int i = 0; i < owner->section_count; i++) {
         TRY(prepare_section(device, owner, &owner->sections[i]));
-    return KTUNE_OK;
+        shapes += owner->sections[i].entry_count;
+    }
+    return shapes ? KTUNE_OK : prepare_usual(device, owner->kernel);
 }

@@ -122,6 +122,10 @@ static ktune_status offer_defaults(asking *asking)
     for (size_t i = 0; i < kernel->variant_count; i++) {
         if (!(entry->usable >> i & 1) || variant_vendor(&kernel->variants[i]))
             continue;
+        if (entry->wrong_defaults >> i & 1) {
+            SET_TEXT(reason, "no tuned config is legal here, and the default one was found wrong");
+            continue;
+        }
         if (offer(asking,
                   &(choice){{i, variant_default(&kernel->variants[i])}, KTUNE_TIER_DEFAULT}))
             return asking->status;

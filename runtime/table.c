@@ -58,17 +58,16 @@ static ktune_status open_section(reader *reader, const char *word)
     return KTUNE_OK;
 }
 
-static ktune_status read_config(table_section *section, char *rest)
+static ktune_status read_config(table_config **configs, size_t *count, const char *id, char *rest)
 {
-    table_config config = {.id = take_word(&rest)};
-    config.variant = take_word(&rest);
+    table_config config = {.id = id, .variant = take_word(&rest)};
     char *digits = take_word(&rest), *end;
     config.hash = strtoull(digits, &end, 16);
     config.pairs = rest;
     if (end != digits + 16 || *end)
-        return fail(KTUNE_BAD_TABLE, "'config' needs an ID, a variant and its hash");
-    TRY(EXTEND(section->configs, section->config_count));
-    section->configs[section->config_count - 1] = config;
+        return fail(KTUNE_BAD_TABLE, "a config needs a variant and its hash");
+    TRY(EXTEND(*configs, *count));
+    (*configs)[*count - 1] = config;
     return KTUNE_OK;
 }
 
@@ -121,14 +120,24 @@ static ktune_status read_definition(reader *reader, char *rest)
     return KTUNE_OK;
 }
 
+static ktune_status read_contents(table_section *section, const char *word, char *rest)
+{
+    if (!strcmp(word, "use"))
+        return read_entry(section, rest);
+    if (!strcmp(word, "wrong"))
+        return read_config(&section->wrong, &section->wrong_count, NULL, rest);
+    if (strcmp(word, "config") != 0)
+        return read_numbers(section, !strcmp(word, "cost"), rest);
+    const char *id = take_word(&rest);
+    return read_config(&section->configs, &section->config_count, id, rest);
+}
+
 static ktune_status read_line(reader *reader, const char *word, char *rest)
 {
-    bool is_use = !strcmp(word, "use"), is_cost = !strcmp(word, "cost");
-    if (is_use || is_cost || !strcmp(word, "config") || !strcmp(word, "anchor")) {
+    if (!strcmp(word, "use") || !strcmp(word, "anchor") || !strcmp(word, "config") ||
+        !strcmp(word, "cost") || !strcmp(word, "wrong")) {
         TRY(open_section(reader, word));
-        return is_use                    ? read_entry(reader->section, rest)
-               : !strcmp(word, "config") ? read_config(reader->section, rest)
-                                         : read_numbers(reader->section, is_cost, rest);
+        return read_contents(reader->section, word, rest);
     }
     if (!strcmp(word, "definition"))
         return read_definition(reader, rest);
@@ -217,6 +226,7 @@ void table_section_free(table_section *section)
 {
     free(section->anchors);
     free(section->configs);
+    free(section->wrong);
     free(section->entries);
 }
 

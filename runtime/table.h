@@ -39,8 +39,9 @@ typedef struct table_section {
     const char *headings[TABLE_HEADINGS]; /* NULL where absent */
     const char **anchors;                 /* numbers */
     table_config *configs;
+    table_config *wrong; /* defaults that must not be fallen back on; they have no ID */
     table_entry *entries;
-    size_t anchor_count, config_count, entry_count;
+    size_t anchor_count, config_count, wrong_count, entry_count;
 } table_section;
 
 /* A user's kernel. */

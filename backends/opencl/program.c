@@ -182,6 +182,11 @@ static ktune_status set_buffer(const opencl_program *program, cl_uint *index, kt
         cl_buffer_region region = {arg->buffer.offset, max_u64(arg->bytes + arg->guard_bytes, 1)};
         memory =
             opencl.clCreateSubBuffer(memory, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &result);
+        if (result == CL_MISALIGNED_SUB_BUFFER_OFFSET)
+            return fail(KTUNE_INVALID,
+                        "a kernel in OpenCL C needs an offset that is aligned to the device's "
+                        "CL_DEVICE_MEM_BASE_ADDR_ALIGN, and %zu is not",
+                        arg->buffer.offset);
         TRY(opencl_status(result, "clCreateSubBuffer"));
         *out_window = memory;
     }

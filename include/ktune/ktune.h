@@ -129,7 +129,7 @@ KTUNE_API ktune_status ktune_supports(const ktune_device *device, const char *ke
                                       ktune_dtype dtype);
 
 /* Compiles and loads now whatever the table may select for that kernel at shapes that are laid out
- * like the tuned ones. */
+ * like the tuned ones. Where no related device was tuned, takes 1024 for every size. */
 KTUNE_API ktune_status ktune_prepare(ktune_device *device, const char *kernel, ktune_dtype dtype);
 
 /* ---- Queues ---- */

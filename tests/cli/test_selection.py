@@ -314,3 +314,69 @@ def test_a_table_as_editors_save_it_selects_the_same(ktune):
     ktune.write("saved.table", b"\xef\xbb\xbf" + ktune.table().replace("\n", "\r\n").encode())
     for n in ("n=1000", "n=5555"):
         assert by_library(ktune, n, table="saved.table") == by_library(ktune, n)
+
+
+def test_a_wrong_default_is_never_fallen_back_on(ktune):
+    ktune.script(**HOPPER)
+    guard = ["TILE == 4096 or n % TILE == 0"]
+    params = {"WG": [64], "TILE": [4096, 64]}
+    write_kernel(ktune, params=params, shapes=[{"n": 128}], constraints=guard)
+    ktune.write("k.cl", "void k(float us, float *y) { y[0] = TILE == 64; }")
+    ktune.tune()
+    refusal = ktune("explain", "--kernel", "k", "--shape", "n=33", status=1).stderr
+    assert "the default one was found wrong" in refusal
+    build_header_user(ktune)
+    output = subprocess.run(["./a.out", "33"], cwd=ktune.folder, env=ktune.env, capture_output=True)
+    assert b"TILE" not in output.stdout
+
+
+def test_a_config_that_was_wrong_on_one_device_is_in_no_other_s_rule(ktune):
+    keys = {"defines": {"UNITS": "device.compute_units"}, "shapes": [{"n": [128, 256]}]}
+    write_kernel(ktune, params={"WG": [64], "TILE": [4096, 64]}, **keys)
+    ktune.write("k.cl", "void k(float us, float *y) { y[0] = TILE != 64 || UNITS == 132; }")
+    for device in (HOPPER, {**HOPPER, "gpu": "Sibling", "units": 60}):
+        ktune.script(**device)
+        ktune.tune()
+    ktune.script(**HOPPER)
+    assert by_library(ktune, "n=128") == ("exact", "WG=64 TILE=64")
+    assert by_library(ktune, "n=129") == ("rule", "WG=64 TILE=4096")
+
+
+def test_an_odd_shape_gets_a_slow_config_rather_than_none(ktune):
+    params = {"WG": [64], "TILE": [64, 1]}
+    shapes = [{"n": [64000, 128000]}]
+    tune_hopper(ktune, params=params, shapes=shapes, constraints=["n % TILE == 0"])
+    ktune("export", "--format", "table", "--max-configs", 1, "-o", "one.table")
+    assert by_library(ktune, "n=33", table="one.table") == ("anywhere", "WG=64 TILE=1")
+
+
+def test_a_table_with_more_than_the_database_is_kept(ktune):
+    tune_hopper(ktune)
+    assert "warning" not in ktune.tune().stderr
+    (ktune.folder / "results/ktune.db").unlink()
+    ktune.script(**SMALL)
+    assert "k in f32 on Hopper" in ktune.tune().stderr
+    ktune.script(**HOPPER)
+    assert by_library(ktune, "n=1000", table="results/ktune.table.old1")[0] == "exact"
+
+
+def test_a_header_s_macro_is_real_just_where_the_tuner_s_is(ktune):
+    defines = {"A": "n / 2 if n > 100 else n", "B": "min(n, 2.5)", "C": "2 * (n % 2 or 0.5)"}
+    ktune.script(**HOPPER)
+    write_kernel(ktune, params={"WG": [64], "TILE": [64]}, defines=defines, shapes=[{"n": 1}])
+    ktune.write("k.cl", "void k(float us, float *y) { y[0] = A + B + C > 0; }")
+    ktune.tune()
+    build_header_user(ktune)
+    assert [config.split(" ", 2)[2] for _, config in by_header(ktune, 1, 1024)] == [
+        "A=1 B=1 C=2",
+        "A=512.0 B=2.5 C=1.0",
+    ]
+
+
+def test_export_refuses_a_misspelt_kernel_and_spares_its_inputs(ktune):
+    tune_hopper(ktune)
+    export = ["export", "--table", "results/ktune.table", "--format", "table"]
+    assert "'typo'" in ktune(*export, "--kernel", "k,typo", "-o", "-", status=2).stderr
+    assert "overwrite" in ktune(*export, "-o", "k.yaml", status=2).stderr
+    write_kernel(ktune, params={"WG": [32], "TILE": [8]})
+    assert "has changed since it was tuned" in ktune(*export, "-o", "-").stderr

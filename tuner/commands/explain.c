@@ -3,25 +3,39 @@
 #include "kernels/pairs.h"
 #include "runtime/selection.h"
 #include "tuner/commands/options.h"
+#include "tuner/export/tabulate.h"
 #include "tuner/worker/discover.h"
 
-static ktune_status find_target(const options *options, const table *table,
-                                const target **out_target)
+static const catalog_kernel *find_kernel(const options *options, const catalog *catalog)
+{
+    ktune_dtype dtype = options->dtypes ? dtype_named(options->dtypes) : 0;
+    return options->dtypes && !dtype ? NULL : catalog_find(catalog, options->kernels, dtype, true);
+}
+
+/* For the backend that is named; else the table's best, or failing that any that has the kernel. */
+static ktune_status build_catalog(const options *options, const table *table, catalog *catalog)
 {
     const machine *machine;
     const device *device;
     TRY(discover(&machine));
     TRY(machine_find(machine, options->device, &device));
-    *out_target = best_target(table, device->targets, device->target_count);
-    return options->backends ? device_find_target(machine, device, options->backends, out_target)
-                             : KTUNE_OK;
+    const target *target = best_target(table, device->targets, device->target_count);
+    if (options->backends)
+        TRY(device_find_target(machine, device, options->backends, &target));
+    for (size_t next = 0;; target = &device->targets[next++]) {
+        if (catalog_build(table, target, built_in_kernels, catalog) != KTUNE_OK)
+            return KTUNE_INVALID;
+        const catalog_kernel *found = find_kernel(options, catalog);
+        if (!found || found->usable || options->backends || next == device->target_count)
+            return KTUNE_OK;
+        catalog_free(catalog);
+    }
 }
 
 static ktune_status explain_shapes(const options *options, const catalog *catalog)
 {
-    ktune_dtype dtype = options->dtypes ? dtype_named(options->dtypes) : 0;
-    const catalog_kernel *found = catalog_find(catalog, options->kernels, dtype);
-    if (!found || (options->dtypes && !dtype))
+    const catalog_kernel *found = find_kernel(options, catalog);
+    if (!found)
         return fail(KTUNE_INVALID, "there is no kernel '%s'%s%s, built in or in the table",
                     options->kernels, options->dtypes ? " in " : "",
                     options->dtypes ? options->dtypes : "");
@@ -47,13 +61,15 @@ static ktune_status explain_shapes(const options *options, const catalog *catalo
 
 static ktune_status explain(const options *options, table *table, catalog *catalog)
 {
-    const target *target;
     if (!options->kernels)
         return fail(KTUNE_INVALID, "explain needs --kernel NAME and --shape PAIRS");
-    TRY(options_table(options, NULL, table));
-    TRY(find_target(options, table, &target));
-    if (catalog_build(table, target, built_in_kernels, catalog) != KTUNE_OK)
+    /* The library takes a table as it is, whatever has become of the manifests. */
+    if (options->table && table_read(options->table, table) != KTUNE_OK)
         return KTUNE_INVALID;
+    table_narrow(table, NULL, options->max_configs);
+    if (!options->table)
+        TRY(options_table(options, NULL, table));
+    TRY(build_catalog(options, table, catalog));
     return explain_shapes(options, catalog);
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "backends/support/file.h"
 #include "tuner/commands/options.h"
@@ -11,6 +12,7 @@
 #include "tuner/export/text.h"
 #include "tuner/foreign/t4.h"
 #include "tuner/manifest/input.h"
+#include "tuner/support/words.h"
 
 ktune_status options_table(const options *options, const char *kernels, table *out_table)
 {
@@ -30,9 +32,7 @@ ktune_status options_table(const options *options, const char *kernels, table *o
             status = table_from_store(&store, kernels, options->max_configs, out_table);
         store_close(&store);
     }
-    if (status == KTUNE_OK)
-        table_refresh(out_table);
-    return status;
+    return status == KTUNE_OK ? table_refresh(out_table) : status;
 }
 
 static const char *without_extension(const char *path)
@@ -63,6 +63,47 @@ static bool is_same_file(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
+static bool has_all_of(const table *table, const table_section *old)
+{
+    static const table_heading keys[] = {TABLE_DEVICE, TABLE_BACKEND, TABLE_KERNEL, TABLE_DTYPE};
+    for (size_t i = 0; i < table->section_count; i++) {
+        const table_section *section = &table->sections[i];
+        bool covers = section->entry_count >= old->entry_count && section->headings[TABLE_DEVICE];
+        for (size_t k = 0; covers && k < COUNT_OF(keys); k++)
+            covers = strcmp(section->headings[keys[k]], old->headings[keys[k]]) == 0;
+        if (covers)
+            return true;
+    }
+    return false;
+}
+
+/* The file may be all that is left of another database, as in a fresh clone. */
+static ktune_status back_up_losses(const char *path, const table *table)
+{
+    struct table old;
+    const char *copy;
+    bool loses = false;
+    if (table_read(path, &old) != KTUNE_OK)
+        return KTUNE_OK;
+    for (size_t i = 0; i < old.section_count; i++) {
+        const char *const *headings = old.sections[i].headings;
+        if (!headings[TABLE_DEVICE] || has_all_of(table, &old.sections[i]))
+            continue;
+        fprintf(stderr, "warning: the database lacks some of what %s had for %s in %s on %s (%s)\n",
+                path, headings[TABLE_KERNEL], headings[TABLE_DTYPE], headings[TABLE_DEVICE],
+                headings[TABLE_BACKEND]);
+        loses = true;
+    }
+    const char *text = table_text(&old, NULL);
+    table_free(&old);
+    if (!loses)
+        return KTUNE_OK;
+    for (int n = 1; access(copy = keep_format("%s.old%d", path, n), F_OK) == 0;)
+        n++;
+    fprintf(stderr, "warning: the earlier table is kept as %s\n", copy);
+    return write_file(copy, text);
+}
+
 ktune_status export_beside(const char *database)
 {
     const char *stem = without_extension(database);
@@ -72,6 +113,8 @@ ktune_status export_beside(const char *database)
     ktune_status status =
         options_table(&(options){.database = database, .max_configs = UINT64_MAX}, NULL, &table);
     table_report_rules(&table, stderr);
+    if (status == KTUNE_OK)
+        status = back_up_losses(path, &table);
     if (status == KTUNE_OK)
         status = write_file(path, table_text(&table, path));
     if (status == KTUNE_OK)
@@ -102,12 +145,35 @@ static ktune_status write_depfile(const options *options, const char *source)
     return write_file(options->depfile, keep_end(&text));
 }
 
+static bool has_winners(const table *table, const char *kernel)
+{
+    for (size_t i = 0; i < table->section_count; i++)
+        if (strcmp(table->sections[i].headings[TABLE_KERNEL], kernel) == 0)
+            return true;
+    return false;
+}
+
+static void spare_input(void *output, const char *path)
+{
+    if (is_same_file(path, output))
+        input_reject("-o", "it would overwrite %s, which is being read", path);
+}
+
+static void spare_inputs(void *output)
+{
+    input_each_file(spare_input, output);
+}
+
 static ktune_status export_table(const options *options, const table *table, const char *source,
                                  const char *prefix)
 {
     if (table->section_count == 0)
         return fail(KTUNE_BAD_TABLE, "%s has no winners%s", source,
                     options->kernels ? " of those kernels" : "");
+    for (const char *list = options->kernels, *kernel; list && (kernel = next_listed(&list));)
+        if (!has_winners(table, kernel) && !has_winners(table, options->kernels))
+            return fail(KTUNE_INVALID, "%s has no winners of '%s'", source, kernel);
+    TRY(input_try(spare_inputs, (void *)options->output));
     if (!options->table)
         table_report_rules(table, stderr);
     const char *place = strcmp(options->output, "-") == 0 ? source : options->output;

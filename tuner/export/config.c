@@ -85,6 +85,56 @@ static const char *quoted(const char *text)
     return strchr(text, ' ') ? keep_format("\"%s\"", text) : text;
 }
 
+static const char *is_real_code(writer *writer, const expr *expr, const char *otherwise);
+
+static const char *choice_code(const char *condition, const char *yes, const char *no)
+{
+    return strcmp(yes, no) == 0 ? yes : keep_format("(%s ? %s : %s)", condition, yes, no);
+}
+
+/* Of the list's first item that equals the result; `rest` if none does. */
+static const char *item_is_real_code(writer *writer, const expr *list, const char *result,
+                                     const char *rest)
+{
+    if (list->op == EXPR_JOIN)
+        return item_is_real_code(writer, list->a, result,
+                                 item_is_real_code(writer, list->b, result, rest));
+    if (list->op != EXPR_ITEM)
+        return rest;
+    return choice_code(keep_format("%s == %s", number_code(writer, list->a), result),
+                       is_real_code(writer, list->a, rest), rest);
+}
+
+/* A header computes in doubles, but a macro of 512 is not one of 512.0. Gives C that tells which
+ * the tuner would have made, or for a comprehension `otherwise`. */
+static const char *is_real_code(writer *writer, const expr *expr, const char *otherwise)
+{
+    value known;
+    expr_op op = expr->op;
+    if (emit_fold(&writer->code, expr, &known))
+        return known.kind == VALUE_REAL ? "1" : "0";
+    if (op == EXPR_DIVIDE || op == EXPR_FLOAT || op == EXPR_SQRT || op == EXPR_LOG2)
+        return "1";
+    if (op == EXPR_MIN || op == EXPR_MAX)
+        return item_is_real_code(writer, expr->a, number_code(writer, expr), otherwise);
+    if (op == EXPR_SUM)
+        return otherwise;
+    if (op == EXPR_NEGATE || op == EXPR_ABS)
+        return is_real_code(writer, expr->a, otherwise);
+    if (!(op >= EXPR_AND && op <= EXPR_IF) && !(op >= EXPR_ADD && op <= EXPR_POWER))
+        return "0";
+    const char *first = is_real_code(writer, expr->a, otherwise);
+    const char *second = is_real_code(writer, op == EXPR_IF ? expr->c : expr->b, otherwise);
+    if (op == EXPR_POWER)
+        second = choice_code(keep_format("%s < 0", number_code(writer, expr->b)), "1", second);
+    if (op >= EXPR_ADD)
+        return first[0] == '0' ? second : choice_code(first, "1", second);
+    return choice_code(keep_format("%s %s 0",
+                                   number_code(writer, op == EXPR_IF ? expr->b : expr->a),
+                                   op == EXPR_AND ? "==" : "!="),
+                       first, second);
+}
+
 /* A macro's value, which may follow from the sizes. Gives the most bytes that it takes. */
 static size_t put_define(writer *writer, const expr *expr, const char *sample)
 {
@@ -95,8 +145,8 @@ static size_t put_define(writer *writer, const expr *expr, const char *sample)
         return put_option_text(writer, quoted(text));
     }
     if (expr->op != EXPR_IF) {
-        put(writer, "    kt_add_number(launch, %s, %d);\n", number_code(writer, expr),
-            strpbrk(sample, ".e") != NULL);
+        put(writer, "    kt_add_number(launch, %s, %s);\n", number_code(writer, expr),
+            is_real_code(writer, expr, strpbrk(sample, ".e") ? "1" : "0"));
         return MAX_SHORT_NAME;
     }
     put(writer, "    if (%s != 0) {\n", number_code(writer, expr->b));

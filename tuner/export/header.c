@@ -97,7 +97,7 @@ static const char *as_numbers(const char *plain)
 /* Kernels whose names come out alike get a number each, from the second on. */
 static ktune_status put_selectors(writer *writer, const catalog *catalog)
 {
-    const char *taken = "";
+    const char *taken = keep_format("%s_kt", writer->prefix);
     for (size_t i = 0; i < catalog->kernel_count; i++) {
         const char *stem =
             as_identifier(keep_format("%s_%s", writer->prefix, catalog->kernels[i].kernel->name));

@@ -1,10 +1,10 @@
 #include "tuner/export/refresh.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "backends/dtype.h"
 #include "kernels/definition/definition.h"
+#include "runtime/catalog.h"
 #include "tuner/foreign/t1.h"
 #include "tuner/manifest/manifest.h"
 #include "tuner/store/records.h"
@@ -23,23 +23,21 @@ static void reread(void *state)
     definition->body = definition_text(kernel);
 }
 
-static bool has_variant(const kernel *kernel, const table_section *section,
-                        const table_config *config)
+static bool has_config(const kernel *kernel, const table_section *section,
+                       const table_config *config)
 {
-    const variant *variant = variant_find(kernel, config->variant);
-    return !strcmp(kernel->name, section->headings[TABLE_KERNEL]) &&
-           kernel->dtype == dtype_named(section->headings[TABLE_DTYPE]) && variant &&
-           variant->hash == config->hash;
+    entrant entrant;
+    return section_is_for(section, kernel) && resolve_config(kernel, config, &entrant);
 }
 
 static bool is_current(const kernel *defined, size_t count, const table_section *section,
                        const table_config *config)
 {
     for (size_t i = 0; i < count; i++)
-        if (has_variant(&defined[i], section, config))
+        if (has_config(&defined[i], section, config))
             return true;
     for (const kernel *const *kernel = built_in_kernels; *kernel; kernel++)
-        if (has_variant(*kernel, section, config))
+        if (has_config(*kernel, section, config))
             return true;
     return false;
 }
@@ -60,22 +58,25 @@ static void warn_of_stale(const kernel *defined, size_t count, const table_secti
     }
 }
 
-void table_refresh(table *table)
+ktune_status table_refresh(table *table)
 {
+    ktune_status status = KTUNE_OK;
     arena arena = {0};
     kernel *defined = keep(table->definition_count, sizeof *defined);
-    for (size_t i = 0; i < table->definition_count; i++) {
+    for (size_t i = 0; status == KTUNE_OK && i < table->definition_count; i++) {
         table_definition *definition = &table->definitions[i];
-        if (definition->manifest && access(definition->manifest, F_OK) == 0 &&
+        if (definition->manifest && input_find(definition->manifest) &&
             input_try(reread, definition) != KTUNE_OK)
             fprintf(stderr,
                     "warning: %s stays as it was tuned, since its manifest has changed: %s\n",
                     definition->kernel, ktune_last_error());
         defined[i] = (kernel){.name = definition->kernel, .dtype = dtype_named(definition->dtype)};
         if (definition_read(definition->body, &arena, &defined[i]) != KTUNE_OK)
-            defined[i].variant_count = 0;
+            status = fail(KTUNE_INVALID, "the definition of %s: %s", definition->kernel,
+                          ktune_last_error());
     }
-    for (size_t i = 0; i < table->section_count; i++)
+    for (size_t i = 0; status == KTUNE_OK && i < table->section_count; i++)
         warn_of_stale(defined, table->definition_count, &table->sections[i]);
     arena_free(&arena);
+    return status;
 }

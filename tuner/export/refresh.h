@@ -6,4 +6,4 @@
 /* A definition is replaced by its manifest's, where that is at hand, so that a program gets the
  * present source. Warns of each variant that has changed since it was tuned. Its configs stay in
  * the table, where their hash keeps them from being selected. */
-void table_refresh(table *table);
+ktune_status table_refresh(table *table);

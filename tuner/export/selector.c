@@ -96,19 +96,23 @@ static void put_sizes(writer *writer, const kernel *kernel)
         number_code(writer, kernel->flops ? kernel->flops : kernel->bytes));
 }
 
-/* The sections' configs and then each variant's default. Gives the list of their functions. */
-static ktune_status put_configs(writer *writer, const catalog_kernel *owner, const char **out_list)
+/* The sections' configs and then the variants' defaults. Gives the list of their functions. */
+static ktune_status put_configs(writer *writer, const catalog_kernel *owner, const char **out_list,
+                                size_t *out_count)
 {
     const kernel *kernel = owner->kernel;
-    size_t count = owner->config_count + kernel->variant_count;
-    entrant *all = keep(count, sizeof *all);
+    size_t count = 0;
+    entrant *all = keep(owner->config_count + kernel->variant_count, sizeof *all);
+    for (; count < owner->config_count; count++)
+        all[count] = owner->configs[count];
+    for (size_t i = 0; i < kernel->variant_count; i++)
+        if (!(owner->wrong_defaults >> i & 1))
+            all[count++] = (entrant){i, variant_default(&kernel->variants[i])};
     const char **codes = keep(count, sizeof *codes);
-    *out_list = "";
+    *out_list = count ? "" : "        {0, 0},\n";
+    *out_count = count;
     for (size_t i = 0; i < count; i++) {
-        size_t first = 0, variant = i - owner->config_count;
-        all[i] = i < owner->config_count
-                     ? owner->configs[i]
-                     : (entrant){variant, variant_default(&kernel->variants[variant])};
+        size_t first = 0;
         while (!entrant_equal(&all[first], &all[i]))
             first++;
         if (first == i)
@@ -122,7 +126,8 @@ ktune_status put_selector(writer *writer, const catalog_kernel *owner)
 {
     const char *name = writer->name, *codes;
     put_structs(writer, owner->kernel);
-    TRY(put_configs(writer, owner, &codes));
+    size_t count;
+    TRY(put_configs(writer, owner, &codes, &count));
     put(writer,
         "\n/* Gives 0 if no config is legal. `alignment` is every buffer's, in bytes; 0 means 16. "
         "*/\n"
@@ -142,7 +147,6 @@ ktune_status put_selector(writer *writer, const catalog_kernel *owner)
         "    const char *tier = faulted ? 0 : kt_select(&asking, sections, kinships, %d, %zu, "
         "%zu);\n"
         "    out->tier = tier;\n    return tier != 0;\n}\n",
-        owner->section_count, owner->config_count,
-        owner->config_count + owner->kernel->variant_count);
+        owner->section_count, owner->config_count, count);
     return KTUNE_OK;
 }

@@ -6,15 +6,16 @@
 #include "tuner/manifest/input.h"
 
 /* Words of C and C++, and macros of their headers, that a kernel's author might well use. */
-#define RESERVED                                                                                  \
-    "alignas alignof and asm auto bool break case catch char class complex const continue "       \
-    "default "                                                                                    \
-    "delete do double else enum errno explicit export extern false float for friend goto if "     \
-    "inline "                                                                                     \
-    "int linux long mutable namespace new not operator or private protected public register "     \
-    "restrict return short signed sizeof static stderr stdin stdout struct switch template this " \
-    "throw true try typedef typename union unix unsigned using virtual void volatile while xor "  \
-    "BUFSIZ EOF I NULL"
+#define RESERVED                                                                                   \
+    "alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl "     \
+    "complex concept const const_cast consteval constexpr constinit continue decltype default "    \
+    "delete do double dynamic_cast else enum errno explicit export extern false float for friend " \
+    "goto if inline int int32_t int64_t linux long mutable namespace new noexcept not not_eq "     \
+    "nullptr operator or or_eq private protected public register reinterpret_cast requires "       \
+    "restrict return short signed size_t sizeof static static_assert static_cast stderr stdin "    \
+    "stdout struct switch template this thread_local throw true try typedef typeid typename "      \
+    "typeof uint32_t uint64_t union unix unsigned using virtual void volatile wchar_t while xor "  \
+    "xor_eq BUFSIZ EOF FILENAME_MAX I NULL SEEK_CUR SEEK_END SEEK_SET SIZE_MAX TMP_MAX"
 
 const char *member_name(const char *name)
 {

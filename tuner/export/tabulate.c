@@ -7,6 +7,7 @@
 
 #include "backends/dtype.h"
 #include "kernels/definition/definition.h"
+#include "runtime/catalog.h"
 #include "tuner/manifest/input.h"
 #include "tuner/select/anywhere.h"
 #include "tuner/select/fit.h"
@@ -147,6 +148,19 @@ static timing entry_at(const timed_shape *shape, const cover *cover, bool has_ro
     return has_room ? shape->winner : best;
 }
 
+/* Any other wrong config is simply left out. */
+static void add_wrong_defaults(const timings *timings, table_section *section)
+{
+    for (size_t i = 0; i < timings->config_count; i++) {
+        const timed_config *config = &timings->configs[i];
+        const variant *variant = &timings->kernel->variants[config->entrant.variant];
+        if (config->wrong && entrant_is_default(timings->kernel, &config->entrant))
+            APPEND(section->wrong, section->wrong_count,
+                   (table_config){NULL, keep_format("%s", variant->name), config->text,
+                                  variant->hash});
+    }
+}
+
 static void fill_section(const tabulating *job, const timings *timings, table_section *section)
 {
     static fitted_rule rule;
@@ -160,6 +174,7 @@ static void fill_section(const tabulating *job, const timings *timings, table_se
         add_config(section, timings->kernel, &timings->configs[rule.cover.configs[i]],
                    format_cost(rule.costs[i]));
     add_anchors(&rule, section);
+    add_wrong_defaults(timings, section);
     for (const timed_shape *shape = timings->shapes; shape < timings->shapes + timings->shape_count;
          shape++) {
         timing entry = entry_at(shape, &rule.cover, section->config_count < job->most_configs);
@@ -185,7 +200,6 @@ static ktune_status add_section(tabulating *job, sqlite3_stmt *row)
         ktune_status status = timings_load(job->store, sqlite3_column_int64(row, TARGET_ID), target,
                                            kernel, NULL, &timings);
         if (status == KTUNE_OK && timings.shape_count > 0) {
-            fill_section(job, &timings, &section);
             APPEND(job->table->sections, job->table->section_count, section);
             APPEND(job->all, job->timings_count, timings);
             return KTUNE_OK;
@@ -217,7 +231,7 @@ static void add_anywhere(tabulating *job, const timings *first)
     table_section section = {.headings = {[TABLE_BACKEND] = first->target->backend,
                                           [TABLE_KERNEL] = first->kernel->name,
                                           [TABLE_DTYPE] = dtypes[first->kernel->dtype].name}};
-    count = min_u64(anywhere_ladder(group, count, rungs), job->most_configs);
+    count = anywhere_ladder(group, count, rungs);
     for (size_t i = 0; i < count; i++)
         add_config(&section, first->kernel, rungs[i], NULL);
     APPEND(job->table->sections, job->table->section_count, section);
@@ -232,6 +246,12 @@ ktune_status table_from_store(store *store, const char *kernels, size_t most_con
     for (sqlite3_stmt *row = store_query(store, "table_sections", ""); store_next(store, row);)
         if (status == KTUNE_OK && is_listed(column_text(row, KERNEL), kernels))
             status = add_section(&job, row);
+    for (size_t i = 0; i < job.timings_count; i++) {
+        for (size_t j = 0; j < job.timings_count; j++)
+            if (job.all[i].kernel == job.all[j].kernel)
+                timings_distrust(&job.all[i], &job.all[j]);
+        fill_section(&job, &job.all[i], &out_table->sections[i]);
+    }
     for (size_t i = 0; i < job.timings_count; i++)
         add_anywhere(&job, &job.all[i]);
     for (size_t i = 0; i < job.timings_count; i++)
@@ -267,7 +287,7 @@ void table_narrow(table *table, const char *kernels, size_t most_configs)
             table->definitions[definitions++] = table->definitions[i];
     for (size_t i = 0; i < table->section_count; i++) {
         table_section *section = &table->sections[i];
-        if (section->config_count > most_configs)
+        if (section->headings[TABLE_DEVICE] && section->config_count > most_configs)
             keep_first_configs(section, most_configs);
         if (is_listed(section->headings[TABLE_KERNEL], kernels))
             table->sections[sections++] = *section;

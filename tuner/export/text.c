@@ -49,6 +49,12 @@ static void write_contents(FILE *stream, const table_section *section)
         if (config->cost)
             write_line(stream, DEPTH + 1, "cost", config->cost);
     }
+    for (size_t i = 0; i < section->wrong_count; i++) {
+        const table_config *config = &section->wrong[i];
+        write_line(stream, DEPTH,
+                   keep_format("wrong %s %016" PRIx64, config->variant, config->hash),
+                   config->pairs);
+    }
     for (size_t i = 0; i < section->anchor_count; i++)
         write_line(stream, DEPTH, "anchor", section->anchors[i]);
     for (size_t i = 0; i < section->entry_count; i++) {

@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 #include <setjmp.h>
-#include <unistd.h>
 #include <stdarg.h>
+#include <unistd.h>
 
 #include "backends/support/file.h"
 #include "backends/support/hash.h"
@@ -14,7 +14,7 @@ typedef struct input_file {
     struct input_file *next;
 } input_file;
 
-static input_file *files;
+static input_file *files, *missing;
 static jmp_buf *escape;
 
 ktune_status input_try(void (*reader)(void *state), void *state)
@@ -71,6 +71,8 @@ const blob *input_find(const char *path)
         input_add(path, contents.data, contents.size);
         blob_free(&contents);
     }
+    if (!already_read(path))
+        missing = keep_copy(&(input_file){keep_format("%s", path), .next = missing}, sizeof *files);
     return already_read(path);
 }
 
@@ -109,6 +111,10 @@ void input_each_file(void (*visit)(void *state, const char *path), void *state)
     for (const input_file *file = files; file; file = file->next)
         if (access(file->path, F_OK) == 0)
             visit(state, file->path);
+    /* A folder changes when a file comes back to it. */
+    for (const input_file *file = missing; file; file = file->next)
+        if (access(input_path(file->path, "."), F_OK) == 0)
+            visit(state, input_path(file->path, "."));
 }
 
 ktune_status input_save(blob *out_snapshot)

@@ -2,9 +2,11 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "backends/support/numbers.h"
 #include "kernels/candidate.h"
+#include "kernels/pairs.h"
 #include "tuner/support/memory.h"
 
 typedef struct record {
@@ -14,7 +16,62 @@ typedef struct record {
     bool faulty;
     uint64_t threads, shared_bytes;
     uint32_t features;
+    uint32_t refused; /* a bit for each probe at which it breaks a constraint */
 } record;
+
+/* Awkward calls, near those that were tuned. */
+typedef struct probes {
+    candidate candidates[32];
+    size_t count;
+} probes;
+
+static bool is_free(const size_spec *size)
+{
+    return !size->fallback && !size->is_flag;
+}
+
+static void add_probe(const timings *timings, shape shape, uint8_t alignment, probes *probes)
+{
+    const kernel *kernel = timings->kernel;
+    uint8_t alignments[MAX_ARGS];
+    memset(alignments, alignment, sizeof alignments);
+    for (size_t i = 0; i < kernel->size_count; i++)
+        if (kernel->sizes[i].fallback && !kernel->sizes[i].is_flag)
+            shape.sizes[i] = NOT_SET;
+    if (probes->count == COUNT_OF(probes->candidates) || shape_complete(kernel, &shape) != KTUNE_OK)
+        return;
+    candidate *probe = &probes->candidates[probes->count++];
+    candidate_init(probe, kernel, kernel->variants, timings->target, &shape);
+    candidate_align(probe, alignments);
+}
+
+static void add_probes(const timings *timings, const shape *tuned, probes *probes)
+{
+    shape ones = *tuned;
+    add_probe(timings, *tuned, FULL_ALIGNMENT, probes);
+    add_probe(timings, *tuned, 1, probes);
+    for (size_t i = 0; i < timings->kernel->size_count; i++) {
+        if (!is_free(&timings->kernel->sizes[i]))
+            continue;
+        shape odd = *tuned;
+        odd.sizes[i]++;
+        ones.sizes[i] = 1;
+        add_probe(timings, odd, FULL_ALIGNMENT, probes);
+    }
+    add_probe(timings, ones, FULL_ALIGNMENT, probes);
+}
+
+static void note_refusals(probes *probes, record *record)
+{
+    const entrant *entrant = &record->config->entrant;
+    for (size_t i = 0; i < probes->count; i++) {
+        candidate *probe = &probes->candidates[i];
+        kt_tiling tiling;
+        probe->variant = &probe->kernel->variants[entrant->variant];
+        candidate_choose(probe, &entrant->config);
+        record->refused |= (uint32_t)!candidate_tiling(probe, &tiling) << i;
+    }
+}
 
 static void note_needs(const timings *timings, const shape *shape, record *record)
 {
@@ -91,7 +148,7 @@ static size_t merge_devices(record *records, size_t count)
 static bool asks_no_more(const record *a, const record *b)
 {
     return a->threads <= b->threads && a->shared_bytes <= b->shared_bytes &&
-           !(a->features & ~b->features);
+           !(a->features & ~b->features) && !(a->refused & ~b->refused);
 }
 
 size_t anywhere_ladder(const timings *const *all, size_t count,
@@ -105,17 +162,24 @@ size_t anywhere_ladder(const timings *const *all, size_t count,
         take_records(all[i], records + done);
     total = merge_devices(records, total);
     qsort(records, total, sizeof *records, safest_first);
-    for (size_t i = 0; i < total && rungs < MAX_RUNGS; i++) {
+    probes *probes = must(calloc(1, sizeof *probes));
+    add_probes(all[0], &all[0]->shapes[0].shape, probes);
+    add_probes(all[0], &all[0]->shapes[all[0]->shape_count - 1].shape, probes);
+    for (size_t i = 0; i < total; i++) {
         record next = records[i];
         bool useful = next.shapes > 0 && !next.faulty &&
                       !variant_vendor(&all[0]->kernel->variants[next.config->entrant.variant]);
+        note_refusals(probes, &next);
         for (size_t r = 0; r < rungs; r++)
             useful &= !asks_no_more(&records[r], &next);
-        if (useful) {
+        /* A full ladder still goes down. */
+        rungs -= useful && rungs == MAX_RUNGS && asks_no_more(&next, &records[rungs - 1]);
+        if (useful && rungs < MAX_RUNGS) {
             records[rungs] = next;
             out_rungs[rungs++] = next.config;
         }
     }
+    free(probes);
     free(records);
     return rungs;
 }

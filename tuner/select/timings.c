@@ -10,7 +10,7 @@
 #include "tuner/store/records.h"
 #include "tuner/support/memory.h"
 
-enum { TIME = 2, HASH, FAULTY, FINAL_TIME }; /* columns of timings_of_problem */
+enum { TIME = 2, HASH, FAULTY, WRONG, FINAL_TIME }; /* columns of timings_of_problem */
 
 /* Finds the configs by their key. A place holds an index plus one. */
 typedef struct config_index {
@@ -67,6 +67,7 @@ static void load_times(store *store, int64_t problem, config_index *index, timin
         timing timing = {(size_t)(config - timings->configs), column_time(row, TIME)};
         candidate candidate;
         config->faulty |= sqlite3_column_int(row, FAULTY);
+        config->wrong |= sqlite3_column_int(row, WRONG);
         if (!isfinite(timing.us) ||
             candidate_enter(&candidate, timings->kernel, timings->target, &shape->shape,
                             &config->entrant, NULL) != KTUNE_OK)
@@ -114,6 +115,13 @@ void timings_free(timings *timings)
         free(timings->shapes[i].times);
     free(timings->shapes);
     free(timings->configs);
+}
+
+void timings_distrust(timings *timings, const struct timings *others)
+{
+    for (size_t o = 0; o < others->config_count; o++)
+        for (size_t c = 0; others->configs[o].wrong && c < timings->config_count; c++)
+            timings->configs[c].faulty |= timings->configs[c].key == others->configs[o].key;
 }
 
 double timed_shape_us(const timed_shape *shape, size_t config)

@@ -23,6 +23,7 @@ typedef struct timed_config {
     const char *text;
     uint64_t key;
     bool faulty; /* it failed at some shape, and so is trusted at none where it was not checked */
+    bool wrong;  /* and did so in a way that other devices might share, with no error to tell */
 } timed_config;
 
 typedef struct timings {
@@ -39,6 +40,9 @@ typedef struct timings {
 ktune_status timings_load(store *store, int64_t target_id, const target *target,
                           const kernel *kernel, const char *cache, timings *out_timings);
 void timings_free(timings *timings);
+
+/* Makes faulty each config that was wrong in the others, which are of the same kernel. */
+void timings_distrust(timings *timings, const struct timings *others);
 
 /* Infinite if that config has no time there. */
 double timed_shape_us(const timed_shape *shape, size_t config);

@@ -85,7 +85,7 @@ GROUP BY shape ORDER BY length(shape), shape;
 
 -- name: timings_of_problem
 SELECT v.name, t.config, t.time_us, v.hash, t.status NOT IN ('ok', 'over_limit', 'timeout'),
-       iif(d.winner = t.id, d.time_us, NULL)
+       t.status IN ('wrong', 'crashed'), iif(d.winner = t.id, d.time_us, NULL)
 FROM trials t JOIN variants v ON v.id = t.variant AND v.current
 JOIN problems p ON p.id = t.problem LEFT JOIN decisions d ON d.id = p.decision
 WHERE t.problem = ? ORDER BY t.variant, t.config;
@@ -152,8 +152,9 @@ WHERE EXISTS (SELECT 1 FROM variants v
               WHERE v.current AND (v.kernel, v.dtype, v.manifest) = (d.kernel, d.dtype, d.manifest))
 ORDER BY kernel, dtype, path;
 
--- A model's backends are ranked by the time that the weighted workload takes, against the fastest's,
--- over the shapes that more than one of them has. Of cold and warm winners, the later is taken.
+-- A model's backends are ranked by how many of the user's kernels they run, and then by the time that
+-- the weighted workload takes, against the fastest's, over the shapes that more than one of them has.
+-- Of cold and warm winners, the later is taken.
 -- name: table_sections
 WITH latest AS (
     SELECT *, max(decision) FROM winners GROUP BY model, backend, kernel, dtype, shape),
@@ -162,13 +163,14 @@ compared AS (
     FROM latest WINDOW same AS (PARTITION BY model, kernel, dtype, shape)),
 ranked AS (
     SELECT model, backend, count(*) AS winners,
+           count(DISTINCT iif(kernel IN (SELECT kernel FROM definitions), kernel, NULL)) AS users_kernels,
            coalesce(sum(share * time_us) / sum(share * best_us), 1) AS loss
     FROM compared GROUP BY model, backend)
 SELECT DISTINCT g.id, g.model, g.backend, g.driver, g.name, g.vendor_id, g.device_id, g.architecture,
        g.limits, l.kernel, l.dtype
 FROM ranked r JOIN latest l USING (model, backend)
 JOIN targets g ON (g.model, g.backend) = (r.model, r.backend) AND g.current
-ORDER BY g.model, r.loss, r.winners DESC, g.backend, l.kernel, l.dtype;
+ORDER BY g.model, r.users_kernels DESC, r.loss, r.winners DESC, g.backend, l.kernel, l.dtype;
 
 -- name: winning_config
 SELECT variant, config FROM winners WHERE problem = ?;
