@@ -25,5 +25,8 @@ function(ktune_describe target name folder)
     COMMAND ktune-generate "${output}" ${name} ${ARGN}
     DEPENDS ktune-generate ${inputs}
     VERBATIM)
+  # It is megabytes long. Debugging information, or optimising what is instrumented, doubles a build.
+  set_source_files_properties(
+    "${output}" PROPERTIES COMPILE_OPTIONS "-g0;$<$<BOOL:${KTUNE_SANITIZE}>:-O0>")
   target_sources(${target} PRIVATE "${output}")
 endfunction()

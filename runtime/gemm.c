@@ -35,9 +35,8 @@ void gemm_request(const ktune_gemm_desc *desc, request *out_request)
 static ktune_status describe(const ktune_gemm_desc *theirs, ktune_gemm_desc *desc,
                              request *out_request)
 {
-    TRY(read_sized("ktune_gemm_desc", theirs,
-                   offsetof(ktune_gemm_desc, f32_result) + sizeof desc->f32_result, desc,
-                   sizeof *desc));
+    TRY(read_sized("ktune_gemm_desc", theirs, offsetof(ktune_gemm_desc, bias) + sizeof desc->bias,
+                   desc, sizeof *desc));
     gemm_request(desc, out_request);
     return KTUNE_OK;
 }

@@ -34,9 +34,8 @@ void gemv_request(const ktune_gemv_desc *desc, request *out_request)
 static ktune_status describe(const ktune_gemv_desc *theirs, ktune_gemv_desc *desc,
                              request *out_request)
 {
-    TRY(read_sized("ktune_gemv_desc", theirs,
-                   offsetof(ktune_gemv_desc, f32_result) + sizeof desc->f32_result, desc,
-                   sizeof *desc));
+    TRY(read_sized("ktune_gemv_desc", theirs, offsetof(ktune_gemv_desc, bias) + sizeof desc->bias,
+                   desc, sizeof *desc));
     gemv_request(desc, out_request);
     return KTUNE_OK;
 }

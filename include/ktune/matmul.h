@@ -17,8 +17,10 @@ extern "C" {
 typedef struct ktune_gemm_desc {
     size_t size;
     ktune_dtype dtype;
-    bool trans_a; /* A is stored as [k,m] */
-    bool trans_b; /* B is stored as [n,k] */
+    bool trans_a;    /* A is stored as [k,m] */
+    bool trans_b;    /* B is stored as [n,k] */
+    bool relu;       /* makes negative results 0, after the bias */
+    bool f32_result; /* C is f32, though A and B are f16 or bf16 */
     int64_t m, n, k;
     double alpha, beta;
     int64_t lda, ldb, ldc; /* elements from one stored row to the next; 0 means no gap */
@@ -31,8 +33,6 @@ typedef struct ktune_gemm_desc {
     /* n elements that are added to every row, unless the handle is NULL. A plan takes them as its
      * fourth buffer. */
     ktune_buffer bias;
-    bool relu;       /* makes negative results 0, after the bias */
-    bool f32_result; /* C is f32, though A and B are f16 or bf16 */
 } ktune_gemm_desc;
 
 /* Selects, compiles and queues in one call. The queue keeps the plan and owns the workspace. */
@@ -52,8 +52,10 @@ KTUNE_API ktune_status ktune_plan_gemm(ktune_device *device, const ktune_gemm_de
 typedef struct ktune_gemv_desc {
     size_t size;
     ktune_dtype dtype;
-    bool trans;   /* x has m elements and y has n; else x has n and y has m */
-    int64_t m, n; /* of A as it is stored */
+    bool trans;      /* x has m elements and y has n; else x has n and y has m */
+    bool relu;       /* makes negative results 0, after the bias */
+    bool f32_result; /* y is f32, though A and x are f16 or bf16 */
+    int64_t m, n;    /* of A as it is stored */
     double alpha, beta;
     int64_t lda;        /* elements from one row to the next; 0 means no gap */
     int64_t incx, incy; /* and from one element of a vector to the next */
@@ -65,8 +67,6 @@ typedef struct ktune_gemv_desc {
     /* As many elements as y has, which are added to it unless the handle is NULL. A plan takes
      * them as its fourth buffer. */
     ktune_buffer bias;
-    bool relu;       /* makes negative results 0, after the bias */
-    bool f32_result; /* y is f32, though A and x are f16 or bf16 */
 } ktune_gemv_desc;
 
 KTUNE_API ktune_status ktune_gemv(ktune_queue *queue, const ktune_gemv_desc *desc, ktune_buffer a,

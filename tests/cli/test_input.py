@@ -177,3 +177,11 @@ def test_a_data_file_of_the_wrong_length_is_refused(ktune):
     ktune.kernel(args=[*ARGS[:2], {**ARGS[2], "fill": "x.npy"}, ARGS[3]])
     assert "x.npy: it has 12 bytes of f32; 'x' needs 1001 elements" in ktune.tune(status=2).stderr
     assert not (ktune.folder / "results").exists()
+
+
+def test_every_command_has_help(ktune):
+    commands = ktune("nothing", status=2).stderr.split("there are ")[1].split()
+    assert len(commands) >= 9
+    for command in commands:
+        assert f"\n  {command} " in ktune("--help").stdout
+        assert ktune(command, "--help").stdout.startswith(f"usage: ktune {command}")

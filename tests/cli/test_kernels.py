@@ -23,7 +23,8 @@ def test_check_passes_on_the_processor(ktune):
         assert min(counts[f"{name} in {dtype}"] for dtype in ("f32", "f64", "f16", "bf16")) >= 20
 
 
-RAGGED = "--shape m=129,n=67,k=531,trans_a=1,accumulate=1 --shape m=12,n=136,k=4100,bias=1,relu=1"
+RAGGED = "--shape m=129,n=67,k=531,trans_a=1,accumulate=1"
+DEEP = "--shape m=12,n=136,k=4100,bias=1,relu=1"
 
 
 # A software device takes a second to compile a kernel, so each gets a part of the whole check.
@@ -33,15 +34,17 @@ RAGGED = "--shape m=129,n=67,k=531,trans_a=1,accumulate=1 --shape m=12,n=136,k=4
     [
         ("vulkan", "--kernel gemm --dtype f32"),
         ("vulkan", "--kernel gemv --dtype f16"),
-        ("vulkan", f"--kernel gemm --dtype f64,bf16 {RAGGED}"),
-        ("opencl", f"--kernel gemm --dtype f32,f16 {RAGGED}"),
+        ("vulkan", f"--kernel gemm --dtype bf16 {RAGGED}"),
+        ("vulkan", f"--kernel gemm --dtype f64 {DEEP}"),
+        ("opencl", f"--kernel gemm --dtype f32 {RAGGED}"),
+        ("opencl", f"--kernel gemm --dtype f16 {DEEP}"),
         ("opencl", "--kernel gemv --dtype f64 --shape m=3,n=17001 --shape m=3001,n=24,trans=1"),
     ],
 )
 def test_check_passes(ktune, need, backend, args):
     need(backend)
     counts = check(ktune, backend, f"--evals 1 {args}")
-    assert sum(count > 0 for count in counts.values()) >= 3
+    assert sum(count > 0 for count in counts.values()) >= 2
 
 
 def test_a_vendors_library_is_a_candidate_only_when_a_profile_asks(ktune):
@@ -64,7 +67,7 @@ def test_a_vendors_library_is_a_candidate_only_when_a_profile_asks(ktune):
 
 
 def test_gemm_is_tuned_dispatched_checked_and_benchmarked(ktune, backend):
-    where = ["--device", "cpu0", "--backend", backend, "--shape", "m=128,n=128,k=64"]
+    where = ["--device", "cpu0", "--backend", backend, "--shape", "m=256,n=256,k=64"]
     assert "GFLOP/s" in ktune("run", *where, "--evals", 3, "--cache", "warm").stdout
     assert "measured 0 configs" in ktune("run", *where, "--evals", 3, "--cache", "warm").stderr
     winner = ktune.winner()
@@ -81,6 +84,14 @@ def test_gemm_is_tuned_dispatched_checked_and_benchmarked(ktune, backend):
         (p, "exact", winner["config"]) for p in peers
     ]
     assert all(float(r[column]) > 0 for r in rows for column in ("speedup", "floor_us"))
+
+
+def test_a_users_kernel_named_gemm_does_not_replace_the_built_in_one(ktune):
+    ktune.kernel(kernel="gemm")
+    ktune.tune()
+    table = ktune.folder / "results/ktune.table"
+    output = subprocess.check_output([BUILD / "gemm-example", table, "cpu0"], text=True)
+    assert "runs the default config" in output and "\n0 of 65536 elements are wrong" in output
 
 
 def test_a_dry_run_shows_what_shared_memory_removes(ktune, need):

@@ -55,6 +55,7 @@ def test_the_tutorial_runs_as_written_and_its_header_follows_edits(examples, env
     assert "ktune" not in shell("ldd build/tutorial", folder)
     assert "Generating" not in shell("cmake --build build", folder, env)
 
+    shell("mv row_sums.cl .. && cmake --build build && mv ../row_sums.cl .", folder, env)
     with open(folder / "row_sums.cl", "a") as source:
         source.write("/* edited */\n")
     output = shell("cmake --build build && build/tutorial", folder, env)
