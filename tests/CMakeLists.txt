@@ -23,7 +23,7 @@ target_link_libraries(test-api PRIVATE ktune::ktune PkgConfig::CMOCKA)
 add_test(NAME api COMMAND test-api)
 
 add_executable(test-matmul unit/matmul.c ../backends/list.c)
-target_link_libraries(test-matmul PRIVATE ktune-base ktune-runtime PkgConfig::CMOCKA)
+target_link_libraries(test-matmul PRIVATE ${KTUNE_PARTS} PkgConfig::CMOCKA)
 add_test(NAME matmul COMMAND test-matmul)
 
 add_executable(test-parts unit/parts.c ../backends/list.c)

@@ -23,6 +23,11 @@ def test_check_passes_on_the_processor(ktune):
         assert min(counts[f"{name} in {dtype}"] for dtype in ("f32", "f64", "f16", "bf16")) >= 20
 
 
+def test_matmul_is_right_at_every_rank_type_and_layout(ktune):
+    types = ("f32", "f64", "f16", "bf16", "f16 to f32", "bf16 to f32")
+    assert check(ktune, "cpu", "--kernel matmul") == {f"matmul in {t}": 29 * 384 for t in types}
+
+
 RAGGED = "--shape m=129,n=67,k=531,trans_a=1,accumulate=1"
 DEEP = "--shape m=12,n=136,k=4100,bias=1,relu=1"
 

@@ -1,13 +1,19 @@
 /* ktune check: configs against the reference at edge shapes. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "backends/dtype.h"
 #include "kernels/pairs.h"
 #include "tuner/commands/preflight.h"
+#include "tuner/measure/product.h"
 #include "tuner/select/listed.h"
+#include "tuner/support/words.h"
 #include "tuner/worker/crew.h"
 
-enum { EXTREME_CONFIGS = 2, EXTREME_TRIES = 2000 };
+enum { EXTREME_CONFIGS = 2, EXTREME_TRIES = 2000, COMPILED_LAYOUTS = 3 };
+
+/* ktune_matmul is no kernel, but has these ones' types. */
+#define MATMUL_KERNELS "gemm,gemm_to_f32"
 
 typedef struct check {
     const options *options;
@@ -134,13 +140,67 @@ static void report_kernel(check *check)
     fflush(stdout);
 }
 
+static bool wants_products(const options *options)
+{
+    return !options->file && !options->table && !options->variants && !options->shape_count &&
+           !options->shapes_file && is_listed("matmul", options->kernels);
+}
+
+/* On the host a layout costs no compile, so it gets them all. */
+static void check_products(check *check)
+{
+    static job job;
+    static reply reply;
+    const task *task = check->task;
+    uint64_t evals = check->options->evals;
+    worker worker = {.timeout = check->options->timeout};
+    size_t failed = 0, right = 0;
+    job = (struct job){.kind = JOB_PRODUCT, .target = *task->target};
+    job_set_kernel(&job, task->kernel);
+    job.layouts = evals != UINT64_MAX                         ? min_u64(evals, PRODUCT_LAYOUTS)
+                  : strcmp(task->target->backend, "cpu") != 0 ? COMPILED_LAYOUTS
+                                                              : PRODUCT_LAYOUTS;
+    const char *types = keep_format("%s%s", dtypes[task->kernel->dtype].name,
+                                    strcmp(task->kernel->name, "gemm") != 0 ? " to f32" : "");
+    for (; job.product < edge_product_count && !interrupted(); job.product++) {
+        if (worker_ask(&worker, &job, &reply) == KTUNE_OK && reply.outcome.status == TRIAL_OK) {
+            right += job.layouts;
+            continue;
+        }
+        printf("matmul of [%s] by [%s] in %s on %s: %s\n", edge_products[job.product].a,
+               edge_products[job.product].b, types, task->target->backend,
+               reply.outcome.status == TRIAL_OK ? ktune_last_error() : reply.outcome.detail);
+        failed++;
+        worker_stop(&worker);
+    }
+    worker_stop(&worker);
+    printf("%s (%s) matmul in %s: %zu right, %zu failed\n", task->target->device,
+           task->target->backend, types, right, failed);
+    check->total_passed += right;
+    check->total_failed += failed;
+}
+
+/* The options, with the kernels that stand for matmul in its place. */
+static options with_kernels_only(const options *given)
+{
+    options options = *given;
+    if (!given->kernels || !wants_products(given))
+        return options;
+    options.kernels = MATMUL_KERNELS;
+    for (const char *list = given->kernels, *name; (name = next_listed(&list));)
+        if (strcmp(name, "matmul") != 0)
+            options.kernels = keep_format("%s,%s", options.kernels, name);
+    return options;
+}
+
 static ktune_status run_checks(check *check)
 {
     const options *options = check->options;
     const agenda *agenda = &check->agenda;
     if (options->table && table_read(options->table, &check->table) != KTUNE_OK)
         return KTUNE_INVALID;
-    TRY(agenda_make(options, true, &check->agenda));
+    struct options asked = with_kernels_only(options);
+    TRY(agenda_make(&asked, true, &check->agenda));
     TRY(preflight(options, agenda));
     for (size_t i = 0; i < agenda->count && !interrupted(); i++) {
         const task *task = check->task = &agenda->tasks[i];
@@ -148,13 +208,17 @@ static ktune_status run_checks(check *check)
             crew_stop(&check->crew);
             crew_init(&check->crew, task->target, agenda->host, options->jobs, options->timeout);
         }
-        TRY(check_task(check, 0));
+        bool is_asked = !wants_products(options) || is_listed(task->kernel->name, options->kernels);
+        TRY(is_asked ? check_task(check, 0) : KTUNE_OK);
         if (i + 1 < agenda->count && !agenda_starts_target(agenda, i + 1) &&
             task[1].kernel == task->kernel)
             continue;
-        if (!task->kernel->path)
+        if (is_asked && !task->kernel->path)
             TRY(check_task(check, max_u64(dtypes[task->kernel->dtype].size, 4)));
-        report_kernel(check);
+        if (is_asked)
+            report_kernel(check);
+        if (wants_products(options) && is_listed(task->kernel->name, MATMUL_KERNELS))
+            check_products(check);
     }
     for (size_t i = 0; backends[i] && !options->backends; i++)
         if (agenda->machine->missing[i][0])

@@ -25,7 +25,8 @@ typedef enum job_kind {
     JOB_TRIAL,
     JOB_FINAL,
     JOB_PEAKS,
-    JOB_DUEL
+    JOB_DUEL,
+    JOB_PRODUCT
 } job_kind;
 
 /* All of a worker's jobs have the same targets. */
@@ -42,6 +43,7 @@ typedef struct job {
     double best_us;
     entrant entrant;
     final final;
+    size_t product, layouts; /* which of the edge products, and in how many */
 } job;
 
 typedef struct reply {

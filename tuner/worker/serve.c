@@ -14,6 +14,7 @@
 #include "backends/support/file.h"
 #include "backends/support/hash.h"
 #include "tuner/manifest/manifest.h"
+#include "tuner/measure/product.h"
 #include "tuner/measure/trial.h"
 #include "tuner/worker/protocol.h"
 
@@ -28,6 +29,7 @@ typedef struct server {
     fixture fixture;
     uint64_t checksum; /* of the fixture as it was made */
     duel duel;
+    product_bench products;
 } server;
 
 static ktune_status find_kernel(server *server, const job *job)
@@ -174,6 +176,21 @@ static ktune_status open_duel(server *server, const job *job)
     return open_rig(server, &job->peer_target, server->rig.host, duel->peer_rig);
 }
 
+/* The job's kernel tells the types. */
+static ktune_status check_product(server *server, const job *job)
+{
+    product_bench *bench = &server->products;
+    if (!bench->queue) {
+        TRY(device_create(&job->target, NULL, NULL, &(table){0}, built_in_kernels, &bench->device));
+        TRY(product_create_buffers(bench));
+        TRY(ktune_queue_create(bench->device, &bench->queue));
+    }
+    bench->desc = (ktune_matmul_desc){.size = sizeof bench->desc,
+                                      .dtype = job->built_in_dtype,
+                                      .f32_result = strcmp(job->kernel, "gemm_to_f32") == 0};
+    return product_check(bench, job->product, job->layouts, server->progress);
+}
+
 static ktune_status serve(server *server, const job *job, reply *reply)
 {
     if (job->kind == JOB_DISCOVER)
@@ -183,6 +200,8 @@ static ktune_status serve(server *server, const job *job, reply *reply)
     lock_device(server, job);
     if (job->kind == JOB_COMPILE)
         return compile(server, job, &reply->outcome);
+    if (job->kind == JOB_PRODUCT)
+        return check_product(server, job);
     if (job->kind != JOB_DUEL)
         return measure(server, job, reply);
     if (!server->duel.queue)
