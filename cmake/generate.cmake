@@ -26,7 +26,9 @@ function(ktune_describe target name folder)
     DEPENDS ktune-generate ${inputs}
     VERBATIM)
   # It is megabytes long. Debugging information, or optimising what is instrumented, doubles a build.
-  set_source_files_properties(
-    "${output}" PROPERTIES COMPILE_OPTIONS "-g0;$<$<BOOL:${KTUNE_SANITIZE}>:-O0>")
+  set_property(SOURCE "${output}" PROPERTY COMPILE_OPTIONS -g0)
+  if(KTUNE_SANITIZE)
+    set_property(SOURCE "${output}" APPEND PROPERTY COMPILE_OPTIONS -O0)
+  endif()
   target_sources(${target} PRIVATE "${output}")
 endfunction()

@@ -35,6 +35,7 @@ def wait_for(condition):
 RUN = ("run", "k.yaml", "--device", "cpu0", "--cache", "warm")
 
 
+@pytest.mark.plain_build
 def test_fifty_kills_lose_nothing_and_repeat_nothing(ktune):
     ktune.script()
     ktune.kernel(params={"P": "range(4000)"})
