@@ -94,6 +94,15 @@ set_source_files_properties(kernels/gemm/reference.c PROPERTIES COMPILE_OPTIONS 
 # ISO C would keep the peak's multiply-adds apart.
 set_source_files_properties(tuner/measure/probes/multiply.c PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
 
+# No fuzzer reaches these loops, and its counters would make them ten times slower. The probe of peak
+# speed touches no memory but its own.
+if(KTUNE_SANITIZE MATCHES "fuzzer")
+  sources(loops backends/dtype.c kernels/gem*/*.c kernels/gem*/cpu/*.c tuner/measure/*.c tuner/search/*.c)
+  set_property(SOURCE ${loops} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
+  set_property(SOURCE tuner/measure/probes/multiply.c APPEND PROPERTY COMPILE_OPTIONS -O2
+                                                              -fno-sanitize=all)
+endif()
+
 set(KTUNE_PARTS ktune-base ktune-manifest ktune-runtime ktune-tuner)
 add_executable(ktune tuner/main.c backends/list.c)
 add_executable(ktune::program ALIAS ktune)

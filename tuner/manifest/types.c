@@ -74,7 +74,7 @@ const node *manifest_instance(const node *root, size_t index)
     if (index >= (list ? node_length(list, MAX_PARAMS) : 1))
         return NULL;
     const node *entry = list ? node_item(list, index) : NULL, *defines = node_get(root, "defines");
-    for (size_t i = 0; i < node_pairs(entry, MAX_DEFINES); i++) {
+    for (size_t i = 0; entry && i < node_pairs(entry, MAX_DEFINES); i++) {
         const node *alias = entry->keys[i];
         if (strcmp(alias->text, "kernel") == 0) {
             root = with_pair(root, alias, alias->text, entry->items[i]);
