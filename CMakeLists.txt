@@ -72,6 +72,12 @@ foreach(manifest IN LISTS manifests)
   endif()
 endforeach()
 ktune_describe(ktune-runtime built_in_kernels kernels ${kernel_manifests})
+# It is megabytes long. Debugging information, or optimising what is instrumented, doubles a build.
+set(descriptors "${PROJECT_BINARY_DIR}/generated/built_in_kernels.c")
+set_property(SOURCE "${descriptors}" PROPERTY COMPILE_OPTIONS -g0)
+if(KTUNE_SANITIZE)
+  set_property(SOURCE "${descriptors}" APPEND PROPERTY COMPILE_OPTIONS -O0)
+endif()
 
 add_library(libktune SHARED backends/list.c)
 add_library(ktune::ktune ALIAS libktune)
@@ -98,7 +104,8 @@ set_source_files_properties(tuner/measure/probes/multiply.c PROPERTIES COMPILE_O
 # speed touches no memory but its own.
 if(KTUNE_SANITIZE MATCHES "fuzzer")
   sources(loops backends/dtype.c kernels/gem*/*.c kernels/gem*/cpu/*.c tuner/measure/*.c tuner/search/*.c)
-  set_property(SOURCE ${loops} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
+  set_property(SOURCE ${loops} "${PROJECT_BINARY_DIR}/generated/probe_kernels.c"
+               APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
   set_property(SOURCE tuner/measure/probes/multiply.c APPEND PROPERTY COMPILE_OPTIONS -O2
                                                               -fno-sanitize=all)
 endif()

@@ -25,10 +25,5 @@ function(ktune_describe target name folder)
     COMMAND ktune-generate "${output}" ${name} ${ARGN}
     DEPENDS ktune-generate ${inputs}
     VERBATIM)
-  # It is megabytes long. Debugging information, or optimising what is instrumented, doubles a build.
-  set_property(SOURCE "${output}" PROPERTY COMPILE_OPTIONS -g0)
-  if(KTUNE_SANITIZE)
-    set_property(SOURCE "${output}" APPEND PROPERTY COMPILE_OPTIONS -O0)
-  endif()
   target_sources(${target} PRIVATE "${output}")
 endfunction()
