@@ -57,7 +57,7 @@ target_link_libraries(ktune-generate PRIVATE ktune-base ktune-manifest)
 # The runtime, but for the list of backends, which the tests extend. A kernel is a folder with a
 # manifest of its name.
 sources(runtime_sources backends/*.c backends/*/*.c kernels/*.c kernels/*/*.c kernels/*/*/*.c
-        runtime/*.c)
+        runtime/*.c runtime/*/*.c)
 list(REMOVE_ITEM runtime_sources ${base_sources})
 list(FILTER runtime_sources EXCLUDE REGEX "/backends/list\\.c$")
 add_library(ktune-runtime OBJECT ${runtime_sources})
@@ -71,13 +71,11 @@ foreach(manifest IN LISTS manifests)
     list(APPEND kernel_manifests "${manifest}")
   endif()
 endforeach()
-ktune_describe(ktune-runtime built_in_kernels kernels ${kernel_manifests})
-# It is megabytes long. Debugging information, or optimising what is instrumented, doubles a build.
-set(descriptors "${PROJECT_BINARY_DIR}/generated/built_in_kernels.c")
-set_property(SOURCE "${descriptors}" PROPERTY COMPILE_OPTIONS -g0)
-if(KTUNE_SANITIZE)
-  set_property(SOURCE "${descriptors}" APPEND PROPERTY COMPILE_OPTIONS -O0)
-endif()
+# They are megabytes long. Debugging information, or optimising what is instrumented, doubles a build.
+set(KTUNE_DESCRIPTOR_OPTIONS -g0 CACHE STRING "For compiling the kernels' descriptors")
+mark_as_advanced(KTUNE_DESCRIPTOR_OPTIONS)
+ktune_describe(ktune-runtime built_in_kernels kernels
+               "${KTUNE_DESCRIPTOR_OPTIONS};$<$<BOOL:${KTUNE_SANITIZE}>:-O0>" ${kernel_manifests})
 
 add_library(libktune SHARED backends/list.c)
 add_library(ktune::ktune ALIAS libktune)
@@ -94,21 +92,20 @@ target_link_libraries(ktune-tuner PUBLIC PkgConfig::TUNER ${CSV_LIBRARY})
 sources(texts RELATIVE "${PROJECT_SOURCE_DIR}" tuner/*/*.sql tuner/*/*.in tuner/*/*.txt profiles/*.yaml
         kernels/operators.h kernels/tiling.h runtime/rule.h runtime/tiers.h)
 ktune_embed(ktune-tuner ${texts})
+# No fuzzer reaches numeric loops, and its counters would make them ten times slower.
+if(KTUNE_SANITIZE MATCHES "fuzzer")
+  set(uncounted -fno-sanitize=fuzzer-no-link)
+endif()
 sources(probes tuner/measure/probes/*.yaml)
-ktune_describe(ktune-tuner probe_kernels tuner/measure/probes ${probes})
-set_source_files_properties(kernels/gemm/reference.c PROPERTIES COMPILE_OPTIONS -O3)
+ktune_describe(ktune-tuner probe_kernels tuner/measure/probes "${uncounted}" ${probes})
+sources(references kernels/*/reference.c)
+set_source_files_properties(${references} PROPERTIES COMPILE_OPTIONS -O3)
 # ISO C would keep the peak's multiply-adds apart.
 set_source_files_properties(tuner/measure/probes/multiply.c PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
-
-# No fuzzer reaches these loops, and its counters would make them ten times slower. The probe of peak
-# speed touches no memory but its own.
-if(KTUNE_SANITIZE MATCHES "fuzzer")
-  sources(loops backends/dtype.c kernels/gem*/*.c kernels/gem*/cpu/*.c tuner/measure/*.c tuner/search/*.c)
-  set_property(SOURCE ${loops} "${PROJECT_BINARY_DIR}/generated/probe_kernels.c"
-               APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
-  set_property(SOURCE tuner/measure/probes/multiply.c APPEND PROPERTY COMPILE_OPTIONS -O2
-                                                              -fno-sanitize=all)
-endif()
+sources(loops backends/dtype.c kernels/*/*.c kernels/*/*/*.c tuner/measure/*.c tuner/measure/probes/*.c
+        tuner/search/*.c)
+list(FILTER loops EXCLUDE REGEX "/kernels/definition/")
+set_property(SOURCE ${loops} APPEND PROPERTY COMPILE_OPTIONS ${uncounted})
 
 set(KTUNE_PARTS ktune-base ktune-manifest ktune-runtime ktune-tuner)
 add_executable(ktune tuner/main.c backends/list.c)

@@ -18,6 +18,17 @@ const dtype_traits dtypes[DTYPE_END] = {
     [KTUNE_U32] = {"u32", "unsigned int", 4, 0, false},
     [KTUNE_I64] = {"i64", "long", 8, 0, true},
     [KTUNE_U64] = {"u64", "unsigned long", 8, 0, false},
+    [KTUNE_Q8F] = {"q8f", "unsigned char", 1, .width = 8},
+    [KTUNE_Q4F] = {"q4f", "unsigned char", 1, .width = 4},
+    [KTUNE_Q2F] = {"q2f", "unsigned char", 1, .width = 2},
+    [KTUNE_Q8S] = {"q8s", "unsigned char", 1, .width = 8},
+    [KTUNE_Q4S] = {"q4s", "unsigned char", 1, .width = 4},
+    [KTUNE_Q2S] = {"q2s", "unsigned char", 1, .width = 2},
+    [KTUNE_E4M3] = {"e4m3", "unsigned char", 1, .width = 8},
+    [KTUNE_E5M2] = {"e5m2", "unsigned char", 1, .width = 8},
+    [KTUNE_E2M1] = {"e2m1", "unsigned char", 1, .width = 4},
+    [KTUNE_BINARY] = {"binary", "unsigned char", 1, .width = 1},
+    [KTUNE_TERNARY] = {"ternary", "unsigned char", 1, .width = 2},
 };
 
 ktune_dtype dtype_named(const char *name)
@@ -62,6 +73,34 @@ static uint16_t encode_half(double number, int fraction_bits)
     /* The hidden bit, and a carry from rounding, both add to the exponent's field. */
     uint32_t steps = (uint32_t)nearbyint(ldexp(magnitude, fraction_bits - exponent));
     return (uint16_t)(sign | (((uint32_t)(exponent + bias - 1) << fraction_bits) + steps));
+}
+
+/* A float whose every exponent gives numbers. */
+static double decode_finite(uint32_t code, int exponent_bits, int fraction_bits)
+{
+    uint32_t hidden = 1U << fraction_bits, sign = hidden << exponent_bits;
+    uint32_t exponent = (code & (sign - 1)) >> fraction_bits, fraction = code & (hidden - 1);
+    double steps = exponent ? (hidden | fraction) << (exponent - 1) : fraction;
+    return (code & sign ? -steps : steps) / (hidden << ((1 << (exponent_bits - 1)) - 2));
+}
+
+double dtype_decode(ktune_dtype type, uint32_t bits)
+{
+    uint32_t count = 1U << dtypes[type].width, code = bits & (count - 1);
+    switch (type) {
+    case KTUNE_E4M3:
+        return (code & 0x7F) == 0x7F ? NAN : decode_finite(code, 4, 3);
+    case KTUNE_E5M2:
+        return decode_half(code << 8, 10);
+    case KTUNE_E2M1:
+        return decode_finite(code, 2, 1);
+    case KTUNE_BINARY:
+        return code ? 1 : -1;
+    case KTUNE_TERNARY:
+        return code == 3 ? 0 : (double)code - 1;
+    default:
+        return code < count / 2 ? code : (double)code - count;
+    }
 }
 
 double dtype_load(ktune_dtype type, const void *array, size_t index)

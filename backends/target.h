@@ -41,6 +41,8 @@ typedef enum feature {
     FEATURE_AVX2,
     FEATURE_AVX512,
     FEATURE_NEON,
+    FEATURE_VNNI, /* these two are AVX-512's */
+    FEATURE_VPOPCNTDQ,
     FEATURE_COUNT
 } feature;
 

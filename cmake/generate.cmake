@@ -15,15 +15,26 @@ function(ktune_embed target)
   endforeach()
 endfunction()
 
-# Adds the descriptors of some manifests to a target, as the list `name`. They are made again when
-# any file under `folder` changes.
-function(ktune_describe target name folder)
-  file(GLOB_RECURSE inputs CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${folder}/*")
+# Adds what ktune-generate writes to a target. It is compiled again only if it has changed.
+function(ktune_generate target name mode)
   set(output "${PROJECT_BINARY_DIR}/generated/${name}.c")
   add_custom_command(
     OUTPUT "${output}"
-    COMMAND ktune-generate "${output}" ${name} ${ARGN}
+    COMMAND ktune-generate ${mode} "${output}.new" ${ARGN}
+    COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${output}.new" "${output}"
     DEPENDS ktune-generate ${inputs}
     VERBATIM)
   target_sources(${target} PRIVATE "${output}")
+  set_property(SOURCE "${output}" PROPERTY COMPILE_OPTIONS ${options})
+endfunction()
+
+# Adds the descriptors of some manifests to a target, as the list `name`. They are made again when
+# any file under `folder` changes, and compiled with `options`.
+function(ktune_describe target name folder options)
+  file(GLOB_RECURSE inputs CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${folder}/*")
+  foreach(manifest IN LISTS ARGN)
+    cmake_path(GET manifest STEM kernel)
+    ktune_generate(${target} ${name}_${kernel} kernels "${manifest}")
+  endforeach()
+  ktune_generate(${target} ${name} list ${name} ${ARGN})
 endfunction()

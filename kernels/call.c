@@ -57,12 +57,14 @@ static ktune_status describe_constants(candidate *candidate, const launch_spec *
 }
 
 /* A buffer with no binding of its own takes the one after the last. */
-static void describe_args(const variant *variant, const launch_spec *launch, program_source *source)
+static void describe_args(candidate *candidate, const launch_spec *launch, program_source *source)
 {
     int32_t set = 0, binding = NOT_SET;
     for (source->arg_count = 0; source->arg_count < launch->arg_count; source->arg_count++) {
         program_arg *arg = &source->args[source->arg_count];
-        *arg = variant->args[launch->args[source->arg_count]].declared;
+        const arg_spec *spec = &candidate->variant->args[launch->args[source->arg_count]];
+        *arg = spec->declared;
+        arg->type = candidate_type(candidate, spec);
         if (arg->binding != NOT_SET) {
             set = arg->set;
             binding = arg->binding;
@@ -93,7 +95,7 @@ ktune_status describe_program(candidate *candidate, const launch_spec *launch,
         TRY(expr_count(launch->arrays[i].size, candidate->slots, 0, &array->count));
         array->count = max_u64(array->count, 1);
     }
-    describe_args(candidate->variant, launch, out_source);
+    describe_args(candidate, launch, out_source);
     return describe_constants(candidate, launch, out_source);
 }
 
@@ -139,6 +141,7 @@ ktune_status call_evaluate(candidate *candidate, call *out_call)
             arg->buffer.offset = round_up(out_call->workspace_bytes, WORKSPACE_ALIGNMENT);
             out_call->workspace_bytes = arg->buffer.offset + arg->bytes;
         }
+        out_call->types[i] = (uint8_t)candidate_type(candidate, &variant->args[i]);
         out_call->map_indices[i] = (uint8_t)maps;
         out_call->buffer_indices[i] = (uint8_t)buffers;
         buffers += arg_is_buffer(&variant->args[i]);

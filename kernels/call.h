@@ -9,6 +9,7 @@ typedef struct call {
     size_t workspace_bytes;
     bool has_symbols;
     launch_arg args[MAX_ARGS]; /* a workspace's buffer holds its offset in the whole workspace */
+    uint8_t types[MAX_ARGS];
     tensor_map maps[MAX_TENSOR_MAPS];
     uint8_t map_indices[MAX_ARGS], buffer_indices[MAX_ARGS]; /* of each argument, among its kind */
     program *programs[MAX_LAUNCHES];

@@ -86,9 +86,17 @@ static ktune_status count_bytes(candidate *candidate, const expr *size, uint64_t
     return KTUNE_OK;
 }
 
+ktune_dtype candidate_type(candidate *candidate, const arg_spec *arg)
+{
+    value name;
+    if (!arg->type || expr_evaluate(arg->type, candidate->slots, &name) != KTUNE_OK)
+        return arg->declared.type;
+    return dtype_named(name.text);
+}
+
 ktune_status candidate_arg(candidate *candidate, const arg_spec *arg, launch_arg *out_arg)
 {
-    ktune_dtype type = arg->declared.type;
+    ktune_dtype type = candidate_type(candidate, arg);
     memset(out_arg, 0, sizeof *out_arg);
     if (arg->declared.kind != ARG_SCALAR)
         return count_bytes(candidate, arg->size, dtypes[type].size, &out_arg->bytes);
@@ -144,7 +152,7 @@ static ktune_status check_args(candidate *candidate)
         TRY(candidate_arg(candidate, arg, &sized));
         if (target_check(candidate->target, LIMIT_BUFFER, sized.bytes) != KTUNE_OK)
             return fail(KTUNE_OVER_LIMIT, "'%s' %s", arg->declared.name, ktune_last_error());
-        uint64_t element = dtypes[arg->declared.type].size;
+        uint64_t element = dtypes[candidate_type(candidate, arg)].size;
         if (portable && sized.bytes > INT32_MAX * element)
             return fail(KTUNE_OVER_LIMIT,
                         "'%s' has %" PRIu64 " elements; a portable kernel indexes %d",

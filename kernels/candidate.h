@@ -56,6 +56,8 @@ ktune_status candidate_default(candidate *candidate, const kernel *kernel, const
 
 ktune_status candidate_grid(candidate *candidate, const launch_spec *launch, launch_grid *out_grid);
 
+ktune_dtype candidate_type(candidate *candidate, const arg_spec *arg);
+
 /* A scalar's value, or any other argument's size. */
 ktune_status candidate_arg(candidate *candidate, const arg_spec *arg, launch_arg *out_arg);
 ktune_status candidate_shared_memory(candidate *candidate, const launch_spec *launch,

@@ -16,8 +16,10 @@ enum {
 
 typedef struct size_spec {
     const char *name;
-    const expr *fallback; /* NULL if a shape must give it */
-    bool is_flag;
+    const expr *fallback;     /* NULL if a shape must give it */
+    bool is_flag;             /* its values are kinds, not amounts: 0 and 1, or those of `words` */
+    const char *const *words; /* what shapes call the values from 0 on; or NULL */
+    size_t word_count;
 } size_spec;
 
 typedef struct param_spec {
@@ -41,6 +43,8 @@ typedef struct arg_spec {
     program_arg declared;
     const expr *values[MAX_LANES]; /* of a scalar */
     const expr *size;              /* of any other, in elements */
+    const expr *type;  /* a buffer's, by name, where the shape decides; it is declared as f32 */
+    ktune_dtype codes; /* the packed type in a buffer of u8, or 0 */
     bool is_workspace, is_read;
     const expr *read_if; /* makes an output an input too */
     const map_spec *map;
@@ -135,6 +139,15 @@ typedef struct host_reference {
     void (*compute_part)(const reference_job *job, size_t part);
 } host_reference;
 
+/* What `bench` has a library run beside a kernel that it lacks. */
+typedef struct stand_in {
+    const char *peer, *kernel;
+    ktune_dtype dtype;
+    const expr *condition; /* may be NULL */
+    const define_spec *sizes;
+    size_t size_count;
+} stand_in;
+
 typedef struct kernel {
     const char *name;
     const char *path; /* of a user's manifest, perhaps empty; NULL for a built-in kernel */
@@ -143,7 +156,8 @@ typedef struct kernel {
     const expr *const *rules; /* what every shape must obey */
     const variant *variants;
     const shape *check_shapes;
-    size_t size_count, rule_count, arg_count, variant_count, check_shape_count;
+    const stand_in *stand_ins;
+    size_t size_count, rule_count, arg_count, variant_count, check_shape_count, stand_in_count;
     const expr *flops, *bytes; /* only the first may be NULL */
     /* A user's C function, or a built-in kernel's f64 one for the device. May be NULL. */
     const variant *reference;
@@ -158,6 +172,11 @@ extern const kernel *const built_in_kernels[];
 static inline bool size_follows_others(const size_spec *size)
 {
     return size->fallback && size->fallback->op != EXPR_CONSTANT;
+}
+
+static inline int64_t flag_limit(const size_spec *size)
+{
+    return size->words ? (int64_t)size->word_count - 1 : 1;
 }
 
 static inline bool arg_is_buffer(const arg_spec *arg)

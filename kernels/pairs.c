@@ -22,6 +22,20 @@ int size_named(const kernel *kernel, const char *name, size_t length)
     return NOT_SET;
 }
 
+bool size_read_word(const kernel *kernel, const char *name, size_t name_length, const char *word,
+                    size_t length, int64_t *out_size)
+{
+    int index = size_named(kernel, name, name_length);
+    if (index == NOT_SET || !kernel->sizes[index].words)
+        return false;
+    const size_spec *spec = &kernel->sizes[index];
+    *out_size = NOT_SET;
+    for (size_t i = 0; i < spec->word_count; i++)
+        if (strlen(spec->words[i]) == length && !strncasecmp(spec->words[i], word, length))
+            *out_size = (int64_t)i;
+    return true;
+}
+
 ktune_status shape_set(const kernel *kernel, shape *shape, const char *name, size_t length,
                        int64_t size)
 {
@@ -36,7 +50,13 @@ ktune_status shape_set(const kernel *kernel, shape *shape, const char *name, siz
     const size_spec *spec = &kernel->sizes[index];
     if (shape->sizes[index] != NOT_SET)
         return fail(KTUNE_INVALID, "'%s' is given twice", spec->name);
-    if (size < 0 || (spec->is_flag && size > 1))
+    if (spec->words && (size < 0 || size > flag_limit(spec))) {
+        char known[MAX_PAIRS_TEXT] = "";
+        for (size_t i = 0; i < spec->word_count; i++)
+            text_append(known, sizeof known, " %s", spec->words[i]);
+        return fail(KTUNE_INVALID, "%s must be one of%s", spec->name, known);
+    }
+    if (size < 0 || (spec->is_flag && size > flag_limit(spec)))
         return fail(KTUNE_INVALID, "%s is %" PRId64 "; it must be %s", spec->name, size,
                     spec->is_flag ? "0 or 1" : "0 or more");
     shape->sizes[index] = size;
@@ -75,7 +95,10 @@ ktune_status shape_parse(const kernel *kernel, const char *text, shape *out_shap
         char *end = NULL;
         errno = 0;
         int64_t size = name_length + 1 < length ? strtoll(text + name_length + 1, &end, 10) : 0;
-        if (end != text + length || errno)
+        bool is_word = name_length < length &&
+                       size_read_word(kernel, text, name_length, text + name_length + 1,
+                                      length - name_length - 1, &size);
+        if (!is_word && (end != text + length || errno))
             return fail(KTUNE_INVALID, "'%.*s' is not NAME=INTEGER", (int)length, text);
         TRY(shape_set(kernel, out_shape, text, name_length, size));
         text += length;
@@ -103,10 +126,16 @@ void shape_format(const kernel *kernel, const shape *shape, char text[MAX_PAIRS_
 {
     uint32_t defaulted = defaulted_sizes(kernel, shape);
     text[0] = '\0';
-    for (size_t i = 0; i < kernel->size_count; i++)
-        if (!(defaulted >> i & 1))
-            text_append(text, MAX_PAIRS_TEXT, "%s%s=%" PRId64, text[0] ? " " : "",
-                        kernel->sizes[i].name, shape->sizes[i]);
+    for (size_t i = 0; i < kernel->size_count; i++) {
+        const size_spec *spec = &kernel->sizes[i];
+        if (defaulted >> i & 1)
+            continue;
+        text_append(text, MAX_PAIRS_TEXT, "%s%s=", text[0] ? " " : "", spec->name);
+        if ((uint64_t)shape->sizes[i] < spec->word_count)
+            text_append(text, MAX_PAIRS_TEXT, "%s", spec->words[shape->sizes[i]]);
+        else
+            text_append(text, MAX_PAIRS_TEXT, "%" PRId64, shape->sizes[i]);
+    }
 }
 
 double shape_distance(const kernel *kernel, const shape *a, const shape *b)

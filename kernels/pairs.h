@@ -7,6 +7,10 @@ shape shape_unset(void);
 
 /* The index of a size, or NOT_SET. */
 int size_named(const kernel *kernel, const char *name, size_t length);
+
+/* False unless the size of that name takes words. One that is none of them gives NOT_SET. */
+bool size_read_word(const kernel *kernel, const char *name, size_t name_length, const char *word,
+                    size_t length, int64_t *out_size);
 ktune_status shape_set(const kernel *kernel, shape *shape, const char *name, size_t length,
                        int64_t size);
 

@@ -78,7 +78,7 @@ static void note_buffers(ktune_plan *plan)
         size_t b = plan->buffer_count++;
         if (plan->call.args[i].bytes > 0) {
             plan->demands[b] =
-                (uint8_t)max_u64(plan->request.alignments[b], dtypes[arg->declared.type].size);
+                (uint8_t)max_u64(plan->request.alignments[b], dtypes[plan->call.types[i]].size);
             plan->has_work |= arg->declared.writable;
         }
     }

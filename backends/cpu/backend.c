@@ -96,9 +96,30 @@ static ktune_status read_buffer(queue *queue, void *to, ktune_buffer from, size_
     return write_buffer(queue, (ktune_buffer){to, 0}, (char *)from.handle + from.offset, bytes);
 }
 
+typedef struct shared_copy {
+    char *to;
+    const char *from;
+    size_t bytes, share;
+} shared_copy;
+
+static void copy_share(void *state, size_t index)
+{
+    const shared_copy *copy = state;
+    size_t first = index * copy->share;
+    memcpy(copy->to + first, copy->from + first, min_u64(copy->share, copy->bytes - first));
+}
+
+/* A thread takes one long piece, since only those are written past the caches. */
 static ktune_status copy_buffer(queue *queue, ktune_buffer to, ktune_buffer from, size_t bytes)
 {
-    return write_buffer(queue, to, (char *)from.handle + from.offset, bytes);
+    const host_call *call = &((cpu_context *)queue->context)->call;
+    shared_copy copy = {host_pointer(to), host_pointer(from), bytes,
+                        round_up(max_u64(divide_up(bytes, call->threads), MIB / 4), 4096)};
+    if (bytes > copy.share)
+        call->parallel_for(call->pool, copy_share, &copy, divide_up(bytes, copy.share));
+    else
+        copy_share(&copy, 0);
+    return KTUNE_OK;
 }
 
 static ktune_status launch(queue *queue, program *program, const launch_grid *grid,

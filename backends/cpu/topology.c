@@ -34,6 +34,9 @@ static void describe_features(target *target)
     target_grant(target, FEATURE_AVX512,
                  __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
                      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq"));
+    bool wide = target_has(target, FEATURE_AVX512);
+    target_grant(target, FEATURE_VNNI, wide && __builtin_cpu_supports("avx512vnni"));
+    target_grant(target, FEATURE_VPOPCNTDQ, wide && __builtin_cpu_supports("avx512vpopcntdq"));
     target->vendor_id = __builtin_cpu_is("amd") ? 0x1022 : __builtin_cpu_is("intel") ? 0x8086 : 0;
 #elif defined(__aarch64__)
     target_grant(target, FEATURE_NEON, true);

@@ -58,7 +58,19 @@ typedef enum ktune_dtype {
     KTUNE_I32 = 9,
     KTUNE_U32 = 10,
     KTUNE_I64 = 11,
-    KTUNE_U64 = 12
+    KTUNE_U64 = 12,
+    /* Packed types, which quantize.h describes. */
+    KTUNE_Q8F = 13,
+    KTUNE_Q4F = 14,
+    KTUNE_Q2F = 15,
+    KTUNE_Q8S = 16,
+    KTUNE_Q4S = 17,
+    KTUNE_Q2S = 18,
+    KTUNE_E4M3 = 19,
+    KTUNE_E5M2 = 20,
+    KTUNE_E2M1 = 21,
+    KTUNE_BINARY = 22,
+    KTUNE_TERNARY = 23
 } ktune_dtype;
 
 typedef struct ktune_device ktune_device;

@@ -4,13 +4,11 @@
 
 #include "backends/dtype.h"
 #include "kernels/pairs.h"
-#include "tuner/commands/agenda.h"
+#include "tuner/commands/peers.h"
 #include "tuner/export/text.h"
 #include "tuner/search/oracle.h"
 #include "tuner/support/words.h"
 #include "tuner/worker/worker.h"
-
-#define PEERS "cublas, clblast, openblas, untuned and oracle"
 
 typedef struct bench {
     const options *options;
@@ -25,44 +23,6 @@ typedef struct bench {
     reply reply;
     size_t failed;
 } bench;
-
-static const variant *library_of(const kernel *kernel, const char *peer)
-{
-    const variant *variant = variant_find(kernel, peer);
-    return variant && variant_vendor(variant) ? variant : NULL;
-}
-
-static ktune_status find_peer_target(const bench *bench, const task *task, const char *peer,
-                                     const target **out_target)
-{
-    *out_target = task->target;
-    if (is_one_of(peer, "untuned oracle"))
-        return KTUNE_OK;
-    if (!is_one_of(peer, "cublas clblast openblas"))
-        return fail(KTUNE_INVALID, "there is no peer '%s'; there are " PEERS, peer);
-    const variant *library = library_of(task->kernel, peer);
-    if (!library)
-        return fail(KTUNE_INVALID, "%s has no kernel to set beside %s in %s", peer,
-                    task->kernel->name, dtypes[task->kernel->dtype].name);
-    if (device_find_target(bench->agenda.machine, bench->agenda.device,
-                           variant_vendor(library)->backend, out_target) != KTUNE_OK)
-        return fail(KTUNE_NOT_FOUND, "%s cannot run: %s", peer, ktune_last_error());
-    return KTUNE_OK;
-}
-
-static ktune_status find_peer_config(bench *bench, const task *task, const problem *problem,
-                                     const char *peer, entrant *out_entrant)
-{
-    const kernel *kernel = task->kernel;
-    candidate chosen = {.variant = library_of(kernel, peer)};
-    if (strcmp(peer, "oracle") == 0)
-        return oracle_find(&bench->oracle, *problem, task->variants, out_entrant);
-    if (!chosen.variant)
-        TRY(candidate_default(&chosen, kernel, task->target, &problem->shape, NULL));
-    *out_entrant =
-        (entrant){(size_t)(chosen.variant - kernel->variants), variant_default(chosen.variant)};
-    return KTUNE_OK;
-}
 
 static ktune_status ask(bench *bench)
 {
@@ -135,8 +95,15 @@ static ktune_status duel_at(bench *bench, const task *task, const problem *probl
 {
     job *job = &bench->job;
     const target *peer_target;
-    TRY(find_peer_target(bench, task, peer, &peer_target));
-    TRY(find_peer_config(bench, task, problem, peer, &job->entrant));
+    rival rival;
+    TRY(peer_find(&bench->agenda, task, peer, &peer_target, &rival));
+    if (strcmp(peer, "oracle") == 0)
+        TRY(oracle_find(&bench->oracle, *problem, task->variants, &rival.entrant));
+    job->entrant = rival.entrant;
+    job->peer_shape = rival.shape;
+    job->peer_is_copy = !rival.kernel;
+    job->stand_in_dtype = rival.kernel && rival.kernel != task->kernel ? rival.kernel->dtype : 0;
+    SET_TEXT(job->stand_in, "%s", job->stand_in_dtype ? rival.kernel->name : "");
     job->kind = JOB_DUEL;
     job->target = *task->target;
     job->peer_target = *peer_target;
@@ -177,11 +144,14 @@ static ktune_status face_peer(bench *bench, const task *first, const task *end, 
         worst_shape = speedup < worst ? problem.text : worst_shape;
         worst = fmin(worst, speedup);
     }
+    ktune_dtype dense = bench->job.stand_in_dtype;
     if (count > 0)
-        fprintf(stderr,
-                "%s in %s on %s against %s: %.3f (geometric mean of %.0f); at worst %.3f, at %s\n",
-                first->kernel->name, dtypes[first->kernel->dtype].name, first->target->backend,
-                peer, exp(log_sum / count), count, worst, worst_shape);
+        fprintf(
+            stderr,
+            "%s in %s on %s against %s%s%s: %.3f (geometric mean of %.0f); at worst %.3f, at %s\n",
+            first->kernel->name, dtypes[first->kernel->dtype].name, first->target->backend, peer,
+            dense ? ", dense in " : "", dense ? dtypes[dense].name : "", exp(log_sum / count),
+            count, worst, worst_shape);
     return KTUNE_OK;
 }
 
@@ -209,8 +179,8 @@ static ktune_status run_bench(bench *bench)
                     ORACLE_LEAST_EVALS);
     TRY(agenda_make(options, false, &bench->agenda));
     for (const target *target; (peer = next_listed(&peers));)
-        for (size_t i = 0; i < bench->agenda.count; i++)
-            TRY(find_peer_target(bench, &bench->agenda.tasks[i], peer, &target));
+        for (size_t i = 0; strcmp(peer, "untuned") != 0 && i < bench->agenda.count; i++)
+            TRY(peer_find(&bench->agenda, &bench->agenda.tasks[i], peer, &target, &(rival){0}));
     if (!options->table)
         TRY(store_open(options_database(options), true, &bench->store));
     TRY(options_table(options, NULL, &bench->table));

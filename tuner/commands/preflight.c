@@ -65,11 +65,13 @@ static ktune_status check_data(const task *task)
         if (!arg->file && !arg->fill)
             continue;
         TRY(candidate_arg(&sizes, arg, &sized));
-        size_t size = dtypes[arg->declared.type].size, count = arg->file ? sized.bytes / size : 1;
+        ktune_dtype type = candidate_type(&sizes, arg);
+        size_t size = dtypes[type].size, count = arg->file ? sized.bytes / size : 1;
         if (count * size > 8 * MAX_DATA_BYTES)
             return fail(KTUNE_INVALID, "%s is too small for '%s'", arg->file, arg->declared.name);
-        TRY(operand_contents(&(operand){.spec = arg, .count = count, .bytes = count * size},
-                             sizes.slots, &contents));
+        TRY(operand_contents(
+            &(operand){.spec = arg, .type = type, .count = count, .bytes = count * size},
+            sizes.slots, &contents));
         blob_free(&contents);
     }
     return KTUNE_OK;

@@ -87,7 +87,7 @@ static void put_sizes(writer *writer, const kernel *kernel)
         else
             put(writer, "    kt_add_size(&asking, (double)%s, fault);\n", given);
         if (size->is_flag)
-            put(writer, "    faulted |= %s > 1;\n", given);
+            put(writer, "    faulted |= %s > %d;\n", given, (int)flag_limit(size));
     }
     for (size_t i = 0; i < kernel->rule_count; i++)
         put(writer, "    if (%s == 0)\n        return 0;\n", number_code(writer, kernel->rules[i]));

@@ -1,6 +1,7 @@
 /* Turns built-in manifests into constant C descriptors, so that the runtime parses no YAML.
  *
- *     ktune-generate OUTPUT.c LIST_NAME MANIFEST...
+ *     ktune-generate kernels OUTPUT.c MANIFEST           a descriptor for each of its types
+ *     ktune-generate list OUTPUT.c NAME MANIFEST...      the list of all of theirs
  *
  * Descriptors are nested compound literals. Only expressions, which share their parts, are
  * separate objects. */
@@ -36,6 +37,14 @@ static void put_text(const char *field, const char *text)
 {
     if (text)
         PUT(".%s = %s, ", field, c_string(text));
+}
+
+/* Types and variants share most of their sources. */
+static void put_source(const char *field, const char *text)
+{
+    if (text)
+        PUT(".%s = %s, ", field,
+            emit_once(&code, "static const char", keep_format("[] = %s;", c_string(text))));
 }
 
 static const char *c_value(value value)
@@ -88,19 +97,29 @@ static void put_value(const value *value)
     PUT("%s", c_value(*value));
 }
 
-static void put_option(const char *const *option)
+static void put_word(const char *const *word)
 {
-    print_c_string(body.stream, *option, strlen(*option));
+    print_c_string(body.stream, *word, strlen(*word));
 }
 
 static void put_size(const size_spec *size)
 {
-    PUT("{\"%s\", %s, %d}", size->name, expr_address(size->fallback), size->is_flag);
+    PUT("{\"%s\", %s, %d, ", size->name, expr_address(size->fallback), size->is_flag);
+    PUT_ARRAY(char *const, size, words, word_count, put_word);
+    PUT("}");
 }
 
 static void put_define(const define_spec *define)
 {
     PUT("{\"%s\", %s}", define->name, expr_address(define->value));
+}
+
+static void put_stand_in(const stand_in *stand_in)
+{
+    PUT("{\"%s\", \"%s\", %d, ", stand_in->peer, stand_in->kernel, stand_in->dtype);
+    PUT_EXPR(stand_in, condition);
+    PUT_ARRAY(define_spec, stand_in, sizes, size_count, put_define);
+    PUT("}");
 }
 
 static void put_array(const array_spec *array)
@@ -131,7 +150,11 @@ static void put_arg(const arg_spec *arg)
         declared->type, declared->lanes, declared->writable, declared->set, declared->binding);
     PUT_EXPRS(arg, values, MAX_LANES);
     PUT_EXPR(arg, size);
+    PUT_EXPR(arg, type);
+    PUT_NUMBER(arg, codes);
     PUT_EXPR(arg, read_if);
+    PUT_EXPR(arg, fill);
+    PUT_EXPR(arg, fill_end);
     PUT_NUMBER(arg, is_workspace);
     PUT_NUMBER(arg, is_read);
     PUT_TEXT(arg, map_of);
@@ -160,11 +183,11 @@ static void put_launch(const launch_spec *launch)
         fprintf(head.stream, "host_function %s;\n", launch->entry);
         PUT(".function = %s, ", launch->entry);
     } else {
-        PUT_TEXT(launch, text);
-        PUT_TEXT(launch, helpers);
+        put_source("text", launch->text);
+        put_source("helpers", launch->helpers);
         PUT_NUMBER(launch, text_size);
     }
-    PUT_ARRAY(char *const, launch, options, option_count, put_option);
+    PUT_ARRAY(char *const, launch, options, option_count, put_word);
     PUT_ARRAY(define_spec, launch, defines, define_count, put_define);
     PUT_ARRAY(array_spec, launch, arrays, array_count, put_array);
     PUT_NUMBER(launch, arg_count);
@@ -237,10 +260,10 @@ static void put_variant(const variant *variant)
         print_host_form(variant, &variant->launches[0]);
 }
 
-static void put_kernel(const manifest *manifest)
+static void put_kernel(const manifest *manifest, const char *symbol)
 {
     const kernel *kernel = &manifest->kernel;
-    PUT("&(const kernel){");
+    PUT("const kernel %s = {", symbol);
     PUT_TEXT(kernel, name);
     PUT_NUMBER(kernel, dtype);
     PUT_NUMBER(kernel, arg_count);
@@ -250,39 +273,57 @@ static void put_kernel(const manifest *manifest)
     PUT_ARRAY(size_spec, kernel, sizes, size_count, put_size);
     PUT_ARRAY(expr *const, kernel, rules, rule_count, put_expr);
     compiles = false;
+    PUT_ARRAY(stand_in, kernel, stand_ins, stand_in_count, put_stand_in);
     PUT_ARRAY(shape, kernel, check_shapes, check_shape_count, put_shape);
     PUT_ARRAY(variant, kernel, variants, variant_count, put_variant);
     if (manifest->host_reference) {
         fprintf(head.stream, "extern const host_reference %s;\n", manifest->host_reference);
-        PUT(".host_reference = &%s, .reference = &(const variant)", manifest->host_reference);
+        PUT(".host_reference = &%s, ", manifest->host_reference);
+    }
+    if (manifest->host_reference && kernel->reference) {
+        PUT(".reference = &(const variant)");
         put_variant(kernel->reference);
     }
-    PUT("},\n");
+    PUT("};\n");
 }
 
-static void put_kernels(void *path)
+static const char *symbol_of(const node *root, size_t index)
 {
-    const node *root = document_read(NULL, path), *instance;
-    for (size_t i = 0; (instance = manifest_instance(root, i)); i++)
-        put_kernel(manifest_read(instance, true));
+    return keep_format("%s_descriptor_%zu", node_identifier(node_need(root, "kernel")), index);
 }
 
-static ktune_status generate(const char *output, const char *list, char **paths)
+static void put_kernels(void *arguments)
+{
+    /* The runtime has the C library's, which are quicker. */
+    fputs("#include \"kernels/operators.h\"\n#define kt_sqrt(a, fault) __builtin_sqrt(a)\n"
+          "#define kt_log2(a, fault) __builtin_log2(a)\n",
+          head.stream);
+    const node *root = document_read(NULL, *(char **)arguments), *instance;
+    for (size_t i = 0; (instance = manifest_instance(root, i)); i++)
+        put_kernel(manifest_read(instance, true), symbol_of(root, i));
+}
+
+static void put_list(void *arguments)
+{
+    char **next = arguments;
+    PUT("const kernel *const %s[] = {\n", *next++);
+    for (; *next; next++) {
+        const node *root = document_read(NULL, *next);
+        for (size_t i = 0; manifest_instance(root, i); i++) {
+            fprintf(head.stream, "extern const kernel %s;\n", symbol_of(root, i));
+            PUT("&%s,\n", symbol_of(root, i));
+        }
+    }
+    PUT("NULL};\n");
+}
+
+static ktune_status generate(void (*put)(void *arguments), const char *output, char **arguments)
 {
     TRY(text_begin(&head));
     TRY(text_begin(&body));
-    fputs("/* Generated from the manifests. */\n#include \"kernels/kernel.h\"\n#include "
-          "\"kernels/operators.h\"\n",
-          head.stream);
-    /* The runtime has the C library's, which are quicker. */
-    fputs("#define kt_sqrt(a, fault) __builtin_sqrt(a)\n#define kt_log2(a, fault) "
-          "__builtin_log2(a)\n",
-          head.stream);
+    fputs("/* Generated from the manifests. */\n#include \"kernels/kernel.h\"\n", head.stream);
     code.stream = head.stream;
-    PUT("const kernel *const %s[] = {\n", list);
-    for (; *paths; paths++)
-        TRY(input_try(put_kernels, *paths));
-    PUT("NULL};\n");
+    TRY(input_try(put, (void *)arguments));
     TRY(text_end(&body, &body.contents));
     fputs(body.contents.data, head.stream);
     TRY(text_end(&head, &head.contents));
@@ -291,9 +332,11 @@ static ktune_status generate(const char *output, const char *list, char **paths)
 
 int main(int argc, char **argv)
 {
-    if (argc > 3 && generate(argv[1], argv[2], argv + 3) == KTUNE_OK)
+    if (argc > 3 &&
+        generate(strcmp(argv[1], "list") ? put_kernels : put_list, argv[2], argv + 3) == KTUNE_OK)
         return 0;
     fprintf(stderr, "%s\n",
-            argc > 3 ? ktune_last_error() : "usage: ktune-generate OUTPUT.c LIST_NAME MANIFEST...");
+            argc > 3 ? ktune_last_error()
+                     : "usage: ktune-generate kernels|list OUTPUT.c [NAME] MANIFEST...");
     return 1;
 }

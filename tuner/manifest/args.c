@@ -78,12 +78,13 @@ arg_spec read_arg(scope *scope, const node *map, arg_owner owner)
                *binding = set ? node_need(map, "binding") : node_get(map, "binding");
     arg_spec arg = {
         .declared = {.name = node_identifier(node_need(map, "name")),
-                     .type = read_aliased_type(scope->defines, node_need(map, "type"), NULL),
                      .lanes = 1,
                      .set = set       ? (int32_t)node_integer(set, 0, 7)
                             : binding ? 0
                                       : NOT_SET,
                      .binding = binding ? (int32_t)node_integer(binding, 0, UINT16_MAX) : NOT_SET}};
+    read_arg_type(scope, node_need(map, "type"),
+                  owner == OWNER_KERNEL && !scope->kernel->path && node_get(map, "size"), &arg);
     if (owner == OWNER_WORKSPACE) {
         node_allow_keys(map, "name type size set binding");
         arg.declared.kind = ARG_BUFFER;

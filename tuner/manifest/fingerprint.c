@@ -28,6 +28,7 @@ static uint64_t hash_arg(uint64_t hash, const arg_spec *arg)
     const expr *exprs[] = {arg->size, arg->read_if, arg->fill, arg->fill_end};
     hash = hash_bytes(hash_text(hash, declared->name), facts, sizeof facts);
     hash = hash_exprs(hash_exprs(hash, exprs, COUNT_OF(exprs)), arg->values, MAX_LANES);
+    hash = arg->type ? hash_expr(hash, arg->type) : hash;
     if (!arg->map)
         return hash;
     hash = hash_text(hash, arg->map_of);

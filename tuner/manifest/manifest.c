@@ -17,6 +17,17 @@ static const char *read_name(const node *name)
     return name->text;
 }
 
+/* Gives the default, which is the first. */
+static const node *read_words(const node *list, size_spec *size)
+{
+    size->word_count = node_length(list, MAX_PARAMS);
+    const char **words = keep(size->word_count, sizeof *words);
+    for (size_t i = 0; i < size->word_count; i++)
+        words[i] = node_identifier(node_item(list, i));
+    size->words = words;
+    return keep_copy(&(node){.text = "0", .where = list->where}, sizeof(node));
+}
+
 /* `sizes` names them, perhaps with defaults. Without it, the first shape does. */
 static void read_sizes(const node *root, kernel *kernel)
 {
@@ -39,8 +50,11 @@ static void read_sizes(const node *root, kernel *kernel)
             continue;
         const node *fallback = stated && is_map ? node_get(names, size.name) : NULL;
         size.is_flag = fallback && fallback->kind == NODE_MAP;
-        size.fallback = parse_expr(&(scope){.kernel = kernel},
-                                   size.is_flag ? node_need(fallback, "flag") : fallback);
+        if (size.is_flag && !kernel->path && node_get(fallback, "one_of"))
+            fallback = read_words(node_get(fallback, "one_of"), &size);
+        else if (size.is_flag)
+            fallback = node_need(fallback, "flag");
+        size.fallback = parse_expr(&(scope){.kernel = kernel}, fallback);
         sizes[kernel->size_count++] = size;
     }
 }
@@ -60,6 +74,8 @@ static const expr *count_bytes(const node *root, const kernel *kernel)
          arg < kernel->variants->args + kernel->arg_count; arg++) {
         if (!arg_is_buffer(arg))
             continue;
+        if (arg->type)
+            input_reject(root->where, "where a type depends on the shape, give 'bytes'");
         double each =
             dtypes[arg->declared.type].size * (1 + (arg->is_read && arg->declared.writable));
         const expr *bytes = combine(
@@ -74,6 +90,23 @@ static const expr *count_bytes(const node *root, const kernel *kernel)
     return sum;
 }
 
+static stand_in read_stand_in(scope *scope, const node *map)
+{
+    node_allow_keys(map, "peer if kernel dtype shape");
+    const node *shape = node_need(map, "shape");
+    size_t count = node_pairs(shape, MAX_SIZES);
+    define_spec *sizes = keep(count, sizeof *sizes);
+    for (size_t i = 0; i < count; i++)
+        sizes[i] =
+            (define_spec){node_identifier(shape->keys[i]), parse_size_expr(scope, shape->items[i])};
+    return (stand_in){.peer = node_identifier(node_need(map, "peer")),
+                      .kernel = node_identifier(node_need(map, "kernel")),
+                      .dtype = read_type(node_need(map, "dtype"), NULL),
+                      .condition = parse_size_expr(scope, node_get(map, "if")),
+                      .sizes = sizes,
+                      .size_count = count};
+}
+
 static void read_formulas(const node *root, kernel *kernel)
 {
     scope scope = {.kernel = kernel,
@@ -86,6 +119,12 @@ static void read_formulas(const node *root, kernel *kernel)
     for (size_t i = 0; i < kernel->rule_count; i++)
         rules[i] = parse_size_expr(&scope, node_item(list, i));
     kernel->rules = rules;
+    list = node_get(root, "stand_ins");
+    kernel->stand_in_count = node_length(list, MAX_VARIANTS);
+    stand_in *stand_ins = keep(kernel->stand_in_count, sizeof *stand_ins);
+    for (size_t i = 0; i < kernel->stand_in_count; i++)
+        stand_ins[i] = read_stand_in(&scope, node_item(list, i));
+    kernel->stand_ins = stand_ins;
     kernel->flops = parse_size_expr(&scope, node_get(root, "flops"));
     kernel->bytes = parse_size_expr(&scope, node_get(root, "bytes"));
     kernel->bytes = kernel->bytes ? kernel->bytes : count_bytes(root, kernel);
@@ -140,9 +179,12 @@ static uint64_t read_reference(const node *root, manifest *manifest)
     }
     node_allow_keys(map, "source entry on_device");
     manifest->host_reference = node_identifier(node_need(map, "entry"));
-    variant on_device = read_variant(kernel, variant_keys(root, node_need(map, "on_device")));
-    kernel->reference = keep_copy(&on_device, sizeof on_device);
-    return hash_text(hash_launches(&on_device), source_expand(node_need(map, "source"), NULL, 0));
+    if (node_get(map, "on_device")) {
+        variant on_device = read_variant(kernel, variant_keys(root, node_get(map, "on_device")));
+        kernel->reference = keep_copy(&on_device, sizeof on_device);
+    }
+    return hash_text(kernel->reference ? hash_launches(kernel->reference) : 0,
+                     source_expand(node_need(map, "source"), NULL, 0));
 }
 
 static variant *read_variants(const node *root, kernel *kernel)
@@ -185,9 +227,9 @@ static const shape *plain_shapes(const shape_list *list, size_t *out_count)
 const manifest *manifest_read(const node *root, bool built_in)
 {
     node_allow_keys(root, "kernel sizes shapes check_shapes rules args reference flops bytes "
-                          "tolerance variants types " VARIANT_KEYS);
-    if (!built_in && node_get(root, "types"))
-        input_reject(node_get(root, "types")->where, "'types' is for built-in kernels");
+                          "tolerance variants types stand_ins " VARIANT_KEYS);
+    if (!built_in && (node_get(root, "types") || node_get(root, "stand_ins")))
+        input_reject(root->where, "'types' and 'stand_ins' are for built-in kernels");
     manifest *manifest = keep(1, sizeof *manifest);
     kernel *kernel = &manifest->kernel;
     kernel->name = read_name(node_need(root, "kernel"));

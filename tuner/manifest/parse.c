@@ -242,6 +242,13 @@ static const expr *resolve(const parser *parser, const char *name)
     for (size_t i = 0; scope->kernel && i < scope->kernel->size_count; i++)
         if (is_named(name, scope->kernel->sizes[i].name, seen))
             return slot(parser, SLOT_SIZES + i);
+    for (size_t i = 0; scope->kernel && i < scope->kernel->size_count; i++) {
+        const size_spec *size = &scope->kernel->sizes[i];
+        for (size_t w = 0; w < size->word_count; w++)
+            if (is_named(name, keep_format("%s.%s", size->name, size->words[w]), seen))
+                return make(parser, EXPR_EQUAL, slot(parser, SLOT_SIZES + i),
+                            constant(parser, integer_value((int64_t)w)), NULL);
+    }
     for (size_t i = 0; i < node_pairs(scope->defines, MAX_DEFINES); i++)
         if (is_named(name, scope->defines->keys[i]->text, seen))
             return parse_define(scope, i);

@@ -12,6 +12,7 @@
 
 ktune_dtype read_type(const node *name, uint32_t *out_lanes);
 ktune_dtype read_aliased_type(const node *defines, const node *name, uint32_t *out_lanes);
+void read_arg_type(scope *scope, const node *name, bool may_vary, arg_spec *arg);
 
 /* Whether a variant's `when` holds for the types that its defines name. */
 bool suits_types(const node *map);

@@ -50,12 +50,15 @@ static void expand(const kernel *kernel, const node *map, size_t pair, listed_sh
     const value *values = parse_values(item, &count);
     for (size_t i = 0; i < count; i++) {
         double number = value_number(values[i]);
-        if (values[i].kind == VALUE_TEXT || number != floor(number) || fabs(number) >= 0x1p63)
-            input_reject(item->where, "'%s' must be a whole number", name);
+        const char *word = values[i].kind == VALUE_TEXT ? values[i].text : "";
+        int64_t size;
+        if (!size_read_word(kernel, name, strlen(name), word, strlen(word), &size)) {
+            if (values[i].kind == VALUE_TEXT || number != floor(number) || fabs(number) >= 0x1p63)
+                input_reject(item->where, "'%s' must be a whole number", name);
+            size = values[i].kind == VALUE_REAL ? (int64_t)number : values[i].integer;
+        }
         listed_shape sized = shape;
-        input_require(item->where, shape_set(kernel, &sized.shape, name, strlen(name),
-                                             values[i].kind == VALUE_REAL ? (int64_t)number
-                                                                          : values[i].integer));
+        input_require(item->where, shape_set(kernel, &sized.shape, name, strlen(name), size));
         expand(kernel, map, pair + 1, sized, shapes);
     }
 }

@@ -46,13 +46,17 @@ static void try_header(sheet *sheet)
 }
 
 /* Takes 4096.0, as data frames write it. 4.000 and 4,096 could each mean two things. */
-static int64_t read_size(const char *where, const char *name, const char *cell)
+static int64_t read_size(const kernel *kernel, const char *where, const char *name,
+                         const char *cell)
 {
+    int64_t size;
+    if (size_read_word(kernel, name, strlen(name), cell, strlen(cell), &size))
+        return size;
     if (!strcasecmp(cell, "true") || !strcasecmp(cell, "false"))
         return tolower((unsigned char)cell[0]) == 't';
     char *end;
     errno = 0;
-    int64_t size = strtoll(cell, &end, 10);
+    size = strtoll(cell, &end, 10);
     if (end == cell || errno || (*end && !is_one_of(end, ".0 .00 ,0 ,00")))
         input_reject(where, "%s is '%s'; write a whole number with no separators", name, cell);
     return size;
@@ -73,7 +77,7 @@ static void read_row(sheet *sheet)
         empty = false;
         if (!read_shape_extra(where, name, cell, &shape))
             input_require(where, shape_set(sheet->kernel, &shape.shape, name, strlen(name),
-                                           read_size(where, name, cell)));
+                                           read_size(sheet->kernel, where, name, cell)));
     }
     if (empty)
         return;

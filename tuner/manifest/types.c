@@ -6,7 +6,13 @@
 #include "tuner/manifest/manifest.h"
 #include "tuner/manifest/parts.h"
 
-#define TYPE_NAMES "f16 bf16 f32 f64 i8 u8 i16 u16 i32 u32 i64 u64"
+static const char *type_names(void)
+{
+    const char *names = "";
+    for (int type = KTUNE_F32; type < DTYPE_END; type++)
+        names = keep_format("%s %s", names, dtypes[type].name);
+    return names;
+}
 
 ktune_dtype read_type(const node *name, uint32_t *out_lanes)
 {
@@ -19,7 +25,7 @@ ktune_dtype read_type(const node *name, uint32_t *out_lanes)
         text[length - 2] = '\0';
     ktune_dtype type = dtype_named(text);
     if (!type || (is_vector && dtypes[type].size < 4))
-        input_reject(name->where, "unknown type '%s'; the types are " TYPE_NAMES, name->text);
+        input_reject(name->where, "unknown type '%s'; the types are%s", name->text, type_names());
     if (out_lanes)
         *out_lanes = is_vector ? 4 : 1;
     return type;
@@ -41,6 +47,22 @@ ktune_dtype read_aliased_type(const node *defines, const node *name, uint32_t *o
         value_format(settle(defines, name), (char *)plain.text);
     }
     return read_type(&plain, out_lanes);
+}
+
+static bool reads_slots(const expr *expr)
+{
+    return expr && (expr->op == EXPR_SLOT || reads_slots(expr->a) || reads_slots(expr->b) ||
+                    reads_slots(expr->c));
+}
+
+void read_arg_type(scope *scope, const node *name, bool may_vary, arg_spec *arg)
+{
+    const expr *alias =
+        may_vary && node_get(scope->defines, node_text(name)) ? parse_size_expr(scope, name) : NULL;
+    arg->type = reads_slots(alias) ? alias : NULL;
+    ktune_dtype type = arg->type ? KTUNE_F32 : read_aliased_type(scope->defines, name, NULL);
+    arg->codes = dtype_is_packed(type) ? type : 0;
+    arg->declared.type = arg->codes ? KTUNE_U8 : type;
 }
 
 bool suits_types(const node *map)
@@ -80,13 +102,18 @@ const node *manifest_instance(const node *root, size_t index)
             root = with_pair(root, alias, alias->text, entry->items[i]);
             continue;
         }
-        ktune_dtype type = read_type(entry->items[i], NULL);
+        ktune_dtype type = dtype_named(node_text(entry->items[i]));
+        if (!type) {
+            defines = with_pair(defines, alias, alias->text, entry->items[i]);
+            continue;
+        }
         defines = with_define(defines, alias, "", keep_format("'%s'", dtypes[type].name));
         defines = with_define(defines, alias, "x4", keep_format("'%sx4'", dtypes[type].name));
         defines = with_define(defines, alias, "_ID", keep_format("%d", type));
         defines = with_define(defines, alias, "_BYTES", keep_format("%u", dtypes[type].size));
         defines =
             with_define(defines, alias, "_BITS", keep_format("%u", dtypes[type].mantissa_bits));
+        defines = with_define(defines, alias, "_WIDTH", keep_format("%u", dtypes[type].width));
     }
     return entry ? with_pair(root, entry->keys[0], "defines", defines) : root;
 }

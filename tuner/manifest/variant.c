@@ -136,7 +136,9 @@ static uint32_t implied_features(const variant *variant, const launch_spec *laun
     uint32_t features = 0;
     for (size_t i = 0; launch->language == LANGUAGE_PORTABLE && i < launch->arg_count; i++) {
         ktune_dtype type = variant->args[launch->args[i]].declared.type;
-        if (dtypes[type].size != 4)
+        if (variant->args[launch->args[i]].type)
+            features |= FEATURE_BIT(FEATURE_NARROW_STORAGE);
+        else if (dtypes[type].size != 4)
             features |= FEATURE_BIT(dtypes[type].size < 4 ? FEATURE_NARROW_STORAGE
                                     : type == KTUNE_F64   ? FEATURE_F64
                                                           : FEATURE_I64);

@@ -24,7 +24,7 @@ typedef struct comparison {
 static ktune_status add_range(comparison *comparison, window range)
 {
     const operand *operand = range.operand;
-    ktune_dtype type = operand->spec->declared.type;
+    ktune_dtype type = operand->type;
     size_t size = dtypes[type].size;
     rig *rig = comparison->fixture->rig;
     for (size_t done = 0; done < range.bytes; done += PROBE_WINDOW) {
@@ -77,7 +77,7 @@ static ktune_status explain(queue *queue, const window *window, size_t element,
 {
     const operand *operand = window->operand;
     const char *name = operand->spec->declared.name;
-    ktune_dtype type = operand->spec->declared.type;
+    ktune_dtype type = operand->type;
     size_t size = dtypes[type].size;
     int64_t index = window->offset / (int64_t)size + (int64_t)element;
     uint64_t got = 0, want = 0, poison = (uint64_t)POISON << 32 | POISON;

@@ -34,7 +34,7 @@ static ktune_status read_npy_header(blob file, ktune_dtype *type, size_t *start)
 
 static ktune_status convert(const operand *operand, blob file, blob contents)
 {
-    ktune_dtype wanted = operand->spec->declared.type, type = wanted;
+    ktune_dtype wanted = operand->type, type = wanted;
     size_t start = 0;
     if (hash_bytes(0, file.data, file.size) != operand->spec->file_hash)
         return fail(KTUNE_IO_ERROR, "it has changed during the run");
@@ -65,11 +65,15 @@ static ktune_status fill_from_file(const operand *operand, blob contents)
                               : fail(status, "%s: %s", operand->spec->file, ktune_last_error());
 }
 
-/* A range leaves out its end, as Python's does. */
-static ktune_status fill_from_range(const operand *operand, value *slots, blob contents)
+/* It leaves out its end, as Python's does. */
+typedef struct range {
+    double low, span;
+} range;
+
+static ktune_status read_range(const operand *operand, value *slots, range *out_range)
 {
     const arg_spec *spec = operand->spec;
-    ktune_dtype type = spec->declared.type;
+    ktune_dtype type = operand->type;
     value first, end;
     TRY(expr_evaluate(spec->fill, slots, &first));
     TRY(expr_evaluate(spec->fill_end ? spec->fill_end : spec->fill, slots, &end));
@@ -77,12 +81,42 @@ static ktune_status fill_from_range(const operand *operand, value *slots, blob c
     if (span < 0 || !dtype_holds(type, low) || (span > 0 && !dtype_holds(type, low + span - 1)))
         return fail(KTUNE_INVALID, "%s: %s cannot hold this fill, or its range is reversed",
                     spec->fill->where, dtypes[type].name);
-    for (size_t i = 0; i < operand->count; i++) {
-        double step =
-            span ? span * (double)(hash_number(operand_seed(operand), i) >> 11) * 0x1p-53 : 0;
-        dtype_store(type, contents.data, i, low + (dtype_is_float(type) ? step : floor(step)));
-    }
+    *out_range = (range){low, span};
     return KTUNE_OK;
+}
+
+static double draw(const operand *operand, range range, size_t index)
+{
+    double step =
+        range.span
+            ? range.span * (double)(hash_number(operand_seed(operand), index) >> 11) * 0x1p-53
+            : 0;
+    return range.low + (dtype_is_float(operand->type) ? step : floor(step));
+}
+
+static ktune_status fill_from_range(const operand *operand, value *slots, blob contents)
+{
+    range range;
+    TRY(read_range(operand, slots, &range));
+    for (size_t i = 0; i < operand->count; i++)
+        dtype_store(operand->type, contents.data, i, draw(operand, range, i));
+    return KTUNE_OK;
+}
+
+void operand_elements(const operand *operand, value *slots, size_t first, size_t stride,
+                      size_t count, double *out)
+{
+    range range;
+    if (!operand->spec->fill || read_range(operand, slots, &range) != KTUNE_OK) {
+        random_elements(operand_random_type(operand), operand_seed(operand), first, stride, count,
+                        out);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint64_t rounded;
+        dtype_store(operand->type, &rounded, 0, draw(operand, range, first + i * stride));
+        out[i] = dtype_load(operand->type, &rounded, 0);
+    }
 }
 
 ktune_status operand_contents(const operand *operand, value *slots, blob *out_contents)

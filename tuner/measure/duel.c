@@ -4,8 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "backends/dtype.h"
 #include "backends/support/numbers.h"
-
+#include "kernels/pairs.h"
 #include "tuner/measure/fixture.h"
 #include "tuner/support/statistics.h"
 
@@ -38,6 +39,9 @@ static ktune_status launch(void *state)
     side *side = state;
     if (side->plan)
         return ktune_launch(side->plan, side->duel->queue, side->buffers, side->workspace);
+    if (!side->stock->fixture.kernel)
+        return queue_copy(side->duel->peer_rig->queue, side->buffers[1], side->buffers[0],
+                          side->stock->fixture.operands[0].bytes);
     TRY(call_set_symbols(&side->call, side->duel->peer_rig->queue, side->buffers));
     return call_launch(&side->call, side->duel->peer_rig->queue, side->buffers, side->workspace);
 }
@@ -51,6 +55,26 @@ static ktune_status make_plan(side *side)
     TRY(request_plan(device, &request, 0, &side->plan));
     return buffer_allocate(device->context, ktune_plan_workspace_size(side->plan),
                            &side->workspace);
+}
+
+/* A source and a destination, each half of what the other fixture's kernel moves. */
+static ktune_status create_copy_fixture(rig *rig, const fixture *other, fixture *out_fixture)
+{
+    static const arg_spec plain;
+    candidate sizes;
+    candidate_init(&sizes, other->kernel, other->kernel->variants, rig_target(rig), &other->shape);
+    size_t bytes =
+        round_up(max_u64((size_t)candidate_number(&sizes, other->kernel->bytes, 0) / 2, 1), 4);
+    *out_fixture = (fixture){.rig = rig, .count = 2};
+    for (size_t i = 0; i < out_fixture->count; i++) {
+        operand *operand = &out_fixture->operands[i];
+        size_t room = round_up(bytes, COPY_ALIGNMENT);
+        *operand = (struct operand){.spec = &plain, .bytes = bytes};
+        TRY(buffer_allocate(rig->queue->context, room, &operand->initial));
+        TRY(rig_fill(rig, operand->initial, room, KTUNE_F32, 1));
+        out_fixture->buffers[i] = operand->initial;
+    }
+    return KTUNE_OK;
 }
 
 static ktune_status prepare_peer(side *side, const entrant *peer)
@@ -68,7 +92,6 @@ static ktune_status check_side(side *side)
 {
     fixture *fixture = &side->stock->fixture;
     verdict verdict;
-    side->buffers = fixture->buffers;
     TRY(fixture_reset(fixture, 0));
     TRY(launch(side));
     TRY(fixture_compare(fixture, &verdict));
@@ -177,38 +200,68 @@ static ktune_status alternate(side sides[2], bool cold, duel_result *result)
     return KTUNE_OK;
 }
 
-static ktune_status run_sides(duel *duel, side sides[2], const kernel *kernel, const shape *shape,
-                              const entrant *peer, bool cold, duel_result *result)
+static const vendor *vendor_of(const rival *peer)
 {
-    const vendor *vendor = variant_vendor(&kernel->variants[peer->variant]);
-    bool shared = duel->rig == duel->peer_rig;
-    result->by_device_timer =
-        shared && rig_target(duel->rig)->is_gpu && (!vendor || vendor->timed_alike);
-    for (int i = 0; i < (shared ? 1 : 2); i++) {
-        TRY(fixture_create(i ? duel->peer_rig : duel->rig, kernel, shape, 0,
-                           &sides[i].stock->fixture));
-        if (!result->by_device_timer)
-            TRY(make_copies(sides[i].stock, cold));
-    }
-    TRY(make_plan(&sides[0]));
-    TRY(prepare_peer(&sides[1], peer));
-    TRY(check_side(&sides[0]));
-    TRY(check_side(&sides[1]));
+    return peer->kernel ? variant_vendor(&peer->kernel->variants[peer->entrant.variant]) : NULL;
+}
+
+static ktune_status fill_stocks(side sides[2], const kernel *kernel, const shape *shape,
+                                const rival *peer)
+{
+    const duel *duel = sides->duel;
+    fixture *ours = &sides[0].stock->fixture, *theirs = &sides[1].stock->fixture;
+    sides[0].buffers = ours->buffers;
+    sides[1].buffers = theirs->buffers;
+    TRY(fixture_create(duel->rig, kernel, shape, 0, ours));
+    if (theirs == ours)
+        return KTUNE_OK;
+    return peer->kernel ? fixture_create(duel->peer_rig, peer->kernel, &peer->shape, 0, theirs)
+                        : create_copy_fixture(duel->peer_rig, ours, theirs);
+}
+
+static void describe_sides(const side sides[2], const rival *peer, duel_result *result)
+{
     SET_TEXT(result->variant, "%s", sides[0].plan->call.variant->name);
     SET_TEXT(result->config, "%s", sides[0].plan->config);
-    SET_TEXT(result->peer_version, "%s", vendor ? duel->peer_rig->queue->session->version : "");
     result->tier = sides[0].plan->choice.tier;
+    SET_TEXT(result->peer_version, "%s",
+             vendor_of(peer) ? sides->duel->peer_rig->queue->session->version : "");
+    if (!peer->kernel || peer->kernel == sides[0].stock->fixture.kernel)
+        return;
+    char sizes[MAX_PAIRS_TEXT];
+    shape_format(peer->kernel, &peer->shape, sizes);
+    text_append(result->peer_version, sizeof result->peer_version, " (dense %s in %s at %s)",
+                peer->kernel->name, dtypes[peer->kernel->dtype].name, sizes);
+}
+
+static ktune_status run_sides(side sides[2], const kernel *kernel, const shape *shape,
+                              const rival *peer, bool cold, duel_result *result)
+{
+    const duel *duel = sides->duel;
+    result->by_device_timer = duel->rig == duel->peer_rig && rig_target(duel->rig)->is_gpu &&
+                              (!vendor_of(peer) || vendor_of(peer)->timed_alike);
+    TRY(fill_stocks(sides, kernel, shape, peer));
+    for (int i = 0; i < 2; i++)
+        if (!result->by_device_timer && !sides[i].stock->copy_count)
+            TRY(make_copies(sides[i].stock, cold));
+    TRY(make_plan(&sides[0]));
+    TRY(check_side(&sides[0]));
+    if (peer->kernel) {
+        TRY(prepare_peer(&sides[1], &peer->entrant));
+        TRY(check_side(&sides[1]));
+    }
+    describe_sides(sides, peer, result);
     return alternate(sides, cold, result);
 }
 
-ktune_status duel_run(duel *duel, const kernel *kernel, const shape *shape, const entrant *peer,
+ktune_status duel_run(duel *duel, const kernel *kernel, const shape *shape, const rival *peer,
                       bool cold, duel_result *out_result)
 {
     stock stocks[2] = {0};
-    side sides[2] = {
-        {.duel = duel, .name = "ktune", .stock = &stocks[0]},
-        {.duel = duel, .name = "the peer", .stock = &stocks[duel->rig != duel->peer_rig]}};
-    ktune_status status = run_sides(duel, sides, kernel, shape, peer, cold, out_result);
+    bool apart = duel->rig != duel->peer_rig || peer->kernel != kernel;
+    side sides[2] = {{.duel = duel, .name = "ktune", .stock = &stocks[0]},
+                     {.duel = duel, .name = "the peer", .stock = &stocks[apart]}};
+    ktune_status status = run_sides(sides, kernel, shape, peer, cold, out_result);
     for (int i = 0; i < 2; i++) {
         fixture_free(&stocks[i].fixture);
         for (size_t b = 0; b < MAX_ARGS; b++)

@@ -15,9 +15,15 @@ typedef struct duel_result {
 typedef struct duel {
     ktune_queue *queue;
     rig *rig, *peer_rig; /* on that queue, and on the peer's, which may be the same */
-
 } duel;
 
-/* The peer is a config too: a vendor's library, the default or the oracle's. */
-ktune_status duel_run(duel *duel, const kernel *kernel, const shape *shape, const entrant *peer,
+/* The peer is a config too: a vendor's library, the default or the oracle's. With no kernel, it is
+ * the backend's copy, moving as many bytes as ktune's side does. */
+typedef struct rival {
+    const kernel *kernel;
+    shape shape;
+    entrant entrant;
+} rival;
+
+ktune_status duel_run(duel *duel, const kernel *kernel, const shape *shape, const rival *peer,
                       bool cold, duel_result *out_result);

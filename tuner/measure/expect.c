@@ -66,9 +66,9 @@ static ktune_status upload(const expectation *state)
 static void read_input(const reference_job *job, size_t arg, size_t first, size_t stride,
                        size_t count, double *out)
 {
-    const fixture *fixture = ((const expectation *)job)->fixture;
-    const operand *operand = &fixture->operands[operand_of(fixture, arg)];
-    random_elements(operand->spec->declared.type, operand_seed(operand), first, stride, count, out);
+    expectation *state = (expectation *)job;
+    operand_elements(&state->fixture->operands[operand_of(state->fixture, arg)], state->sizes.slots,
+                     first, stride, count, out);
 }
 
 /* Two roundings, ours and the kernel's. Only f16's smallest step is large enough to matter. */
@@ -85,7 +85,7 @@ static void keep_result(const reference_job *job, size_t arg, size_t index, doub
 {
     const expectation *state = (const expectation *)job;
     size_t i = operand_of(state->fixture, arg);
-    ktune_dtype type = state->fixture->operands[i].spec->declared.type;
+    ktune_dtype type = state->fixture->operands[i].type;
     dtype_store(type, state->copies[i].handle, index, result);
     state->bounds[i][index] = (float)with_rounding(type, result, bound);
 }
@@ -111,7 +111,7 @@ static ktune_status expect_on_host(expectation *state)
 static ktune_status confirm(const fixture *fixture, const operand *operand, size_t index,
                             double result, double bound)
 {
-    ktune_dtype type = operand->spec->declared.type;
+    ktune_dtype type = operand->type;
     uint64_t element;
     float their_bound;
     TRY(queue_read(fixture->rig->queue, &element,
@@ -173,6 +173,8 @@ static ktune_status expect_built_in(expectation *state)
     const kernel *kernel = fixture->kernel;
     for (size_t i = 0; i < kernel->arg_count; i++)
         TRY(candidate_arg(&state->sizes, &kernel->variants[0].args[i], &state->scalars[i]));
+    if (!kernel->reference)
+        return expect_on_host(state);
     candidate reference;
     candidate_init(&reference, kernel, kernel->reference, rig_target(fixture->rig),
                    &fixture->shape);

@@ -33,7 +33,8 @@ static ktune_status fill_initial(const fixture *fixture, const operand *operand,
     if (!operand->is_read)
         return rig_fill(rig, data, operand->bytes, 0, POISON);
     if (!spec->fill && !spec->file)
-        return rig_fill(rig, data, operand->bytes, spec->declared.type, operand_seed(operand));
+        return rig_fill(rig, data, operand->bytes, operand_random_type(operand),
+                        operand_seed(operand));
     blob contents;
     TRY(operand_contents(operand, slots, &contents));
     ktune_status status = queue_write(rig->queue, data, contents.data, operand->bytes);
@@ -51,7 +52,8 @@ static ktune_status create_operand(const fixture *fixture, candidate *sizes, ope
     if (spec->read_if)
         TRY(expr_evaluate(spec->read_if, sizes->slots, &is_read));
     operand->bytes = sized.bytes;
-    operand->count = sized.bytes / dtypes[spec->declared.type].size;
+    operand->type = candidate_type(sizes, spec);
+    operand->count = sized.bytes / dtypes[operand->type].size;
     operand->is_read = value_truth(is_read);
 
     TRY(buffer_allocate(context, whole_bytes(fixture, operand), &operand->work));
@@ -88,7 +90,7 @@ ktune_status fixture_create(rig *rig, const kernel *kernel, const shape *shape, 
                                 .kernel = kernel,
                                 .shape = *shape,
                                 .front = GUARD_BYTES + skew,
-                                .workspace.spec = &workspace};
+                                .workspace = {.spec = &workspace, .type = KTUNE_U8}};
     progress_begin(rig->progress, STEP_SETUP);
     candidate sizes;
     candidate_init(&sizes, kernel, &kernel->variants[0], rig_target(rig), shape);

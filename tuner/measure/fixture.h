@@ -9,6 +9,7 @@
 typedef struct operand {
     const arg_spec *spec;
     size_t index; /* among the kernel's arguments */
+    ktune_dtype type;
     size_t bytes, count;
     bool is_read;
     /* These three are laid out alike: a guard zone, the data, a guard zone. */
@@ -57,6 +58,11 @@ static inline uint32_t operand_seed(const operand *operand)
     return (uint32_t)operand->index + 1;
 }
 
+static inline ktune_dtype operand_random_type(const operand *operand)
+{
+    return operand->spec->codes ? operand->spec->codes : operand->type;
+}
+
 enum { GUARD_BYTES = 16384 };
 
 typedef enum verdict { VERDICT_RIGHT, VERDICT_WRONG, VERDICT_OVERRUN } verdict;
@@ -69,3 +75,6 @@ ktune_status fixture_expect(fixture *fixture);
 
 /* In data.c: an operand's contents as its `fill` gives them. */
 ktune_status operand_contents(const operand *operand, value *slots, blob *out_contents);
+/* The elements `first`, `first + stride` and so on of one that no file fills. */
+void operand_elements(const operand *operand, value *slots, size_t first, size_t stride,
+                      size_t count, double *out);

@@ -14,7 +14,7 @@ static double typical_size(const operand *operand, const void *expected)
     double sizes[SAMPLES];
     size_t count = 0;
     for (size_t i = 0; i < operand->count && count < SAMPLES; i += (operand->count / SAMPLES) | 1) {
-        double size = fabs(dtype_load(operand->spec->declared.type, expected, i));
+        double size = fabs(dtype_load(operand->type, expected, i));
         if (size > 0 && isfinite(size))
             sizes[count++] = size;
     }
@@ -33,7 +33,7 @@ static ktune_status stated(const expr *tolerance, value *slots, double *out_numb
 ktune_status tolerance_bounds(const kernel *kernel, const operand *operand, value *slots,
                               double depth, const void *expected, float *out_bounds)
 {
-    ktune_dtype type = operand->spec->declared.type;
+    ktune_dtype type = operand->type;
     double absolute, relative;
     TRY(stated(kernel->absolute_tolerance, slots, &absolute));
     TRY(stated(kernel->relative_tolerance, slots, &relative));

@@ -42,6 +42,11 @@ typedef struct job {
     bool cold;
     double best_us;
     entrant entrant;
+    /* A duel's peer runs `entrant` of the same kernel, or of this one; or else it is a copy. */
+    char stand_in[MAX_NAME];
+    ktune_dtype stand_in_dtype;
+    shape peer_shape;
+    bool peer_is_copy;
     final final;
     size_t product, layouts; /* which of the edge products, and in how many */
 } job;

@@ -206,8 +206,10 @@ static ktune_status serve(server *server, const job *job, reply *reply)
         return measure(server, job, reply);
     if (!server->duel.queue)
         TRY(open_duel(server, job));
-    return duel_run(&server->duel, server->kernel, &job->shape, &job->entrant, job->cold,
-                    &reply->duel);
+    rival rival = {job->peer_is_copy ? NULL : server->kernel, job->peer_shape, job->entrant};
+    if (job->stand_in_dtype)
+        rival.kernel = kernel_find(built_in_kernels, job->stand_in, job->stand_in_dtype);
+    return duel_run(&server->duel, server->kernel, &job->shape, &rival, job->cold, &reply->duel);
 }
 
 /* Takes a compiler that the worker started along with it. */

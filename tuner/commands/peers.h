@@ -1,0 +1,11 @@
+/* What each peer of `ktune bench` runs beside a task. */
+#pragma once
+
+#include "tuner/commands/agenda.h"
+#include "tuner/measure/duel.h"
+
+#define PEERS "cublas, cudnn, clblast, openblas, copy, untuned and oracle"
+
+/* The oracle's config is left for the caller to find. */
+ktune_status peer_find(const agenda *agenda, const task *task, const char *peer,
+                       const target **out_target, rival *out_rival);
