@@ -11,7 +11,7 @@ static const node *inherit(const node *base, const node *own)
     node *merged = keep_copy(node_merge(base, own), sizeof(node));
     for (size_t i = 0; i < merged->count; i++) {
         const char *key = merged->keys[i]->text;
-        if (is_one_of(key, "params default specialize defines constraints requires args") &&
+        if (is_one_of(key, "params default specialize defines constraints requires args depends") &&
             node_get(base, key) && node_get(own, key))
             merged->items[i] = node_merge(node_get(base, key), node_get(own, key));
     }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/support/numbers.h"
-#include "ktune/ktune.h"
+#include "kernels/cpu/isa.h"
 
 /* At least one of the steps is 1. */
 typedef struct matrix {
@@ -21,12 +21,6 @@ typedef struct output {
     double alpha, beta;
     bool relu;
 } output;
-
-/* Unlike a look-up in `dtypes`, this folds away where the type is a constant. */
-static inline size_t size_of(ktune_dtype type)
-{
-    return type == KTUNE_F64 ? 8 : type == KTUNE_F32 ? 4 : 2;
-}
 
 static inline matrix row_major(const void *data, ktune_dtype type, size_t rows, size_t columns,
                                size_t step)

@@ -5,9 +5,6 @@
 #include "kernels/gemm/cpu/matrix.h"
 
 enum {
-    LINE_BYTES = 64, /* of the cache */
-    INTO_L2 = 2,     /* for __builtin_prefetch */
-    INTO_L1 = 3,
     MAX_TILE_BYTES = 24 * 64,
     PACKED_TURN = 4, /* the steps of k in one turn of a tile's loop */
     PLAIN_TURN = 8,
@@ -63,19 +60,8 @@ typedef struct micro_kernels {
     void (*finish)(const output *to, const matrix *sums);
 } micro_kernels;
 
-/* common.yaml gives these by number. */
-typedef enum isa { ISA_PORTABLE, ISA_AVX2, ISA_AVX512, ISA_NEON, ISA_COUNT } isa;
-
-extern const micro_kernels portable_f32, portable_f64, avx2_f32, avx2_f64, avx512_f32, avx512_f64,
-    neon_f32, neon_f64;
-
 /* Those for operands of a type. NULL if the instructions are another architecture's. */
 const micro_kernels *micro_kernels_for(isa isa, ktune_dtype type);
 
 /* Copies any matrix to the corner of `rows` rows of `columns` reals, and clears the rest. */
 void gather(const micro_kernels *kernels, void *to, size_t rows, size_t columns, matrix from);
-
-static inline char *align_to_line(void *memory)
-{
-    return (char *)memory + -(uintptr_t)memory % LINE_BYTES;
-}

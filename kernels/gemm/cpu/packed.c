@@ -9,8 +9,8 @@
  * time. A batch of small products is split the other way: each thread takes whole products. */
 #include "kernels/gemm/cpu/packed.h"
 
+#include "kernels/cpu/team.h"
 #include "kernels/gemm/cpu/pack.h"
-#include "kernels/gemm/cpu/team.h"
 
 enum {
     LEAST_SHARE = 1 << 20, /* multiply-adds that take about as long as waking a thread */

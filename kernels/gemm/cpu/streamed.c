@@ -5,8 +5,8 @@
  * The workspace holds spare memory for each thread, and then sums for each thread or each job. */
 #include "kernels/gemm/cpu/streamed.h"
 
+#include "kernels/cpu/team.h"
 #include "kernels/gemm/cpu/sweep.h"
-#include "kernels/gemm/cpu/team.h"
 
 enum { TURN_ROWS = 16, TURN_COLUMNS = 64 };
 

@@ -2,7 +2,8 @@
  * before it. */
 #pragma once
 
-#include "kernels/gemm/cpu/simd/vector.h"
+#include "kernels/cpu/vector.h"
+#include "kernels/gemm/cpu/micro_kernels.h"
 
 enum { TRANSPOSE_AHEAD = 4 * LINE_BYTES };
 

@@ -1,7 +1,8 @@
 /* Turns sums into an output's elements, which are rounded here and nowhere else. */
 #pragma once
 
-#include "kernels/gemm/cpu/simd/vector.h"
+#include "kernels/cpu/vector.h"
+#include "kernels/gemm/cpu/micro_kernels.h"
 
 static INLINE void finish_vector(output to, const real *sums)
 {

@@ -1,20 +1,8 @@
 /* The two thin_kernels. Both read several rows at once, which keeps more cache misses in flight. */
 #pragma once
 
-#include "kernels/gemm/cpu/simd/vector.h"
-
-static INLINE real sum_lanes(vector value)
-{
-    chunk folded = load_chunk(&value);
-    UNROLL
-    for (size_t lane = CHUNK_LANES; lane < LANES; lane += CHUNK_LANES)
-        folded += load_chunk((const real *)&value + lane);
-    real sum = folded[0];
-    UNROLL
-    for (size_t lane = 1; lane < CHUNK_LANES; lane++)
-        sum += folded[lane];
-    return sum;
-}
+#include "kernels/cpu/vector.h"
+#include "kernels/gemm/cpu/micro_kernels.h"
 
 static INLINE void dot_some(ktune_dtype type, size_t count, real *sums, const char *rows,
                             size_t step, size_t columns, const real *x)

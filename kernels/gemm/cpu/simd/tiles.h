@@ -4,7 +4,37 @@
  * by each element of one column of A. */
 #pragma once
 
-#include "kernels/gemm/cpu/simd/vector.h"
+#include "kernels/cpu/vector.h"
+#include "kernels/gemm/cpu/micro_kernels.h"
+
+/* PACKED_TILES gives X(rows, vectors) for each shape of a packed tile, whose sums take up to three
+ * quarters of the registers. PREFETCH_B is 1 where the hardware is too slow to stream B from L2. */
+#if defined(SIMD_AVX512)
+#define PACKED_TILES(X) \
+    X(12, 2)            \
+    X(8, 3)             \
+    X(6, 4)
+#define PLAIN_ROWS 8
+#define PREFETCH_B 1
+#elif defined(SIMD_AVX2)
+#define PACKED_TILES(X) \
+    X(6, 2)             \
+    X(4, 3)
+#define PLAIN_ROWS 4
+#define PREFETCH_B 0
+#elif defined(SIMD_NEON)
+#define PACKED_TILES(X) \
+    X(8, 3)             \
+    X(6, 4)
+#define PLAIN_ROWS 8
+#define PREFETCH_B 0
+#else
+#define PACKED_TILES(X) \
+    X(4, 2)             \
+    X(6, 2)
+#define PLAIN_ROWS 4
+#define PREFETCH_B 0
+#endif
 
 enum {
     MAX_SUMS = MAX_TILE_BYTES / LINE_BYTES,

@@ -1,4 +1,4 @@
-#include "kernels/gemm/cpu/team.h"
+#include "kernels/cpu/team.h"
 
 #include <sched.h>
 #include <stdbool.h>
@@ -76,4 +76,27 @@ void team_wait(const team_member *member)
         else
             sched_yield();
     }
+}
+
+typedef struct single_round {
+    team team;
+    team_job *job;
+    const void *data;
+    size_t count;
+} single_round;
+
+static void join_round(void *data, size_t rank)
+{
+    single_round *round = data;
+    team_share(&(team_member){&round->team, rank}, round->job, round->data, round->count);
+}
+
+void team_run_jobs(const host_call *call, size_t wanted, team_job *job, const void *data,
+                   size_t count)
+{
+    single_round round; /* an initializer would clear the counters of the largest team */
+    round.job = job;
+    round.data = data;
+    round.count = count;
+    team_run(&round.team, call, min_u64(wanted, count), join_round, &round);
 }

@@ -39,6 +39,10 @@ void team_init(team *crew, size_t size);
 void team_run(team *crew, const host_call *call, size_t wanted,
               void (*member)(void *data, size_t rank), void *data);
 
+/* Runs a single round on a team of its own, and returns when it has finished. */
+void team_run_jobs(const host_call *call, size_t wanted, team_job *job, const void *data,
+                   size_t count);
+
 /* One round. Returns when each job below count has been begun by some member. */
 void team_share(team_member *member, team_job *job, const void *data, size_t count);
 

@@ -55,6 +55,11 @@ static INLINE vector widen(ktune_dtype type, halves value)
     return type == KTUNE_F16 ? (vector)FROM_F16(value) : (vector)((bits)EXTEND(value) << 16);
 }
 
+static INLINE halves narrow(ktune_dtype type, vector value)
+{
+    return type == KTUNE_F16 ? (halves)TO_F16(value) : encode_bf16(value);
+}
+
 static INLINE vector load_as(ktune_dtype type, const void *from)
 {
     if (type == REAL)
@@ -84,7 +89,7 @@ static INLINE void store_as(ktune_dtype type, void *to, vector value)
     if (type == REAL) {
         store(to, value);
     } else {
-        halves rounded = type == KTUNE_F16 ? (halves)TO_F16(value) : encode_bf16(value);
+        halves rounded = narrow(type, value);
         memcpy(to, &rounded, sizeof rounded);
     }
 }
