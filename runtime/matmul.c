@@ -7,6 +7,7 @@
 #include "kernels/strided_copy/args.h"
 #include "runtime/lowering.h"
 #include "runtime/products.h"
+#include "runtime/tensor.h"
 
 enum { COPY_ALIGNMENT = 512 }; /* enough for a binding or a sub-buffer on any device */
 
@@ -53,11 +54,6 @@ static bool has_step(const matmul *matmul, step step)
     return step == MULTIPLY || matmul->lowering.copied[operand_of(step)];
 }
 
-static int64_t spell_stride(int64_t stride)
-{
-    return stride == 0 ? KTUNE_BROADCAST : stride;
-}
-
 static void request_copy(const matmul *matmul, step step, request *out_request)
 {
     operand operand = operand_of(step);
@@ -68,8 +64,8 @@ static void request_copy(const matmul *matmul, step step, request *out_request)
     int64_t sizes[COPY_SOURCE];
     for (size_t i = 0; i < COPY_AXES; i++) {
         sizes[COPY_SIZES + i] = given->sizes[i];
-        sizes[COPY_IN_STRIDES + i] = spell_stride(in->strides[i]);
-        sizes[COPY_OUT_STRIDES + i] = spell_stride(out->strides[i]);
+        sizes[COPY_IN_STRIDES + i] = spell_size(in->strides[i]);
+        sizes[COPY_OUT_STRIDES + i] = spell_size(out->strides[i]);
     }
     request_init(out_request, "strided_copy", type_of(matmul, operand), sizes, COUNT_OF(sizes));
 }
