@@ -190,6 +190,19 @@ KTUNE_API ktune_status ktune_buffer_read(ktune_queue *queue, void *to, ktune_buf
 KTUNE_API ktune_status ktune_buffer_copy(ktune_queue *queue, ktune_buffer to, ktune_buffer from,
                                          size_t bytes);
 
+/* ---- Tensors ---- */
+
+#define KTUNE_MAX_RANK 8
+
+/* The element [i, j, ...] lies i * strides[0] + j * strides[1] + ... elements into the buffer.
+ * No call keeps the two pointers. */
+typedef struct ktune_tensor {
+    ktune_buffer buffer;
+    size_t rank;
+    const int64_t *sizes;
+    const int64_t *strides; /* each 0 or more; NULL means row-major with no gaps */
+} ktune_tensor;
+
 /* ---- Plans ---- */
 
 /* A selected and compiled kernel for one shape. Any of its device's queues can launch it. */
@@ -269,6 +282,8 @@ KTUNE_API ktune_status ktune_run_on_host(ktune_queue *const *queues, size_t queu
 }
 #endif
 
+#include "ktune/batchnorm.h"
+#include "ktune/elementwise.h"
 #include "ktune/matmul.h"
 
 #endif

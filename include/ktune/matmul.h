@@ -76,17 +76,6 @@ KTUNE_API ktune_status ktune_plan_gemv(ktune_device *device, const ktune_gemv_de
 
 /* ---- Products of tensors ---- */
 
-#define KTUNE_MAX_RANK 8
-
-/* The element [i, j, ...] lies i * strides[0] + j * strides[1] + ... elements into the buffer.
- * No call keeps the two pointers. */
-typedef struct ktune_tensor {
-    ktune_buffer buffer;
-    size_t rank;
-    const int64_t *sizes;
-    const int64_t *strides; /* each 0 or more; NULL means row-major with no gaps */
-} ktune_tensor;
-
 /* C = alpha A B + beta C, by the rules of NumPy's matmul. The last two axes of a tensor are a
  * matrix, and the axes before them are broadcast. A vector is taken as a row if it is A and as a
  * column if it is B, and C then lacks that axis. With beta 0, C is not read; with alpha 0, A and B
