@@ -7,6 +7,8 @@
 #define QUOTE(text) #text
 #define QUOTED(macro) QUOTE(macro)
 
+using i8 = signed char;
+using i32 = int;
 using u8 = unsigned char;
 using u16 = unsigned short;
 using u32 = unsigned;

@@ -5,8 +5,9 @@
  * that leaves few warps, WARPS_K of them share a part, and take turns along k.
  *
  * A and B are both seen as lines of depth k: the rows of op(A), and the columns of op(B). */
+#include "copy_async.cuh"
 #include "mma.cuh"
-#include "slice.cuh"
+#include "sliced_output.cuh"
 
 /* Copies 16 bytes in pieces of `alignment`. All but the first `count` elements become zeros. */
 template <int alignment> DEVICE void copy_chunk(DTYPE *to, const DTYPE *from, int count)

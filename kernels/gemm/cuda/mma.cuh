@@ -1,33 +1,10 @@
-/* Ampere's instructions: asynchronous copies, and a warp's matrix product.
+/* Ampere's matrix product, which takes one warp.
  *
  * A fragment is 16 lines by FRAGMENT_K deep, and a lane has one register of each of its quarters.
  * For A the quarters go through the lines first. For B they go through the depth first, so that
  * each pair serves one patch. */
 #pragma once
 #include "output.cuh"
-
-/* Reads only `bytes`, and fills up with zeros. */
-template <int size> DEVICE void copy_async(void *to, const void *from, u32 bytes)
-{
-    if constexpr (size == 16)
-        asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;"
-                     :
-                     : "r"(shared_address(to)), "l"(from), "r"(bytes));
-    else
-        asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;"
-                     :
-                     : "r"(shared_address(to)), "l"(from), "n"(size), "r"(bytes));
-}
-
-DEVICE void commit_copies()
-{
-    asm volatile("cp.async.commit_group;" ::: "memory");
-}
-
-template <int still_pending> DEVICE void await_copies()
-{
-    asm volatile("cp.async.wait_group %0;" : : "n"(still_pending) : "memory");
-}
 
 template <bool is_a, bool along_k, int pitch> DEVICE u32 quarter_offset(u32 quarter)
 {

@@ -5,7 +5,7 @@
  * sum_partials.kc adds them. Either way the order is fixed, so every run gives the same result. */
 #pragma once
 #include "cluster.cuh"
-#include "output.cuh"
+#include "patch.cuh"
 
 struct Slice {
     u32 product, index, top, left;
@@ -39,9 +39,9 @@ DEVICE void stage_patch(const Patch &patch, u32 layer, u32 top, u32 left)
             patch.halves[half];
 }
 
-DEVICE Output::Sums add_layers(u32 row, u32 column)
+DEVICE Run<ACC, RUN_C> add_layers(u32 row, u32 column)
 {
-    Output::Sums sums = {};
+    Run<ACC, RUN_C> sums = {};
     UNROLL for (u32 rank = 0; rank < CLUSTER; rank++) {
         UNROLL for (u32 layer = 0; layer < WARPS_K; layer++) {
             const auto terms = run_at<RUN_C>(in_block(rank, staged_sum(layer, row, column)));
@@ -52,25 +52,19 @@ DEVICE Output::Sums add_layers(u32 row, u32 column)
     return sums;
 }
 
-/* Every thread of the cluster calls this, and takes its share of the tile's runs. */
-DEVICE void write_staged(const Slice &slice, const Output &output, ACC *partial)
+/* The first `threads` of each block in the cluster call this. They share out the tile's runs above
+ * row `m`, and give `write` the row, the column and the sums of each. */
+template <u32 threads, typename Write>
+DEVICE void add_staged(const Slice &slice, u32 m, Write write)
 {
     constexpr u32 runs_across = BLOCK_N / RUN_C;
-    const u32 runs = min(BLOCK_M, output.m - slice.top) * runs_across;
-    const u32 first = slice.index % CLUSTER * THREADS + threadIdx.x;
+    const u32 runs = min(BLOCK_M, m - slice.top) * runs_across;
+    const u32 first = slice.index % CLUSTER * threads + threadIdx.x;
     cluster_sync();
-    _Pragma("unroll 2") for (u32 run = first; run < runs; run += CLUSTER * THREADS) {
+    _Pragma("unroll 2") for (u32 run = first; run < runs; run += CLUSTER * threads) {
         const u32 down = run / runs_across;
         const u32 across = run % runs_across * RUN_C;
-        const u32 row = slice.top + down;
-        const u32 column = slice.left + across;
-        const Output::Sums sums = add_layers(down, across);
-        if (!PARTIAL) {
-            output.write(row, column, sums, output.read(row, column));
-        } else if (column < output.n) {
-            const u32 pitch = divide_up(output.n, 4) * 4; /* as in partials.kc */
-            run_at<RUN_C>(partial + (u64(blockIdx.z) * output.m + row) * pitch + column) = sums;
-        }
+        write(slice.top + down, slice.left + across, add_layers(down, across));
     }
     /* A block's shared memory must outlast its neighbours' reads. */
     cluster_meet();
