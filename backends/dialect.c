@@ -43,10 +43,9 @@ static void print_accessors(FILE *stream, const program_arg *buffer)
         fprintf(stream, "#define kt_unpack4_%s %sx4_to_f32x4\n", name, type);
 }
 
-static bool uses_subgroups(const program_source *source)
+static bool mentions(const program_source *source, const char *name)
 {
-    return strstr(source->text, "SUBGROUP_") ||
-           (source->helpers && strstr(source->helpers, "SUBGROUP_"));
+    return strstr(source->text, name) || (source->helpers && strstr(source->helpers, name));
 }
 
 static void print_macros(FILE *stream, const program_source *source)
@@ -63,6 +62,7 @@ static void print_located(FILE *stream, const char *file, const char *text)
 static void print_portable(FILE *stream, const dialect *dialect, const target *target,
                            const program_source *source)
 {
+    bool uses_subgroups = mentions(source, "SUBGROUP_");
     /* GLSL wants its version line first, so the features follow the prelude's first line. */
     const char *rest = strchr(dialect->prelude, '\n') + 1;
     fwrite(dialect->prelude, 1, (size_t)(rest - dialect->prelude), stream);
@@ -70,11 +70,13 @@ static void print_portable(FILE *stream, const dialect *dialect, const target *t
     fprintf(stream, "#define HAS_I64 %d\n", target_has(target, FEATURE_I64));
     fprintf(stream, "#define HAS_NARROW_STORAGE %d\n", target_has(target, FEATURE_NARROW_STORAGE));
     fprintf(stream, "#define HAS_SUBGROUPS %d\n", target_has(target, FEATURE_SUBGROUPS));
+    fprintf(stream, "#define HAS_INTEGER_DOT %d\n", target_has(target, FEATURE_INTEGER_DOT));
     fprintf(stream, "#define KT_DEVICE_LANES %" PRIu64 "\n", target->limits[LIMIT_SUBGROUP_SIZE]);
     fprintf(stream, "#define KT_VENDOR %" PRIu32 "\n", target->vendor_id);
-    fprintf(stream, "#define KT_USES_SUBGROUPS %d\n", uses_subgroups(source));
+    fprintf(stream, "#define KT_USES_SUBGROUPS %d\n", uses_subgroups);
+    fprintf(stream, "#define KT_USES_DOT %d\n", mentions(source, "dot_i8x4"));
     fprintf(stream, "%s\n%s\n%s\n%s\n", rest, backends_dialect_kc, backends_vectors_kc,
-            uses_subgroups(source) ? backends_subgroups_kc : "#define KT_SCRATCH(storage)");
+            uses_subgroups ? backends_subgroups_kc : "#define KT_SCRATCH(storage)");
 
     for (int axis = 0; axis < 3; axis++)
         fprintf(stream, "#define WORKGROUP_%c %u\n", "XYZ"[axis], source -> workgroup[axis]);

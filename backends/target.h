@@ -43,6 +43,7 @@ typedef enum feature {
     FEATURE_NEON,
     FEATURE_VNNI, /* these two are AVX-512's */
     FEATURE_VPOPCNTDQ,
+    FEATURE_INTEGER_DOT, /* dot products of packed bytes, in OpenCL and Vulkan */
     FEATURE_COUNT
 } feature;
 

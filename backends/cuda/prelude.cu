@@ -77,6 +77,15 @@ typedef kt_vector<u32> u32x4;
 #define f64_to_bits(x) u32x2(__double2loint(x), __double2hiint(x))
 #define f64_from_bits(low, high) __hiloint2double(i32(high), i32(low))
 
+#if KT_USES_DOT && __CUDA_ARCH__ >= 610
+#define dot_i8x4 kt_dp4a
+FUNCTION i32 kt_dp4a(u32 a, u32 b, i32 sum)
+{
+    asm("dp4a.s32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+    return sum;
+}
+#endif
+
 FUNCTION f32 f16_to_f32(u32 bits)
 {
     f32 value;

@@ -72,9 +72,10 @@ static void describe_extensions(cl_device_id device, const char *extensions, tar
         /* OpenCL has no query for the grid's limits, and NVIDIA's are those of CUDA. */
         target->limits[LIMIT_GROUPS_Y] = target->limits[LIMIT_GROUPS_Z] = UINT16_MAX;
         target->limits[LIMIT_SUBGROUP_SIZE] = number_of(device, CL_DEVICE_WARP_SIZE_NV);
-        SET_TEXT(target->architecture, "sm_%d%d",
-                 (int)number_of(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV),
-                 (int)number_of(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
+        int major = (int)number_of(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV);
+        int minor = (int)number_of(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
+        SET_TEXT(target->architecture, "sm_%d%d", major, minor);
+        target_grant(target, FEATURE_INTEGER_DOT, 10 * major + minor >= 61); /* PTX's dp4a */
     }
 }
 

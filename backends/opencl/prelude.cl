@@ -80,6 +80,15 @@ FUNCTION u32 kt_swap_u32(u32 bits, u32 mask)
 }
 #endif
 
+#if KT_USES_DOT && HAS_INTEGER_DOT
+#define dot_i8x4 kt_dp4a
+FUNCTION i32 kt_dp4a(u32 a, u32 b, i32 sum)
+{
+    asm("dp4a.s32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+    return sum;
+}
+#endif
+
 #define f32_to_bits(x) as_uint(f32(x))
 #define f32_from_bits(x) as_float(u32(x))
 

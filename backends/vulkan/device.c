@@ -124,6 +124,7 @@ static ktune_status describe(VkInstance instance, VkPhysicalDevice device, targe
     target_grant(target, FEATURE_F16, features.v12.shaderFloat16);
     target_grant(target, FEATURE_NARROW_STORAGE,
                  features.v11.storageBuffer16BitAccess && features.v12.storageBuffer8BitAccess);
+    target_grant(target, FEATURE_INTEGER_DOT, features.v13.shaderIntegerDotProduct);
     VkSubgroupFeatureFlags wanted =
         VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_BIT;
     target_grant(target, FEATURE_SUBGROUPS, (v11.subgroupSupportedOperations & wanted) == wanted);

@@ -33,6 +33,14 @@
 #define kt_swap_u32(bits, mask) subgroupShuffleXor(bits, mask)
 #endif
 
+/* OpSDot on packed bytes, which older compilers have no GLSL for. */
+#if KT_USES_DOT && HAS_INTEGER_DOT
+#extension GL_EXT_spirv_intrinsics : require
+spirv_instruction(extensions = ["SPV_KHR_integer_dot_product"], capabilities = [6018, 6019],
+                  id = 4450) int kt_signed_dot(uint a, uint b, spirv_literal int format);
+#define dot_i8x4(a, b, sum) (kt_signed_dot(a, b, 0) + (sum))
+#endif
+
 /* A type's name may have been replaced by the time that it is pasted into these. */
 #define kt_swap_float kt_swap_f32
 #define kt_swap_double kt_swap_f64
