@@ -33,6 +33,7 @@ ktune_status context_open(const target *target, const ktune_native *native,
         return out_of_memory();
     context->backend = backend;
     context->target = *target;
+    pthread_mutex_init(&context->usage.mutex, NULL);
     if (native)
         context->native = *native;
     ktune_status status = backend->open(context, options ? options : &no_options);
@@ -45,8 +46,10 @@ ktune_status context_open(const target *target, const ktune_native *native,
 
 void context_close(context *context)
 {
-    if (context)
-        context->backend->close(context);
+    if (!context)
+        return;
+    context->backend->close(context);
+    usage_free(&context->usage);
     free(context);
 }
 
@@ -83,14 +86,20 @@ ktune_status buffer_allocate(context *context, size_t bytes, ktune_buffer *out_b
 {
     *out_buffer = (ktune_buffer){0};
     TRY(target_check(&context->target, LIMIT_MEMORY, bytes));
-    return context->backend->allocate(context, round_up(max_u64(bytes, 1), 16),
-                                      &out_buffer->handle);
+    bytes = round_up(max_u64(bytes, 1), 16);
+    TRY(context->backend->allocate(context, bytes, &out_buffer->handle));
+    ktune_status status = usage_add(&context->usage, out_buffer->handle, bytes);
+    if (status != KTUNE_OK)
+        buffer_release(context, out_buffer);
+    return status;
 }
 
 void buffer_release(context *context, ktune_buffer *buffer)
 {
-    if (buffer->handle)
+    if (buffer->handle) {
+        usage_remove(&context->usage, buffer->handle);
         context->backend->release(context, buffer->handle);
+    }
     *buffer = (ktune_buffer){0};
 }
 

@@ -5,6 +5,7 @@
 #include "backends/program.h"
 #include "backends/support/text.h"
 #include "backends/target.h"
+#include "backends/usage.h"
 
 enum { MAX_BACKENDS = 8, MAX_BACKEND_TARGETS = 32 };
 
@@ -15,6 +16,7 @@ typedef struct context {
     const backend *backend;
     target target;
     ktune_native native; /* zero unless it is the caller's own */
+    usage usage;
 } context;
 
 typedef struct vendor_session vendor_session;
@@ -23,6 +25,7 @@ typedef struct queue {
     context *context;
     vendor_session *session;
     bool is_wrapped; /* the work goes to a native queue of the caller's */
+    bool lacks_timer;
 } queue;
 
 typedef struct target_list {
@@ -77,6 +80,9 @@ struct backend {
     ktune_status (*stop_timer)(queue *queue, double *out_us);
     /* Makes a running timer span this point. NULL where it spans all of the queue's work anyway. */
     ktune_status (*mark)(queue *queue);
+
+    /* The share of a compute unit's threads that a launch can keep resident, or 0. May be NULL. */
+    double (*occupancy)(context *context, program *program, const launch_grid *grid);
 
     /* The API's own queue, for vendor libraries. NULL where none of them needs it. */
     void *(*native_queue)(queue *queue);

@@ -280,8 +280,10 @@ static ktune_status add_definition(catalog *catalog, const table *table,
 {
     kernel *kernel;
     TAKE(catalog, kernel, 1);
-    *kernel = (struct kernel){
-        .name = definition->kernel, .path = "", .dtype = dtype_named(definition->dtype)};
+    *kernel = (struct kernel){.name = definition->kernel,
+                              .path = definition->manifest ? definition->manifest : "",
+                              .dtype = dtype_named(definition->dtype)};
+    TRY(copy_text(catalog, &kernel->path));
     TRY(copy_text(catalog, &kernel->name));
     if (!kernel->dtype)
         return fail(KTUNE_BAD_TABLE, "the definition of %s has an unknown type", kernel->name);

@@ -18,6 +18,7 @@ ktune_status device_create(const target *target, const ktune_native *native,
     if (!device)
         return out_of_memory();
     ktune_status status = context_open(target, native, options, &device->context);
+    pthread_mutex_init(&device->statistics.mutex, NULL);
     program_cache_init(&device->programs, device->context);
     if (status == KTUNE_OK)
         status = catalog_build(table, &device->context->target, kernels, &device->catalog);
@@ -42,6 +43,8 @@ void ktune_close(ktune_device *device)
 {
     if (!device)
         return;
+    record_close(device->record);
+    statistics_free(&device->statistics);
     catalog_free(&device->catalog);
     program_cache_clear(&device->programs);
     context_close(device->context);
@@ -103,7 +106,17 @@ static ktune_status open_in(survey *survey, const char *name, const ktune_native
     const target *target;
     TRY(native ? find_native(survey, native, &target)
                : find_named(survey, name, options->backend, table, &target));
-    return device_create(target, native, options, table, built_in_kernels, out_device);
+    record *record = NULL;
+    const char *path = options->record_path ? options->record_path : secure_getenv("KTUNE_RECORD");
+    if (path && path[0])
+        TRY(record_open(path, options->table_path, &record));
+    ktune_status status =
+        device_create(target, native, options, table, built_in_kernels, out_device);
+    if (*out_device)
+        (*out_device)->record = record;
+    else
+        record_close(record);
+    return status;
 }
 
 static ktune_status open_device(const char *name, const ktune_native *native,
@@ -169,6 +182,13 @@ ktune_status ktune_supports(const ktune_device *device, const char *kernel, ktun
     REQUIRE(kernel);
     const catalog_kernel *found;
     return device_find_kernel(device, kernel, dtype, &found);
+}
+
+ktune_status ktune_record_save(ktune_device *device)
+{
+    REQUIRE(device);
+    return device->record ? record_save(device->record)
+                          : fail(KTUNE_INVALID, "the device was opened with no record_path");
 }
 
 ktune_status ktune_buffer_create(ktune_device *device, size_t bytes, ktune_buffer *out_buffer)

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "kernels/call.h"
+#include "runtime/record.h"
 #include "runtime/selection.h"
+#include "runtime/statistics.h"
 
 enum { QUEUE_PLANS = 4096 };
 
@@ -10,6 +12,8 @@ struct ktune_device {
     context *context;
     program_cache programs;
     catalog catalog;
+    statistics statistics;
+    record *record; /* or NULL */
 };
 
 /* What a plan is made for, as the caller gave it, so that finding a plan again takes little. */

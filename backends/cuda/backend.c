@@ -237,5 +237,6 @@ const backend cuda_backend = {
     .wait = wait,
     .start_timer = start_timer,
     .stop_timer = stop_timer,
+    .occupancy = cuda_occupancy,
     .native_queue = stream_of,
 };

@@ -40,6 +40,8 @@ _Static_assert(sizeof(void *) == 8, "device addresses are passed as pointers");
     X(cuModuleGetGlobal, "_v2", (void **address, size_t *bytes, void *module, const char *name)) \
     X(cuFuncGetAttribute, "", (int *value, int attribute, void *function))                       \
     X(cuFuncSetAttribute, "", (void *function, int attribute, int value))                        \
+    X(cuOccupancyMaxActiveBlocksPerMultiprocessor, "",                                           \
+      (int *groups, void *function, int threads, size_t shared))                                 \
     X(cuLaunchKernel, "",                                                                        \
       (void *function, unsigned groups_x, unsigned groups_y, unsigned groups_z, unsigned size_x, \
        unsigned size_y, unsigned size_z, unsigned shared, void *stream, void **args,             \

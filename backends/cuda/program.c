@@ -9,7 +9,7 @@
 #include "backends/dtype.h"
 
 enum { FUNCTION_MAX_THREADS = 0, FUNCTION_STATIC_SHARED = 1, FUNCTION_MAX_DYNAMIC_SHARED = 8 };
-enum { PROMOTE_TO_L2_BY_128_BYTES = 2 };
+enum { PROMOTE_TO_L2_BY_128_BYTES = 2, DEVICE_THREADS_PER_UNIT = 39 };
 
 typedef struct encoded_map {
     _Alignas(128) uint64_t opaque[16];
@@ -142,6 +142,18 @@ static ktune_status encode_map(context *context, ktune_dtype type, const launch_
     return CUDA_IN(context, cuTensorMapEncodeTiled, out_map, map_types[type], map->rank,
                    host_pointer(arg->buffer), map->dims, strides, map->box, steps, 0, swizzle,
                    PROMOTE_TO_L2_BY_128_BYTES, 0);
+}
+
+double cuda_occupancy(context *context, program *base, const launch_grid *grid)
+{
+    const cuda_program *program = (cuda_program *)base;
+    int threads = (int)(grid->workgroup[0] * grid->workgroup[1] * grid->workgroup[2]), groups, most;
+    if (CUDA(cuDeviceGetAttribute, &most, DEVICE_THREADS_PER_UNIT,
+             ((cuda_context *)context)->device) ||
+        CUDA_IN(context, cuOccupancyMaxActiveBlocksPerMultiprocessor, &groups, program->function,
+                threads, (size_t)grid->dynamic_shared + program->array_bytes))
+        return 0;
+    return (double)groups * threads / most;
 }
 
 ktune_status cuda_launch(queue *queue, program *base, const launch_grid *grid,

@@ -199,6 +199,7 @@ static ktune_status wrap(queue *base, void *native)
     TRY(OPENCL(clRetainCommandQueue, native));
     close_queue(base);
     ((opencl_queue *)base)->handle = native;
+    base->lacks_timer = !(properties & CL_QUEUE_PROFILING_ENABLE);
     return KTUNE_OK;
 }
 

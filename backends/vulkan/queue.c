@@ -45,6 +45,7 @@ ktune_status vulkan_open_queue(queue *base)
 {
     vulkan_queue *queue = (vulkan_queue *)base;
     const vulkan_context *context = context_of(queue);
+    base->lacks_timer = base->is_wrapped || context->timestamp_bits == 0;
     if (base->is_wrapped)
         return add_batch(queue);
     if (!context->queue)
@@ -238,7 +239,7 @@ ktune_status vulkan_read(queue *queue, void *to, ktune_buffer from, size_t bytes
 ktune_status vulkan_start_timer(queue *base)
 {
     const vulkan_queue *queue = (vulkan_queue *)base;
-    if (context_of(queue)->timestamp_bits == 0)
+    if (base->lacks_timer)
         return fail(KTUNE_UNSUPPORTED, "%s has no timestamps", base->context->target.name);
     /* A batch must not end inside the timed span. */
     if (queue->batches[queue->current].command_count > BATCH_COMMANDS - TIMED_COMMANDS)

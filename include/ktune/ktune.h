@@ -88,6 +88,9 @@ typedef struct ktune_options {
     size_t threads;         /* for the cpu backend; 0 takes a thread for each allowed core */
     ktune_parallel_for *parallel_for; /* replaces the cpu backend's own thread pool */
     void *pool;                       /* parallel_for's first argument */
+    /* A file for the shapes that are dispatched, as a profile for `ktune run`. NULL takes
+     * $KTUNE_RECORD, if that is set. */
+    const char *record_path;
 } ktune_options;
 
 /* Opens "gpu0", "gpu1", ... or "cpu0". A NULL name takes the first GPU, else cpu0, and options
@@ -285,5 +288,6 @@ KTUNE_API ktune_status ktune_run_on_host(ktune_queue *const *queues, size_t queu
 #include "ktune/batchnorm.h"
 #include "ktune/elementwise.h"
 #include "ktune/matmul.h"
+#include "ktune/statistics.h"
 
 #endif

@@ -1,0 +1,17 @@
+/* The shapes that a program dispatches, as a profile. The devices that name one file share a
+ * record, which lasts as long as the process. */
+#pragma once
+
+#include "kernels/kernel.h"
+
+typedef struct record record;
+
+/* Fails at once if the file could not be written. `table_path` may be NULL. */
+ktune_status record_open(const char *path, const char *table_path, record **out_record);
+
+/* Counts one call. A user's kernel has its manifest's path from the table's folder. */
+ktune_status record_add(record *record, const kernel *kernel, const shape *shape);
+ktune_status record_save(record *record);
+
+/* Saves, and lets go of the device's part. NULL is allowed. */
+void record_close(record *record);
