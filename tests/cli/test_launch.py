@@ -59,3 +59,18 @@ def test_a_call_on_host_pointers_counts_the_transfers(ktune, need, cpu_us, chose
         sections[i] = re.sub(r"(use \w+) \S+", rf"\1 {us}", section)
     ktune.write("edited.table", "".join(sections))
     assert f"host {chosen} right" in launch(ktune, "vulkan", "cpu", table="edited.table")
+
+
+def test_a_programs_record_is_a_profile_that_tunes_what_it_ran(ktune, monkeypatch):
+    manifest = 'a "b": #c\\.yaml'
+    ktune.kernel(file=manifest)
+    ktune.tune(file=manifest)
+    monkeypatch.setenv("KTUNE_RECORD", "elsewhere/seen.yaml")
+    launch(ktune, "cpu")
+    ktune.tune("--evals", 1, "--backend", "cpu", "--db", "new.db", file="elsewhere/seen.yaml")
+    rows = ktune.rows("show", "--db", "new.db")
+    assert {row["kernel"] for row in rows} == {"k", "gemm"}
+    assert {row["shape"] for row in rows if row["kernel"] == "k"} == {
+        f"n={n}" for n in (1, 31, 33, 64)
+    }
+    assert "{n: 64, weight: 3}" in (ktune.folder / "elsewhere/seen.yaml").read_text()

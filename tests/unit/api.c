@@ -1,18 +1,10 @@
 /* The public API, on every backend of cpu0. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-#include <ktune/ktune.h>
 #include <math.h>
 #include <pthread.h>
-#include <stdlib.h>
-#include <string.h>
+
+#include "tests/unit/bench.h"
 
 enum { ROOM = 16384, THREADS = 8 };
-#define OK(call) assert_string_equal((call) == KTUNE_OK ? "" : ktune_last_error(), "")
 
 typedef struct bench {
     const char *backend;
@@ -39,15 +31,8 @@ static void unequip(bench *bench)
 static bench *open_bench(void **state)
 {
     static bench bench;
-    bench = (struct bench){.backend = *state};
-    ktune_status status = ktune_open(
-        "cpu0", &(ktune_options){.size = sizeof(ktune_options), .backend = bench.backend},
-        &bench.device);
-    if (status == KTUNE_NOT_FOUND && !getenv("CI")) {
-        print_message("%s\n", ktune_last_error());
-        skip();
-    }
-    OK(status);
+    bench =
+        (struct bench){.backend = *state, .device = open_test_device(state, (ktune_options){0})};
     equip(&bench);
     return &bench;
 }
@@ -289,12 +274,6 @@ static void test_a_missing_device_lists_the_others(void **state)
     assert_null(device);
     assert_non_null(strstr(ktune_last_error(), "cpu0"));
 }
-
-#define ON(test, backend)                               \
-    {                                                   \
-#test " on " backend, test, NULL, NULL, backend \
-    }
-#define ON_EACH(test) ON(test, "cpu"), ON(test, "opencl"), ON(test, "vulkan")
 
 int main(int argc, char **argv)
 {

@@ -4,16 +4,13 @@
 
 #include "backends/dtype.h"
 #include "kernels/pairs.h"
+#include "tuner/commands/check_matmul.h"
 #include "tuner/commands/preflight.h"
-#include "tuner/measure/product.h"
 #include "tuner/select/listed.h"
 #include "tuner/support/words.h"
 #include "tuner/worker/crew.h"
 
-enum { EXTREME_CONFIGS = 2, EXTREME_TRIES = 2000, COMPILED_LAYOUTS = 3 };
-
-/* ktune_matmul is no kernel, but has these ones' types. */
-#define MATMUL_KERNELS "gemm,gemm_to_f32"
+enum { EXTREME_CONFIGS = 2, EXTREME_TRIES = 2000 };
 
 typedef struct check {
     const options *options;
@@ -23,7 +20,8 @@ typedef struct check {
     const task *task;
     entrant *entrants;
     size_t count, next;
-    size_t passed[MAX_VARIANTS], failed[MAX_VARIANTS], total_passed, total_failed;
+    size_t passed[MAX_VARIANTS], failed[MAX_VARIANTS];
+    score total;
 } check;
 
 static bool add_if_legal(check *check, const entrant *entrant)
@@ -133,74 +131,17 @@ static void report_kernel(check *check)
             printf("%s (%s) %s/%s in %s: %zu right, %zu failed\n", task->target->device,
                    task->target->backend, task->kernel->name, task->kernel->variants[i].name,
                    dtypes[task->kernel->dtype].name, check->passed[i], check->failed[i]);
-        check->total_passed += check->passed[i];
-        check->total_failed += check->failed[i];
+        check->total.right += check->passed[i];
+        check->total.failed += check->failed[i];
         check->passed[i] = check->failed[i] = 0;
     }
     fflush(stdout);
 }
 
-static bool wants_products(const options *options)
+static ktune_status check_kernels(check *check, const options *options)
 {
-    return !options->file && !options->table && !options->variants && !options->shape_count &&
-           !options->shapes_file && is_listed("matmul", options->kernels);
-}
-
-/* On the host a layout costs no compile, so it gets them all. */
-static void check_products(check *check)
-{
-    static job job;
-    static reply reply;
-    const task *task = check->task;
-    uint64_t evals = check->options->evals;
-    worker worker = {.timeout = check->options->timeout};
-    size_t failed = 0, right = 0;
-    job = (struct job){.kind = JOB_PRODUCT, .target = *task->target};
-    job_set_kernel(&job, task->kernel);
-    job.layouts = evals != UINT64_MAX                         ? min_u64(evals, PRODUCT_LAYOUTS)
-                  : strcmp(task->target->backend, "cpu") != 0 ? COMPILED_LAYOUTS
-                                                              : PRODUCT_LAYOUTS;
-    const char *types = keep_format("%s%s", dtypes[task->kernel->dtype].name,
-                                    strcmp(task->kernel->name, "gemm") != 0 ? " to f32" : "");
-    for (; job.product < edge_product_count && !interrupted(); job.product++) {
-        if (worker_ask(&worker, &job, &reply) == KTUNE_OK && reply.outcome.status == TRIAL_OK) {
-            right += job.layouts;
-            continue;
-        }
-        printf("matmul of [%s] by [%s] in %s on %s: %s\n", edge_products[job.product].a,
-               edge_products[job.product].b, types, task->target->backend,
-               reply.outcome.status == TRIAL_OK ? ktune_last_error() : reply.outcome.detail);
-        failed++;
-        worker_stop(&worker);
-    }
-    worker_stop(&worker);
-    printf("%s (%s) matmul in %s: %zu right, %zu failed\n", task->target->device,
-           task->target->backend, types, right, failed);
-    check->total_passed += right;
-    check->total_failed += failed;
-}
-
-/* The options, with the kernels that stand for matmul in its place. */
-static options with_kernels_only(const options *given)
-{
-    options options = *given;
-    if (!given->kernels || !wants_products(given))
-        return options;
-    options.kernels = MATMUL_KERNELS;
-    for (const char *list = given->kernels, *name; (name = next_listed(&list));)
-        if (strcmp(name, "matmul") != 0)
-            options.kernels = keep_format("%s,%s", options.kernels, name);
-    return options;
-}
-
-static ktune_status run_checks(check *check)
-{
-    const options *options = check->options;
     const agenda *agenda = &check->agenda;
-    if (options->table && table_read(options->table, &check->table) != KTUNE_OK)
-        return KTUNE_INVALID;
-    struct options asked = with_kernels_only(options);
-    TRY(agenda_make(&asked, true, &check->agenda));
+    TRY(agenda_make(options, true, &check->agenda));
     TRY(preflight(options, agenda));
     for (size_t i = 0; i < agenda->count && !interrupted(); i++) {
         const task *task = check->task = &agenda->tasks[i];
@@ -208,27 +149,47 @@ static ktune_status run_checks(check *check)
             crew_stop(&check->crew);
             crew_init(&check->crew, task->target, agenda->host, options->jobs, options->timeout);
         }
-        bool is_asked = !wants_products(options) || is_listed(task->kernel->name, options->kernels);
-        TRY(is_asked ? check_task(check, 0) : KTUNE_OK);
+        TRY(check_task(check, 0));
         if (i + 1 < agenda->count && !agenda_starts_target(agenda, i + 1) &&
             task[1].kernel == task->kernel)
             continue;
-        if (is_asked && !task->kernel->path)
+        if (!task->kernel->path)
             TRY(check_task(check, max_u64(dtypes[task->kernel->dtype].size, 4)));
-        if (is_asked)
-            report_kernel(check);
-        if (wants_products(options) && is_listed(task->kernel->name, MATMUL_KERNELS))
-            check_products(check);
+        report_kernel(check);
     }
+    crew_stop(&check->crew);
     for (size_t i = 0; backends[i] && !options->backends; i++)
         if (agenda->machine->missing[i][0])
             printf("%s: skipped: %s\n", backends[i]->name, agenda->machine->missing[i]);
-    if (check->total_failed)
-        return fail(KTUNE_DRIVER_ERROR, "%zu of %zu checks failed", check->total_failed,
-                    check->total_failed + check->total_passed);
-    return check->total_passed
-               ? KTUNE_OK
-               : fail(KTUNE_UNSUPPORTED, "there was no config to check on this device");
+    return KTUNE_OK;
+}
+
+/* NULL if the list names nothing else. */
+static const char *without_matmul(const char *list)
+{
+    const char *rest = NULL;
+    for (const char *name; (name = next_listed(&list));)
+        if (strcmp(name, "matmul") != 0)
+            rest = rest ? keep_format("%s,%s", rest, name) : name;
+    return rest;
+}
+
+static ktune_status run_checks(check *check)
+{
+    options options = *check->options;
+    const score *total = &check->total;
+    if (options.table && table_read(options.table, &check->table) != KTUNE_OK)
+        return KTUNE_INVALID;
+    if (options.kernels && !options.file)
+        options.kernels = without_matmul(options.kernels);
+    if (options.kernels || !check->options->kernels)
+        TRY(check_kernels(check, &options));
+    TRY(check_matmul(check->options, &check->total));
+    if (total->failed)
+        return fail(KTUNE_DRIVER_ERROR, "%zu of %zu checks failed", total->failed,
+                    total->failed + total->right);
+    return total->right ? KTUNE_OK
+                        : fail(KTUNE_UNSUPPORTED, "there was no config to check on this device");
 }
 
 ktune_status command_check(const options *options)

@@ -29,11 +29,16 @@ const kernel *built_in_kernel(const char *where, const char *name, ktune_dtype d
     if (found)
         return found;
     char known[MAX_PAIRS_TEXT] = "";
-    for (const kernel *const *kernel = built_in_kernels; *kernel; kernel++)
-        text_append(known, sizeof known, "%s%s in %s", known[0] ? ", " : "", (*kernel)->name,
-                    dtypes[(*kernel)->dtype].name);
-    input_reject(where, "there is no built-in kernel '%s'%s%s; there is %s", name,
-                 dtype ? " in " : "", dtype ? dtypes[dtype].name : "", known);
+    bool exists = kernel_find(built_in_kernels, name, 0) != NULL;
+    for (const kernel *const *next = built_in_kernels; *next; next++) {
+        const char *word = exists ? dtypes[(*next)->dtype].name : (*next)->name;
+        if ((!exists || strcmp((*next)->name, name) == 0) && !is_one_of(word, known))
+            text_append(known, sizeof known, "%s%s", known[0] ? " " : "", word);
+    }
+    if (exists)
+        input_reject(where, "there is no built-in kernel '%s' in %s; its types are %s", name,
+                     dtypes[dtype].name, known);
+    input_reject(where, "there is no built-in kernel '%s'; there are %s", name, known);
 }
 
 static const char *read_backends(const node *list)
