@@ -22,7 +22,7 @@ typedef enum ktune_store {
  * its code's value times its block's scale.
  *
  * KTUNE_BINARY and KTUNE_TERNARY are packed flat, lowest bits first, with no padding between rows.
- * They have one scale, and their store, axis and block are left 0. */
+ * They have one scale, and their store and block are left 0. */
 typedef struct ktune_packed_format {
     size_t size;
     ktune_dtype dtype;      /* KTUNE_Q8F to KTUNE_TERNARY */
@@ -51,8 +51,8 @@ KTUNE_API ktune_status ktune_packed_describe(const ktune_packed_format *format,
 
 /* ---- Numbers ---- */
 
-/* In all the calls below, arrays are row-major, and every count and length must be the format's.
- * The numbers' type is KTUNE_F32, KTUNE_F16 or KTUNE_BF16.
+/* In all the calls below, arrays are row-major and do not overlap, and every count and length must
+ * be the format's. The numbers' type is KTUNE_F32, KTUNE_F16 or KTUNE_BF16.
  *
  * A block's scale is 2 max|x| / (high - low), rounded up to the scales' type. A code is x / scale,
  * rounded to the nearest, ties to even, and clamped to [low, high].

@@ -1,0 +1,199 @@
+#include "runtime/packed_layout.h"
+
+#include <inttypes.h>
+
+#include "backends/support/numbers.h"
+#include "runtime/objects.h"
+
+/* Keeps every count of bits within a size_t, whatever padding the lines need. */
+static const size_t most_elements = SIZE_MAX >> 8;
+
+static ktune_status check_types(const ktune_packed_format *format)
+{
+    ktune_dtype type = format->dtype, scale = format->scale_type;
+    if ((size_t)type >= DTYPE_END || !dtype_is_packed(type))
+        return fail(KTUNE_INVALID, "the format's dtype is %d; it must be a packed type", type);
+    if (scale != KTUNE_F32 && scale != KTUNE_F16 && scale != KTUNE_BF16)
+        return fail(KTUNE_INVALID, "the format's scale_type is %d; it must be f32, f16 or bf16",
+                    scale);
+    if ((size_t)format->store > KTUNE_STORE_BYTES)
+        return fail(KTUNE_INVALID, "the format's store is %d; it must be a ktune_store",
+                    format->store);
+    if (is_bitnet(type) && format->store)
+        return fail(KTUNE_INVALID, "the format's store is %d; %s is packed flat, so leave it 0",
+                    format->store, dtypes[type].name);
+    return KTUNE_OK;
+}
+
+static ktune_status check_axes(const ktune_packed_format *format)
+{
+    if (format->rank > KTUNE_MAX_RANK)
+        return fail(KTUNE_INVALID, "the format's rank is %zu; the most is %d", format->rank,
+                    KTUNE_MAX_RANK);
+    if (format->axis > 0 && format->axis >= format->rank)
+        return fail(KTUNE_INVALID, "the format's axis is %zu; it must be less than the rank, %zu",
+                    format->axis, format->rank);
+    size_t elements = 1;
+    for (size_t axis = 0; axis < format->rank; axis++) {
+        int64_t size = format->sizes[axis], block = format->block[axis];
+        if (size < 0 || block < 0)
+            return fail(KTUNE_INVALID, "the format's %s[%zu] is %" PRId64 "; it must be 0 or more",
+                        size < 0 ? "sizes" : "block", axis, size < 0 ? size : block);
+        if (block && is_bitnet(format->dtype))
+            return fail(KTUNE_INVALID,
+                        "the format's block[%zu] is %" PRId64 "; %s has one scale, so leave it 0",
+                        axis, block, dtypes[format->dtype].name);
+        if (__builtin_mul_overflow(elements, max_u64(size, 1), &elements) ||
+            elements > most_elements)
+            return fail(KTUNE_INVALID, "the format's sizes multiply to more than %zu",
+                        most_elements);
+    }
+    return KTUNE_OK;
+}
+
+/* Lays sizes out row-major, with one axis swapped with the last and padded. Returns the total. */
+static size_t find_steps(size_t rank, const size_t *sizes, size_t swapped, size_t unit,
+                         size_t *out_steps)
+{
+    size_t total = 1, last = rank - 1;
+    for (size_t place = rank; place-- > 0;) {
+        size_t axis = place == last ? swapped : place == swapped ? last : place;
+        out_steps[axis] = total;
+        total *= place == last ? round_up(sizes[axis], unit) : sizes[axis];
+    }
+    return total;
+}
+
+static packed_layout lay_out(const ktune_packed_format *format)
+{
+    bool in_bytes = format->store == KTUNE_STORE_BYTES;
+    packed_layout layout = {.dtype = format->dtype,
+                            .scale_type = format->scale_type,
+                            .rank = max_u64(format->rank, 1),
+                            .slot_bits = in_bytes ? 8 : dtypes[format->dtype].width,
+                            .value_count = 1};
+    for (size_t axis = 0; axis < layout.rank; axis++) {
+        size_t size = format->rank ? format->sizes[axis] : 1;
+        size_t block = format->rank ? format->block[axis] : 0;
+        layout.sizes[axis] = size;
+        layout.block[axis] = block ? block : max_u64(size, 1);
+        layout.grid[axis] = block ? divide_up(size, block) : 1;
+        layout.value_count *= size;
+    }
+    size_t word_bits = format->store == KTUNE_STORE_WORDS ? 32 : 8;
+    size_t word_slots = is_bitnet(format->dtype) ? 1 : word_bits / layout.slot_bits;
+    size_t swapped = layout.rank - 1 - (in_bytes ? 0 : format->axis);
+    size_t slots = find_steps(layout.rank, layout.sizes, swapped, word_slots, layout.slot_steps);
+    layout.scale_count = find_steps(layout.rank, layout.grid, swapped, 1, layout.scale_steps);
+    layout.value_bytes = divide_up(slots * layout.slot_bits, 8);
+    layout.bytes = layout.value_bytes + layout.scale_count * dtypes[layout.scale_type].size;
+    return layout;
+}
+
+ktune_status packed_layout_of(const ktune_packed_format *format, packed_layout *out_layout)
+{
+    ktune_packed_format ours;
+    TRY(read_sized("ktune_packed_format", format,
+                   offsetof(ktune_packed_format, block) + sizeof ours.block, &ours, sizeof ours));
+    if (!ours.scale_type)
+        ours.scale_type = KTUNE_F32;
+    TRY(check_types(&ours));
+    TRY(check_axes(&ours));
+    *out_layout = lay_out(&ours);
+    return KTUNE_OK;
+}
+
+ktune_status packed_check_array(const char *units, const void *array, size_t length,
+                                size_t expected)
+{
+    if (length != expected)
+        return fail(KTUNE_INVALID, "%zu %s were given, but the format takes %zu", length, units,
+                    expected);
+    if (length && !array)
+        return fail(KTUNE_INVALID, "the array of %zu %s is NULL", length, units);
+    return KTUNE_OK;
+}
+
+code_range code_range_of(ktune_dtype type)
+{
+    static const code_range ranges[DTYPE_END] = {
+        [KTUNE_Q8F] = {-128, 127},  [KTUNE_Q4F] = {-8, 7},          [KTUNE_Q2F] = {-2, 1},
+        [KTUNE_Q8S] = {-127, 127},  [KTUNE_Q4S] = {-7, 7},          [KTUNE_Q2S] = {-1, 1},
+        [KTUNE_E4M3] = {-448, 448}, [KTUNE_E5M2] = {-57344, 57344}, [KTUNE_E2M1] = {-6, 6},
+        [KTUNE_BINARY] = {-1, 1},   [KTUNE_TERNARY] = {-1, 1}};
+    return ranges[type];
+}
+
+/* Where the innermost axis is swapped away, each element of a run has a line of its own. The runs
+ * then go down the rows first, and so stay on the same lines. */
+bool packed_next_run(const packed_layout *layout, packed_run *run)
+{
+    if (layout->value_count == 0)
+        return false;
+    size_t last = layout->rank - 1, columns = layout->sizes[last];
+    size_t rows = layout->value_count / columns, runs_in_row = divide_up(columns, RUN_LENGTH);
+    if (run->visited == rows * runs_in_row)
+        return false;
+    size_t number = run->visited++;
+    bool downwards = layout->slot_steps[last] > 1;
+    size_t row = downwards ? number % rows : number / runs_in_row;
+    size_t column = (downwards ? number / rows : number % runs_in_row) * RUN_LENGTH;
+
+    run->first = row * columns + column;
+    run->count = min_u64(RUN_LENGTH, columns - column);
+    size_t slot = 0, block = 0;
+    for (size_t axis = layout->rank, rest = run->first, block_step = 1; axis-- > 0;) {
+        size_t index = rest % layout->sizes[axis];
+        slot += index * layout->slot_steps[axis];
+        block += index / layout->block[axis] * block_step;
+        block_step *= layout->grid[axis];
+        rest /= layout->sizes[axis];
+    }
+    run->bit = slot * layout->slot_bits;
+    run->bit_step = layout->slot_steps[last] * layout->slot_bits;
+
+    size_t width = layout->block[last];
+    for (size_t i = 0, end = width - column % width; i < run->count; end += width, block++)
+        for (size_t stop = min_u64(end, run->count); i < stop; i++)
+            run->blocks[i] = block;
+    return true;
+}
+
+void packed_write_codes(const packed_layout *layout, const packed_run *run, const uint8_t *codes,
+                        uint8_t *restrict packed)
+{
+    uint32_t mask = (1U << layout->slot_bits) - 1;
+    for (size_t i = 0, bit = run->bit; i < run->count; i++, bit += run->bit_step)
+        packed[bit / 8] |= (codes[i] & mask) << bit % 8;
+}
+
+void packed_read_codes(const packed_layout *layout, const packed_run *run, const uint8_t *packed,
+                       uint8_t *restrict out_codes)
+{
+    uint32_t codes = 1U << dtypes[layout->dtype].width;
+    uint32_t sign = is_integer_code(layout->dtype) ? codes / 2 : 0;
+    for (size_t i = 0, bit = run->bit; i < run->count; i++, bit += run->bit_step)
+        out_codes[i] = ((packed[bit / 8] >> bit % 8 & (codes - 1)) ^ sign) - sign;
+}
+
+static size_t place_of_scale(const packed_layout *layout, size_t block)
+{
+    size_t place = 0;
+    for (size_t axis = layout->rank; axis-- > 0; block /= layout->grid[axis])
+        place += block % layout->grid[axis] * layout->scale_steps[axis];
+    return place;
+}
+
+void packed_write_scales(const packed_layout *layout, const float *scales, uint8_t *packed)
+{
+    for (size_t block = 0; block < layout->scale_count; block++)
+        dtype_store(layout->scale_type, packed + layout->value_bytes, place_of_scale(layout, block),
+                    scales[block]);
+}
+
+void packed_read_scales(const packed_layout *layout, const uint8_t *packed, float *out_scales)
+{
+    for (size_t block = 0; block < layout->scale_count; block++)
+        out_scales[block] = (float)dtype_load(layout->scale_type, packed + layout->value_bytes,
+                                              place_of_scale(layout, block));
+}

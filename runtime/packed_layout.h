@@ -1,0 +1,60 @@
+/* Where a packed tensor keeps each code and each scale. */
+#pragma once
+
+#include "backends/dtype.h"
+
+/* Sizes, blocks and steps are in the format's order of axes, before the swap. */
+typedef struct packed_layout {
+    ktune_dtype dtype, scale_type;
+    size_t rank;
+    size_t slot_bits; /* that a code has to itself */
+    size_t sizes[KTUNE_MAX_RANK], block[KTUNE_MAX_RANK], grid[KTUNE_MAX_RANK];
+    size_t slot_steps[KTUNE_MAX_RANK], scale_steps[KTUNE_MAX_RANK];
+    size_t value_count, scale_count, value_bytes, bytes;
+} packed_layout;
+
+/* Checks a caller's format. */
+ktune_status packed_layout_of(const ktune_packed_format *format, packed_layout *out_layout);
+
+/* Checks that a caller's array has the expected length. An empty one may be NULL. */
+ktune_status packed_check_array(const char *units, const void *array, size_t length,
+                                size_t expected);
+
+static inline bool is_bitnet(ktune_dtype type)
+{
+    return type == KTUNE_BINARY || type == KTUNE_TERNARY;
+}
+
+static inline bool is_integer_code(ktune_dtype type)
+{
+    return type >= KTUNE_Q8F && type <= KTUNE_Q2S;
+}
+
+/* The values that a type's codes stand for. */
+typedef struct code_range {
+    double low, high;
+} code_range;
+
+code_range code_range_of(ktune_dtype type);
+
+enum { RUN_LENGTH = 256 };
+
+/* Neighbours along the innermost axis. Elements and blocks are numbered row-major. */
+typedef struct packed_run {
+    size_t first, count;
+    size_t bit, bit_step;
+    size_t blocks[RUN_LENGTH]; /* of each element */
+    size_t visited;            /* the runs so far; starts at 0 */
+} packed_run;
+
+/* Moves to the next run, in an order that suits the caches. False after the last. */
+bool packed_next_run(const packed_layout *layout, packed_run *run);
+
+/* A code is a byte here, as in ktune_pack. Writing needs values that were cleared beforehand. */
+void packed_write_codes(const packed_layout *layout, const packed_run *run, const uint8_t *codes,
+                        uint8_t *packed);
+void packed_read_codes(const packed_layout *layout, const packed_run *run, const uint8_t *packed,
+                       uint8_t *out_codes);
+
+void packed_write_scales(const packed_layout *layout, const float *scales, uint8_t *packed);
+void packed_read_scales(const packed_layout *layout, const uint8_t *packed, float *out_scales);
