@@ -1,0 +1,129 @@
+# Y[m,n] = X[m,k] W[n,k]ᵀ, row-major, with W packed; then perhaps a bias[n] and ReLU. An element of
+# W is its code's value times its block's scale. args.h follows the order of this file.
+kernel: qgemm
+
+types:
+  - {DTYPE: q4s}
+  - {DTYPE: q4f}
+  - {DTYPE: q8s}
+  - {DTYPE: q8f}
+  - {DTYPE: q2s}
+  - {DTYPE: q2f}
+  - {DTYPE: e4m3}
+  - {DTYPE: e5m2}
+  - {DTYPE: e2m1}
+  - {DTYPE: ternary}
+
+# Ternary weights are packed flat and have one scale, whatever the blocks and the store say.
+sizes:
+  m:
+  n:
+  k:
+  # The weights that share a scale. 0 takes the whole axis, so two zeros give W one scale.
+  block_k: 128
+  block_n: 1
+  # Packing runs along k (0), or along n (1): W and its scales are then stored transposed.
+  axis: {flag: 0}
+  # Lines are padded to 32 bits, or to 8; or each code has the low bits of a byte, whatever the axis.
+  store: {one_of: [words, native, bytes]}
+  scale_type: {one_of: [f16, f32, bf16]}
+  # X's type. Rows of i8 each have an f32 scale.
+  act: {one_of: [f16, f32, i8]}
+  bias: {flag: 0}
+  relu: {flag: 0}
+  # Y and the bias are f32 with this flag or with an f32 X, and else f16.
+  f32_result: {flag: 0}
+
+defines:
+  ACT: "'f16' if act.f16 else 'f32' if act.f32 else 'i8'"
+  ACT_BYTES: 2 if act.f16 else 4 if act.f32 else 1
+  SCALE: "'f16' if scale_type.f16 else 'f32' if scale_type.f32 else 'bf16'"
+  OUT_IS_F32: act.f32 or f32_result
+  OUT: "'f32' if OUT_IS_F32 else 'f16'"
+  IS_TERNARY: DTYPE == 'ternary'
+
+  # The codes lie in slots of SLOT_BITS, lowest first, and lines begin every PITCH slots.
+  IN_BYTES: store.bytes and not IS_TERNARY
+  SWAPPED: axis and not IN_BYTES
+  SLOT_BITS: 8 if IN_BYTES else DTYPE_WIDTH
+  WORD_SLOTS: 1 if IS_TERNARY else (32 if store.words else 8) // SLOT_BITS
+  PITCH: ((n if SWAPPED else k) + WORD_SLOTS - 1) // WORD_SLOTS * WORD_SLOTS
+  SLOTS: PITCH * (k if SWAPPED else n)
+  # What the fast variants read: each row's codes side by side, with no bits between them.
+  CANONICAL: not SWAPPED and SLOT_BITS == DTYPE_WIDTH
+
+  # A block's sides, and the grid of scales.
+  SCALE_DEPTH: max(k, 1) if IS_TERNARY or not block_k else block_k
+  SCALE_ROWS: max(n, 1) if IS_TERNARY or not block_n else block_n
+  SCALES_K: (k + SCALE_DEPTH - 1) // SCALE_DEPTH
+  SCALES_N: (n + SCALE_ROWS - 1) // SCALE_ROWS
+
+  # A scale that brings the largest code near 1, but is no subnormal f16.
+  USUAL_SCALE: >-
+    1 / 512 if DTYPE == 'e4m3' or DTYPE == 'e5m2' else 2 / 2 ** DTYPE_WIDTH
+
+rules:
+  - SLOTS < 2 ** 32
+
+# Every variant loops over k, and needs a few more iterations for the rest of its work.
+constraints:
+  - not device.max_loop or k <= device.max_loop * 7 // 8
+
+args:
+  - {name: m, type: u32, value: m}
+  - {name: n, type: u32, value: n}
+  - {name: k, type: u32, value: k}
+  # W[row, depth] has the code in slot row * row_step + depth * depth_step.
+  - {name: slot_bits, type: u32, value: SLOT_BITS}
+  - {name: row_step, type: u32, value: 1 if SWAPPED else PITCH}
+  - {name: depth_step, type: u32, value: PITCH if SWAPPED else 1}
+  # And the scale row / block_n * scale_row_step + depth / block_k * scale_depth_step.
+  - {name: block_n, type: u32, value: SCALE_ROWS}
+  - {name: block_k, type: u32, value: SCALE_DEPTH}
+  - {name: scale_row_step, type: u32, value: 1 if SWAPPED else SCALES_K}
+  - {name: scale_depth_step, type: u32, value: SCALES_N if SWAPPED else 1}
+  - {name: act, type: u32, value: act}
+  - {name: has_bias, type: u32, value: bias}
+  - {name: relu, type: u32, value: relu}
+  - {name: x, type: ACT, access: in, size: m * k}
+  - {name: values, type: DTYPE, access: in, size: (SLOTS * SLOT_BITS + 7) // 8}
+  - name: scales
+    type: SCALE
+    access: in
+    size: SCALES_N * SCALES_K
+    fill: {random: [USUAL_SCALE / 4, USUAL_SCALE]}
+  - {name: y, type: OUT, access: out, size: m * n}
+  - {name: bias, type: OUT, access: in, size: n if bias else 0}
+  - name: x_scales
+    type: f32
+    access: in
+    size: m if act.i8 else 0
+    fill: {random: [1 / 512, 1 / 128]}
+
+reference: {source: reference.c, entry: qgemm_reference, on_device: reference.yaml}
+flops: 2 * m * n * k
+bytes: >-
+  (SLOTS * SLOT_BITS + 7) // 8 + SCALES_N * SCALES_K * (4 if scale_type.f32 else 2)
+  + m * k * ACT_BYTES + m * n * (4 if OUT_IS_F32 else 2)
+
+stand_ins:
+  - {peer: cublas, kernel: gemm, dtype: f16, shape: {m: m, n: n, k: k, trans_b: 1}}
+  - {peer: openblas, if: m == 1, kernel: gemv, dtype: f32, shape: {m: n, n: k}}
+  - {peer: openblas, kernel: gemm, dtype: f32, shape: {m: m, n: n, k: k, trans_b: 1}}
+
+# Where `ktune check` runs: on tile edges, and in every layout at sizes that fill no word.
+check_shapes:
+  - {m: 1, n: 1, k: 1}
+  - {m: 3, n: 5, k: 0, bias: 1}
+  - {m: 0, n: 8, k: 128}
+  - {m: [1, 3, 17], n: 67, k: 2176}
+  - {m: [1, 16], n: 264, k: 1024, bias: 1, relu: 1}
+  - {m: [1, 9, 130], n: 136, k: 640, act: i8}
+  - {m: [1, 70], n: 65, k: 512, act: f32, scale_type: f32, block_k: 32}
+  - {m: [2, 129], n: 260, k: 768, block_k: 0, block_n: 0, f32_result: 1, bias: 1}
+  - {m: [1, 40], n: 72, k: 576, block_k: 16, block_n: 16, scale_type: bf16}
+  - {m: 5, n: 37, k: 131, block_k: 24, block_n: 5, axis: [0, 1], store: [words, native, bytes]}
+
+# With no table, the first variant whose default config is legal runs.
+variants:
+  - general.yaml

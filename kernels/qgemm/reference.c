@@ -1,0 +1,111 @@
+/* qgemm in f64: decode, then multiply. A part is a square tile of Y, and goes through k in slices.
+ * reference.kc has the same bound. */
+#include <math.h>
+
+#include "backends/dtype.h"
+#include "backends/support/numbers.h"
+#include "kernels/kernel.h"
+#include "kernels/qgemm/args.h"
+
+enum { MAX_EDGE = 32, SLICE = 64 };
+
+/* Of the products that one result sums. */
+typedef struct totals {
+    double sum, magnitudes, squares;
+} totals;
+
+typedef struct tile {
+    size_t row, column, rows, columns;
+    totals totals[MAX_EDGE][MAX_EDGE];
+} tile;
+
+static size_t edge_of(const reference_job *job)
+{
+    return min_u64(job->grain, MAX_EDGE);
+}
+
+static size_t tiles_along(const reference_job *job, enum qgemm_arg size)
+{
+    return divide_up(job->args[size].u32, edge_of(job));
+}
+
+static size_t count_parts(const reference_job *job)
+{
+    return tiles_along(job, QGEMM_M) * tiles_along(job, QGEMM_N);
+}
+
+static double read_one(const reference_job *job, enum qgemm_arg buffer, size_t index)
+{
+    double element;
+    job->read(job, buffer, index, 1, 1, &element);
+    return element;
+}
+
+static double weight_at(const reference_job *job, size_t row, size_t depth)
+{
+    const launch_arg *args = job->args;
+    size_t slot = row * args[QGEMM_ROW_STEP].u32 + depth * args[QGEMM_DEPTH_STEP].u32;
+    size_t bit = slot * args[QGEMM_SLOT_BITS].u32;
+    size_t block = row / args[QGEMM_BLOCK_N].u32 * args[QGEMM_SCALE_ROW_STEP].u32 +
+                   depth / args[QGEMM_BLOCK_K].u32 * args[QGEMM_SCALE_DEPTH_STEP].u32;
+    uint32_t byte = (uint32_t)read_one(job, QGEMM_VALUES, bit / 8);
+    uint32_t code = byte >> bit % 8 & ((1U << dtypes[job->dtype].width) - 1);
+    return dtype_decode(job->dtype, code) * read_one(job, QGEMM_SCALES, block);
+}
+
+static void add_slice(const reference_job *job, size_t first, size_t depth, tile *tile)
+{
+    double x[SLICE], w[MAX_EDGE][SLICE];
+    for (size_t j = 0; j < tile->columns; j++)
+        for (size_t p = 0; p < depth; p++)
+            w[j][p] = weight_at(job, tile->column + j, first + p);
+    for (size_t i = 0; i < tile->rows; i++) {
+        job->read(job, QGEMM_X, (tile->row + i) * job->args[QGEMM_K].u32 + first, 1, depth, x);
+        for (size_t j = 0; j < tile->columns; j++) {
+            totals *totals = &tile->totals[i][j];
+            for (size_t p = 0; p < depth; p++) {
+                double product = x[p] * w[j][p];
+                totals->sum += product;
+                totals->magnitudes += fabs(product);
+                totals->squares += product * product;
+            }
+        }
+    }
+}
+
+/* Roundings of mixed sign add up as the root of their number; integers have none. Beside f16
+ * activations a weight may be rounded to f16 once, as matrix units need. */
+static double error_of_sum(const reference_job *job, const totals *totals)
+{
+    enum qgemm_act act = job->args[QGEMM_ACT].u32;
+    bool is_exact = act == QGEMM_ACT_I8 && job->dtype == KTUNE_TERNARY;
+    double growth = 2 + (is_exact ? 0 : sqrt(job->args[QGEMM_K].u32));
+    double narrowing = act == QGEMM_ACT_F16 ? 3 * 0x1p-11 * sqrt(totals->squares) : 0;
+    return 0x1p-23 * growth * totals->magnitudes + narrowing;
+}
+
+static void expect_result(const reference_job *job, size_t row, size_t column, const totals *totals)
+{
+    const launch_arg *args = job->args;
+    double factor = args[QGEMM_ACT].u32 == QGEMM_ACT_I8 ? read_one(job, QGEMM_X_SCALES, row) : 1;
+    double bias = args[QGEMM_HAS_BIAS].u32 ? read_one(job, QGEMM_BIAS, column) : 0;
+    double result = factor * totals->sum + bias;
+    job->expect(job, QGEMM_Y, row * args[QGEMM_N].u32 + column,
+                args[QGEMM_RELU].u32 ? fmax(result, 0) : result,
+                factor * error_of_sum(job, totals) + 0x1p-23 * fabs(bias));
+}
+
+static void compute_part(const reference_job *job, size_t part)
+{
+    size_t edge = edge_of(job), across = tiles_along(job, QGEMM_N), k = job->args[QGEMM_K].u32;
+    tile tile = {.row = part / across * edge, .column = part % across * edge};
+    tile.rows = min_u64(edge, job->args[QGEMM_M].u32 - tile.row);
+    tile.columns = min_u64(edge, job->args[QGEMM_N].u32 - tile.column);
+    for (size_t first = 0; first < k; first += SLICE)
+        add_slice(job, first, min_u64(SLICE, k - first), &tile);
+    for (size_t i = 0; i < tile.rows; i++)
+        for (size_t j = 0; j < tile.columns; j++)
+            expect_result(job, tile.row + i, tile.column + j, &tile.totals[i][j]);
+}
+
+const host_reference qgemm_reference = {count_parts, compute_part};
