@@ -48,7 +48,7 @@ defines:
   SLOT_BITS: 8 if IN_BYTES else DTYPE_WIDTH
   WORD_SLOTS: 1 if IS_TERNARY else (32 if store.words else 8) // SLOT_BITS
   PITCH: ((n if SWAPPED else k) + WORD_SLOTS - 1) // WORD_SLOTS * WORD_SLOTS
-  SLOTS: PITCH * (k if SWAPPED else n)
+  ALL_SLOTS: PITCH * (k if SWAPPED else n)
   # What the fast variants read: each row's codes side by side, with no bits between them.
   CANONICAL: not SWAPPED and SLOT_BITS == DTYPE_WIDTH
 
@@ -63,7 +63,7 @@ defines:
     1 / 512 if DTYPE == 'e4m3' or DTYPE == 'e5m2' else 2 / 2 ** DTYPE_WIDTH
 
 rules:
-  - SLOTS < 2 ** 32
+  - ALL_SLOTS < 2 ** 32
 
 # Every variant loops over k, and needs a few more iterations for the rest of its work.
 constraints:
@@ -86,7 +86,7 @@ args:
   - {name: has_bias, type: u32, value: bias}
   - {name: relu, type: u32, value: relu}
   - {name: x, type: ACT, access: in, size: m * k}
-  - {name: values, type: DTYPE, access: in, size: (SLOTS * SLOT_BITS + 7) // 8}
+  - {name: values, type: DTYPE, access: in, size: (ALL_SLOTS * SLOT_BITS + 7) // 8}
   - name: scales
     type: SCALE
     access: in
@@ -103,7 +103,7 @@ args:
 reference: {source: reference.c, entry: qgemm_reference, on_device: reference.yaml}
 flops: 2 * m * n * k
 bytes: >-
-  (SLOTS * SLOT_BITS + 7) // 8 + SCALES_N * SCALES_K * (4 if scale_type.f32 else 2)
+  (ALL_SLOTS * SLOT_BITS + 7) // 8 + SCALES_N * SCALES_K * (4 if scale_type.f32 else 2)
   + m * k * ACT_BYTES + m * n * (4 if OUT_IS_F32 else 2)
 
 stand_ins:
