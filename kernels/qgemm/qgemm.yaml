@@ -58,6 +58,17 @@ defines:
   SCALES_K: (k + SCALE_DEPTH - 1) // SCALE_DEPTH
   SCALES_N: (n + SCALE_ROWS - 1) // SCALE_ROWS
 
+  # For the portable variants; see codes.kc and weights.kc.
+  EXPONENT_BITS: 4 if DTYPE == 'e4m3' else 5 if DTYPE == 'e5m2' else 2 if DTYPE == 'e2m1' else 0
+  ACT_IS_I8: act.i8
+  PACK: 128 // DTYPE_WIDTH
+  ROW_IS_BLOCK: SCALES_K <= 1
+  SPAN: PACK if ROW_IS_BLOCK else min(SCALE_DEPTH, PACK)
+  BLOCK_SPANS: 1 if ROW_IS_BLOCK else SCALE_DEPTH // SPAN
+  IN_PACKS: >-
+    CANONICAL and k > 0 and k % PACK == 0 and align(values) >= 16 and align(x) >= 16
+    and SPAN % 16 == PACK % SPAN == 0 and (ROW_IS_BLOCK or SCALE_DEPTH % SPAN == 0)
+
   # A scale that brings the largest code near 1, but is no subnormal f16.
   USUAL_SCALE: >-
     1 / 512 if DTYPE == 'e4m3' or DTYPE == 'e5m2' else 2 / 2 ** DTYPE_WIDTH
@@ -126,4 +137,8 @@ check_shapes:
 
 # With no table, the first variant whose default config is legal runs.
 variants:
+  - streamed.yaml
+  - vulkan/cooperative.yaml
+  - streamed_batch.yaml
+  - blocked.yaml
   - general.yaml

@@ -1,0 +1,29 @@
+# One row of X: a GEMV.
+name: streamed
+source: streamed.kc
+helpers: codes.kc
+
+params:
+  # A workgroup's teams, the threads of one, and the rows of W that it takes.
+  TEAMS: [1, 2, 4]
+  LANES: [16, 32, 64]
+  ROWS: [2, 4, 8]
+  BATCH: [1]
+  AHEAD: [0, 1]
+
+default: {TEAMS: 4, LANES: 32, ROWS: 4, AHEAD: 1}
+
+defines:
+  THREADS: TEAMS * LANES
+
+constraints:
+  - IN_PACKS
+  - not (act.i8 and EXPONENT_BITS)
+  - (BATCH == 1) == (m <= 1)
+  - THREADS >= 64
+
+workgroup: [THREADS]
+groups: [ceil(m / BATCH) * ceil(n / (TEAMS * ROWS))]
+tiles: [n / (TEAMS * ROWS), m / BATCH]
+shared:
+  - {name: shares, type: f32, size: BATCH * TEAMS * ROWS * (LANES + 1)}

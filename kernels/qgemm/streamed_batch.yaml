@@ -1,0 +1,17 @@
+# A few rows of X share each decoded weight.
+name: streamed_batch
+base: streamed.yaml
+
+params:
+  TEAMS: [4]
+  LANES: [16, 32]
+  ROWS: [2, 4]
+  BATCH: [2, 4, 8]
+  AHEAD: [1]
+
+default: {BATCH: 4}
+
+constraints:
+  - BATCH <= max(4, 2 * m - 1)
+  # Tiles do better with more rows, but have no integer instructions.
+  - m <= 32 or act.i8

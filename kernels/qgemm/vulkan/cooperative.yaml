@@ -1,0 +1,42 @@
+# f16 activations on the matrix units, through Vulkan's cooperative matrices.
+name: cooperative
+base: ../../gemm/vulkan/cooperative.yaml
+when: 1
+
+params:
+  BLOCK_M: [16, 32, 64, 128]
+  BLOCK_N: [64, 128]
+  BLOCK_K: [64]
+  FILL: [2, 4]
+
+default: {BLOCK_M: 64, BLOCK_N: 128, BLOCK_K: 64}
+
+defines:
+  # What GEMM's manifests need.
+  batch: 1
+  trans_a: 0
+  trans_b: 1
+  ACC: "'f32'"
+  ACCx4: "'f32x4'"
+  PATCH_M: max(BLOCK_M // 2, 16)
+  VECTOR_A: 1
+  VECTOR_B: 1
+  VECTOR_OUT: align(y) >= 16 and n % 4 == 0
+
+constraints:
+  - IN_PACKS and act.f16
+  # With fewer rows, the matrices are mostly padding.
+  - m > 4
+  - BLOCK_M <= max(64, 2 * m - 1)
+
+launches:
+  - source: cooperative.kc
+    helpers: helpers.glsl
+    workgroup: [THREADS]
+    groups: [BAND_BLOCKS, SLICED_BANDS]
+    shared:
+      - {name: tiles, type: u32x4, size: "max(SIZE_A + SIZE_B, SUBGROUPS * MATRIX_M * PITCH_C)"}
+  - source: ../sum_partials.kc
+    workgroup: [SUM_WIDTH, SUM_WAYS]
+    groups: [SUM_GROUPS]
+    shared: [{name: shares, type: f32x4, size: SUM_WIDTH * SUM_WAYS}]
