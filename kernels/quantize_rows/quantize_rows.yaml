@@ -1,0 +1,33 @@
+# Rounds each row of X[m,k] to i8, with the scale max|x| / 127: the activations that qgemm takes as
+# act=i8. args.h follows the order of this file.
+kernel: quantize_rows
+
+types:
+  - {DTYPE: f16}
+  - {DTYPE: f32}
+  - {DTYPE: bf16}
+
+sizes: [m, k]
+
+args:
+  - {name: m, type: u32, value: m}
+  - {name: k, type: u32, value: k}
+  - {name: x, type: DTYPE, access: in, size: m * k}
+  - {name: codes, type: i8, access: out, size: m * k}
+  - {name: scales, type: f32, access: out, size: m}
+
+reference: {source: reference.c, entry: quantize_rows_reference}
+
+check_shapes:
+  - {m: [0, 1], k: 1}
+  - {m: 3, k: [0, 15, 16, 17]}
+  - {m: [1, 67], k: [2560, 4099]}
+  - {m: 2, k: 16400}
+
+# With no table, the first variant whose default config is legal runs.
+variants:
+  - general.yaml
+  - {name: avx512, base: cpu/rows.yaml, requires: [avx512], defines: {ISA: AVX512}}
+  - {name: avx2, base: cpu/rows.yaml, requires: [avx2], defines: {ISA: AVX2}}
+  - {name: neon, base: cpu/rows.yaml, requires: [neon], defines: {ISA: NEON}}
+  - {name: portable, base: cpu/rows.yaml, defines: {ISA: PORTABLE}}
