@@ -133,6 +133,8 @@ check_shapes:
   - {m: [1, 70], n: 65, k: 512, act: f32, scale_type: f32, block_k: 32}
   - {m: [2, 129], n: 260, k: 768, block_k: 0, block_n: 0, f32_result: 1, bias: 1}
   - {m: [1, 40], n: 72, k: 576, block_k: 16, block_n: 16, scale_type: bf16}
+  - {m: 2, n: 19, k: 4396, block_k: 64, block_n: 3, act: [f16, i8], store: native}
+  - {m: 6, n: 530, k: 96, block_k: 32}
   - {m: 5, n: 37, k: 131, block_k: 24, block_n: 5, axis: [0, 1], store: [words, native, bytes]}
 
 # With no table, the first variant whose default config is legal runs.
@@ -142,3 +144,26 @@ variants:
   - streamed_batch.yaml
   - blocked.yaml
   - general.yaml
+  - name: digits_vnni
+    base: cpu/digits.yaml
+    requires: [avx512, vnni]
+    defines: {ISA: AVX512, VECTOR_BYTES: 64}
+  - name: digits_avx2
+    base: cpu/digits.yaml
+    requires: [avx2]
+    defines: {ISA: AVX2, VECTOR_BYTES: 32}
+  - {name: floats_avx512, base: cpu/floats.yaml, requires: [avx512], defines: {ISA: AVX512}}
+  - {name: floats_avx2, base: cpu/floats.yaml, requires: [avx2], defines: {ISA: AVX2}}
+  - name: decoded_avx512
+    base: cpu/decoded.yaml
+    requires: [avx512]
+    defines: {ISA: AVX512, TILE_M: 12, TILE_N: 32}
+  - name: decoded_avx2
+    base: cpu/decoded.yaml
+    requires: [avx2]
+    defines: {ISA: AVX2, TILE_M: 6, TILE_N: 16}
+  - name: decoded_neon
+    base: cpu/decoded.yaml
+    requires: [neon]
+    defines: {ISA: NEON, TILE_M: 8, TILE_N: 12}
+  - cpu/general.yaml

@@ -1,0 +1,85 @@
+/* Products of a strip in f32. A tile keeps a vector of partial sums, along k, for each pair of a
+ * row of W and a row of X. */
+#pragma once
+
+#include "kernels/qgemm/cpu/simd/codes.h"
+
+enum { THIN_W_ROWS = 4 }; /* in a tile that has one row of X */
+
+/* With one row of X, it is cheaper to scale the step's sum than its weights. */
+static INLINE void add_step(vector *sums, size_t x_rows, const vector *w, float scale,
+                            const float *x, size_t x_step)
+{
+    if (x_rows == 1) {
+        vector sum = w[0] * load(x);
+        UNROLL
+        for (size_t v = 1; v < STEP_VECTORS; v++)
+            sum = MULTIPLY_ADD(w[v], load(x + v * LANES), sum);
+        sums[0] = MULTIPLY_ADD(sum, broadcast(scale), sums[0]);
+        return;
+    }
+    UNROLL
+    for (size_t v = 0; v < STEP_VECTORS; v++) {
+        UNROLL
+        for (size_t i = 0; i < x_rows; i++)
+            sums[i] = MULTIPLY_ADD(w[v] * scale, load(x + i * x_step + v * LANES), sums[i]);
+    }
+}
+
+static INLINE void add_float_tiles(code_kind kind, size_t w_rows, size_t x_rows, const strip *w,
+                                   const float *x, size_t x_step, float (*to)[PATCH_W_ROWS])
+{
+    code_table table = table_of(w->values);
+    for (size_t row = 0; row < w->rows; row += w_rows) {
+        vector sums[THIN_W_ROWS][TILE_X_ROWS] = {0};
+        for (size_t p = 0; p < w->depth; p += STEP) {
+            UNROLL
+            for (size_t j = 0; j < w_rows; j++) {
+                vector decoded[STEP_VECTORS];
+                const uint8_t *codes = w->codes[row + j] + p * width_of(kind) / 8;
+                prefetch_next_strip(w, codes);
+                decode_step(kind, &table, codes, decoded);
+                add_step(sums[j], x_rows, decoded, w->scales[row + j][p >> w->block_shift], x + p,
+                         x_step);
+            }
+        }
+        UNROLL
+        for (size_t tile = 0; tile < x_rows * w_rows; tile++) {
+            size_t i = tile / w_rows, j = tile % w_rows;
+            to[i][row + j] += factor_of(kind) * sum_lanes(sums[j][i]);
+        }
+    }
+}
+
+static TARGET void add_floats(const strip *w, const float *x, size_t x_step, const piece *piece)
+{
+    size_t i = 0;
+    for (; i + TILE_X_ROWS <= piece->x_rows; i += TILE_X_ROWS)
+        FOR_KIND(w->type, add_float_tiles, TILE_W_ROWS, TILE_X_ROWS, w, x + i * x_step, x_step,
+                 piece->sums + i);
+    for (; i < piece->x_rows; i++)
+        FOR_KIND(w->type, add_float_tiles, THIN_W_ROWS, 1, w, x + i * x_step, x_step,
+                 piece->sums + i);
+}
+
+static INLINE void decode_as(code_kind kind, const strip *w, float *out_weights, size_t step)
+{
+    code_table table = table_of(w->values);
+    for (size_t row = 0; row < w->rows; row++) {
+        for (size_t p = 0; p < w->depth; p += STEP) {
+            vector decoded[STEP_VECTORS];
+            const uint8_t *codes = w->codes[row] + p * width_of(kind) / 8;
+            float scale = factor_of(kind) * w->scales[row][p >> w->block_shift];
+            prefetch_next_strip(w, codes);
+            decode_step(kind, &table, codes, decoded);
+            UNROLL
+            for (size_t v = 0; v < STEP_VECTORS; v++)
+                store(out_weights + row * step + p + v * LANES, decoded[v] * scale);
+        }
+    }
+}
+
+static TARGET void decode(const strip *w, float *out_weights, size_t step)
+{
+    FOR_KIND(w->type, decode_as, w, out_weights, step);
+}

@@ -1,0 +1,30 @@
+/* What the loops for AVX2 and AVX-512 share. */
+#pragma once
+
+#include "kernels/cpu/vector.h"
+#include "kernels/qgemm/cpu/loops.h"
+
+#if defined(SIMD_AVX512)
+typedef __m512i integers;
+#define X86(name) _mm512_##name
+#define REPEAT_16_BYTES(from) _mm512_broadcast_i32x4(_mm_loadu_si128((const void *)(from)))
+#define PICK_LANES(table, indices) _mm512_permutexvar_ps((integers)(indices), table)
+#define LANE_NUMBERS ((bits){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15})
+enum { TILE_W_ROWS = 4 };
+#else
+typedef __m256i integers;
+#define X86(name) _mm256_##name
+#define REPEAT_16_BYTES(from) _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)(from)))
+#define PICK_LANES(table, indices) _mm256_permutevar8x32_ps(table, (integers)(indices))
+#define LANE_NUMBERS ((bits){0, 1, 2, 3, 4, 5, 6, 7})
+enum { TILE_W_ROWS = 2 };
+#endif
+
+#define LOOK_UP_BYTES(table, indices) X86(shuffle_epi8)(table, (integers)(indices))
+
+/* Tiles read several short rows at once, which the hardware does not take for one stream. */
+static INLINE void prefetch_next_strip(const strip *w, const uint8_t *codes)
+{
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside W
+    __builtin_prefetch((const void *)((uintptr_t)codes + w->ahead), 0, INTO_L2);
+}
