@@ -29,6 +29,7 @@ static const struct command {
      WHAT_TO_RUN
      "--variant --db --table --against --max-configs --evals --seed --jobs --cache --csv --json"},
     {"check", command_check, WHAT_TO_RUN "--variant --table --evals --seed --jobs"},
+    {"merge", command_merge, "FILES --db"},
     {"import", command_import, "FILE --db"},
     {"replay", command_replay, "FILE --evals --seeds --seed --strategy --csv --json"},
 };

@@ -1,7 +1,6 @@
 /* ktune export: a selection table, a C header or T4 results. */
 
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "backends/support/file.h"
@@ -12,6 +11,7 @@
 #include "tuner/export/text.h"
 #include "tuner/foreign/t4.h"
 #include "tuner/manifest/input.h"
+#include "tuner/support/paths.h"
 #include "tuner/support/words.h"
 
 ktune_status options_table(const options *options, const char *kernels, table *out_table)
@@ -56,13 +56,6 @@ static ktune_status write_header(const char *path, const table *table, const cha
     return write_file(path, header);
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 static bool has_all_of(const table *table, const table_section *old)
 {
     static const table_heading keys[] = {TABLE_DEVICE, TABLE_BACKEND, TABLE_KERNEL, TABLE_DTYPE};
@@ -78,7 +71,7 @@ static bool has_all_of(const table *table, const table_section *old)
 }
 
 /* The file may be all that is left of another database, as in a fresh clone. */
-static ktune_status back_up_losses(const char *path, const table *table)
+static ktune_status back_up_losses(const char *database, const char *path, const table *table)
 {
     struct table old;
     const char *copy;
@@ -100,7 +93,10 @@ static ktune_status back_up_losses(const char *path, const table *table)
         return KTUNE_OK;
     for (int n = 1; access(copy = keep_format("%s.old%d", path, n), F_OK) == 0;)
         n++;
-    fprintf(stderr, "warning: the earlier table is kept as %s\n", copy);
+    fprintf(stderr,
+            "warning: the earlier table is kept as %s; if you have the database that it came from, "
+            "'ktune merge --db %s THAT.db' brings its winners back\n",
+            copy, database);
     return write_file(copy, text);
 }
 
@@ -114,7 +110,7 @@ ktune_status export_beside(const char *database)
         options_table(&(options){.database = database, .max_configs = UINT64_MAX}, NULL, &table);
     table_report_rules(&table, stderr);
     if (status == KTUNE_OK)
-        status = back_up_losses(path, &table);
+        status = back_up_losses(database, path, &table);
     if (status == KTUNE_OK)
         status = write_file(path, table_text(&table, path));
     if (status == KTUNE_OK)

@@ -13,7 +13,7 @@ static ktune_status import(store *store, const recording *recording)
     int64_t target = store_do(store, "add_target", "tttttiitt", recording->device, IMPORTED, "",
                               recording->tool, "", (int64_t)0, (int64_t)0, "", "");
     int64_t variant =
-        store_do(store, "add_variant", "tttttt", recording->kernel, "", IMPORTED, "", "", "");
+        store_do(store, "add_variant", "ttttttt", recording->kernel, "", IMPORTED, "", "", "", "");
     int64_t problem = store_do(store, "add_problem", "ittttddd", target, recording->kernel, "",
                                recording->shape, "", 1.0, 0.0, 0.0);
     int before = sqlite3_total_changes(store->database);

@@ -108,9 +108,10 @@ static void parse(void *state)
         const char *word = parsing->argv[i];
         word = !strcmp(word, "-o") ? "--output" : !strcmp(word, "-h") ? "--help" : word;
         if (word[0] != '-') {
-            if (options->file || !is_one_of("FILE", parsing->allowed))
+            if (!is_one_of("FILES", parsing->allowed) &&
+                (options->file || !is_one_of("FILE", parsing->allowed)))
                 input_reject(NULL, "unexpected argument '%s'", word);
-            options->file = word;
+            options->file = options->files[options->file_count++] = word;
             continue;
         }
         const char *equals = strchrnul(word, '='), *name = keep_copy(word, (size_t)(equals - word));
@@ -136,6 +137,7 @@ ktune_status options_parse(int argc, char **argv, const char *allowed, options *
     uint64_t jobs =
         sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
     *out_options = (options){.shapes = keep((size_t)argc, sizeof(char *)),
+                             .files = keep((size_t)argc, sizeof(char *)),
                              .timeout = DEFAULT_TIMEOUT,
                              .evals = UINT64_MAX,
                              .seeds = 20,

@@ -9,8 +9,8 @@
 typedef struct options {
     const char *file, *device, *backends, *kernels, *dtypes, *variants, *shapes_file;
     const char *database, *table, *against, *format, *prefix, *output, *depfile;
-    const char **shapes;
-    size_t shape_count;
+    const char **shapes, **files;
+    size_t shape_count, file_count;
     double budget, timeout; /* the budget is 0 if it was not given */
     uint64_t evals, seed, seeds, jobs, max_configs, alignment;
     strategy strategy;
@@ -20,7 +20,7 @@ typedef struct options {
 
 #define DEFAULT_DATABASE "results/ktune.db"
 
-/* `allowed` has the long names of the command's options, and FILE if it takes one. */
+/* `allowed` has the long names of the command's options, and FILE or FILES if it takes any. */
 ktune_status options_parse(int argc, char **argv, const char *allowed, options *out_options);
 
 static inline const char *options_database(const options *options)
@@ -37,6 +37,7 @@ ktune_status command_explain(const options *options);
 ktune_status command_bench(const options *options);
 ktune_status command_replay(const options *options);
 ktune_status command_import(const options *options);
+ktune_status command_merge(const options *options);
 ktune_status command_check(const options *options);
 
 /* In export.c: the table that --table or --db names. Free it after a failure too. */

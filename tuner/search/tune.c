@@ -302,11 +302,8 @@ static ktune_status hold_final(session *session, double seconds)
                 &reply.outcome));
             continue;
         }
-        double unused;
-        int64_t winner =
-            find_trial(store, session->problem, &final->entrants[reply.final.winner], &unused);
-        store_do(store, "add_decision", "itiidd", session->problem->id, session->spaces,
-                 (int64_t)session->tried, winner, reply.final.time_us, reply.final.default_time_us);
+        record_decision(store, session->problem, session->spaces, session->tried,
+                        &final->entrants[reply.final.winner], &reply.final);
         break;
     }
     return store_status(store);
@@ -379,6 +376,6 @@ ktune_status tune_problem(tuning *tuning, const problem *problem, double *out_pr
     *out_promise = promise_of(&session);
     search_free(&session.search);
     if (status == KTUNE_OK && !interrupted() && tuning->stage == STAGE_FINAL)
-        store_do(tuning->store, "use_decision", "it", problem->id, session.spaces);
+        use_decision(tuning->store, problem, session.spaces);
     return status == KTUNE_OK ? store_status(tuning->store) : status;
 }

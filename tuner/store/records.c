@@ -90,6 +90,7 @@ static void register_variants(store *store, problem *problem)
     const kernel *kernel = problem->kernel;
     const char *dtype = dtypes[kernel->dtype].name;
     char whole[PATH_MAX];
+    moment now = store_moment();
     const char *path = kernel->path && realpath(kernel->path, whole) ? whole : kernel->path;
     for (sqlite3_stmt *row = store_query(store, "retire_variants", "tttt", kernel->name, dtype,
                                          path, problem->target->backend);
@@ -102,12 +103,12 @@ static void register_variants(store *store, problem *problem)
         for (size_t p = 0; p < HASH_PARTS; p++)
             text_append(parts, sizeof parts, "%s%016" PRIx64, p ? " " : "",
                         variant->part_hashes[p]);
-        problem->variant_ids[i] = store_do(store, "add_variant", "tttttt", kernel->name, dtype,
-                                           variant->name, hash, parts, path);
+        problem->variant_ids[i] = store_do(store, "add_variant", "ttttttt", kernel->name, dtype,
+                                           variant->name, hash, parts, path, now.text);
     }
     if (path)
-        store_do(store, "add_definition", "ttttt", kernel->name, dtype, path,
-                 path_from(store->path, path), definition_text(kernel));
+        store_do(store, "add_definition", "tttttt", kernel->name, dtype, path,
+                 path_from(store->path, path), definition_text(kernel), now.text);
 }
 
 ktune_status problem_register(store *store, problem *problem, bool tuning,
@@ -142,6 +143,25 @@ void record_trial(store *store, const problem *problem, const entrant *entrant,
              config, trial_status_name(outcome->status), outcome->time_us, outcome->spread_us,
              (int64_t)outcome->samples, outcome->detail, target->device, instance,
              problem->timeout);
+}
+
+void record_decision(store *store, const problem *problem, const char *spaces, uint64_t trial_count,
+                     const entrant *winner, const final_result *result)
+{
+    double unused;
+    store_do(store, "begin", "");
+    store_do(store, "supersede_decisions", "it", problem->id, spaces);
+    store_do(store, "add_decision", "itiidd", problem->id, spaces, (int64_t)trial_count,
+             find_trial(store, problem, winner, &unused), result->time_us, result->default_time_us);
+    store_do(store, "commit", "");
+}
+
+void use_decision(store *store, const problem *problem, const char *spaces)
+{
+    store_do(store, "begin", "");
+    store_do(store, "use_spaces", "it", problem->id, spaces);
+    store_do(store, "choose_decisions", "ii", problem->id, problem->id);
+    store_do(store, "commit", "");
 }
 
 double column_time(sqlite3_stmt *query, int column)

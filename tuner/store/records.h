@@ -36,6 +36,13 @@ void drop_excluded_winners(store *store, const problem *problem);
 void record_trial(store *store, const problem *problem, const entrant *entrant,
                   const outcome *outcome);
 
+/* `spaces` names the state of the kernel's spaces that the final was held for. */
+void record_decision(store *store, const problem *problem, const char *spaces, uint64_t trial_count,
+                     const entrant *winner, const final_result *result);
+
+/* Makes the winner for that state of the spaces the problem's. */
+void use_decision(store *store, const problem *problem, const char *spaces);
+
 /* 0 if there is none. Its time is infinite unless it is ok. */
 int64_t find_trial(store *store, const problem *problem, const entrant *entrant,
                    double *out_time_us);

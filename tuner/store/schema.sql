@@ -1,4 +1,5 @@
--- Version 1. docs/formats.md describes it.
+-- Version 1. docs/formats.md describes it. Dates are UTC, to the microsecond, and '' stands for
+-- never. An ID means nothing outside its file, so no result depends on the order of IDs.
 PRAGMA application_id = 1802794350;
 PRAGMA user_version = 1;
 
@@ -15,11 +16,13 @@ CREATE TABLE targets (
     device_id INTEGER NOT NULL,
     architecture TEXT NOT NULL,
     limits TEXT NOT NULL,
+    used TEXT NOT NULL,
     current INTEGER NOT NULL DEFAULT 1,
     UNIQUE (model, backend, driver, compiler)
 );
 
--- One state of a variant's source, options, launches, arguments and reference.
+-- One state of a variant's source, options, launches, arguments and reference. Those that were last
+-- tuned together have the same date.
 CREATE TABLE variants (
     id INTEGER PRIMARY KEY,
     kernel TEXT NOT NULL,
@@ -28,6 +31,7 @@ CREATE TABLE variants (
     hash TEXT NOT NULL,
     part_hashes TEXT NOT NULL,
     manifest TEXT,
+    used TEXT NOT NULL,
     current INTEGER NOT NULL DEFAULT 1,
     UNIQUE (kernel, dtype, name, hash)
 );
@@ -40,9 +44,12 @@ CREATE TABLE definitions (
     manifest TEXT NOT NULL,
     path TEXT NOT NULL,
     body TEXT NOT NULL,
+    used TEXT NOT NULL,
     PRIMARY KEY (kernel, dtype, manifest)
 );
 
+-- `used` dates the weight, flops and bytes. `decided` dates `spaces`, which is the state of the
+-- kernel's spaces that the decision is taken from.
 CREATE TABLE problems (
     id INTEGER PRIMARY KEY,
     target INTEGER NOT NULL REFERENCES targets,
@@ -53,10 +60,16 @@ CREATE TABLE problems (
     weight REAL NOT NULL,
     flops REAL,
     bytes REAL,
+    created TEXT NOT NULL,
+    used TEXT NOT NULL,
+    spaces TEXT NOT NULL DEFAULT '',
+    decided TEXT NOT NULL DEFAULT '',
     decision INTEGER REFERENCES decisions,
     UNIQUE (target, kernel, dtype, shape, cache)
 );
+CREATE INDEX problems_by_age ON problems (created);
 
+-- `instance` is the host's name, and a GPU's UUID.
 CREATE TABLE trials (
     id INTEGER PRIMARY KEY,
     problem INTEGER NOT NULL REFERENCES problems,
@@ -66,16 +79,17 @@ CREATE TABLE trials (
     time_us REAL,
     spread_us REAL,
     samples INTEGER NOT NULL,
-    timeout_s REAL,
+    timeout_s REAL NOT NULL,
     detail TEXT NOT NULL,
     device TEXT NOT NULL,
     instance TEXT NOT NULL,
-    created TEXT NOT NULL DEFAULT (datetime()),
+    created TEXT NOT NULL,
     UNIQUE (problem, variant, config),
     CHECK (status != 'ok' OR (time_us IS NOT NULL AND time_us > 0))
 );
 
--- The result of a final, for one state of the kernel's spaces. The times are the final's own.
+-- The result of a final, for one state of the kernel's spaces. The times are the final's own. A
+-- final supersedes the earlier ones that it knows of, so only a merge leaves several standing.
 CREATE TABLE decisions (
     id INTEGER PRIMARY KEY,
     problem INTEGER NOT NULL REFERENCES problems,
@@ -84,9 +98,15 @@ CREATE TABLE decisions (
     winner INTEGER NOT NULL REFERENCES trials,
     time_us REAL NOT NULL,
     default_time_us REAL,
-    created TEXT NOT NULL DEFAULT (datetime())
+    superseded INTEGER NOT NULL DEFAULT 0,
+    created TEXT NOT NULL,
+    UNIQUE (problem, spaces, created, winner)
 );
-CREATE INDEX decisions_by_problem ON decisions (problem);
+
+CREATE TRIGGER forget_decisions AFTER DELETE ON trials BEGIN
+    DELETE FROM decisions WHERE problem = old.problem AND winner = old.id;
+    UPDATE problems SET decision = (SELECT id FROM decisions WHERE id = decision) WHERE id = old.problem;
+END;
 
 -- Searches that ran to their end.
 CREATE TABLE searches (
@@ -100,7 +120,8 @@ CREATE TABLE peaks (
     model TEXT PRIMARY KEY,
     launch_us REAL NOT NULL,
     flops_per_us REAL NOT NULL,
-    bytes_per_us REAL NOT NULL
+    bytes_per_us REAL NOT NULL,
+    created TEXT NOT NULL
 );
 
 CREATE TABLE benchmarks (
@@ -113,7 +134,7 @@ CREATE TABLE benchmarks (
     time_us REAL NOT NULL,
     peer_time_us REAL NOT NULL,
     floor_us REAL NOT NULL,
-    created TEXT NOT NULL DEFAULT (datetime()),
+    created TEXT NOT NULL,
     PRIMARY KEY (problem, peer)
 );
 
@@ -121,7 +142,7 @@ CREATE VIEW winners AS
 SELECT p.id AS problem, t.id AS trial, d.id AS decision, g.model, g.backend, g.driver, t.device,
        p.kernel, p.dtype, p.shape, p.cache, p.weight, p.flops, p.bytes,
        v.name AS variant, v.hash, t.config,
-       d.time_us, d.default_time_us
+       d.time_us, d.default_time_us, p.created AS listed, d.created AS won
 FROM problems p
 JOIN targets g ON g.id = p.target AND g.current
 JOIN decisions d ON d.id = p.decision

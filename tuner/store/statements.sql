@@ -1,8 +1,20 @@
--- Each statement follows a line that names it.
+-- Each statement follows a line that names it. moment() is the date, later at each call.
 
 -- name: identify
 SELECT (SELECT * FROM pragma_application_id), (SELECT * FROM pragma_user_version),
        (SELECT count(*) FROM sqlite_schema);
+
+-- name: find_damage
+SELECT quick_check FROM pragma_quick_check(1) WHERE quick_check != 'ok'
+UNION ALL
+SELECT printf('a row of %s refers to a missing one of %s', "table", parent) FROM pragma_foreign_key_check
+LIMIT 1;
+
+-- name: attach
+ATTACH ? AS other;
+
+-- name: detach
+DETACH other;
 
 -- name: begin
 BEGIN IMMEDIATE;
@@ -14,11 +26,12 @@ COMMIT;
 SELECT driver, compiler FROM targets WHERE model = ? AND backend = ? AND current;
 
 -- name: add_target
-INSERT INTO targets (model, backend, driver, compiler, name, vendor_id, device_id, architecture, limits, current)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0) ON CONFLICT DO UPDATE SET limits = excluded.limits RETURNING id;
+INSERT INTO targets (model, backend, driver, compiler, name, vendor_id, device_id, architecture, limits, used,
+                     current)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, '', 0) ON CONFLICT DO UPDATE SET limits = excluded.limits RETURNING id;
 
 -- name: use_target
-UPDATE targets SET current = id = ?1 WHERE model = ?2 AND backend = ?3;
+UPDATE targets SET current = id = ?1, used = iif(id = ?1, moment(), used) WHERE model = ?2 AND backend = ?3;
 
 -- Another manifest's kernel of the same name stands, as long as it is for other backends.
 -- name: retire_variants
@@ -33,19 +46,20 @@ SELECT w.variant, w.config, w.shape, w.problem FROM winners w JOIN trials t ON t
 WHERE t.variant = ?;
 
 -- name: drop_decision
-UPDATE problems SET decision = NULL WHERE id = ?;
+UPDATE problems SET spaces = '', decided = moment(), decision = NULL WHERE id = ?;
 
 -- name: add_variant
-INSERT INTO variants (kernel, dtype, name, hash, part_hashes, manifest) VALUES (?, ?, ?, ?, ?, ?)
-ON CONFLICT DO UPDATE SET current = 1, manifest = excluded.manifest RETURNING id;
+INSERT INTO variants (kernel, dtype, name, hash, part_hashes, manifest, used) VALUES (?, ?, ?, ?, ?, ?, ?)
+ON CONFLICT DO UPDATE SET current = 1, manifest = excluded.manifest, used = excluded.used RETURNING id;
 
 -- name: add_definition
-INSERT OR REPLACE INTO definitions VALUES (?, ?, ?, ?, ?);
+INSERT OR REPLACE INTO definitions VALUES (?, ?, ?, ?, ?, ?);
 
 -- name: add_problem
-INSERT INTO problems (target, kernel, dtype, shape, cache, weight, flops, bytes)
-VALUES (?, ?, ?, ?, ?, ?, nullif(?, 0), ?)
-ON CONFLICT DO UPDATE SET weight = excluded.weight, flops = excluded.flops, bytes = excluded.bytes
+INSERT INTO problems (target, kernel, dtype, shape, cache, weight, flops, bytes, created, used)
+VALUES (?, ?, ?, ?, ?, ?, nullif(?, 0), ?, moment(), moment())
+ON CONFLICT DO UPDATE
+SET weight = excluded.weight, flops = excluded.flops, bytes = excluded.bytes, used = excluded.used
 RETURNING id;
 
 -- name: trials_of_problem
@@ -62,9 +76,10 @@ SELECT id, time_us FROM trials WHERE problem = ? AND variant = ? AND config = ?;
 -- A failure overrules an earlier success, and nothing overrules a failure.
 -- name: add_trial
 INSERT INTO trials (problem, variant, config, status, time_us, spread_us, samples, detail, device, instance,
-                    timeout_s)
-VALUES (?1, ?2, ?3, ?4, iif(?4 = 'ok', ?5, NULL), iif(?4 = 'ok', ?6, NULL), ?7, ?8, ?9, ?10, ?11)
-ON CONFLICT DO UPDATE SET status = ?4, time_us = NULL, spread_us = NULL, detail = ?8, timeout_s = ?11
+                    timeout_s, created)
+VALUES (?1, ?2, ?3, ?4, iif(?4 = 'ok', ?5, NULL), iif(?4 = 'ok', ?6, NULL), ?7, ?8, ?9, ?10, ?11, moment())
+ON CONFLICT DO UPDATE
+SET status = ?4, time_us = NULL, spread_us = NULL, detail = ?8, device = ?9, instance = ?10, timeout_s = ?11
 WHERE status = 'ok' AND ?4 != 'ok';
 
 -- The fastest configs of the kernel's other problems, and how like this target theirs is.
@@ -79,34 +94,50 @@ WHERE place <= 4;
 
 -- Of a shape's cold and warm problems, the one that was decided last.
 -- name: timed_shapes
-SELECT id, shape, weight, max(coalesce(decision, 0)) FROM problems
+SELECT p.id, shape, weight, max(coalesce(d.created, '') || ' ' || cache)
+FROM problems p LEFT JOIN decisions d ON d.id = p.decision
 WHERE target = ?1 AND kernel = ?2 AND dtype = ?3 AND cache = coalesce(?4, cache)
 GROUP BY shape ORDER BY length(shape), shape;
 
 -- name: timings_of_problem
 SELECT v.name, t.config, t.time_us, v.hash, t.status NOT IN ('ok', 'over_limit', 'timeout'),
        t.status IN ('wrong', 'crashed'), iif(d.winner = t.id, d.time_us, NULL)
-FROM trials t JOIN variants v ON v.id = t.variant AND v.current
-JOIN problems p ON p.id = t.problem LEFT JOIN decisions d ON d.id = p.decision
-WHERE t.problem = ? ORDER BY t.variant, t.config;
+FROM problems p LEFT JOIN decisions d ON d.id = p.decision
+CROSS JOIN variants v ON (v.kernel, v.dtype) = (p.kernel, p.dtype) AND v.current
+CROSS JOIN trials t ON t.problem = p.id AND t.variant = v.id
+WHERE p.id = ? ORDER BY v.name, v.hash, t.config;
 
+-- A merge may bring word that the winner fails, which opens the search again.
 -- name: was_searched
-SELECT 1 FROM searches WHERE problem = ? AND spaces = ? AND settings = ?;
+SELECT 1 FROM searches WHERE problem = ?1 AND spaces = ?2 AND settings = ?3 AND NOT EXISTS (
+    SELECT 1 FROM decisions d JOIN trials t ON t.id = d.winner
+    WHERE d.problem = ?1 AND spaces = ?2 AND NOT superseded AND t.status != 'ok');
 
 -- name: add_search
 INSERT OR IGNORE INTO searches VALUES (?, ?, ?);
 
 -- name: was_decided
-SELECT 1 FROM decisions d JOIN trials t ON t.id = d.winner
-WHERE d.problem = ? AND spaces = ? AND trial_count = ? AND t.status = 'ok';
+SELECT count(*) = 1 AND trial_count = ?3 AND t.status = 'ok'
+FROM decisions d JOIN trials t ON t.id = d.winner WHERE d.problem = ?1 AND spaces = ?2 AND NOT superseded;
+
+-- name: supersede_decisions
+UPDATE decisions SET superseded = 1 WHERE problem = ? AND spaces = ?;
 
 -- name: add_decision
-INSERT INTO decisions (problem, spaces, trial_count, winner, time_us, default_time_us)
-VALUES (?, ?, ?, ?, ?, nullif(?, 0));
+INSERT INTO decisions (problem, spaces, trial_count, winner, time_us, default_time_us, created)
+VALUES (?, ?, ?, ?, ?, nullif(?, 0), moment());
 
--- name: use_decision
-UPDATE problems SET decision = (SELECT max(id) FROM decisions WHERE problem = ?1 AND spaces = ?2)
-WHERE id = ?1;
+-- name: use_spaces
+UPDATE problems SET spaces = ?2, decided = moment() WHERE id = ?1;
+
+-- Finals on different cards are compared by their gain over the default, which a faster card
+-- does not change.
+-- name: choose_decisions
+UPDATE problems AS p SET decision = (
+    SELECT d.id FROM decisions d JOIN trials t ON t.id = d.winner AND t.status = 'ok'
+    WHERE d.problem = p.id AND d.spaces = p.spaces
+    ORDER BY d.superseded, d.default_time_us / d.time_us DESC, d.time_us, d.created DESC, t.config)
+WHERE id BETWEEN ? AND ?;
 
 -- name: winner_of_problem
 SELECT kernel, dtype, shape, backend, time_us, flops / time_us / 1e3, bytes / time_us / 1e3,
@@ -121,16 +152,17 @@ WHERE t.problem = ? AND t.status != 'ok' GROUP BY t.status;
 -- name: show_winners
 SELECT kernel, dtype, variant, device, backend, shape, config, 'ok' AS status, time_us,
        1 AS selected, flops / time_us / 1e3 AS gflops, default_time_us / time_us AS gain, cache, model
-FROM winners ORDER BY kernel, dtype, model, problem;
+FROM winners ORDER BY kernel, dtype, model, listed, backend, shape, cache;
 
 -- name: show_trials
 SELECT p.kernel, p.dtype, v.name AS variant, t.device, g.backend, p.shape, t.config, t.status,
        t.time_us, coalesce(d.winner = t.id AND t.status = 'ok' AND v.current AND g.current, 0) AS selected,
        t.spread_us, t.samples, NOT (v.current AND g.current OR g.backend = 'imported') AS stale,
-       g.backend = 'imported' AS imported, p.cache, g.model, t.detail
-FROM trials t JOIN problems p ON p.id = t.problem JOIN targets g ON g.id = p.target
-JOIN variants v ON v.id = t.variant LEFT JOIN decisions d ON d.id = p.decision
-ORDER BY t.id;
+       g.backend = 'imported' AS imported, p.cache, g.model, t.instance, t.detail
+FROM problems p INDEXED BY problems_by_age CROSS JOIN targets g ON g.id = p.target
+LEFT JOIN decisions d ON d.id = p.decision
+CROSS JOIN trials t ON t.problem = p.id CROSS JOIN variants v ON v.id = t.variant
+ORDER BY p.created, t.created, t.instance;
 
 -- name: t4_results
 SELECT t.config,
@@ -139,9 +171,21 @@ SELECT t.config,
            WHEN 'timeout' THEN 'timeout' ELSE 'runtime' END,
        t.time_us / 1e3, t.created || '+00:00',
        p.kernel, g.model AS device, g.backend, p.dtype, v.name AS variant, p.shape, p.cache
-FROM trials t JOIN problems p ON p.id = t.problem JOIN targets g ON g.id = p.target
-JOIN variants v ON v.id = t.variant
-WHERE v.current AND g.current OR g.backend = 'imported' ORDER BY p.id, t.id;
+FROM problems p INDEXED BY problems_by_age CROSS JOIN targets g ON g.id = p.target
+CROSS JOIN trials t ON t.problem = p.id CROSS JOIN variants v ON v.id = t.variant
+WHERE v.current AND g.current OR g.backend = 'imported' ORDER BY p.created, t.created, t.instance;
+
+-- name: count_trials
+SELECT count(*) FROM trials;
+
+-- Shapes that have a winner only for another driver, or another state of the kernel.
+-- name: stale_winners
+SELECT p.kernel, p.dtype, g.model, g.backend, count(DISTINCT p.shape),
+       iif(g.current, 'the kernel', 'the driver or compiler') AS cause
+FROM problems p JOIN targets g ON g.id = p.target
+WHERE p.decision IS NOT NULL AND (g.model, g.backend, p.kernel, p.dtype, p.shape) NOT IN (
+    SELECT model, backend, kernel, dtype, shape FROM winners)
+GROUP BY p.kernel, p.dtype, g.model, g.backend, cause;
 
 -- name: count_failures
 SELECT count(*) FROM trials WHERE status != 'ok';
@@ -150,14 +194,14 @@ SELECT count(*) FROM trials WHERE status != 'ok';
 SELECT kernel, dtype, path, body FROM definitions d
 WHERE EXISTS (SELECT 1 FROM variants v
               WHERE v.current AND (v.kernel, v.dtype, v.manifest) = (d.kernel, d.dtype, d.manifest))
-ORDER BY kernel, dtype, path;
+ORDER BY kernel, dtype, path, manifest;
 
 -- A model's backends are ranked by how many of the user's kernels they run, and then by the time that
 -- the weighted workload takes, against the fastest's, over the shapes that more than one of them has.
 -- Of cold and warm winners, the later is taken.
 -- name: table_sections
 WITH latest AS (
-    SELECT *, max(decision) FROM winners GROUP BY model, backend, kernel, dtype, shape),
+    SELECT *, max(won || ' ' || cache) FROM winners GROUP BY model, backend, kernel, dtype, shape),
 compared AS (
     SELECT *, min(time_us) OVER same AS best_us, weight * (count(*) OVER same > 1) AS share
     FROM latest WINDOW same AS (PARTITION BY model, kernel, dtype, shape)),
@@ -176,9 +220,9 @@ ORDER BY g.model, r.users_kernels DESC, r.loss, r.winners DESC, g.backend, l.ker
 SELECT variant, config FROM winners WHERE problem = ?;
 
 -- name: add_peaks
-INSERT OR REPLACE INTO peaks VALUES (?, ?, ?, ?);
+INSERT OR REPLACE INTO peaks VALUES (?, ?, ?, ?, moment());
 
 -- name: add_benchmark
 INSERT OR REPLACE INTO benchmarks
-    (problem, peer, peer_version, method, variant, config, time_us, peer_time_us, floor_us)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?);
+    (problem, peer, peer_version, method, variant, config, time_us, peer_time_us, floor_us, created)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, moment());

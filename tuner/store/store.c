@@ -1,7 +1,9 @@
 #include "tuner/store/store.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "backends/support/file.h"
@@ -64,6 +66,48 @@ int64_t store_finish(store *store, sqlite3_stmt *query)
     return last;
 }
 
+void store_script(store *store, const char *statements)
+{
+    if (!store->failure[0])
+        succeeded(store, sqlite3_exec(store->database, statements, NULL, NULL, NULL));
+}
+
+moment store_moment(void)
+{
+    const int64_t million = 1000000;
+    static int64_t latest;
+    struct timespec now;
+    struct tm parts;
+    moment moment;
+    clock_gettime(CLOCK_REALTIME, &now);
+    int64_t us = now.tv_sec * million + now.tv_nsec / 1000;
+    latest = us > latest ? us : latest + 1;
+    strftime(moment.text, sizeof moment.text, "%F %T",
+             gmtime_r(&(time_t){latest / million}, &parts));
+    text_append(moment.text, sizeof moment.text, ".%06d", (int)(latest % million));
+    return moment;
+}
+
+static void give_moment(sqlite3_context *context, int count, sqlite3_value **args)
+{
+    (void)count, (void)args;
+    sqlite3_result_text(context, must(strdup(store_moment().text)), -1, free);
+}
+
+static void open_file(store *store, const char *name, int flags)
+{
+    if (succeeded(store,
+                  sqlite3_open_v2(name, &store->database, SQLITE_OPEN_READWRITE | flags, NULL)))
+        succeeded(store, sqlite3_create_function(store->database, "moment", 0, SQLITE_UTF8, NULL,
+                                                 give_moment, NULL, NULL));
+    sqlite3_busy_timeout(store->database, BUSY_MS);
+}
+
+const char *store_file_name(const char *path)
+{
+    return keep_format("%s%s", path[0] == '/' ? "" : "./", path);
+}
+
 /* Only reads, so that a file that is not ours stays as it is. */
 static ktune_status identify(store *store, bool *out_empty)
 {
@@ -74,6 +118,8 @@ static ktune_status identify(store *store, bool *out_empty)
         objects = sqlite3_column_int64(query, 2);
     }
     bool garbage = strstr(store->failure, "not a database");
+    if (strstr(store->failure, "malformed"))
+        return fail(KTUNE_INVALID, "%s is damaged: %s", store->path, store->failure);
     if (!garbage)
         TRY(store_status(store));
     *out_empty = !garbage && application == 0 && objects == 0;
@@ -93,12 +139,8 @@ ktune_status store_open(const char *path, bool writable, store *out_store)
         TRY(file_make_folders(path));
     else if (access(path, F_OK) != 0)
         return fail(KTUNE_INVALID, "there is no database %s; 'ktune run' makes one", path);
-    /* Even a reader asks to write, so that it can roll back what a killed tuner left. The "./"
-     * keeps a name such as ":memory:" a file's. */
-    succeeded(store, sqlite3_open_v2(
-                         keep_format("%s%s", path[0] == '/' ? "" : "./", path), &store->database,
-                         SQLITE_OPEN_READWRITE | (writable ? SQLITE_OPEN_CREATE : 0), NULL));
-    sqlite3_busy_timeout(store->database, BUSY_MS);
+    /* Even a reader asks to write, so that it can roll back what a killed tuner left. */
+    open_file(store, store_file_name(path), writable ? SQLITE_OPEN_CREATE : 0);
     bool empty;
     TRY(identify(store, &empty));
     if (!empty)
@@ -107,13 +149,14 @@ ktune_status store_open(const char *path, bool writable, store *out_store)
         store_close(store);
         ktune_status status = store_open_in_memory(store);
         store->path = path;
+        store->is_blank = true;
         return status;
     }
     /* Another tuner may be creating it too. */
     store_do(store, "begin", "");
     TRY(identify(store, &empty));
     if (empty)
-        succeeded(store, sqlite3_exec(store->database, tuner_store_schema_sql, NULL, NULL, NULL));
+        store_script(store, tuner_store_schema_sql);
     store_do(store, "commit", "");
     return store_status(store);
 }
@@ -121,9 +164,8 @@ ktune_status store_open(const char *path, bool writable, store *out_store)
 ktune_status store_open_in_memory(store *out_store)
 {
     *out_store = (store){.path = "memory"};
-    if (succeeded(out_store, sqlite3_open(":memory:", &out_store->database)))
-        succeeded(out_store,
-                  sqlite3_exec(out_store->database, tuner_store_schema_sql, NULL, NULL, NULL));
+    open_file(out_store, ":memory:", SQLITE_OPEN_CREATE);
+    store_script(out_store, tuner_store_schema_sql);
     return store_status(out_store);
 }
 

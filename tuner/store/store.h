@@ -9,6 +9,7 @@
 typedef struct store {
     sqlite3 *database;
     const char *path;
+    bool is_blank; /* the file is empty, and is read as a database with no rows */
     char failure[MAX_MESSAGE / 8];
 } store;
 
@@ -27,6 +28,18 @@ bool store_next(store *store, sqlite3_stmt *query);
 /* Runs a query to its end. Gives the first column of its last row, or 0. */
 int64_t store_finish(store *store, sqlite3_stmt *query);
 #define store_do(store, ...) store_finish(store, store_query(store, __VA_ARGS__))
+
+void store_script(store *store, const char *statements);
+
+/* A path as SQLite must be given it, so that even ":memory:" is a file's. */
+const char *store_file_name(const char *path);
+
+typedef struct moment {
+    char text[32];
+} moment;
+
+/* The date as the database holds it. No two calls give the same. */
+moment store_moment(void);
 
 static inline const char *column_text(sqlite3_stmt *query, int column)
 {
