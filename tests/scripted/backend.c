@@ -3,17 +3,24 @@
  *
  * A config's parameters say how it behaves: US is its time, TIMER breaks its timer, STICKY ruins
  * the context, and MOST is its compiled limit on threads. An argument `us` overrides US. The
- * environment gives the rest. A .cl source is compiled as C, so that it can have a grid. */
+ * environment gives the rest. A .cl source is compiled as C, so that it can have a grid.
+ *
+ * SCRIPTED_CARDS makes several GPUs, numbered from SCRIPTED_FIRST_CARD, and a setting that ends in
+ * _N is for card N alone. With SCRIPTED_COMPILE_US, a user's kernel is neither compiled nor run:
+ * the backend sleeps for that long, and at each launch for the config's time. */
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "backends/backend.h"
 #include "backends/support/hash.h"
 
+enum { PCI_DOMAIN = 0x7e57 };
+
 extern const backend cpu_backend;
 
 typedef struct scripted_program {
-    program *real;
+    program *real; /* NULL if it only sleeps */
     double us, timer, sticky, most;
     int us_arg;
     bool idle; /* the probe that only passes time */
@@ -23,11 +30,37 @@ static backend scripted_backend;
 static scripted_program last;
 static bool ruined;
 static uint64_t samples;
+static int card; /* that is being described, or is open */
+
+static const char *setting_text(const char *name)
+{
+    char own[MAX_NAME];
+    SET_TEXT(own, "%s_%d", name, card);
+    return getenv(getenv(own) ? own : name);
+}
 
 static double setting(const char *name)
 {
-    const char *text = getenv(name);
+    const char *text = setting_text(name);
     return text ? strtod(text, NULL) : 0;
+}
+
+static void describe(target *target)
+{
+    const char *name = setting_text("SCRIPTED_GPU");
+    target->is_gpu = name != NULL;
+    SET_TEXT(target->name, "%s", name ? name : "scripted");
+    SET_TEXT(target->driver, "%d", (int)setting("SCRIPTED_DRIVER"));
+    SET_TEXT(target->architecture, "sm_%d", (int)setting("SCRIPTED_ARCHITECTURE"));
+    target->vendor_id = (uint32_t)setting("SCRIPTED_VENDOR");
+    if (!setting("SCRIPTED_WORKGROUP"))
+        return;
+    for (limit limit = LIMIT_WORKGROUP; limit <= LIMIT_GROUPS_Z; limit++)
+        target->limits[limit] =
+            limit < LIMIT_GROUPS_X ? (uint64_t)setting("SCRIPTED_WORKGROUP") : 65535;
+    target->limits[LIMIT_SHARED_MEMORY] = (uint64_t)setting("SCRIPTED_SHARED");
+    target->limits[LIMIT_COMPUTE_UNITS] = (uint64_t)setting("SCRIPTED_UNITS");
+    target->limits[LIMIT_SUBGROUP_SIZE] = 32;
 }
 
 static ktune_status enumerate(target_list *targets)
@@ -35,22 +68,35 @@ static ktune_status enumerate(target_list *targets)
     if (setting("SCRIPTED_CRASH"))
         abort();
     TRY(cpu_backend.enumerate(targets));
-    target *target = &targets->items[0];
-    const char *name = getenv("SCRIPTED_GPU");
-    target->is_gpu = name != NULL;
-    SET_TEXT(target->name, "%s", name ? name : "scripted");
-    SET_TEXT(target->driver, "%d", (int)setting("SCRIPTED_DRIVER"));
-    SET_TEXT(target->architecture, "sm_%d", (int)setting("SCRIPTED_ARCHITECTURE"));
-    target->vendor_id = (uint32_t)setting("SCRIPTED_VENDOR");
-    if (!setting("SCRIPTED_WORKGROUP"))
-        return KTUNE_OK;
-    for (limit limit = LIMIT_WORKGROUP; limit <= LIMIT_GROUPS_Z; limit++)
-        target->limits[limit] =
-            limit < LIMIT_GROUPS_X ? (uint64_t)setting("SCRIPTED_WORKGROUP") : 65535;
-    target->limits[LIMIT_SHARED_MEMORY] = (uint64_t)setting("SCRIPTED_SHARED");
-    target->limits[LIMIT_COMPUTE_UNITS] = (uint64_t)setting("SCRIPTED_UNITS");
-    target->limits[LIMIT_SUBGROUP_SIZE] = 32;
+    const target host = targets->items[0];
+    int first = (int)setting("SCRIPTED_FIRST_CARD"), cards = (int)setting("SCRIPTED_CARDS");
+    describe(&targets->items[0]);
+    targets->count = cards == 0;
+    for (card = first; card < first + cards; card++) {
+        target *target = target_list_add(targets);
+        *target = host;
+        describe(target);
+        target->uuid[0] = (uint8_t)card;
+        target->uuid[1] = 1;
+        target_set_pci_address(target, PCI_DOMAIN, (uint32_t)card, 0);
+    }
     return KTUNE_OK;
+}
+
+static ktune_status open_context(context *context, const ktune_options *options)
+{
+    card = context->target.uuid[0];
+    if (setting("SCRIPTED_BROKEN"))
+        return fail(KTUNE_DRIVER_ERROR, "the card has fallen off the bus");
+    return cpu_backend.open(context, options);
+}
+
+static ktune_status compile(context *context, const program_source *source, blob *out_binary)
+{
+    if (!setting("SCRIPTED_COMPILE_US"))
+        return cpu_backend.compile(context, source, out_binary);
+    usleep((useconds_t)setting("SCRIPTED_COMPILE_US"));
+    return blob_allocate(1, out_binary);
 }
 
 static double constant(const program_source *source, const char *name)
@@ -79,7 +125,8 @@ static ktune_status load(context *context, const program_source *source, blob bi
                                constant(source, "MOST"),
                                arg_named(source, "us"),
                                strcmp(source->entry, "multiply_on_host") == 0};
-    TRY(cpu_backend.load(context, source, binary, &loaded.real));
+    if (source->function || !setting("SCRIPTED_COMPILE_US"))
+        TRY(cpu_backend.load(context, source, binary, &loaded.real));
     scripted_program *copy = malloc(sizeof loaded);
     if (!copy)
         abort();
@@ -99,12 +146,15 @@ static ktune_status launch(queue *queue, program *program, const launch_grid *gr
 {
     last = *(scripted_program *)program;
     last.us = last.us_arg == NOT_SET ? last.us : args[last.us_arg].f32;
-    ruined |= last.sticky != 0;
+    ruined |= last.sticky != 0 || (last.us > 0 && last.us == setting("SCRIPTED_FAIL_US"));
+    last.us *= setting("SCRIPTED_SLOWNESS") ? setting("SCRIPTED_SLOWNESS") : 1;
     if (ruined)
         return fail(KTUNE_DEVICE_LOST, "the context is in a sticky error");
     if (last.most)
         TRY(check_kernel_workgroup((uint32_t[]){64, 1, 1}, (uint64_t)last.most));
-    return last.idle ? KTUNE_OK : cpu_backend.launch(queue, last.real, grid, args);
+    if (!last.real)
+        usleep((useconds_t)last.us);
+    return last.idle || !last.real ? KTUNE_OK : cpu_backend.launch(queue, last.real, grid, args);
 }
 
 static double uniform(uint64_t stream)
@@ -134,6 +184,8 @@ __attribute__((constructor)) static void derive(void)
     scripted_backend.languages |=
         setting("SCRIPTED_PORTABLE") ? LANGUAGE_BIT(LANGUAGE_PORTABLE) : 0;
     scripted_backend.enumerate = enumerate;
+    scripted_backend.open = open_context;
+    scripted_backend.compile = compile;
     scripted_backend.load = load;
     scripted_backend.unload = unload;
     scripted_backend.launch = launch;
