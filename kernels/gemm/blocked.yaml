@@ -1,6 +1,6 @@
 # Register-blocked, vectorised and double-buffered.
 name: blocked
-base: sliced.yaml
+base: block.yaml
 
 params:
   # What a workgroup computes, and the depth that it takes between barriers. NVIDIA's Vulkan keeps
@@ -17,25 +17,8 @@ params:
 
 default: {BLOCK_M: 64, BLOCK_N: 64, BLOCK_K: 8, ITEM_M: 8, ITEM_N: 4, FETCH_EARLY: 1, FILL: 4}
 
-defines:
-  BLOCK_SUMS: BLOCK_M * BLOCK_N
-  ITEM_SUMS: ITEM_M * ITEM_N
-  THREADS_M: BLOCK_M // ITEM_M
-  THREADS_N: BLOCK_N // ITEM_N
-  LAYER_THREADS: BLOCK_SUMS // ITEM_SUMS
-  LAYERS: 1 if LAYER_THREADS >= 128 else 2 if LAYER_THREADS >= 64 else 4
-  THREADS: LAYER_THREADS * LAYERS
-  # In vectors. The spare ones spread a transposing store over the banks.
-  PITCH_A: BLOCK_M // 4 + (0 if trans_a else 32 // BLOCK_K)
-  PITCH_B: BLOCK_N // 4 + (32 // BLOCK_K if trans_b else 0)
-  HAS_FULL_TILE: k >= BLOCK_K
-
 constraints:
   - (BLOCK_M == 96) == (ITEM_M == 12)
-  - BLOCK_K >= 4 * LAYERS
-  # Registers: a thread's sums, and its share of the tiles that are on their way.
-  - ITEM_SUMS * ACC_BYTES <= 512
-  - (BLOCK_M + BLOCK_N) * BLOCK_K * ACC_BYTES // THREADS <= 160
   # The rest leave out what never wins. A thread's share grows with the block.
   - >-
     ITEM_M == ITEM_N == 4 and BLOCK_M == BLOCK_N <= 32
@@ -56,10 +39,7 @@ launches:
   - source: blocked.kc
     workgroup: [THREADS]
     groups: [BAND_BLOCKS, SLICED_BANDS, batch]
-    shared:
-      - name: tiles
-        type: ACCx4
-        size: max(2 * BLOCK_K * (PITCH_A + PITCH_B), THREADS * ITEM_N if LAYERS > 1 else 0)
+    shared: [{name: tiles, type: ACCx4, size: TILES_SIZE}]
   - source: sum_partials.kc
     workgroup: [SUM_WIDTH, SUM_WAYS]
     groups: [SUM_GROUPS, batch]

@@ -8,7 +8,12 @@
 #
 # With a WHOLE_ROWS of m, there is no workspace and the launch is skipped.
 defines:
-  LAYER_FOURS: (m - WHOLE_ROWS) * ceil(n / 4)
+  # A kernel whose sizes have other names says here which product it is.
+  SIZE_M: m
+  SIZE_N: n
+  SIZE_K: k
+  SIZE_BATCH: batch
+  LAYER_FOURS: (SIZE_M - WHOLE_ROWS) * ceil(SIZE_N / 4)
   SUM_WAYS: 1 if SLICES <= 8 else 4 if SLICES <= 48 else 16
   SUM_WIDTH: 128 // SUM_WAYS
   SUM_GROUPS: ceil(LAYER_FOURS / SUM_WIDTH)
@@ -20,4 +25,4 @@ args:
   - {name: whole_rows, type: u32, value: WHOLE_ROWS}
 
 workspace:
-  - {name: partial, type: ACC, size: batch * SLICES * LAYER_FOURS * 4}
+  - {name: partial, type: ACC, size: SIZE_BATCH * SLICES * LAYER_FOURS * 4}
