@@ -77,7 +77,7 @@ void queue_close(queue *queue)
 {
     if (!queue)
         return;
-    vendor_end_session(queue);
+    vendor_end_sessions(queue);
     backend_of(queue)->close_queue(queue);
     free(queue);
 }

@@ -43,7 +43,7 @@ static ktune_status rewrap(ktune_queue *queue, void *native)
     if (!queue->queue->is_wrapped)
         return fail(KTUNE_INVALID, "only a queue from ktune_queue_wrap can be wrapped anew");
     TRY(backend_of(queue->queue)->wrap(queue->queue, native));
-    vendor_end_session(queue->queue);
+    vendor_end_sessions(queue->queue);
     release_outgrown(queue);
     return KTUNE_OK;
 }
