@@ -16,6 +16,7 @@ typedef struct window {
 
 typedef struct comparison {
     fixture *fixture;
+    uint32_t leeway;
     size_t count;
     window windows[FOUND_SLOTS];
     uint32_t found[FOUND_SLOTS];
@@ -38,7 +39,7 @@ static ktune_status add_range(comparison *comparison, window range)
             return fail(KTUNE_OVER_LIMIT, "the buffers hold over %zu GiB",
                         (size_t)(FOUND_SLOTS * PROBE_WINDOW / GIB));
         shape sizes = {{(int64_t)part.bytes / 4, (int64_t)bounded, type, (int64_t)size, POISON,
-                        (int64_t)comparison->count}};
+                        (int64_t)comparison->count, comparison->leeway}};
         ktune_buffer bound =
             has_bound ? buffer_at(operand->bound, (size_t)part.offset / size * sizeof(float))
                       : part.expected;
@@ -108,11 +109,12 @@ static ktune_status explain(queue *queue, const window *window, size_t element,
     return KTUNE_OK;
 }
 
-ktune_status fixture_compare(fixture *fixture, verdict *out_verdict)
+ktune_status fixture_compare_loosely(fixture *fixture, uint32_t leeway, verdict *out_verdict)
 {
     static comparison comparison;
     rig *rig = fixture->rig;
     comparison.fixture = fixture;
+    comparison.leeway = leeway;
     comparison.count = 0;
     TRY(rig_fill(rig, rig->found, sizeof comparison.found, 0, UINT32_MAX));
     for (size_t i = 0; i < fixture->count; i++)
@@ -124,4 +126,9 @@ ktune_status fixture_compare(fixture *fixture, verdict *out_verdict)
         if (comparison.found[i] != UINT32_MAX)
             return explain(rig->queue, &comparison.windows[i], comparison.found[i], out_verdict);
     return KTUNE_OK;
+}
+
+ktune_status fixture_compare(fixture *fixture, verdict *out_verdict)
+{
+    return fixture_compare_loosely(fixture, 1, out_verdict);
 }

@@ -87,14 +87,19 @@ static ktune_status prepare_peer(side *side, const entrant *peer)
     return buffer_allocate(rig->queue->context, side->call.workspace_bytes, &side->workspace);
 }
 
-/* The peer is checked too, which shows that it works in the same precision. */
+/* The peer is checked too, which shows that it works in the same precision. The bounds are
+ * those of a plain sum, and a peer must not lose its fastest method for being a transform. */
 static ktune_status check_side(side *side)
 {
+    enum { TRANSFORM_LEEWAY = 256 };
     fixture *fixture = &side->stock->fixture;
     verdict verdict;
     TRY(fixture_reset(fixture, 0));
     TRY(launch(side));
-    TRY(fixture_compare(fixture, &verdict));
+    const vendor_session *session = fixture->rig->queue->session;
+    bool has_transformed =
+        !side->plan && variant_vendor(side->call.variant) && session->has_transformed;
+    TRY(fixture_compare_loosely(fixture, has_transformed ? TRANSFORM_LEEWAY : 1, &verdict));
     return verdict == VERDICT_RIGHT
                ? KTUNE_OK
                : fail(KTUNE_DRIVER_ERROR, "%s is wrong: %s", side->name, ktune_last_error());

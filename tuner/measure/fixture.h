@@ -69,6 +69,8 @@ typedef enum verdict { VERDICT_RIGHT, VERDICT_WRONG, VERDICT_OVERRUN } verdict;
 
 /* In compare.c. Unless the verdict is right, ktune_last_error tells the first fault. */
 ktune_status fixture_compare(fixture *fixture, verdict *out_verdict);
+/* The same, with every bound `leeway` times as wide. */
+ktune_status fixture_compare_loosely(fixture *fixture, uint32_t leeway, verdict *out_verdict);
 
 /* In expect.c: fills in the outputs' `expected` and `bound`. */
 ktune_status fixture_expect(fixture *fixture);

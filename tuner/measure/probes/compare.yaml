@@ -1,7 +1,7 @@
 kernel: compare
 source: compare.kc
 helpers: distance.kc
-sizes: [words, bounded, type, size, poison, slot]
+sizes: [words, bounded, type, size, poison, slot, leeway]
 workgroup: [128]
 groups: [ceil(words / 2048)]
 args:
@@ -11,6 +11,7 @@ args:
   - {name: size, type: u32, value: size}
   - {name: poison, type: u32, value: poison}
   - {name: slot, type: u32, value: slot}
+  - {name: leeway, type: f32, value: leeway}
   - {name: got, type: u32, size: words, access: in}
   - {name: expected, type: u32, size: words, access: in}
   - {name: bound, type: f32, size: bounded, access: in}
