@@ -24,6 +24,10 @@ foreach(name api statistics)
   add_test(NAME ${name} COMMAND test-${name})
 endforeach()
 
+add_executable(test-conv2d unit/conv2d.c ../backends/dtype.c)
+target_link_libraries(test-conv2d PRIVATE ktune::ktune PkgConfig::CMOCKA)
+add_test(NAME conv2d COMMAND test-conv2d)
+
 add_executable(test-matmul unit/matmul.c ../backends/list.c)
 target_link_libraries(test-matmul PRIVATE ${KTUNE_PARTS} PkgConfig::CMOCKA)
 add_test(NAME matmul COMMAND test-matmul)

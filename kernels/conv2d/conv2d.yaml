@@ -1,0 +1,109 @@
+# Y[n,k,p,q] from images X[n,c,h,w] and filters W[k,c/groups,r,s]; then perhaps a bias[k] and ReLU.
+# args.h follows the order of this file.
+kernel: conv2d
+
+# Of X, W and the bias; of the sums; and of Y.
+types:
+  - {DTYPE: f32, ACC: f32, OUT: f32}
+  - {DTYPE: f64, ACC: f64, OUT: f64}
+  - {DTYPE: f16, ACC: f32, OUT: f16}
+  - {DTYPE: f16, ACC: f32, OUT: f32, kernel: conv2d_to_f32}
+
+sizes:
+  n:
+  c:
+  h:
+  w:
+  k:
+  r:
+  s:
+  pad_h: 0
+  pad_w: 0
+  stride_h: 1
+  stride_w: 1
+  dilation_h: 1
+  dilation_w: 1
+  groups: 1
+  pad_bottom: pad_h
+  pad_right: pad_w
+  bias: {flag: 0}
+  relu: {flag: 0}
+
+defines:
+  GROUP_CHANNELS: c // groups
+  GROUP_FILTERS: k // groups
+  OUT_H: (pad_h + h + pad_bottom - (r - 1) * dilation_h - 1) // stride_h + 1
+  OUT_W: (pad_w + w + pad_right - (s - 1) * dilation_w - 1) // stride_w + 1
+  # What one filter gives for all images, and what each of those results sums.
+  ALL_PIXELS: n * OUT_H * OUT_W
+  TERMS: GROUP_CHANNELS * r * s
+  IS_PADDED: pad_h + pad_bottom + pad_w + pad_right > 0
+
+rules:
+  - min(r, s) >= 1
+  - min(stride_h, stride_w, dilation_h, dilation_w, groups) >= 1
+  - c % groups == 0 and k % groups == 0
+  - (r - 1) * dilation_h < pad_h + h + pad_bottom < 2 ** 31
+  - (s - 1) * dilation_w < pad_w + w + pad_right < 2 ** 31
+
+# Every variant loops over the terms, and needs a few more iterations for the rest of its work.
+constraints:
+  - not device.max_loop or TERMS <= device.max_loop * 3 // 4
+
+# `channels` and `filters` count those of one group.
+args:
+  - {name: images, type: u32, value: n}
+  - {name: channels, type: u32, value: GROUP_CHANNELS}
+  - {name: in_h, type: u32, value: h}
+  - {name: in_w, type: u32, value: w}
+  - {name: filters, type: u32, value: GROUP_FILTERS}
+  - {name: filter_h, type: u32, value: r}
+  - {name: filter_w, type: u32, value: s}
+  - {name: pad_top, type: u32, value: pad_h}
+  - {name: pad_left, type: u32, value: pad_w}
+  - {name: stride_h, type: u32, value: stride_h}
+  - {name: stride_w, type: u32, value: stride_w}
+  - {name: dilation_h, type: u32, value: dilation_h}
+  - {name: dilation_w, type: u32, value: dilation_w}
+  - {name: groups, type: u32, value: groups}
+  - {name: out_h, type: u32, value: OUT_H}
+  - {name: out_w, type: u32, value: OUT_W}
+  - {name: has_bias, type: u32, value: bias}
+  - {name: relu, type: u32, value: relu}
+  - {name: x, type: DTYPE, access: in, size: n * c * h * w}
+  - {name: weights, type: DTYPE, access: in, size: k * TERMS}
+  - {name: y, type: OUT, access: out, size: k * ALL_PIXELS}
+  - {name: bias, type: DTYPE, access: in, size: k if bias else 0}
+
+reference: {source: reference.c, entry: conv2d_reference, on_device: reference.yaml}
+flops: 2 * k * ALL_PIXELS * TERMS
+
+# Where `ktune check` runs. Each filter's size costs a compile, so there are few of them.
+check_shapes:
+  - {n: [0, 1], c: 1, h: 1, w: 1, k: 1, r: 1, s: 1}
+  - {n: 2, c: 0, h: 3, w: 3, k: 3, r: 1, s: 1, bias: 1}
+  - {n: 3, c: [16, 132], h: 6, w: 22, k: 65, r: 1, s: 1, bias: 1, relu: 1}
+  - {n: 3, c: 261, h: 13, w: 13, k: 129, r: 1, s: 1, stride_h: 2, stride_w: 2}
+  - {n: 2, c: [4, 64], h: 8, w: 16, k: 128, r: 3, s: 3, pad_h: 1, pad_w: 1}
+  - {n: 2, c: [3, 93], h: 17, w: 31, k: 99, r: 2, s: 5, pad_h: 3, pad_w: 1, stride_h: 2,
+     stride_w: 3, dilation_h: 3, dilation_w: 2, groups: 3, pad_bottom: 0, pad_right: 9, bias: 1}
+  - {n: 2, c: 5, h: 17, w: 33, k: [5, 10], r: 3, s: 3, pad_h: 1, pad_w: 1, groups: 5, bias: 1,
+     relu: 1}
+  - {n: 1, c: 3, h: 17, w: 31, k: 3, r: 2, s: 5, pad_h: 3, pad_w: 1, stride_h: 2, stride_w: 3,
+     dilation_h: 3, dilation_w: 2, groups: 3, pad_bottom: 0, pad_right: 9}
+
+# With no table, the first variant whose default config is legal runs.
+variants:
+  - depthwise.yaml
+  - direct.yaml
+  - implicit.yaml
+  - general.yaml
+  - {name: avx512_direct, base: cpu/direct.yaml, requires: [avx512], defines: {ISA: AVX512}}
+  - {name: avx512, base: cpu/implicit.yaml, requires: [avx512], defines: {ISA: AVX512}}
+  - {name: avx2_direct, base: cpu/direct.yaml, requires: [avx2], defines: {ISA: AVX2}}
+  - {name: avx2, base: cpu/implicit.yaml, requires: [avx2], defines: {ISA: AVX2}}
+  - {name: neon_direct, base: cpu/direct.yaml, requires: [neon], defines: {ISA: NEON}}
+  - {name: neon, base: cpu/implicit.yaml, requires: [neon], defines: {ISA: NEON}}
+  - {name: portable_direct, base: cpu/direct.yaml, defines: {ISA: PORTABLE}}
+  - {name: portable, base: cpu/implicit.yaml, defines: {ISA: PORTABLE}}
+  - cudnn.yaml

@@ -1,0 +1,25 @@
+# For a network's first layer, and for groups too narrow to fill a block of `implicit`.
+name: direct
+source: direct.kc
+
+# What a thread computes.
+params:
+  FILTERS: [8, 4, 16]
+  PIXELS: [2, 4]
+
+defines:
+  FILTER_H: r
+  FILTER_W: s
+  DILATION_W: dilation_w
+  THREADS: 128
+  LINES: 192 // min(s, 192)
+
+constraints:
+  - GROUP_CHANNELS <= 4 or GROUP_FILTERS <= 16 and TERMS <= 1024
+  - s <= 32
+  - FILTERS > 4 or GROUP_FILTERS <= 4
+  - FILTERS <= max(8, GROUP_FILTERS)
+
+workgroup: [THREADS]
+groups: [ceil(ALL_PIXELS / (PIXELS * THREADS)), ceil(GROUP_FILTERS / FILTERS), groups]
+shared: [{name: staged, type: ACCx4, size: LINES * s * FILTERS // 4}]

@@ -1,0 +1,58 @@
+# Implicit GEMM, for most shapes. product.kc says which product a convolution is.
+name: implicit
+base: ../gemm/block.yaml
+
+params:
+  # The filters and the pixels of a workgroup, and the terms that it takes between barriers.
+  BLOCK_M: [16, 32, 64, 128]
+  BLOCK_N: [32, 64, 128, 256]
+  BLOCK_K: [8, 16, 32]
+  # With 0 there are no slices, and so there is no second launch.
+  FILL: [0, 1, 2, 4]
+
+default: {BLOCK_M: 64, BLOCK_N: 64, BLOCK_K: 16, FILL: 4}
+
+defines:
+  SIZE_M: GROUP_FILTERS
+  SIZE_N: ALL_PIXELS
+  SIZE_K: TERMS
+  SIZE_BATCH: groups
+  TRANS_A: 0
+  TRANS_B: 0
+  FILTER_H: r
+  FILTER_W: s
+  # A thread's share grows with the block.
+  ITEM_M: 4 if BLOCK_SUMS <= 1024 else 8 if BLOCK_SUMS <= 8192 else 16
+  ITEM_N: 4 if BLOCK_SUMS <= 4096 else 8
+  FETCH_EARLY: BLOCK_SUMS <= 8192
+  IS_SLOW: TERMS >= 2 * LEAST_SLICE
+  HAS_WHOLE_FOURS: OUT_H * OUT_W % 4 == 0
+  VECTOR_A: align(weights) >= 16 and TERMS % 4 == 0
+  VECTOR_B: >-
+    align(x) >= 16 and HAS_WHOLE_FOURS and r == s == stride_h == stride_w == 1 and not IS_PADDED
+  VECTOR_OUT: align(y) >= 16 and HAS_WHOLE_FOURS
+  # In a narrow block a subgroup gathers several levels at once, which must not share banks.
+  PITCH_B: BLOCK_N // 4 + (0 if VECTOR_B or BLOCK_N >= 128 else BLOCK_N // 16)
+
+constraints:
+  # The rest leave out what never wins. Small blocks wait for memory, and so take deep tiles.
+  - >-
+    BLOCK_K == 32 and BLOCK_SUMS <= 2048
+    or BLOCK_K == 16 and 4096 <= BLOCK_SUMS <= 8192
+    or BLOCK_K == 8 and 8192 <= BLOCK_SUMS <= 16384
+  - BLOCK_M >= 32 or BLOCK_N == 32
+  # A block is neither mostly padding, nor narrow where there is work enough for wide ones.
+  - BLOCK_M <= max(64, 2 * GROUP_FILTERS - 1) and BLOCK_N <= max(64, 2 * ALL_PIXELS - 1)
+  - BLOCK_SUMS >= 4096 or k * ALL_PIXELS <= 1024 * BLOCK_SUMS
+  - BLOCK_N <= 2 * BLOCK_M or GROUP_FILTERS <= 3 * BLOCK_M // 2
+  - FILL == 4 or IS_SLOW and ODD_BLOCKS <= 2 * UNITS
+
+launches:
+  - source: implicit.kc
+    workgroup: [THREADS]
+    groups: [BAND_BLOCKS, SLICED_BANDS, groups]
+    shared: [{name: tiles, type: ACCx4, size: TILES_SIZE}]
+  - source: sum_partials.kc
+    workgroup: [SUM_WIDTH, SUM_WAYS]
+    groups: [SUM_GROUPS, groups]
+    shared: [{name: shares, type: ACCx4, size: SUM_WIDTH * SUM_WAYS}]

@@ -1,0 +1,190 @@
+/* The public calls for convolution. */
+#include <inttypes.h>
+
+#include "kernels/conv2d/args.h"
+#include "runtime/products.h"
+#include "runtime/tensor.h"
+
+enum { RANK = 4, HEIGHT = 2, WIDTH = 3 };
+
+/* A caller's descriptor with its defaults spelt out, and what follows from it. */
+typedef struct convolution {
+    ktune_conv2d_desc desc;
+    int64_t y_sizes[RANK];
+} convolution;
+
+static ktune_status check_tensor(const char *name, const ktune_tensor *tensor)
+{
+    TRY(tensor_check_sizes("conv2d", name, tensor));
+    return tensor->rank == RANK
+               ? KTUNE_OK
+               : fail(KTUNE_INVALID, "conv2d: %s is %s; it must have 4 axes", name, SHAPE(tensor));
+}
+
+static ktune_status check_no_gaps(const char *name, const ktune_tensor *tensor)
+{
+    const ktune_tensor dense = {.rank = RANK, .sizes = tensor->sizes};
+    for (size_t place = 0; place < RANK && tensor_count(tensor) > 0; place++)
+        if (stride_at(tensor, place) != stride_at(&dense, place))
+            return fail(KTUNE_UNSUPPORTED,
+                        "conv2d: %s is %s with strides %s; it must be row-major with no gaps", name,
+                        SHAPE(tensor), format_list(tensor->strides, RANK).text);
+    return KTUNE_OK;
+}
+
+static ktune_status settle(const char *name, int64_t *field, int64_t fallback)
+{
+    if (*field < 0 || *field > INT32_MAX)
+        return fail(KTUNE_INVALID, "conv2d: %s is %" PRId64 "; it must be from 0 to %d", name,
+                    *field, INT32_MAX);
+    *field = *field ? *field : fallback;
+    return KTUNE_OK;
+}
+
+static ktune_status read_desc(const ktune_conv2d_desc *theirs, ktune_conv2d_desc *desc)
+{
+#define SETTLE(field, fallback) TRY(settle(#field, &desc->field, fallback))
+    TRY(read_sized("ktune_conv2d_desc", theirs,
+                   offsetof(ktune_conv2d_desc, bias) + sizeof desc->bias, desc, sizeof *desc));
+    SETTLE(pad_top, 0);
+    SETTLE(pad_bottom, 0);
+    SETTLE(pad_left, 0);
+    SETTLE(pad_right, 0);
+    SETTLE(stride_h, 1);
+    SETTLE(stride_w, 1);
+    SETTLE(dilation_h, 1);
+    SETTLE(dilation_w, 1);
+    SETTLE(groups, 1);
+    return KTUNE_OK;
+}
+
+static ktune_status check_groups(int64_t groups, const ktune_tensor *x, const ktune_tensor *w)
+{
+    if (x->sizes[1] % groups != 0 || x->sizes[1] / groups != w->sizes[1])
+        return fail(KTUNE_INVALID,
+                    "conv2d: X is %s and W is %s; X's channels must be W's times the groups, which "
+                    "are %" PRId64,
+                    SHAPE(x), SHAPE(w), groups);
+    if (w->sizes[0] % groups != 0)
+        return fail(KTUNE_INVALID,
+                    "conv2d: W is %s; its filters must be a multiple of the %" PRId64 " groups",
+                    SHAPE(w), groups);
+    return KTUNE_OK;
+}
+
+static ktune_status count_windows(const char *axis, int64_t padded, int64_t taps, int64_t stride,
+                                  int64_t dilation, int64_t *out_count)
+{
+    if (taps == 0)
+        return fail(KTUNE_INVALID, "conv2d: the filters' %s is 0; it must be 1 or more", axis);
+    if (padded == 0 || taps - 1 > (padded - 1) / dilation)
+        return fail(KTUNE_INVALID,
+                    "conv2d: the filters' %s is %" PRId64 " with a dilation of %" PRId64
+                    "; that must fit into the padded images' %" PRId64,
+                    axis, taps, dilation, padded);
+    *out_count = (padded - 1 - (taps - 1) * dilation) / stride + 1;
+    return KTUNE_OK;
+}
+
+static ktune_status understand(const ktune_conv2d_desc *theirs, const ktune_tensor *x,
+                               const ktune_tensor *w, convolution *out)
+{
+    const ktune_conv2d_desc *desc = &out->desc;
+    TRY(read_desc(theirs, &out->desc));
+    TRY(check_tensor("X", x));
+    TRY(check_tensor("W", w));
+    TRY(check_groups(desc->groups, x, w));
+    out->y_sizes[0] = x->sizes[0];
+    out->y_sizes[1] = w->sizes[0];
+    TRY(count_windows("height", desc->pad_top + x->sizes[HEIGHT] + desc->pad_bottom,
+                      w->sizes[HEIGHT], desc->stride_h, desc->dilation_h, &out->y_sizes[HEIGHT]));
+    return count_windows("width", desc->pad_left + x->sizes[WIDTH] + desc->pad_right,
+                         w->sizes[WIDTH], desc->stride_w, desc->dilation_w, &out->y_sizes[WIDTH]);
+}
+
+static ktune_status check_layouts(const convolution *understood, const ktune_tensor *x,
+                                  const ktune_tensor *w, const ktune_tensor *y)
+{
+    const ktune_tensor wanted = {.rank = RANK, .sizes = understood->y_sizes};
+    TRY(check_tensor("Y", y));
+    if (!tensors_match(y, &wanted))
+        return fail(KTUNE_INVALID, "conv2d: Y is %s; it must be %s", SHAPE(y), SHAPE(&wanted));
+    TRY(check_no_gaps("X", x));
+    TRY(check_no_gaps("W", w));
+    return check_no_gaps("Y", y);
+}
+
+static ktune_status describe(const ktune_conv2d_desc *theirs, const ktune_tensor *x,
+                             const ktune_tensor *w, const ktune_tensor *y, convolution *understood,
+                             request *out_request)
+{
+    TRY(understand(theirs, x, w, understood));
+    TRY(check_layouts(understood, x, w, y));
+    const ktune_conv2d_desc *desc = &understood->desc;
+    const int64_t sizes[] = {[CONV2D_SIZE_N] = x->sizes[0],
+                             [CONV2D_SIZE_C] = x->sizes[1],
+                             [CONV2D_SIZE_H] = x->sizes[HEIGHT],
+                             [CONV2D_SIZE_W] = x->sizes[WIDTH],
+                             [CONV2D_SIZE_K] = w->sizes[0],
+                             [CONV2D_SIZE_R] = w->sizes[HEIGHT],
+                             [CONV2D_SIZE_S] = w->sizes[WIDTH],
+                             [CONV2D_SIZE_PAD_H] = desc->pad_top,
+                             [CONV2D_SIZE_PAD_W] = desc->pad_left,
+                             [CONV2D_SIZE_STRIDE_H] = desc->stride_h,
+                             [CONV2D_SIZE_STRIDE_W] = desc->stride_w,
+                             [CONV2D_SIZE_DILATION_H] = desc->dilation_h,
+                             [CONV2D_SIZE_DILATION_W] = desc->dilation_w,
+                             [CONV2D_SIZE_GROUPS] = desc->groups,
+                             [CONV2D_SIZE_PAD_BOTTOM] = spell_size(desc->pad_bottom),
+                             [CONV2D_SIZE_PAD_RIGHT] = spell_size(desc->pad_right),
+                             [CONV2D_SIZE_BIAS] = desc->bias.handle != NULL,
+                             [CONV2D_SIZE_RELU] = desc->relu};
+    request_init(out_request, gives_f32(desc->dtype, desc->f32_result) ? "conv2d_to_f32" : "conv2d",
+                 desc->dtype, sizes, COUNT_OF(sizes));
+    return KTUNE_OK;
+}
+
+ktune_status ktune_conv2d_shape(const ktune_conv2d_desc *desc, const ktune_tensor *x,
+                                const ktune_tensor *w, int64_t out_sizes[4])
+{
+    REQUIRE(desc);
+    REQUIRE(x);
+    REQUIRE(w);
+    REQUIRE(out_sizes);
+    convolution understood;
+    TRY(understand(desc, x, w, &understood));
+    memcpy(out_sizes, understood.y_sizes, sizeof understood.y_sizes);
+    return KTUNE_OK;
+}
+
+ktune_status ktune_conv2d(ktune_queue *queue, const ktune_conv2d_desc *desc, const ktune_tensor *x,
+                          const ktune_tensor *w, const ktune_tensor *y)
+{
+    REQUIRE(queue);
+    REQUIRE(desc);
+    REQUIRE(x);
+    REQUIRE(w);
+    REQUIRE(y);
+    convolution understood;
+    request request;
+    TRY(describe(desc, x, w, y, &understood, &request));
+    const ktune_buffer buffers[] = {x->buffer, w->buffer, y->buffer, understood.desc.bias};
+    return request_dispatch(queue, &request, buffers, COUNT_OF(buffers));
+}
+
+ktune_status ktune_plan_conv2d(ktune_device *device, const ktune_conv2d_desc *desc,
+                               const ktune_tensor *x, const ktune_tensor *w, const ktune_tensor *y,
+                               ktune_plan **out_plan)
+{
+    REQUIRE(device);
+    REQUIRE(desc);
+    REQUIRE(x);
+    REQUIRE(w);
+    REQUIRE(y);
+    REQUIRE(out_plan);
+    *out_plan = NULL;
+    convolution understood;
+    request request;
+    TRY(describe(desc, x, w, y, &understood, &request));
+    return request_plan(device, &request, understood.desc.alignment, out_plan);
+}
