@@ -74,7 +74,7 @@ static void read_input(const reference_job *job, size_t arg, size_t first, size_
 /* Two roundings, ours and the kernel's. Only f16's smallest step is large enough to matter. */
 static double with_rounding(ktune_dtype type, double result, double bound)
 {
-    if (!dtype_is_float(type))
+    if (!dtype_is_float(type) || isnan(result))
         return bound;
     return bound + ldexp(2 * fabs(result), -(int)dtypes[type].mantissa_bits) +
            (type == KTUNE_F16 ? 0x1p-24 : 0);
