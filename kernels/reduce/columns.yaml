@@ -1,0 +1,17 @@
+# Up to a workgroup to a strip of columns.
+name: columns
+base: lines.yaml
+source: sum.kc
+
+params:
+  THREADS: [256, 512]
+  # The widest strip, in packs.
+  STRIP: [32, 8]
+  LOADS: [8, 4]
+
+defines:
+  IN_ROWS: 0
+  MOST_ACROSS: STRIP
+
+constraints:
+  - inner != 1 and NEEDS_NO_SPLIT

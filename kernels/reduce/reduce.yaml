@@ -1,0 +1,63 @@
+# y[outer, inner] = the sum or the mean along the middle axis of x[outer, n, inner].
+# args.h follows the order of this file.
+kernel: reduce_sum
+
+# Of x and y, and of the sums.
+types:
+  - {DTYPE: f32, ACC: f32, IS_MEAN: 0}
+  - {DTYPE: f64, ACC: f64, IS_MEAN: 0}
+  - {DTYPE: f16, ACC: f32, IS_MEAN: 0}
+  - {DTYPE: f32, ACC: f32, IS_MEAN: 1, kernel: reduce_mean}
+  - {DTYPE: f64, ACC: f64, IS_MEAN: 1, kernel: reduce_mean}
+  - {DTYPE: f16, ACC: f32, IS_MEAN: 1, kernel: reduce_mean}
+
+sizes:
+  n:
+  outer: 1
+  inner: 1
+  # Between the passes over several axes, f16 is kept as f32.
+  wide_x: {flag: 0}
+  wide_y: {flag: 0}
+
+defines:
+  X_TYPE: ACC if wide_x else DTYPE
+  Y_TYPE: ACC if wide_y else DTYPE
+  MAY_PACK: align(x) >= 16 and not wide_x
+
+rules:
+  - DTYPE != ACC or not (wide_x or wide_y)
+
+args:
+  - {name: n, type: u32, value: n}
+  - {name: outer, type: u32, value: outer}
+  - {name: inner, type: u32, value: inner}
+  - {name: divisor, type: ACC, value: n if IS_MEAN else 1}
+  - {name: x, type: X_TYPE, access: in, size: outer * n * inner}
+  - {name: y, type: Y_TYPE, access: out, size: outer * inner}
+
+reference: {source: reference.c, entry: reduce_reference}
+flops: outer * n * inner
+bytes: outer * inner * (n * (4 if wide_x else DTYPE_BYTES) + (4 if wide_y else DTYPE_BYTES))
+
+# Where `ktune check` runs: on the edges of teams, steps and slices, with and without vector loads.
+check_shapes:
+  - {n: 1}
+  - {n: 0, outer: 3, inner: [1, 5]}
+  - {n: [40, 7], outer: 131}
+  - {n: [4104, 1025], outer: 5}
+  - {n: [300008, 70001], outer: 2}
+  - {n: 33, outer: 3, inner: [264, 131]}
+  - {n: 9001, outer: 2, inner: [24, 3]}
+
+# With no table, the first variant whose default config is legal runs.
+variants:
+  - short_rows.yaml
+  - rows.yaml
+  - split_rows.yaml
+  - columns.yaml
+  - split_columns.yaml
+  - general.yaml
+  - {name: avx512, base: cpu/sum.yaml, requires: [avx512], defines: {ISA: AVX512}}
+  - {name: avx2, base: cpu/sum.yaml, requires: [avx2], defines: {ISA: AVX2}}
+  - {name: neon, base: cpu/sum.yaml, requires: [neon], defines: {ISA: NEON}}
+  - {name: portable, base: cpu/sum.yaml, defines: {ISA: PORTABLE}}

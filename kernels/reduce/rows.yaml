@@ -1,0 +1,14 @@
+# Up to a workgroup to a row.
+name: rows
+base: lines.yaml
+source: sum.kc
+
+params:
+  THREADS: [256, 128, 512]
+  DEPTH: [4, 8]
+
+defines:
+  LOADS: DEPTH if PACK > 1 else 4 * DEPTH
+
+constraints:
+  - inner == 1 and LENGTH > 32 and NEEDS_NO_SPLIT

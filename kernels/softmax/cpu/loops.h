@@ -1,0 +1,25 @@
+/* Softmax on the cpu backend. A line's top is its greatest term, and its sum is that of
+ * exp(term - top). */
+#pragma once
+
+#include "kernels/cpu/team.h"
+#include "kernels/reduce/cpu/tiles.h"
+
+/* What one thread works from. The last three are arrays of reals. */
+typedef struct softmax_work {
+    tiles tiles;
+    ktune_dtype type;
+    const char *x;
+    char *y;
+    bool bypass;     /* y may be written past the caches */
+    size_t job_rows; /* of whole rows */
+    void *own;
+    void *slice_tops, *slice_sums; /* as [outer, slices, inner] */
+} softmax_work;
+
+typedef struct softmax_loops {
+    team_job *whole_rows, *whole_columns;
+    /* Three rounds for lines of several slices. The second leaves each line's top and sum in the
+     * place of its first slice's. */
+    team_job *measure_slices, *merge_slices, *normalize_slices;
+} softmax_loops;

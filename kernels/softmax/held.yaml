@@ -1,0 +1,10 @@
+# What the variants that hold lines in registers share. Each gives WORDS, the registers that a
+# thread may fill with terms.
+base: ../reduce/lines.yaml
+source: held.kc
+
+defines:
+  LOADS: min(WORDS * 4 // (ACC_BYTES * PACK), 2 ** ceil(log2(LENGTH)))
+
+constraints:
+  - STEPS == 1

@@ -1,0 +1,53 @@
+# y = exp(x) / sum(exp(x)) along the middle axis of [outer, n, inner]. y may be x itself. A line
+# that is all -inf gives zeros. args.h follows the order of this file.
+kernel: softmax
+
+# Of x and y, and of the arithmetic.
+types:
+  - {DTYPE: f32, ACC: f32}
+  - {DTYPE: f64, ACC: f64}
+  - {DTYPE: f16, ACC: f32}
+
+sizes:
+  n:
+  outer: 1
+  inner: 1
+
+defines:
+  MAY_PACK: align(x) >= 16 and align(y) >= 16
+
+args:
+  - {name: n, type: u32, value: n}
+  - {name: outer, type: u32, value: outer}
+  - {name: inner, type: u32, value: inner}
+  - {name: x, type: DTYPE, access: in, size: outer * n * inner}
+  - {name: y, type: DTYPE, access: out, size: outer * n * inner}
+
+reference: {source: reference.c, entry: softmax_reference}
+flops: 5 * outer * n * inner
+
+# Where `ktune check` runs: on the edges of teams, steps and slices, with and without vector loads.
+check_shapes:
+  - {n: 1}
+  - {n: 0, outer: 3}
+  - {n: [40, 7], outer: 131}
+  - {n: [4104, 1025], outer: 5}
+  - {n: [100008, 32776, 9001], outer: 2}
+  - {n: 33, outer: 3, inner: [264, 131]}
+  - {n: [3001, 777], outer: 2, inner: 40}
+  - {n: 3001, inner: 3}
+
+# With no table, the first variant whose default config is legal runs.
+variants:
+  - short_rows.yaml
+  - long_rows.yaml
+  - streamed_rows.yaml
+  - split_rows.yaml
+  - short_columns.yaml
+  - streamed_columns.yaml
+  - split_columns.yaml
+  - general.yaml
+  - {name: avx512, base: cpu/loops.yaml, requires: [avx512], defines: {ISA: AVX512}}
+  - {name: avx2, base: cpu/loops.yaml, requires: [avx2], defines: {ISA: AVX2}}
+  - {name: neon, base: cpu/loops.yaml, requires: [neon], defines: {ISA: NEON}}
+  - {name: portable, base: cpu/loops.yaml, defines: {ISA: PORTABLE}}

@@ -1,0 +1,16 @@
+# A workgroup to a strip of columns that are too long for its registers.
+name: streamed_columns
+base: ../reduce/lines.yaml
+source: streamed.kc
+
+params:
+  THREADS: [256, 512]
+  STRIP: [8, 32]
+
+defines:
+  IN_ROWS: 0
+  LOADS: 4
+  MOST_ACROSS: STRIP
+
+constraints:
+  - inner != 1 and STEPS > 2 and NEEDS_NO_SPLIT
