@@ -36,6 +36,10 @@ add_executable(test-quantize unit/quantize.c ../backends/dtype.c)
 target_link_libraries(test-quantize PRIVATE ktune::ktune PkgConfig::CMOCKA)
 add_test(NAME quantize COMMAND test-quantize)
 
+add_executable(test-reduce unit/reduce.c ../backends/list.c)
+target_link_libraries(test-reduce PRIVATE ktune-base ktune-runtime PkgConfig::CMOCKA)
+add_test(NAME reduce COMMAND test-reduce)
+
 add_executable(test-parts unit/parts.c ../backends/list.c)
 target_link_libraries(test-parts PRIVATE ${KTUNE_PARTS} PkgConfig::CMOCKA)
 add_test(NAME parts COMMAND test-parts "${CMAKE_CURRENT_SOURCE_DIR}/samples/version1.table")
