@@ -58,21 +58,12 @@ static void drop_unused(contraction *contraction, bool has_terms)
         *contraction = (struct contraction){0};
 }
 
-/* Whether in every operand one step of `outer` goes as far as all of `inner`. */
-static bool continues(axis outer, axis inner)
-{
-    bool same = true;
-    for (operand i = 0; i < OPERANDS; i++)
-        same &= outer.strides[i] == inner.size * inner.strides[i];
-    return same;
-}
-
 static bool join(axis *kept, axis other)
 {
     int64_t size = kept->size * other.size;
-    if (kept->size == 1 || continues(*kept, other))
+    if (kept->size == 1 || axis_continues(*kept, other))
         *kept = other;
-    else if (!continues(other, *kept))
+    else if (!axis_continues(other, *kept))
         return false;
     kept->size = size;
     return true;

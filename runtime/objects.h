@@ -116,6 +116,9 @@ ktune_status request_plan(ktune_device *device, request *request, size_t alignme
                           ktune_plan **out_plan);
 void request_set_shape(request *request, const kernel *kernel, const shape *shape);
 ktune_status request_shape(const request *request, const kernel *kernel, shape *out_shape);
+/* Gives a plan a copy of a struct that begins with a sequence and owns nothing. Failing that, it
+ * destroys the plan. */
+ktune_status plan_keep_sequence(ktune_plan **plan, const sequence *sequence, size_t bytes);
 
 /* In dispatch.c. The first launches with the queue's own plan and workspace, and sets the request's
  * alignments. The others are for a caller that holds the queue's mutex. */

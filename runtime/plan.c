@@ -143,6 +143,25 @@ void ktune_plan_destroy(ktune_plan *plan)
     free(plan);
 }
 
+static void free_sequence(sequence *sequence)
+{
+    free(sequence);
+}
+
+ktune_status plan_keep_sequence(ktune_plan **plan, const sequence *sequence, size_t bytes)
+{
+    struct sequence *kept = malloc(bytes);
+    if (!kept) {
+        ktune_plan_destroy(*plan);
+        *plan = NULL;
+        return out_of_memory();
+    }
+    memcpy(kept, sequence, bytes);
+    kept->destroy = free_sequence;
+    (*plan)->sequence = kept;
+    return KTUNE_OK;
+}
+
 size_t ktune_plan_workspace_size(const ktune_plan *plan)
 {
     if (!plan)
