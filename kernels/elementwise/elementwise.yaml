@@ -1,0 +1,87 @@
+# c = a + b, a - b, a b, a / b or max(a, 0), over [outer, n, inner]. c may be a or b.
+# args.h follows the order of this file.
+kernel: add
+
+types:
+  - {DTYPE: f32, ACC: f32, OPERATION: ADD}
+  - {DTYPE: f64, ACC: f64, OPERATION: ADD}
+  - {DTYPE: f16, ACC: f32, OPERATION: ADD}
+  - {DTYPE: f32, ACC: f32, OPERATION: SUB, kernel: sub}
+  - {DTYPE: f64, ACC: f64, OPERATION: SUB, kernel: sub}
+  - {DTYPE: f16, ACC: f32, OPERATION: SUB, kernel: sub}
+  - {DTYPE: f32, ACC: f32, OPERATION: MUL, kernel: mul}
+  - {DTYPE: f64, ACC: f64, OPERATION: MUL, kernel: mul}
+  - {DTYPE: f16, ACC: f32, OPERATION: MUL, kernel: mul}
+  - {DTYPE: f32, ACC: f32, OPERATION: DIV, kernel: div}
+  - {DTYPE: f64, ACC: f64, OPERATION: DIV, kernel: div}
+  - {DTYPE: f16, ACC: f32, OPERATION: DIV, kernel: div}
+  - {DTYPE: f32, ACC: f32, OPERATION: RELU, kernel: relu}
+  - {DTYPE: f64, ACC: f64, OPERATION: RELU, kernel: relu}
+  - {DTYPE: f16, ACC: f32, OPERATION: RELU, kernel: relu}
+
+sizes:
+  outer: 1
+  n:
+  inner: 1
+  # b has only n elements, which are repeated along the other two axes.
+  broadcast: {flag: 0}
+  # Strides, in elements, for any other layout or broadcast.
+  a_outer: n * inner
+  a_n: inner
+  a_inner: 1
+  b_outer: 0 if broadcast else n * inner
+  b_n: 1 if broadcast else inner
+  b_inner: 0 if broadcast else 1
+  c_outer: n * inner
+  c_n: inner
+  c_inner: 1
+
+defines:
+  ADD: 0
+  SUB: 1
+  MUL: 2
+  DIV: 3
+  RELU: 4
+  COUNT: outer * n * inner
+  A_EXTENT: COUNT and (outer - 1) * a_outer + (n - 1) * a_n + (inner - 1) * a_inner + 1
+  B_EXTENT: COUNT and (outer - 1) * b_outer + (n - 1) * b_n + (inner - 1) * b_inner + 1
+  C_EXTENT: COUNT and (outer - 1) * c_outer + (n - 1) * c_n + (inner - 1) * c_inner + 1
+
+rules:
+  - COUNT <= C_EXTENT
+
+args:
+  - {name: operation, type: u32, value: OPERATION}
+  - {name: outer, type: u32, value: outer}
+  - {name: n, type: u32, value: n}
+  - {name: inner, type: u32, value: inner}
+  - {name: a_outer, type: u32, value: a_outer}
+  - {name: a_n, type: u32, value: a_n}
+  - {name: a_inner, type: u32, value: a_inner}
+  - {name: b_outer, type: u32, value: b_outer}
+  - {name: b_n, type: u32, value: b_n}
+  - {name: b_inner, type: u32, value: b_inner}
+  - {name: c_outer, type: u32, value: c_outer}
+  - {name: c_n, type: u32, value: c_n}
+  - {name: c_inner, type: u32, value: c_inner}
+  - {name: a, type: DTYPE, access: in, size: A_EXTENT}
+  - {name: b, type: DTYPE, access: in, size: 0 if OPERATION == RELU else B_EXTENT}
+  - {name: c, type: DTYPE, access: out, size: C_EXTENT}
+
+reference: {source: reference.c, entry: elementwise_reference}
+flops: COUNT
+
+# Where `ktune check` runs: on tile edges, and with each way to reach an operand.
+check_shapes:
+  - {n: [0, 1, 4096, 70003]}
+  - {outer: 37, n: [132, 131], broadcast: 1}
+  - {outer: 23, n: 5, inner: [48, 49, 2], broadcast: 1}
+  - {outer: 9, n: 7, inner: 68, a_outer: 0, b_n: 0, c_outer: 512, c_n: 72}
+  - {n: 65, inner: 67, a_n: 1, a_inner: 65, c_n: 140, c_inner: 2}
+
+variants:
+  - fours.yaml
+  - {name: avx512, base: cpu/streamed.yaml, requires: [avx512], defines: {ISA: AVX512}}
+  - {name: avx2, base: cpu/streamed.yaml, requires: [avx2], defines: {ISA: AVX2}}
+  - {name: neon, base: cpu/streamed.yaml, requires: [neon], defines: {ISA: NEON}}
+  - {name: portable, base: cpu/streamed.yaml, defines: {ISA: PORTABLE}}
