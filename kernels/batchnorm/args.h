@@ -1,0 +1,46 @@
+/* The positions of batchnorm's sizes and arguments, in the order of batchnorm.yaml. */
+#pragma once
+
+enum { BATCHNORM_AXES = 4 }; /* n, c, h and w */
+
+enum batchnorm_size {
+    BATCHNORM_SIZE_N,
+    BATCHNORM_SIZE_C,
+    BATCHNORM_SIZE_H,
+    BATCHNORM_SIZE_W,
+    BATCHNORM_SIZE_TRAINING,
+    BATCHNORM_SIZE_RUNNING,
+    BATCHNORM_SIZE_IN_BYTES,
+    BATCHNORM_SIZE_SCALE_TYPE, /* 0 for f32, 1 for f16 and 2 for bf16 */
+    BATCHNORM_SIZE_SLOTS,      /* this and the next two have a size for each axis */
+    BATCHNORM_SIZE_BLOCKS = BATCHNORM_SIZE_SLOTS + BATCHNORM_AXES,
+    BATCHNORM_SIZE_STEPS = BATCHNORM_SIZE_BLOCKS + BATCHNORM_AXES,
+    BATCHNORM_SIZE_COUNT = BATCHNORM_SIZE_STEPS + BATCHNORM_AXES
+};
+
+/* All are u32, but for the first two and the buffers, which begin with x. */
+enum batchnorm_arg {
+    BATCHNORM_EPSILON,
+    BATCHNORM_MOMENTUM,
+    BATCHNORM_N,
+    BATCHNORM_C,
+    BATCHNORM_H,
+    BATCHNORM_W,
+    BATCHNORM_TRAINING,
+    BATCHNORM_RUNNING,
+    BATCHNORM_SLOT_STEPS,
+    BATCHNORM_BLOCKS = BATCHNORM_SLOT_STEPS + BATCHNORM_AXES,
+    BATCHNORM_SCALE_STEPS = BATCHNORM_BLOCKS + BATCHNORM_AXES,
+    BATCHNORM_SLOT_BITS = BATCHNORM_SCALE_STEPS + BATCHNORM_AXES,
+    BATCHNORM_SCALE_DTYPE,
+    BATCHNORM_X,
+    BATCHNORM_SCALE,
+    BATCHNORM_BIAS,
+    BATCHNORM_MEAN,
+    BATCHNORM_VARIANCE,
+    BATCHNORM_Y,
+    BATCHNORM_RUNNING_MEAN,
+    BATCHNORM_RUNNING_VARIANCE,
+    BATCHNORM_X_SCALES,
+    BATCHNORM_ARG_COUNT /* a variant's own arguments follow, then its workspace */
+};

@@ -1,0 +1,190 @@
+/* batchnorm on the cpu backend.
+ *
+ * In training, a first round of jobs finds moments. A job takes a slice of the batch, and as many
+ * channels as fit the columns of add_row, or one whose planes it cuts into rows. Then each channel
+ * gets its factor, and a last round maps runs of consecutive elements. */
+#include <math.h>
+#include <string.h>
+
+#include "backends/dtype.h"
+#include "kernels/batchnorm/cpu/input.h"
+#include "kernels/batchnorm/cpu/loops.h"
+#include "kernels/cpu/team.h"
+
+host_function batchnorm_streamed;
+
+SIMD_TABLE(batchnorm_loops, batchnorm_built);
+
+/* Those of streamed.yaml, after those of a map. */
+enum own_arg { OWN_SLICES = MAP_ARG_COUNT, OWN_PARTIAL, OWN_MEANS, OWN_FACTORS };
+
+/* After so many rows, the columns are joined in f64, before the errors of f32 can grow. */
+enum { ROWS_PER_JOIN = 64 };
+
+typedef struct moments {
+    double count, mean, squares;
+} moments;
+
+typedef struct problem {
+    const launch_arg *args;
+    const batchnorm_loops *loops;
+    map_options options;
+    ktune_dtype real;
+    size_t n, c, plane;
+    size_t slices, job_channels;
+    moments *partial; /* [slices, c] */
+    void *means, *factors;
+    batchnorm_input x;
+} problem;
+
+/* ---- Moments ---- */
+
+static void join(moments *old, moments more)
+{
+    if (more.count == 0)
+        return;
+    double share = more.count / (old->count + more.count), gap = more.mean - old->mean;
+    old->squares += more.squares + gap * (gap * (old->count * share));
+    old->mean += gap * share;
+    old->count += more.count;
+}
+
+static double load_real(const problem *problem, const void *reals, size_t index)
+{
+    return dtype_load(problem->real, reals, index);
+}
+
+static void join_columns(const problem *problem, column_moments *columns, size_t count,
+                         moments *channels)
+{
+    for (size_t i = 0; i < count; i++)
+        join(&channels[i / problem->plane], (moments){load_real(problem, columns->counts, i),
+                                                      load_real(problem, columns->means, i),
+                                                      load_real(problem, columns->squares, i)});
+    *columns = (column_moments){0};
+}
+
+static void find_moments(const void *data, size_t job)
+{
+    const problem *problem = data;
+    size_t slice = job % problem->slices, channel = job / problem->slices * problem->job_channels;
+    size_t channels = min_u64(problem->job_channels, problem->c - channel);
+    size_t length = channels * problem->plane, width = min_u64(length, MOMENT_COLUMNS), rows = 0;
+    moments *found = &problem->partial[slice * problem->c + channel];
+    memset(found, 0, channels * sizeof *found);
+    column_moments columns = {0};
+    for (size_t image = problem->n * slice / problem->slices;
+         image < problem->n * (slice + 1) / problem->slices; image++) {
+        size_t first = (image * problem->c + channel) * problem->plane;
+        for (size_t done = 0; done < length; done += width) {
+            float room[MOMENT_COLUMNS];
+            size_t count = min_u64(width, length - done);
+            const void *row = input_read_run(&problem->x, first + done, count, room);
+            problem->loops->add_row(&columns, problem->x.type, row, count);
+            if (++rows % ROWS_PER_JOIN == 0)
+                join_columns(problem, &columns, width, found);
+        }
+    }
+    join_columns(problem, &columns, width, found);
+}
+
+/* ---- Each channel's terms ---- */
+
+static double given(const problem *problem, enum batchnorm_arg buffer, size_t channel)
+{
+    return load_real(problem, host_pointer(problem->args[buffer].buffer), channel);
+}
+
+static void blend(const problem *problem, enum batchnorm_arg to, enum batchnorm_arg from,
+                  size_t channel, double fresh)
+{
+    double momentum = launch_factor(&problem->args[BATCHNORM_MOMENTUM], problem->real);
+    dtype_store(problem->real, host_pointer(problem->args[to].buffer), channel,
+                given(problem, from, channel) * momentum + fresh * (1 - momentum));
+}
+
+static void set_terms(const problem *problem, size_t channel, double mean, double variance)
+{
+    double epsilon = launch_factor(&problem->args[BATCHNORM_EPSILON], problem->real);
+    dtype_store(problem->real, problem->means, channel, mean);
+    dtype_store(problem->real, problem->factors, channel,
+                given(problem, BATCHNORM_SCALE, channel) / sqrt(variance + epsilon));
+}
+
+static void train(const host_call *call, const problem *problem, size_t threads)
+{
+    team_run_jobs(call, threads, find_moments, problem,
+                  divide_up(problem->c, problem->job_channels) * problem->slices);
+    for (size_t channel = 0; channel < problem->c; channel++) {
+        moments all = {0};
+        for (size_t slice = 0; slice < problem->slices; slice++)
+            join(&all, problem->partial[slice * problem->c + channel]);
+        double variance = all.squares / all.count;
+        set_terms(problem, channel, all.mean, variance);
+        if (problem->args[BATCHNORM_RUNNING].u32) {
+            blend(problem, BATCHNORM_RUNNING_MEAN, BATCHNORM_MEAN, channel, all.mean);
+            blend(problem, BATCHNORM_RUNNING_VARIANCE, BATCHNORM_VARIANCE, channel, variance);
+        }
+    }
+}
+
+/* ---- The result ---- */
+
+static cursor by_channel(const problem *problem, void *reals, size_t index)
+{
+    cursor cursor =
+        cursor_create(reals, size_of(problem->real),
+                      (size_t[]){problem->n, problem->c, problem->plane}, (size_t[]){0, 1, 0});
+    cursor_seek(&cursor, index);
+    return cursor;
+}
+
+static void normalize(const void *data, size_t job)
+{
+    const problem *problem = data;
+    size_t first = job * MAP_JOB, size = size_of(problem->x.type);
+    size_t end = min_u64(first + MAP_JOB, problem->n * problem->c * problem->plane);
+    char *y = host_pointer(problem->args[BATCHNORM_Y].buffer);
+    cursor inputs[INPUT_COUNT] = {
+        [INPUT_MEAN] = by_channel(problem, problem->means, first),
+        [INPUT_FACTOR] = by_channel(problem, problem->factors, first),
+        [INPUT_BIAS] =
+            by_channel(problem, host_pointer(problem->args[BATCHNORM_BIAS].buffer), first)};
+    for (size_t count; first < end; first += count) {
+        float room[MAP_BLOCK];
+        count = min_u64(problem->x.is_packed ? MAP_BLOCK : MAP_JOB, end - first);
+        inputs[INPUT_X] = cursor_create((void *)input_read_run(&problem->x, first, count, room),
+                                        size, (size_t[]){1, 1, count}, (size_t[]){0, 0, 1});
+        problem->loops->normalize(&problem->options, inputs, y + first * size, count);
+    }
+}
+
+void batchnorm_streamed(const host_call *call)
+{
+    const launch_arg *args = call->args, *own = args + BATCHNORM_ARG_COUNT;
+    bool is_wide = own[MAP_DTYPE].u32 == KTUNE_F64;
+    problem problem = {.args = args,
+                       .loops = batchnorm_built[own[MAP_ISA].u32][is_wide],
+                       .real = is_wide ? KTUNE_F64 : KTUNE_F32,
+                       .n = args[BATCHNORM_N].u32,
+                       .c = args[BATCHNORM_C].u32,
+                       .plane = (size_t)args[BATCHNORM_H].u32 * args[BATCHNORM_W].u32,
+                       .slices = own[OWN_SLICES].u32,
+                       .partial = host_pointer(own[OWN_PARTIAL].buffer),
+                       .means = host_pointer(own[OWN_MEANS].buffer),
+                       .factors = host_pointer(own[OWN_FACTORS].buffer)};
+    size_t count = problem.n * problem.c * problem.plane, threads = own[MAP_THREADS].u32;
+    if (count == 0)
+        return;
+    input_init(&problem.x, args, own[MAP_DTYPE].u32);
+    problem.job_channels = max_u64(MOMENT_COLUMNS / problem.plane, 1);
+    problem.options = map_options_of(own, problem.x.type,
+                                     problem.x.data == host_pointer(args[BATCHNORM_Y].buffer));
+    if (args[BATCHNORM_TRAINING].u32)
+        train(call, &problem, threads);
+    else
+        for (size_t channel = 0; channel < problem.c; channel++)
+            set_terms(&problem, channel, given(&problem, BATCHNORM_MEAN, channel),
+                      given(&problem, BATCHNORM_VARIANCE, channel));
+    team_run_jobs(call, threads, normalize, &problem, divide_up(count, MAP_JOB));
+}

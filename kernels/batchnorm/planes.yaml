@@ -1,0 +1,11 @@
+# Training, with a workgroup to a slice of a channel. Shorter planes would be read in scraps.
+name: planes
+base: columns.yaml
+
+defines:
+  WIDTH: max(PLANE, 1)
+  LANES: THREADS
+  PACK: 4 if X_IN_FOURS and PLANE % 4 == 0 else 1
+
+constraints:
+  - PLANE >= 32
