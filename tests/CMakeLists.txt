@@ -40,6 +40,12 @@ add_executable(test-reduce unit/reduce.c ../backends/list.c)
 target_link_libraries(test-reduce PRIVATE ktune-base ktune-runtime PkgConfig::CMOCKA)
 add_test(NAME reduce COMMAND test-reduce)
 
+foreach(name elementwise batchnorm)
+  add_executable(test-${name} unit/${name}.c ../tuner/measure/arrays.c)
+  target_link_libraries(test-${name} PRIVATE ktune::ktune PkgConfig::CMOCKA)
+  add_test(NAME ${name} COMMAND test-${name})
+endforeach()
+
 add_executable(test-parts unit/parts.c ../backends/list.c)
 target_link_libraries(test-parts PRIVATE ${KTUNE_PARTS} PkgConfig::CMOCKA)
 add_test(NAME parts COMMAND test-parts "${CMAKE_CURRENT_SOURCE_DIR}/samples/version1.table")

@@ -14,6 +14,11 @@
 #include <string.h>
 
 #define OK(call) assert_string_equal((call) == KTUNE_OK ? "" : ktune_last_error(), "")
+#define REFUSED(call, words)                                          \
+    do {                                                              \
+        if ((call) == KTUNE_OK || !strstr(ktune_last_error(), words)) \
+            fail_msg("'%s' lacks '%s'", ktune_last_error(), words);   \
+    } while (0)
 
 /* A test's state is its backend's name. A GPU's own backend takes the place of "cpu". */
 #define ON(test, backend)                               \
