@@ -58,7 +58,7 @@ defines:
 
 rules:
   - training or not running
-  - n * h * w > 0 or not running
+  - n * h * w > 0 or c == 0 or not running
   - min(block_n, block_c, block_h, block_w) >= 1
   - not PACKED or LAST_SLOT < 2 ** 32
 
