@@ -92,7 +92,8 @@ sources(tuner_sources tuner/*/*.c tuner/measure/probes/*.c)
 list(REMOVE_ITEM tuner_sources ${manifest_sources} "${PROJECT_SOURCE_DIR}/tuner/generate/main.c")
 add_library(ktune-tuner OBJECT ${tuner_sources})
 target_link_libraries(ktune-tuner PUBLIC PkgConfig::TUNER ${CSV_LIBRARY})
-sources(texts RELATIVE "${PROJECT_SOURCE_DIR}" tuner/*/*.sql tuner/*/*.in tuner/*/*.txt profiles/*.yaml
+sources(texts RELATIVE "${PROJECT_SOURCE_DIR}" tuner/*/*.sql tuner/*/*.in tuner/*/*.txt tuner/*/*.html
+        tuner/report/plots/*.gp profiles/*.yaml
         kernels/operators.h kernels/tiling.h runtime/rule.h runtime/tiers.h)
 ktune_embed(ktune-tuner ${texts})
 # No fuzzer reaches numeric loops, and its counters would make them ten times slower.

@@ -1,6 +1,7 @@
 #include "backends/target.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "backends/support/text.h"
@@ -44,6 +45,15 @@ ktune_status features_parse(const char *list, uint32_t *out_features)
         *out_features |= FEATURE_BIT(found);
     }
     return KTUNE_OK;
+}
+
+void limits_parse(const char *pairs, uint64_t out_limits[LIMIT_COUNT])
+{
+    memset(out_limits, 0, LIMIT_COUNT * sizeof *out_limits);
+    for (; *(pairs += strspn(pairs, " ")); pairs += strcspn(pairs, " "))
+        for (size_t i = 0, length = strcspn(pairs, "= "); i < LIMIT_COUNT; i++)
+            if (!strncmp(pairs, limit_names[i], length) && !limit_names[i][length] && pairs[length])
+                out_limits[i] = strtoull(pairs + length + 1, NULL, 10);
 }
 
 ktune_status target_check_features(const target *target, uint32_t features)

@@ -85,6 +85,9 @@ static inline void target_grant(target *target, feature feature, bool present)
 /* From names with commas between. */
 ktune_status features_parse(const char *list, uint32_t *out_features);
 
+/* From NAME=VALUE pairs with spaces between. Those that are left out are 0. */
+void limits_parse(const char *pairs, uint64_t out_limits[LIMIT_COUNT]);
+
 /* KTUNE_UNSUPPORTED, with the first that is missing, unless the target has all these features. */
 ktune_status target_check_features(const target *target, uint32_t features);
 

@@ -4,6 +4,7 @@
 
 #include "backends/dtype.h"
 #include "kernels/pairs.h"
+#include "tuner/commands/peaks.h"
 #include "tuner/commands/peers.h"
 #include "tuner/export/text.h"
 #include "tuner/search/oracle.h"
@@ -30,24 +31,6 @@ static ktune_status ask(bench *bench)
     return bench->reply.outcome.status == TRIAL_OK
                ? KTUNE_OK
                : fail(KTUNE_DEVICE_LOST, "%s", bench->reply.outcome.detail);
-}
-
-/* The floor is the hardware's, so it is measured through the device's first backend. */
-static ktune_status measure_peaks(bench *bench)
-{
-    const target *target = &bench->agenda.device->targets[0];
-    bench->job.kind = JOB_PEAKS;
-    bench->job.target = *target;
-    TRY(ask(bench));
-    const peaks *peaks = &bench->peaks;
-    bench->peaks = bench->reply.peaks;
-    fprintf(stderr, "%s: %s peaks at %.0f GFLOP/s in f32 and %.0f GB/s; a launch takes %.1f us\n",
-            target->device, target->model, peaks->flops_per_us / 1e3, peaks->bytes_per_us / 1e3,
-            peaks->launch_us);
-    if (bench->store.database)
-        store_do(&bench->store, "add_peaks", "tddd", target->model, peaks->launch_us,
-                 peaks->flops_per_us, peaks->bytes_per_us);
-    return store_status(&bench->store);
 }
 
 static ktune_status report(bench *bench, problem *problem, const char *peer,
@@ -193,7 +176,7 @@ static ktune_status run_bench(bench *bench)
     bench->worker.timeout = options->timeout;
     bench->job.host = *bench->agenda.host;
     bench->job.cold = !options->warm;
-    TRY(measure_peaks(bench));
+    TRY(peaks_find(bench->agenda.device, bench->agenda.host, options->timeout, &bench->store, &bench->peaks));
     sheet_columns(&bench->sheet, "kernel,dtype,backend,shape,peer,time_us,peer_time_us,speedup,"
                                  "floor_us,gflops,method,tier,variant,config,peer_version");
     TRY(face_peers(bench));

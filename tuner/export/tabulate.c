@@ -68,11 +68,7 @@ static const target *target_of_row(sqlite3_stmt *row)
     SET_TEXT(target->model, "%s", column_text(row, MODEL));
     SET_TEXT(target->backend, "%s", column_text(row, BACKEND));
     target->features = UINT32_MAX; /* what has been timed had the features that it needs */
-    for (size_t i = 0; i < LIMIT_COUNT; i++) {
-        const char *found = strstr(keep_format(" %s", column_text(row, LIMITS)),
-                                   keep_format(" %s=", limit_names[i]));
-        target->limits[i] = found ? strtoull(strchr(found, '=') + 1, NULL, 10) : 0;
-    }
+    limits_parse(column_text(row, LIMITS), target->limits);
     return target;
 }
 

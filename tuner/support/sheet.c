@@ -10,17 +10,19 @@
 #include "tuner/support/words.h"
 
 /* A spreadsheet would run text that begins like a formula, unless an apostrophe comes first. */
-static void print_csv(const cell *cells, size_t count)
+static void print_csv(const sheet *sheet, const cell *cells)
 {
+    FILE *out = sheet->stream ? sheet->stream : stdout;
+    size_t count = sheet->column_count;
     for (size_t i = 0; i < count; i++) {
         const char *text = cells[i].text;
         if (!cells[i].is_number && text[0] && strchr("=+-@\t\r", text[0]))
             text = keep_format("'%s", text);
         if (strpbrk(text, ",\"\r\n"))
-            csv_fwrite(stdout, text, strlen(text));
+            csv_fwrite(out, text, strlen(text));
         else
-            fputs(text, stdout);
-        putchar(i + 1 < count ? ',' : '\n');
+            fputs(text, out);
+        fputc(i + 1 < count ? ',' : '\n', out);
     }
 }
 
@@ -53,9 +55,9 @@ static void add_cell(sheet *sheet, const char *text, bool is_number)
     if (sheet->cell_count % columns != 0)
         return;
     if (sheet->format == SHEET_CSV && sheet->row_count == 0)
-        print_csv(sheet->cells, columns);
+        print_csv(sheet, sheet->cells);
     if (sheet->format == SHEET_CSV)
-        print_csv(sheet->cells + columns, columns);
+        print_csv(sheet, sheet->cells + columns);
     if (sheet->format == SHEET_JSON)
         print_json(sheet);
     while (sheet->format != SHEET_TEXT && sheet->cell_count > columns)
@@ -141,7 +143,7 @@ void sheet_end(sheet *sheet)
     if (sheet->format == SHEET_TEXT && sheet->row_count > 0)
         print_aligned(sheet);
     if (sheet->format == SHEET_CSV && sheet->row_count == 0)
-        print_csv(sheet->cells, sheet->column_count);
+        print_csv(sheet, sheet->cells);
     if (sheet->format == SHEET_JSON)
         puts(sheet->row_count ? "]" : "[]");
     for (size_t i = 0; i < sheet->cell_count; i++)

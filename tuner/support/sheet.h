@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sqlite3.h>
+#include <stdio.h>
 
 #include "backends/support/status.h"
 
@@ -15,6 +16,7 @@ typedef struct cell {
 /* In text, a column named "detail" is printed whole, under its row. */
 typedef struct sheet {
     sheet_format format;
+    FILE *stream; /* CSV goes here instead, unless it is NULL */
     cell *cells; /* the names; then every row for text, or the unfinished row for the others */
     size_t column_count, cell_count, row_count;
 } sheet;

@@ -1,0 +1,67 @@
+/* ktune compare: what got faster or slower between two databases. */
+#include <math.h>
+
+#include "tuner/commands/options.h"
+#include "tuner/store/store.h"
+
+enum { SHARED, FASTER, SLOWER, FAILED, ONLY_OLD, ONLY_NEW, OVER_THRESHOLD, COUNTS };
+
+extern const char tuner_commands_compare_sql[];
+
+static ktune_status pair_up(const char *old, const char *new, store *store)
+{
+    TRY(store_open(new, false, store));
+    bool is_blank = store->is_blank;
+    store_close(store);
+    if (is_blank)
+        return fail(KTUNE_INVALID, "%s is empty", new);
+    TRY(store_open(old, false, store));
+    store->more_statements = tuner_commands_compare_sql;
+    store_do(store, "attach", "t", store_file_name(new));
+    store_do(store, "pair_up", "");
+    return store_status(store);
+}
+
+static ktune_status compare(const options *options, store *store)
+{
+    const char *old = options->files[0], *new = options->files[1];
+    int counts[COUNTS] = {0};
+    TRY(pair_up(old, new, store));
+    for (sqlite3_stmt *row = store_query(store, "tally", "d", options->fail_over);
+         store_next(store, row);)
+        for (int i = 0; i < COUNTS; i++)
+            counts[i] = sqlite3_column_int(row, i);
+    TRY(store_status(store));
+    if (counts[SHARED] == 0)
+        return fail(KTUNE_INVALID,
+                    "%s and %s have no shape that was tuned on the same model and backend", old, new);
+
+    sheet sheet = {.format = options->sheet_format};
+    sqlite3_stmt *query = store_query(store, "changes", "i", (int64_t)options->all);
+    for (int i = 0; i < sqlite3_column_count(query); i++)
+        sheet_column(&sheet, sqlite3_column_name(query, i));
+    while (store_next(store, query))
+        sheet_query_row(&sheet, query);
+    sheet_end(&sheet);
+    fflush(stdout);
+    fprintf(stderr,
+            "of %d shapes, %d got faster, %d got slower and %d now fail; %d more are only in %s, and "
+            "%d only in %s\n",
+            counts[SHARED], counts[FASTER], counts[SLOWER], counts[FAILED], counts[ONLY_OLD], old,
+            counts[ONLY_NEW], new);
+    TRY(store_status(store));
+    if (isfinite(options->fail_over) && counts[OVER_THRESHOLD] > 0)
+        return fail(KTUNE_DRIVER_ERROR, "%d of them fail, or take over %g%% longer",
+                    counts[OVER_THRESHOLD], options->fail_over);
+    return KTUNE_OK;
+}
+
+ktune_status command_compare(const options *options)
+{
+    store store = {0};
+    if (options->file_count != 2)
+        return fail(KTUNE_INVALID, "compare needs two databases: the old one, and the new");
+    ktune_status status = compare(options, &store);
+    store_close(&store);
+    return status;
+}

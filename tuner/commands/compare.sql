@@ -1,0 +1,40 @@
+-- The old database is `main`, and the new one `other`.
+
+-- A shape that was tuned in both, on the same model and backend. `noise` is in percent: twice the
+-- two winners' combined spread, and at least 2, since whole runs differ by more than their samples.
+-- A shape has failed if all of its trials have, with the kernel as it now is.
+-- name: pair_up
+CREATE TEMP TABLE pairs AS
+WITH old AS (SELECT w.*, t.spread_us FROM main.winners w JOIN main.trials t ON t.id = w.trial),
+new AS MATERIALIZED (
+    SELECT model, backend, kernel, dtype, shape, cache, variant, config, time_us,
+           (SELECT spread_us FROM other.trials WHERE id = trial) AS spread_us
+    FROM other.winners
+    UNION ALL
+    SELECT g.model, g.backend, p.kernel, p.dtype, p.shape, p.cache, NULL, NULL, NULL, NULL
+    FROM other.problems p JOIN other.targets g ON g.id = p.target AND g.current
+    WHERE (SELECT max(status = 'ok') FROM other.trials t
+           JOIN other.variants v ON v.id = t.variant AND v.current WHERE t.problem = p.id) = 0),
+changes AS (
+    SELECT kernel, dtype, model, backend, shape, cache, old.time_us AS old_us, new.time_us AS new_us,
+           100 * (new.time_us / old.time_us - 1) AS change,
+           max(2, 200 * sqrt(power(coalesce(old.spread_us, 0), 2) + power(coalesce(new.spread_us, 0), 2))
+                  / old.time_us) AS noise,
+           old.variant || ' ' || old.config AS old_config,
+           coalesce(new.variant || ' ' || new.config, '') AS new_config
+    FROM old JOIN new USING (model, backend, kernel, dtype, shape, cache))
+SELECT CASE WHEN new_us IS NULL THEN 'failed' WHEN change > noise THEN 'slower'
+            WHEN change < -noise THEN 'faster' ELSE 'same' END AS verdict, *
+FROM changes;
+
+-- name: changes
+SELECT verdict, change AS change_percent, noise AS noise_percent, kernel, dtype, shape, backend,
+       old_us, new_us, model, cache, old_config, new_config
+FROM pairs WHERE ? OR verdict != 'same'
+ORDER BY verdict = 'failed' DESC, change DESC, kernel, dtype, model, backend, shape;
+
+-- name: tally
+SELECT count(*), total(verdict = 'faster'), total(verdict = 'slower'), total(verdict = 'failed'),
+       (SELECT count(*) FROM main.winners) - count(*), (SELECT count(*) FROM other.winners) - count(new_us),
+       total(verdict = 'failed' OR (verdict = 'slower' AND change > ?))
+FROM pairs;

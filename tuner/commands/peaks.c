@@ -1,0 +1,29 @@
+#include "tuner/commands/peaks.h"
+
+#include "tuner/worker/worker.h"
+
+/* The floor is the hardware's, so it is measured through the device's first backend. */
+ktune_status peaks_find(const device *device, const target *host, double timeout, store *store,
+                        peaks *out_peaks)
+{
+    static job job;
+    static reply reply;
+    const target *target = &device->targets[0];
+    worker worker = {.timeout = timeout};
+    job = (struct job){.kind = JOB_PEAKS, .target = *target, .host = *host};
+    ktune_status status = worker_ask(&worker, &job, &reply);
+    worker_stop(&worker);
+    TRY(status);
+    if (reply.outcome.status != TRIAL_OK)
+        return fail(KTUNE_DEVICE_LOST, "%s", reply.outcome.detail);
+
+    const peaks *peaks = &reply.peaks;
+    *out_peaks = *peaks;
+    fprintf(stderr, "%s: %s peaks at %.0f GFLOP/s in f32 and %.0f GB/s; a launch takes %.1f us\n",
+            target->device, target->model, peaks->flops_per_us / 1e3, peaks->bytes_per_us / 1e3,
+            peaks->launch_us);
+    if (store->database)
+        store_do(store, "add_peaks", "tddd", target->model, peaks->launch_us, peaks->flops_per_us,
+                 peaks->bytes_per_us);
+    return store_status(store);
+}

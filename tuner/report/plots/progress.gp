@@ -1,0 +1,10 @@
+# The least time so far, a trial's number, and its time.
+set ylabel labels[3]
+eval log_axis("y", least[1], most[3], "%g")
+set xrange [0:most[2] + 1]
+if (most[2] < 8) {
+    set xtics 1
+}
+set format x "%.0f"
+plot $rows using 2:3 linetype 7 pointsize 0.5 title "a trial", \
+    $rows using 2:1 with steps linetype 2 linewidth 2 title "the best so far"

@@ -1,0 +1,219 @@
+#include "tuner/report/report.h"
+
+#include <string.h>
+
+#include "tuner/report/analyses.h"
+#include "tuner/support/memory.h"
+#include "tuner/support/words.h"
+
+enum { MOST_ANSWERS = 1000, MOST_WINNERS = 40, MOST_FAILURES = 100 };
+
+extern const char tuner_report_tables_sql[], tuner_report_plots_speed_gp[],
+    tuner_report_plots_variants_gp[], tuner_report_plots_heat_gp[],
+    tuner_report_plots_progress_gp[], tuner_report_plots_influence_gp[],
+    tuner_report_plots_roofline_gp[];
+
+typedef struct report {
+    store *store;
+    page *page;
+    int64_t subject;
+    const char *title; /* the subject's */
+} report;
+
+/* The rows of a statement, in a frame that lasts until the end of the block. */
+#define ROWS(...) ((frame[]){frame_of_query(report->store, store_query(report->store, __VA_ARGS__))})
+
+static ktune_status make_tables(report *report, const char *kernels)
+{
+    store *store = report->store;
+    frame *known = ROWS("all_kernels", "");
+    size_t found = 0;
+    store_do(store, "make_asked", "");
+    for (size_t i = 0; i < frame_rows(known); i++) {
+        if (is_listed(frame_row(known, i)->text, kernels)) {
+            store_do(store, "ask", "t", frame_row(known, i)->text);
+            found++;
+        }
+    }
+    frame_free(known);
+    store_script(store, tuner_report_tables_sql);
+    TRY(store_status(store));
+    return kernels && !found ? fail(KTUNE_INVALID, "%s has no kernel '%s'", store->path, kernels)
+                             : KTUNE_OK;
+}
+
+static void write_answers(report *report)
+{
+    enum { TRIALS, FAILED, STALE };
+    frame *totals = ROWS("totals", ""), *answers = ROWS("answers", "");
+    double counts[] = {0, 0, 0};
+    for (size_t i = 0; i < totals->field_count; i++)
+        counts[i] = totals->fields[i].number;
+    frame_free(totals);
+
+    const char *text = keep_format("%s has %.0f trials, of which %.0f failed.",
+                                   basename(report->store->path), counts[TRIALS], counts[FAILED]);
+    if (counts[STALE] > 0)
+        text = keep_format("%s Another %.0f are left out, since their kernel or driver has changed.",
+                           text, counts[STALE]);
+    if (frame_rows(answers) == 0)
+        text = keep_format("%s There is no winner: %s", text,
+                           counts[TRIALS] > 0 && counts[TRIALS] == counts[FAILED]
+                               ? "every trial failed. The causes are below."
+                               : "‘ktune run’ finds them.");
+    page_paragraph(report->page, text);
+    page_table(report->page, answers, (table_style){MOST_ANSWERS, .has_links = true});
+    page_data(report->page, "winners", ROWS("all_winners", ""));
+    page_data(report->page, "benchmarks", ROWS("all_benchmarks", ""));
+}
+
+static void write_figure(report *report, const char *name, plot plot, const char *caption)
+{
+    plot.subtitle = plot.subtitle ? plot.subtitle : report->title;
+    page_figure(report->page, keep_format("%d-%s", (int)report->subject, name), &plot, caption);
+}
+
+static void write_speeds(report *report)
+{
+    int64_t arithmetic = store_do(report->store, "is_arithmetic", "i", report->subject);
+    frame *speeds = ROWS("speeds", "ii", report->subject, arithmetic);
+    speeds->names[1] = arithmetic ? "work in one call (FLOP)" : "data in one call (bytes)";
+    speeds->names[2] = arithmetic ? "speed (GFLOP/s)" : "speed (GB/s)";
+    write_figure(report, "speed",
+                 (plot){tuner_report_plots_speed_gp, "Speed against size", .frame = *speeds,
+                        .has_series = true},
+                 "A point for each shape.");
+    write_figure(report, "variants",
+                 (plot){tuner_report_plots_variants_gp, "Which variant is selected where",
+                        .frame = analyse_selections(report->store, report->subject),
+                        .has_series = true},
+                 "The winner at each tuned shape, over the sizes that vary the most.");
+}
+
+static bool find_focus(report *report, focus *out_focus)
+{
+    frame *rows = ROWS("focus", "i", report->subject);
+    const field *row = rows->fields;
+    bool found = frame_rows(rows) > 0;
+    if (found)
+        *out_focus = (focus){.subject = report->subject,
+                             .problem = (int64_t)row[0].number,
+                             .variant = (int64_t)row[1].number,
+                             .target = (int64_t)row[2].number,
+                             .backend = row[3].text,
+                             .shape = row[4].text,
+                             .variant_name = row[5].text,
+                             .limits = row[6].text,
+                             .kernel = row[7].text,
+                             .dtype = row[8].text,
+                             .is_built_in = row[9].number != 0,
+                             .definition = row[10].text,
+                             .hash = row[11].text};
+    frame_free(rows);
+    return found;
+}
+
+static void write_search(report *report, const focus *focus)
+{
+    const char *at = keep_format("%s%s%s", focus->backend, focus->shape[0] ? " at " : "", focus->shape);
+    const char *variant = keep_format("The variant %s", focus->variant_name);
+    frame influence = analyse_influence(report->store, focus);
+    write_figure(report, "tiles",
+                 (plot){tuner_report_plots_heat_gp, "Tile size by workgroup shape",
+                        .frame = analyse_tiles(report->store, focus, &influence)},
+                 keep_format("%s, on %s. A cell has the speed of its fastest config, and a mark if "
+                             "any failed or is over a limit of the device. A blank one was not tried.",
+                             variant, at));
+    write_figure(report, "progress",
+                 (plot){tuner_report_plots_progress_gp, "The search’s progress",
+                        .frame = *ROWS("progress", "i", focus->problem)},
+                 keep_format("On %s, which was searched the most.", at));
+    write_figure(
+        report, "parameters",
+        (plot){tuner_report_plots_influence_gp, "Which parameters matter", .frame = influence},
+        keep_format("%s, at every shape on %s. Each parameter is taken alone, among the configs "
+                    "that the search tried.",
+                    variant, focus->backend));
+}
+
+static void write_subject(report *report)
+{
+    focus focus;
+    page_heading(report->page, (size_t)report->subject, report->title);
+    page_table(report->page, ROWS("peers_of_subject", "i", report->subject),
+               (table_style){SIZE_MAX});
+    write_speeds(report);
+    if (find_focus(report, &focus))
+        write_search(report, &focus);
+    page_table(report->page, ROWS("winners_of_subject", "i", report->subject),
+               (table_style){MOST_WINNERS, .summary = "The winner at each shape"});
+}
+
+static void write_rooflines(report *report)
+{
+    frame *peaks = ROWS("peaks", "");
+    if (frame_rows(peaks) > 0)
+        page_heading(report->page, 0, "Roofline");
+    for (size_t i = 0; i < frame_rows(peaks); i++) {
+        const field *row = frame_row(peaks, i);
+        plot plot = {tuner_report_plots_roofline_gp,
+                     "Roofline",
+                     row[0].text,
+                     *ROWS("intensities", "t", row[0].text),
+                     true,
+                     (double[]){row[1].number, row[2].number}};
+        if (frame_rows(&plot.frame) == 0)
+            page_paragraph(report->page, keep_format("No winner on %s has ‘flops’ in its manifest.",
+                                                     row[0].text));
+        page_figure(report->page, keep_format("roofline-%zu", i + 1), &plot,
+                    "Each shape’s winner. Matrix units and narrow types can pass the f32 peak.");
+    }
+    frame_free(peaks);
+}
+
+static void write_failures_and_devices(report *report)
+{
+    frame *failures = ROWS("failures", ""), *devices = ROWS("devices", "");
+    page_heading(report->page, 0, "Failed trials");
+    if (frame_rows(failures) == 0)
+        page_paragraph(report->page, "None.");
+    page_table(report->page, failures, (table_style){MOST_FAILURES});
+    page_data(report->page, "failures", ROWS("failures", ""));
+    if (frame_rows(devices) > 0)
+        page_heading(report->page, 0, "Devices");
+    page_table(report->page, devices, (table_style){SIZE_MAX});
+}
+
+static void tell_of_missing_plots(page *page)
+{
+    const char *text =
+        page->lacks_gnuplot ? "There are no plots, since gnuplot is missing. Install it (Debian’s "
+                              "package is gnuplot-nox) and write the report again."
+        : page->plots_left_out
+            ? keep_format("%zu plots are left out to keep the report small; ‘--kernel’ picks the "
+                          "kernels to report on.",
+                          page->plots_left_out)
+            : NULL;
+    if (!text)
+        return;
+    page_paragraph(page, text);
+    fprintf(stderr, "%s\n", text);
+}
+
+ktune_status report_write(store *store, const char *kernels, page *page)
+{
+    report *report = &(struct report){store, page};
+    TRY(make_tables(report, kernels));
+    write_answers(report);
+    frame *subjects = ROWS("subjects", "");
+    for (size_t i = 0; i < frame_rows(subjects); i++) {
+        report->subject = (int64_t)frame_row(subjects, i)[0].number;
+        report->title = frame_row(subjects, i)[1].text;
+        write_subject(report);
+    }
+    frame_free(subjects);
+    write_rooflines(report);
+    tell_of_missing_plots(page);
+    write_failures_and_devices(report);
+    return store_status(store);
+}
