@@ -15,6 +15,21 @@ function(ktune_embed target)
   endforeach()
 endfunction()
 
+# The same, and an array of those strings that ends in NULL.
+function(ktune_embed_list target array)
+  ktune_embed(${target} ${ARGN})
+  set(declarations "")
+  set(items "")
+  foreach(path IN LISTS ARGN)
+    string(MAKE_C_IDENTIFIER "${path}" name)
+    string(APPEND declarations "extern const char ${name}[];\n")
+    string(APPEND items "${name}, ")
+  endforeach()
+  set(output "${PROJECT_BINARY_DIR}/generated/${array}.c")
+  file(CONFIGURE OUTPUT "${output}" CONTENT "${declarations}const char *const ${array}[] = {${items}0};\n")
+  target_sources(${target} PRIVATE "${output}")
+endfunction()
+
 # Adds what ktune-generate writes to a target. It is compiled again only if it has changed.
 function(ktune_generate target name mode)
   set(output "${PROJECT_BINARY_DIR}/generated/${name}.c")

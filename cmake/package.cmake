@@ -6,6 +6,11 @@ install(TARGETS ktune libktune EXPORT ktune-targets)
 install(EXPORT ktune-targets NAMESPACE ktune:: DESTINATION ${config_folder})
 install(DIRECTORY include/ktune DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY profiles DESTINATION ${CMAKE_INSTALL_DATADIR}/ktune)
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES scripts/completion.bash RENAME ktune
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+include(cmake/manual.cmake)
+install(FILES "${PROJECT_BINARY_DIR}/ktune.1" DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 
 write_basic_package_version_file(ktune-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/ktune-config.cmake cmake/ktune-header.cmake
@@ -20,5 +25,5 @@ set(CPACK_PACKAGE_CONTACT "The ktune authors")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc, glslc, libvulkan1, ocl-icd-libopencl1")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc, glslc, gnuplot-nox, libvulkan1, ocl-icd-libopencl1")
 include(CPack)

@@ -201,6 +201,7 @@ static ktune_status resolve_section(catalog *catalog, catalog_kernel *owner,
     resolving job = {catalog, owner, text, &owner->sections[owner->section_count]};
     kt_identity *identity = &job.section->tuned_on;
     owner->kinships[owner->section_count++] = kinship;
+    owner->own_section_count += !text->is_shipped;
     *identity = identity_of(text);
     TRY(copy_text(catalog, &identity->model));
     TRY(copy_text(catalog, &identity->name));
@@ -212,7 +213,7 @@ static ktune_status resolve_section(catalog *catalog, catalog_kernel *owner,
     TRY(resolve_anchors(&job));
     /* Another model's entries select nothing, but show ktune_prepare what shapes to expect. */
     TRY(is_closest ? resolve_entries(&job) : KTUNE_OK);
-    size_t usable = kinship == 0 ? (size_t)job.section->entry_count : 0;
+    size_t usable = kinship == 0 && !text->is_shipped ? (size_t)job.section->entry_count : 0;
     catalog->entry_count += usable;
     catalog->stale_count -= min_u64(usable, catalog->stale_count);
     return KTUNE_OK;
@@ -304,7 +305,7 @@ ktune_status catalog_build(const table *table, const target *target, const kerne
     TAKE(catalog, catalog->kernels, table->definition_count + count);
     for (size_t i = 0; i < table->section_count; i++) {
         const table_section *section = &table->sections[i];
-        if (kinship_of(section, target) != 0)
+        if (kinship_of(section, target) != 0 || section->is_shipped)
             continue;
         catalog->stale_count += section->entry_count; /* until they are resolved */
         catalog->driver_changed |= target && section->headings[TABLE_DRIVER] &&

@@ -12,6 +12,7 @@ typedef struct catalog_kernel {
     uint64_t wrong_defaults; /* and for each whose default config was found wrong */
     kt_section *sections;
     int *kinships, section_count;
+    int own_section_count; /* the rest are shipped */
     entrant *configs;
     size_t config_count;
 } catalog_kernel;

@@ -4,6 +4,7 @@
 
 #include "backends/machine.h"
 #include "runtime/objects.h"
+#include "runtime/shipped.h"
 
 const char *ktune_version(void)
 {
@@ -100,12 +101,14 @@ static ktune_status find_native(survey *survey, const ktune_native *native,
 }
 
 static ktune_status open_in(survey *survey, const char *name, const ktune_native *native,
-                            const ktune_options *options, const table *table,
+                            const ktune_options *options, table *table,
                             ktune_device **out_device)
 {
     const target *target;
     TRY(native ? find_native(survey, native, &target)
                : find_named(survey, name, options->backend, table, &target));
+    if (!options->without_shipped_tables)
+        TRY(table_add_shipped(table, target));
     record *record = NULL;
     const char *path = options->record_path ? options->record_path : secure_getenv("KTUNE_RECORD");
     if (path && path[0])

@@ -188,8 +188,10 @@ void selection_explain(const question *question, const choice *choice, FILE *str
     print_choice(stream, kernel, choice);
     fprintf(stream, "\n  tier: %s: %s\n", kt_tier_name((int)choice->tier), reasons[choice->tier]);
     if (choice->tuned_on && choice->tuned_on->model) {
-        fprintf(stream, "  tuned on: %s (%s)\n  expected there: ", choice->tuned_on->model,
-                choice->tuned_on->backend);
+        bool is_shipped = (const kt_section *)choice->tuned_on - question->kernel->sections >=
+                          question->kernel->own_section_count;
+        fprintf(stream, "  tuned on: %s (%s)%s\n  expected there: ", choice->tuned_on->model,
+                choice->tuned_on->backend, is_shipped ? ", in a table that ktune comes with" : "");
         print_time(stream, choice->us);
         fputc('\n', stream);
     }

@@ -234,6 +234,9 @@ void table_free(table *table)
 {
     for (size_t i = 0; i < table->section_count; i++)
         table_section_free(&table->sections[i]);
+    if (table->source)
+        table_free(table->source);
+    free(table->source);
     blob_free(&table->text);
     free(table->definitions);
     free(table->sections);

@@ -42,6 +42,7 @@ typedef struct table_section {
     table_config *wrong; /* defaults that must not be fallen back on; they have no ID */
     table_entry *entries;
     size_t anchor_count, config_count, wrong_count, entry_count;
+    bool is_shipped;
 } table_section;
 
 /* A user's kernel. */
@@ -55,6 +56,7 @@ typedef struct table {
     table_definition *definitions;
     table_section *sections;
     size_t definition_count, section_count;
+    struct table *source; /* another, into whose text some sections point; it is freed with this */
 } table;
 
 /* A table loads whole, or is left empty. `name` is for messages. */

@@ -91,6 +91,9 @@ typedef struct ktune_options {
     /* A file for the shapes that are dispatched, as a profile for `ktune run`. NULL takes
      * $KTUNE_RECORD, if that is set. */
     const char *record_path;
+    /* The library comes with tables for some devices, which it uses where yours has nothing from a
+     * device that is as close. This leaves them out. */
+    bool without_shipped_tables;
 } ktune_options;
 
 /* Opens "gpu0", "gpu1", ... or "cpu0". A NULL name takes the first GPU, else cpu0, and options

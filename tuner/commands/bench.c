@@ -4,6 +4,7 @@
 
 #include "backends/dtype.h"
 #include "kernels/pairs.h"
+#include "runtime/shipped.h"
 #include "tuner/commands/peaks.h"
 #include "tuner/commands/peers.h"
 #include "tuner/export/text.h"
@@ -169,6 +170,7 @@ static ktune_status run_bench(bench *bench)
     TRY(options_table(options, NULL, &bench->table));
     const char *text = table_text(&bench->table, NULL);
     input_add(BENCH_TABLE, text, strlen(text));
+    TRY(table_add_shipped(&bench->table, bench->agenda.device->targets));
 
     bench->oracle.table = &bench->table;
     bench->oracle.evals = options->evals == UINT64_MAX ? ORACLE_LEAST_EVALS : options->evals;

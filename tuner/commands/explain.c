@@ -1,7 +1,10 @@
 /* ktune explain: what the runtime would select on a device of this machine, and why. */
+#include <unistd.h>
+
 #include "backends/dtype.h"
 #include "kernels/pairs.h"
 #include "runtime/selection.h"
+#include "runtime/shipped.h"
 #include "tuner/commands/options.h"
 #include "tuner/export/tabulate.h"
 #include "tuner/worker/discover.h"
@@ -13,7 +16,7 @@ static const catalog_kernel *find_kernel(const options *options, const catalog *
 }
 
 /* For the backend that is named; else the table's best, or failing that any that has the kernel. */
-static ktune_status build_catalog(const options *options, const table *table, catalog *catalog)
+static ktune_status build_catalog(const options *options, table *table, catalog *catalog)
 {
     const machine *machine;
     const device *device;
@@ -22,6 +25,7 @@ static ktune_status build_catalog(const options *options, const table *table, ca
     const target *target = best_target(table, device->targets, device->target_count);
     if (options->backends)
         TRY(device_find_target(machine, device, options->backends, &target));
+    TRY(table_add_shipped(table, target));
     for (size_t next = 0;; target = &device->targets[next++]) {
         if (catalog_build(table, target, built_in_kernels, catalog) != KTUNE_OK)
             return KTUNE_INVALID;
@@ -67,7 +71,7 @@ static ktune_status explain(const options *options, table *table, catalog *catal
     if (options->table && table_read(options->table, table) != KTUNE_OK)
         return KTUNE_INVALID;
     table_narrow(table, NULL, options->max_configs);
-    if (!options->table)
+    if (!options->table && (options->database || access(DEFAULT_DATABASE, F_OK) == 0))
         TRY(options_table(options, NULL, table));
     TRY(build_catalog(options, table, catalog));
     return explain_shapes(options, catalog);

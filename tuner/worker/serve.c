@@ -13,6 +13,7 @@
 
 #include "backends/support/file.h"
 #include "backends/support/hash.h"
+#include "runtime/shipped.h"
 #include "tuner/manifest/manifest.h"
 #include "tuner/measure/product.h"
 #include "tuner/measure/trial.h"
@@ -163,6 +164,7 @@ static ktune_status open_duel(server *server, const job *job)
     ktune_device *device;
     rig *host;
     TRY(table_parse("the table", input_find(BENCH_TABLE)->data, &table));
+    TRY(table_add_shipped(&table, &job->target));
     table.definition_count = 0; /* the kernel is the one that the fixture is made for */
     TRY(device_create(&job->target, NULL, NULL, &table, (const kernel *[]){server->kernel, NULL},
                       &device));

@@ -1,0 +1,12 @@
+# Writes the man page, whose commands are described by the program's own help.
+set(help_file "${PROJECT_SOURCE_DIR}/tuner/commands/help.txt")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${help_file}")
+file(READ "${help_file}" help)
+string(FIND "${help}" "\n@" overview_end)
+string(SUBSTRING "${help}" ${overview_end} -1 help)
+string(REPLACE "\\" "\\e" help "${help}")
+string(REPLACE "-" "\\-" help "${help}")
+string(REPLACE "'" "\\(aq" help "${help}")
+string(REGEX REPLACE "\n@([a-z]+)\n" "\n.fi\n.SS \\1\n.nf\n" help "${help}")
+string(REGEX REPLACE "^\n\\.fi\n(.*)\n@\n$" "\\1\n.fi" MANUAL_COMMANDS "${help}")
+configure_file(docs/ktune.1.in ktune.1 @ONLY)
