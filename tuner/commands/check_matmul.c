@@ -36,6 +36,8 @@ static void check_products(const options *options, const task *task, score *tota
             score.right += job.layouts;
             continue;
         }
+        if (interrupted())
+            break;
         printf("matmul of [%s] by [%s] in %s on %s: %s\n", edge_products[job.product].a,
                edge_products[job.product].b, types, task->target->backend,
                reply.outcome.status == TRIAL_OK ? ktune_last_error() : reply.outcome.detail);

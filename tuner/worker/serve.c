@@ -64,7 +64,7 @@ static void lock_device(server *server, const job *job)
             fchmod(server->lock, 0444);
     }
     progress_begin(server->progress, STEP_WAITING);
-    flock(server->lock, job->kind == JOB_COMPILE ? LOCK_SH : LOCK_EX);
+    flock(server->lock, job->kind == JOB_COMPILE || job->kind == JOB_PRODUCT ? LOCK_SH : LOCK_EX);
     progress_begin(server->progress, STEP_SETUP);
 }
 
