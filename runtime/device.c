@@ -101,8 +101,7 @@ static ktune_status find_native(survey *survey, const ktune_native *native,
 }
 
 static ktune_status open_in(survey *survey, const char *name, const ktune_native *native,
-                            const ktune_options *options, table *table,
-                            ktune_device **out_device)
+                            const ktune_options *options, table *table, ktune_device **out_device)
 {
     const target *target;
     TRY(native ? find_native(survey, native, &target)

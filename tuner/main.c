@@ -29,6 +29,8 @@ static const struct command {
      WHAT_TO_RUN
      "--variant --db --table --against --max-configs --evals --seed --jobs --cache --csv --json"},
     {"check", command_check, WHAT_TO_RUN "--variant --table --evals --seed --jobs"},
+    {"report", command_report, "--db --kernel --png --output"},
+    {"compare", command_compare, "FILES --fail-over --all --csv --json"},
     {"merge", command_merge, "FILES --db"},
     {"import", command_import, "FILE --db"},
     {"replay", command_replay, "FILE --evals --seeds --seed --strategy --csv --json"},

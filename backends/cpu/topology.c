@@ -50,7 +50,10 @@ static void describe_topology(hwloc_topology_t topology, target *target)
     hwloc_obj_t package = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PACKAGE, 0);
     const char *model = package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
     SET_TEXT(target->name, "%s", model ? model : system.machine);
-    SET_TEXT(target->architecture, "%s%s", system.machine, target_has(target, FEATURE_AVX512) ? "-avx512" : target_has(target, FEATURE_AVX2) ? "-avx2" : "");
+    SET_TEXT(target->architecture, "%s%s", system.machine,
+             target_has(target, FEATURE_AVX512) ? "-avx512"
+             : target_has(target, FEATURE_AVX2) ? "-avx2"
+                                                : "");
 
     /* A core's second hardware thread adds no arithmetic units, so a core is the compute unit. */
     int cores = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE);

@@ -178,7 +178,8 @@ static ktune_status run_bench(bench *bench)
     bench->worker.timeout = options->timeout;
     bench->job.host = *bench->agenda.host;
     bench->job.cold = !options->warm;
-    TRY(peaks_find(bench->agenda.device, bench->agenda.host, options->timeout, &bench->store, &bench->peaks));
+    TRY(peaks_find(bench->agenda.device, bench->agenda.host, options->timeout, &bench->store,
+                   &bench->peaks));
     sheet_columns(&bench->sheet, "kernel,dtype,backend,shape,peer,time_us,peer_time_us,speedup,"
                                  "floor_us,gflops,method,tier,variant,config,peer_version");
     TRY(face_peers(bench));

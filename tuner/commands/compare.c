@@ -34,7 +34,8 @@ static ktune_status compare(const options *options, store *store)
     TRY(store_status(store));
     if (counts[SHARED] == 0)
         return fail(KTUNE_INVALID,
-                    "%s and %s have no shape that was tuned on the same model and backend", old, new);
+                    "%s and %s have no shape that was tuned on the same model and backend", old,
+                    new);
 
     sheet sheet = {.format = options->sheet_format};
     sqlite3_stmt *query = store_query(store, "changes", "i", (int64_t)options->all);
@@ -44,11 +45,12 @@ static ktune_status compare(const options *options, store *store)
         sheet_query_row(&sheet, query);
     sheet_end(&sheet);
     fflush(stdout);
-    fprintf(stderr,
-            "of %d shapes, %d got faster, %d got slower and %d now fail; %d more are only in %s, and "
-            "%d only in %s\n",
-            counts[SHARED], counts[FASTER], counts[SLOWER], counts[FAILED], counts[ONLY_OLD], old,
-            counts[ONLY_NEW], new);
+    fprintf(
+        stderr,
+        "of %d shapes, %d got faster, %d got slower and %d now fail; %d more are only in %s, and "
+        "%d only in %s\n",
+        counts[SHARED], counts[FASTER], counts[SLOWER], counts[FAILED], counts[ONLY_OLD], old,
+        counts[ONLY_NEW], new);
     TRY(store_status(store));
     if (isfinite(options->fail_over) && counts[OVER_THRESHOLD] > 0)
         return fail(KTUNE_DRIVER_ERROR, "%d of them fail, or take over %g%% longer",

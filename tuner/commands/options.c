@@ -1,5 +1,6 @@
 #include "tuner/commands/options.h"
 
+#include <math.h>
 #include <sched.h>
 #include <string.h>
 
@@ -24,6 +25,7 @@ static bool set_flag(options *options, const char *name)
     } flags[] = {{"--more", &options->more},
                  {"--dry-run", &options->dry_run},
                  {"--all", &options->all},
+                 {"--png", &options->png},
                  {"--help", &options->help}};
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         if (strcmp(name, flags[i].name) == 0)
@@ -72,6 +74,11 @@ static void set_value(options *options, const char *name, const char *text)
         input_require(name,
                       parse_duration(text, strcmp(name, "--budget") == 0 ? &options->budget
                                                                          : &options->timeout));
+    } else if (strcmp(name, "--fail-over") == 0) {
+        char *end;
+        options->fail_over = parse_real(text, &end);
+        if (end == text || end[*end == '%'] || !(options->fail_over >= 0))
+            input_reject(name, "'%s' is not a percentage of 0 or more", text);
     } else if (strcmp(name, "--evals") == 0) {
         options->evals = (uint64_t)node_integer(&value, 1, INT64_MAX);
     } else if (strcmp(name, "--seed") == 0) {
@@ -139,6 +146,7 @@ ktune_status options_parse(int argc, char **argv, const char *allowed, options *
     *out_options = (options){.shapes = keep((size_t)argc, sizeof(char *)),
                              .files = keep((size_t)argc, sizeof(char *)),
                              .timeout = DEFAULT_TIMEOUT,
+                             .fail_over = INFINITY,
                              .evals = UINT64_MAX,
                              .seeds = 20,
                              .max_configs = UINT64_MAX,

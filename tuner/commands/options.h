@@ -12,9 +12,10 @@ typedef struct options {
     const char **shapes, **files;
     size_t shape_count, file_count;
     double budget, timeout; /* the budget is 0 if it was not given */
+    double fail_over;       /* in percent; infinite if it was not given */
     uint64_t evals, seed, seeds, jobs, max_configs, alignment;
     strategy strategy;
-    bool warm, more, dry_run, all, help;
+    bool warm, more, dry_run, all, png, help;
     sheet_format sheet_format;
 } options;
 
@@ -38,6 +39,8 @@ ktune_status command_bench(const options *options);
 ktune_status command_replay(const options *options);
 ktune_status command_import(const options *options);
 ktune_status command_merge(const options *options);
+ktune_status command_report(const options *options);
+ktune_status command_compare(const options *options);
 ktune_status command_check(const options *options);
 
 /* In export.c: the table that --table or --db names. Free it after a failure too. */

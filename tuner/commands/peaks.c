@@ -19,6 +19,10 @@ ktune_status peaks_find(const device *device, const target *host, double timeout
 
     const peaks *peaks = &reply.peaks;
     *out_peaks = *peaks;
+    if (!time_is_valid(peaks->launch_us) || !(peaks->flops_per_us * peaks->bytes_per_us > 0)) {
+        fprintf(stderr, "%s has no floor, since its timer gave no time\n", target->device);
+        return KTUNE_OK;
+    }
     fprintf(stderr, "%s: %s peaks at %.0f GFLOP/s in f32 and %.0f GB/s; a launch takes %.1f us\n",
             target->device, target->model, peaks->flops_per_us / 1e3, peaks->bytes_per_us / 1e3,
             peaks->launch_us);

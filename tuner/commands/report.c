@@ -7,6 +7,7 @@
 #include "tuner/commands/peaks.h"
 #include "tuner/support/memory.h"
 #include "tuner/worker/discover.h"
+#include "tuner/worker/worker.h"
 
 extern const char tuner_report_queries_sql[];
 

@@ -12,10 +12,11 @@ typedef struct focus {
 } focus;
 
 /* Each parameter, and the percentage of the variant's variance in log time that it explains alone,
- * over all shapes on that backend. The greatest is first. */
+ * within the shapes on that backend. The greatest is first. */
 frame analyse_influence(store *store, const focus *focus);
 
-/* Tile, workgroup, percentage of the best speed, and whether any config failed, or is over a limit. */
+/* Tile, workgroup, percentage of the best speed, and whether any config failed, or is over a limit.
+ */
 frame analyse_tiles(store *store, const focus *focus, const frame *influence);
 
 /* Each shape's winning variant, and the one or two sizes that vary the most. */

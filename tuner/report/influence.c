@@ -1,4 +1,5 @@
-/* Which parameters matter: an analysis of variance, one parameter at a time. */
+/* Which parameters matter: an analysis of variance, one parameter at a time. A value that suits one
+ * shape may harm another, so each shape is analysed apart, and the sums are pooled. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -16,9 +17,9 @@ typedef struct level {
 
 typedef struct factor {
     const char *name;
-    level *levels;
+    level *levels; /* at the present shape */
     size_t level_count;
-    double percentage;
+    double between, degrees_between, degrees_within, percentage;
 } factor;
 
 static void add_sample(factor *factor, setting setting, double deviation)
@@ -34,14 +35,25 @@ static void add_sample(factor *factor, setting setting, double deviation)
     factor->levels[i].count++;
 }
 
-/* Less what that many values would explain by chance. */
-static double explained(const factor *factor, double squares, double samples)
+static void end_shape(factor *factor)
 {
-    double between = 0, levels = (double)factor->level_count;
-    for (size_t i = 0; i < factor->level_count; i++)
-        between += factor->levels[i].sum * factor->levels[i].sum / factor->levels[i].count;
-    double chance = samples > levels ? (levels - 1) * (squares - between) / (samples - levels) : 0;
-    return squares > 0 ? fmax(100 * (between - chance) / squares, 0) : 0;
+    for (size_t i = 0; i < factor->level_count; i++) {
+        const level *level = &factor->levels[i];
+        factor->between += level->sum * level->sum / level->count;
+        factor->degrees_between += i > 0;
+        factor->degrees_within += level->count - 1;
+    }
+    free(factor->levels);
+    factor->levels = NULL;
+    factor->level_count = 0;
+}
+
+/* Less what that many values would explain by chance. */
+static double explained(const factor *factor, double squares)
+{
+    double within = (squares - factor->between) / fmax(factor->degrees_within, 1);
+    double beyond_chance = factor->between - factor->degrees_between * within;
+    return squares > 0 ? fmax(100 * beyond_chance / squares, 0) : 0;
 }
 
 static int by_percentage(const void *a, const void *b)
@@ -55,14 +67,18 @@ frame analyse_influence(store *store, const focus *focus)
 {
     factor factors[MAX_PARAMS] = {0};
     size_t count = 0;
-    double squares = 0, samples = 0;
-    for (sqlite3_stmt *row = store_query(store, "deviations", "iii", focus->subject, focus->target,
-                                         focus->variant);
-         store_next(store, row); samples++) {
+    double squares = 0;
+    int64_t problem = 0;
+    for (sqlite3_stmt *row =
+             store_query(store, "deviations", "iii", focus->subject, focus->target, focus->variant);
+         store_next(store, row);) {
         const char *config = column_text(row, 0);
         double deviation = sqlite3_column_double(row, 1);
         setting setting;
         squares += deviation * deviation;
+        for (size_t i = 0; problem != sqlite3_column_int64(row, 2) && i < count; i++)
+            end_shape(&factors[i]);
+        problem = sqlite3_column_int64(row, 2);
         /* A variant's configs name the same parameters in the same order. */
         for (size_t i = 0; i < MAX_PARAMS && next_setting(&config, &setting); i++) {
             if (i == count)
@@ -70,15 +86,15 @@ frame analyse_influence(store *store, const focus *focus)
             add_sample(&factors[i], setting, deviation);
         }
     }
-    for (size_t i = 0; i < count; i++)
-        factors[i].percentage = explained(&factors[i], squares, samples);
+    for (size_t i = 0; i < count; i++) {
+        end_shape(&factors[i]);
+        factors[i].percentage = explained(&factors[i], squares);
+    }
     qsort(factors, count, sizeof *factors, by_percentage);
 
     frame frame = {{"parameter", "share of the variance in log time (%)"}, .column_count = 2};
-    for (size_t i = 0; i < count; i++) {
-        if (factors[i].level_count > 1 && frame_rows(&frame) < MOST_SHOWN)
+    for (size_t i = 0; i < count; i++)
+        if (factors[i].degrees_between > 0 && frame_rows(&frame) < MOST_SHOWN)
             frame_add(&frame, (field[]){{factors[i].name}, {NULL, factors[i].percentage}});
-        free(factors[i].levels);
-    }
     return frame;
 }

@@ -1,5 +1,5 @@
-/* A report's folder: index.html, with the plots and the data beside it. Every text that is given here
- * is escaped. The first failure sticks, and is told by page_end. */
+/* A report's folder: index.html, with the plots and the data beside it. Every text that is given
+ * here is escaped. The first failure sticks, and is told by page_end. */
 #pragma once
 
 #include "tuner/report/plot.h"

@@ -95,8 +95,8 @@ SELECT config, status, time_us FROM tried WHERE problem = ? AND variant_id = ?;
 
 -- How far each time lies from the mean at its shape, in logarithms.
 -- name: deviations
-SELECT config, ln(time_us) - avg(ln(time_us)) OVER (PARTITION BY problem)
-FROM tried WHERE subject = ? AND target = ? AND variant_id = ? AND status = 'ok';
+SELECT config, ln(time_us) - avg(ln(time_us)) OVER (PARTITION BY problem), problem
+FROM tried WHERE subject = ? AND target = ? AND variant_id = ? AND status = 'ok' ORDER BY problem;
 
 -- name: peaks
 SELECT model, flops_per_us / 1e3, bytes_per_us / 1e3 FROM peaks WHERE model IN (SELECT model FROM live)

@@ -21,7 +21,8 @@ typedef struct report {
 } report;
 
 /* The rows of a statement, in a frame that lasts until the end of the block. */
-#define ROWS(...) ((frame[]){frame_of_query(report->store, store_query(report->store, __VA_ARGS__))})
+#define ROWS(...) \
+    ((frame[]){frame_of_query(report->store, store_query(report->store, __VA_ARGS__))})
 
 static ktune_status make_tables(report *report, const char *kernels)
 {
@@ -54,8 +55,9 @@ static void write_answers(report *report)
     const char *text = keep_format("%s has %.0f trials, of which %.0f failed.",
                                    basename(report->store->path), counts[TRIALS], counts[FAILED]);
     if (counts[STALE] > 0)
-        text = keep_format("%s Another %.0f are left out, since their kernel or driver has changed.",
-                           text, counts[STALE]);
+        text =
+            keep_format("%s Another %.0f are left out, since their kernel or driver has changed.",
+                        text, counts[STALE]);
     if (frame_rows(answers) == 0)
         text = keep_format("%s There is no winner: %s", text,
                            counts[TRIALS] > 0 && counts[TRIALS] == counts[FAILED]
@@ -115,15 +117,17 @@ static bool find_focus(report *report, focus *out_focus)
 
 static void write_search(report *report, const focus *focus)
 {
-    const char *at = keep_format("%s%s%s", focus->backend, focus->shape[0] ? " at " : "", focus->shape);
+    const char *at =
+        keep_format("%s%s%s", focus->backend, focus->shape[0] ? " at " : "", focus->shape);
     const char *variant = keep_format("The variant %s", focus->variant_name);
     frame influence = analyse_influence(report->store, focus);
-    write_figure(report, "tiles",
-                 (plot){tuner_report_plots_heat_gp, "Tile size by workgroup shape",
-                        .frame = analyse_tiles(report->store, focus, &influence)},
-                 keep_format("%s, on %s. A cell has the speed of its fastest config, and a mark if "
-                             "any failed or is over a limit of the device. A blank one was not tried.",
-                             variant, at));
+    write_figure(
+        report, "tiles",
+        (plot){tuner_report_plots_heat_gp, "Tile size by workgroup shape",
+               .frame = analyse_tiles(report->store, focus, &influence)},
+        keep_format("%s, on %s. A cell has the speed of its fastest config, and a mark if "
+                    "any failed or is over a limit of the device. A blank one was not tried.",
+                    variant, at));
     write_figure(report, "progress",
                  (plot){tuner_report_plots_progress_gp, "The search’s progress",
                         .frame = *ROWS("progress", "i", focus->problem)},

@@ -1,5 +1,5 @@
-/* Shapes and configs as the database has them, NAME=VALUE with spaces between. They are read as text
- * here, since an imported kernel has no descriptor. */
+/* Shapes and configs as the database has them, NAME=VALUE with spaces between. They are read as
+ * text here, since an imported kernel has no descriptor. */
 #pragma once
 
 #include <stdbool.h>

@@ -26,15 +26,20 @@ ktune_status store_status(const store *store)
                              : KTUNE_OK;
 }
 
+static const char *find_statement(const store *store, const char *label)
+{
+    const char *own = store->more_statements ? strstr(store->more_statements, label) : NULL;
+    return own ? own : strstr(tuner_store_statements_sql, label);
+}
+
 sqlite3_stmt *store_query(store *store, const char *name, const char *types, ...)
 {
     char label[64];
     SET_TEXT(label, "-- name: %s\n", name);
     sqlite3_stmt *query = NULL;
     if (store->failure[0] ||
-        !succeeded(store,
-                   sqlite3_prepare_v2(store->database, strstr(tuner_store_statements_sql, label),
-                                      -1, &query, NULL)))
+        !succeeded(store, sqlite3_prepare_v2(store->database, find_statement(store, label), -1,
+                                             &query, NULL)))
         return NULL;
     va_list args;
     va_start(args, types);

@@ -9,7 +9,8 @@
 typedef struct store {
     sqlite3 *database;
     const char *path;
-    bool is_blank; /* the file is empty, and is read as a database with no rows */
+    const char *more_statements; /* a command's own, named alike; or NULL */
+    bool is_blank;               /* the file is empty, and is read as a database with no rows */
     char failure[MAX_MESSAGE / 8];
 } store;
 

@@ -17,7 +17,7 @@ typedef struct cell {
 typedef struct sheet {
     sheet_format format;
     FILE *stream; /* CSV goes here instead, unless it is NULL */
-    cell *cells; /* the names; then every row for text, or the unfinished row for the others */
+    cell *cells;  /* the names; then every row for text, or the unfinished row for the others */
     size_t column_count, cell_count, row_count;
 } sheet;
 

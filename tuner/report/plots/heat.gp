@@ -5,7 +5,7 @@ set lmargin at screen 0.21
 set bmargin at screen 0.25
 set rmargin at screen 0.72
 set colorbox user origin 0.74,0.25 size 0.025,0.6
-set key at screen 0.845,0.85
+set key at screen 0.835,0.85
 set xrange [0.5:|names2| + 0.5]
 set yrange [0.5:|names1| + 0.5]
 set cbrange [0:100]

@@ -1,6 +1,6 @@
 # The least time so far, a trial's number, and its time.
 set ylabel labels[3]
-eval log_axis("y", least[1], most[3], "%g")
+eval fitting_y_axis(least[1], most[3])
 set xrange [0:most[2] + 1]
 if (most[2] < 8) {
     set xtics 1
