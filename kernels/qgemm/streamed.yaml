@@ -9,9 +9,8 @@ params:
   LANES: [16, 32, 64]
   ROWS: [2, 4, 8]
   BATCH: [1]
-  AHEAD: [0, 1]
 
-default: {TEAMS: 4, LANES: 32, ROWS: 4, AHEAD: 1}
+default: {TEAMS: 4, LANES: 32, ROWS: 4}
 
 defines:
   THREADS: TEAMS * LANES

@@ -7,7 +7,6 @@ params:
   LANES: [16, 32]
   ROWS: [2, 4]
   BATCH: [2, 4, 8]
-  AHEAD: [1]
 
 default: {BATCH: 4}
 
