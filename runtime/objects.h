@@ -114,6 +114,7 @@ ktune_status plan_create(ktune_device *device, const request *request, ktune_pla
 /* The same for buffers of that alignment, or for 0 of 16 bytes. */
 ktune_status request_plan(ktune_device *device, request *request, size_t alignment,
                           ktune_plan **out_plan);
+ktune_status request_align(request *request, size_t alignment);
 void request_set_shape(request *request, const kernel *kernel, const shape *shape);
 ktune_status request_shape(const request *request, const kernel *kernel, shape *out_shape);
 /* Gives a plan a copy of a struct that begins with a sequence and owns nothing. Failing that, it

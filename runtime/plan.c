@@ -116,8 +116,7 @@ ktune_status plan_create(ktune_device *device, const request *request, ktune_pla
     return status;
 }
 
-ktune_status request_plan(ktune_device *device, request *request, size_t alignment,
-                          ktune_plan **out_plan)
+ktune_status request_align(request *request, size_t alignment)
 {
     if (alignment & (alignment - 1))
         return fail(KTUNE_INVALID, "%s: alignment is %zu; it must be a power of two",
@@ -125,6 +124,13 @@ ktune_status request_plan(ktune_device *device, request *request, size_t alignme
     memset(request->alignments,
            (int)min_u64(alignment ? alignment : FULL_ALIGNMENT, FULL_ALIGNMENT),
            sizeof request->alignments);
+    return KTUNE_OK;
+}
+
+ktune_status request_plan(ktune_device *device, request *request, size_t alignment,
+                          ktune_plan **out_plan)
+{
+    TRY(request_align(request, alignment));
     TRY(plan_create(device, request, out_plan));
     ktune_status status = request->adjust ? request->adjust(request->desc, *out_plan) : KTUNE_OK;
     if (status != KTUNE_OK) {

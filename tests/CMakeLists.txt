@@ -32,6 +32,10 @@ add_executable(test-matmul unit/matmul.c ../backends/list.c)
 target_link_libraries(test-matmul PRIVATE ${KTUNE_PARTS} PkgConfig::CMOCKA)
 add_test(NAME matmul COMMAND test-matmul)
 
+add_executable(test-qgemm unit/qgemm.c ../backends/dtype.c)
+target_link_libraries(test-qgemm PRIVATE ktune::ktune PkgConfig::CMOCKA)
+add_test(NAME qgemm COMMAND test-qgemm)
+
 add_executable(test-quantize unit/quantize.c ../backends/dtype.c)
 target_link_libraries(test-quantize PRIVATE ktune::ktune PkgConfig::CMOCKA)
 add_test(NAME quantize COMMAND test-quantize)

@@ -292,6 +292,7 @@ KTUNE_API ktune_status ktune_run_on_host(ktune_queue *const *queues, size_t queu
 #include "ktune/conv.h"
 #include "ktune/elementwise.h"
 #include "ktune/matmul.h"
+#include "ktune/qgemm.h"
 #include "ktune/quantize.h"
 #include "ktune/reduce.h"
 #include "ktune/statistics.h"

@@ -1,5 +1,5 @@
-# Y[m,n] = X[m,k] W[n,k]ᵀ, row-major, with W packed; then perhaps a bias[n] and ReLU. An element of
-# W is its code's value times its block's scale. args.h follows the order of this file.
+# Y[m,n] = X[m,k] W[n,k]^T, row-major, with W packed; then perhaps a bias[n] and ReLU. An element
+# of W is its code's value times its block's scale. args.h follows the order of this file.
 kernel: qgemm
 
 types:
@@ -24,7 +24,7 @@ sizes:
   block_n: 1
   # Packing runs along k (0), or along n (1): W and its scales are then stored transposed.
   axis: {flag: 0}
-  # Lines are padded to 32 bits, or to 8; or each code has the low bits of a byte, whatever the axis.
+  # Lines are padded to 32 bits, or to 8; or each code has a byte's low bits, whatever the axis.
   store: {one_of: [words, native, bytes]}
   scale_type: {one_of: [f16, f32, bf16]}
   # X's type. Rows of i8 each have an f32 scale.

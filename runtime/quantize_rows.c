@@ -1,0 +1,39 @@
+/* The public calls that quantize activations. */
+#include "kernels/quantize_rows/args.h"
+#include "runtime/objects.h"
+
+static ktune_status describe(const ktune_quantize_rows_desc *theirs, ktune_quantize_rows_desc *desc,
+                             request *out_request)
+{
+    TRY(read_sized("ktune_quantize_rows_desc", theirs,
+                   offsetof(ktune_quantize_rows_desc, alignment) + sizeof desc->alignment, desc,
+                   sizeof *desc));
+    const int64_t sizes[] = {[QUANTIZE_M] = desc->m, [QUANTIZE_K] = desc->k};
+    request_init(out_request, "quantize_rows", desc->dtype, sizes, COUNT_OF(sizes));
+    return KTUNE_OK;
+}
+
+ktune_status ktune_quantize_rows(ktune_queue *queue, const ktune_quantize_rows_desc *desc,
+                                 ktune_buffer x, ktune_buffer codes, ktune_buffer scales)
+{
+    REQUIRE(queue);
+    REQUIRE(desc);
+    ktune_quantize_rows_desc own;
+    request request;
+    TRY(describe(desc, &own, &request));
+    const ktune_buffer buffers[] = {x, codes, scales};
+    return request_dispatch(queue, &request, buffers, COUNT_OF(buffers));
+}
+
+ktune_status ktune_plan_quantize_rows(ktune_device *device, const ktune_quantize_rows_desc *desc,
+                                      ktune_plan **out_plan)
+{
+    REQUIRE(device);
+    REQUIRE(desc);
+    REQUIRE(out_plan);
+    *out_plan = NULL;
+    ktune_quantize_rows_desc own;
+    request request;
+    TRY(describe(desc, &own, &request));
+    return request_plan(device, &request, own.alignment, out_plan);
+}
