@@ -54,10 +54,10 @@ def test_rows_are_quantized_in_runs(ktune, need):
     assert check(ktune, "cpu0", "vulkan", args) == {"general"}
 
 
-@pytest.mark.parametrize("profile, dtype", [("decode", "q4s"), ("bitnet", "ternary")])
-def test_profiles_have_configs(ktune, profile, dtype):
+@pytest.mark.parametrize("profile, kernel", [("decode", "qgemm"), ("bitnet", "quantize_rows")])
+def test_profiles_have_configs(ktune, profile, kernel):
     output = ktune("run", profile, "--device", "cpu0", "--backend", "cpu", "--dry-run").stdout
-    assert dtype in output and re.search(r"[1-9]\d* of \d+ configs", output)
+    assert re.search(rf"{kernel}/.*: [1-9]\d* of \d+ configs", output)
 
 
 @pytest.mark.plain_build
