@@ -13,6 +13,9 @@
 /* A processor shares its cores with other programs, and so needs longer than a GPU. */
 #define TURN_SECONDS(is_gpu) ((is_gpu) ? 0.003 : 0.02)
 #define DUEL_SECONDS(is_gpu) ((is_gpu) ? 0.08 : 1.0)
+/* A wait for Vulkan can add 0.4 ms to a turn. That is too much beside a copy, where the question is
+ * the last few percent, and shapes are few. */
+#define COPY_TURN_SECONDS 0.025
 enum { LEAST_ROUNDS = 5, COPY_ALIGNMENT = 512 };
 
 /* A fixture, and copies of its buffers that are used in turn so that none is still cached. */
@@ -30,6 +33,7 @@ typedef struct side {
     ktune_buffer workspace;
     call call; /* the peer's */
     const ktune_buffer *buffers;
+    double turn_seconds;
     size_t calls; /* in one turn by the host's clock */
     series times;
 } side;
@@ -169,7 +173,7 @@ static ktune_status turn_by_host(side *side, double *out_us)
         wait_until_idle();
     TRY(run_calls(side, 1, out_us));
     TRY(run_calls(side, max_u64(side->calls, 1), out_us));
-    side->calls = (size_t)fmin(TURN_SECONDS(is_gpu) * 1e6 / *out_us, 4096);
+    side->calls = (size_t)fmin(side->turn_seconds * 1e6 / *out_us, 4096);
     return KTUNE_OK;
 }
 
@@ -266,6 +270,8 @@ ktune_status duel_run(duel *duel, const kernel *kernel, const shape *shape, cons
     bool apart = duel->rig != duel->peer_rig || peer->kernel != kernel;
     side sides[2] = {{.duel = duel, .name = "ktune", .stock = &stocks[0]},
                      {.duel = duel, .name = "the peer", .stock = &stocks[apart]}};
+    sides[0].turn_seconds = sides[1].turn_seconds =
+        peer->kernel ? TURN_SECONDS(rig_target(duel->rig)->is_gpu) : COPY_TURN_SECONDS;
     ktune_status status = run_sides(sides, kernel, shape, peer, cold, out_result);
     for (int i = 0; i < 2; i++) {
         fixture_free(&stocks[i].fixture);
