@@ -2,8 +2,11 @@
 #include <math.h>
 
 #include "backends/dtype.h"
+#include "backends/support/numbers.h"
 #include "kernels/batchnorm/args.h"
 #include "kernels/kernel.h"
+
+enum { RUN_LENGTH = 256 };
 
 /* A channel's, with the error that each may have. */
 typedef struct statistics {
@@ -32,17 +35,14 @@ static double read_scale(const reference_job *job, size_t index)
     return dtype_load(type, &bits, 0);
 }
 
-static double read_x(const reference_job *job, size_t index)
+static double decode_x(const reference_job *job, size_t index)
 {
     const launch_arg *args = job->args;
-    if (!dtype_is_packed(job->dtype))
-        return read_one(job, BATCHNORM_X, index);
     size_t slot = 0, block = 0;
     for (size_t axis = BATCHNORM_AXES; axis-- > 0; index /= args[BATCHNORM_N + axis].u32) {
         size_t place = index % args[BATCHNORM_N + axis].u32;
         slot += place * args[BATCHNORM_SLOT_STEPS + axis].u32;
-        block += place / args[BATCHNORM_BLOCKS + axis].u32 *
-                 args[BATCHNORM_SCALE_STEPS + axis].u32;
+        block += place / args[BATCHNORM_BLOCKS + axis].u32 * args[BATCHNORM_SCALE_STEPS + axis].u32;
     }
     size_t bit = slot * args[BATCHNORM_SLOT_BITS].u32;
     uint32_t byte = (uint32_t)read_one(job, BATCHNORM_X, bit / 8);
@@ -54,11 +54,28 @@ static size_t plane_of(const reference_job *job)
     return (size_t)job->args[BATCHNORM_H].u32 * job->args[BATCHNORM_W].u32;
 }
 
-/* Of a channel's element. */
-static size_t index_of(const reference_job *job, size_t channel, size_t element)
+/* Consecutive elements of one channel. */
+typedef struct run {
+    size_t done; /* the channel's elements up to the run's end; starts at 0 */
+    size_t first, count;
+    double x[RUN_LENGTH];
+} run;
+
+/* False after the channel's last. */
+static bool next_run(const reference_job *job, size_t channel, run *run)
 {
-    size_t plane = plane_of(job);
-    return (element / plane * job->args[BATCHNORM_C].u32 + channel) * plane + element % plane;
+    size_t plane = plane_of(job), image = run->done / plane, within = run->done % plane;
+    if (image == job->args[BATCHNORM_N].u32)
+        return false;
+    run->first = (image * job->args[BATCHNORM_C].u32 + channel) * plane + within;
+    run->count = min_u64(RUN_LENGTH, plane - within);
+    run->done += run->count;
+    if (dtype_is_packed(job->dtype))
+        for (size_t i = 0; i < run->count; i++)
+            run->x[i] = decode_x(job, run->first + i);
+    else
+        job->read(job, BATCHNORM_X, run->first, 1, run->count, run->x);
+    return true;
 }
 
 static double roundoff_of(const reference_job *job)
@@ -67,17 +84,18 @@ static double roundoff_of(const reference_job *job)
 }
 
 /* The bounds grow with the mean's size over the deviation, and not with its square as the errors of
- * a plain sum of squares do. They are those of sums in a tree, so these are wider than f64. */
+ * a plain sum of squares do. They are those of sums in a tree, so the plain sums here are wider
+ * than f64. */
 static statistics measure(const reference_job *job, size_t channel, size_t count)
 {
     long double sum = 0, squares = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += read_x(job, index_of(job, channel, i));
+    for (run run = {0}; next_run(job, channel, &run);)
+        for (size_t i = 0; i < run.count; i++)
+            sum += run.x[i];
     long double mean = sum / count;
-    for (size_t i = 0; i < count; i++) {
-        long double deviation = read_x(job, index_of(job, channel, i)) - mean;
-        squares += deviation * deviation;
-    }
+    for (run run = {0}; next_run(job, channel, &run);)
+        for (size_t i = 0; i < run.count; i++)
+            squares += (run.x[i] - mean) * (run.x[i] - mean);
     double deviation = (double)sqrtl(squares / count);
     double bound = (8 + log2((double)count)) * roundoff_of(job) * ((double)fabsl(mean) + deviation);
     return (statistics){(double)mean, deviation * deviation, bound,
@@ -115,11 +133,13 @@ static void compute_part(const reference_job *job, size_t channel)
     double relative = 12 * roundoff_of(job) + of.variance_bound / spread / 2;
     double decoding = dtype_is_packed(job->dtype) ? roundoff_of(job) : 0;
     double bias = read_one(job, BATCHNORM_BIAS, channel);
-    for (size_t i = 0; i < count; i++) {
-        size_t index = index_of(job, channel, i);
-        double x = read_x(job, index), scaled = (x - of.mean) * factor;
-        job->expect(job, BATCHNORM_Y, index, scaled + bias,
-                    relative * fabs(scaled) + (of.mean_bound + decoding * fabs(x)) * fabs(factor));
+    for (run run = {0}; next_run(job, channel, &run);) {
+        for (size_t i = 0; i < run.count; i++) {
+            double scaled = (run.x[i] - of.mean) * factor;
+            double shift = of.mean_bound + decoding * fabs(run.x[i]);
+            job->expect(job, BATCHNORM_Y, run.first + i, scaled + bias,
+                        relative * fabs(scaled) + shift * fabs(factor));
+        }
     }
 }
 

@@ -18,13 +18,6 @@ static size_t count_parts(const reference_job *job)
     return divide_up(count_elements(job->args), PART);
 }
 
-static size_t offset_in(const launch_arg *args, enum elementwise_arg buffer, const size_t *place)
-{
-    const launch_arg *strides =
-        &args[ELEMENTWISE_STRIDES + (buffer - ELEMENTWISE_A) * ELEMENTWISE_AXES];
-    return place[0] * strides[0].u32 + place[1] * strides[1].u32 + place[2] * strides[2].u32;
-}
-
 static double operate(elementwise_operation operation, double a, double b)
 {
     switch (operation) {
@@ -41,24 +34,40 @@ static double operate(elementwise_operation operation, double a, double b)
     }
 }
 
-/* OpenCL and Vulkan allow a quotient 2.5 units in its last place. The rest are rounded once. */
-static void compute_part(const reference_job *job, size_t part)
+/* Goes no further than the end of a row, and returns how far that was. OpenCL and Vulkan allow a
+ * quotient 2.5 units in its last place; the rest are rounded once. */
+static size_t compute_run(const reference_job *job, size_t first, size_t count)
 {
     const launch_arg *args = job->args;
     elementwise_operation operation = args[ELEMENTWISE_OPERATION].u32;
-    double slack = operation != OPERATION_DIV ? 0 : job->dtype == KTUNE_F64 ? 0x4p-53 : 0x4p-24;
     size_t n = args[ELEMENTWISE_N].u32, inner = args[ELEMENTWISE_INNER].u32;
-    size_t end = min_u64((part + 1) * PART, count_elements(args));
-    for (size_t i = part * PART; i < end; i++) {
-        const size_t place[] = {i / inner / n, i / inner % n, i % inner};
-        double a, b = 0;
-        job->read(job, ELEMENTWISE_A, offset_in(args, ELEMENTWISE_A, place), 1, 1, &a);
-        if (operation != OPERATION_RELU)
-            job->read(job, ELEMENTWISE_B, offset_in(args, ELEMENTWISE_B, place), 1, 1, &b);
-        double result = operate(operation, a, b);
-        job->expect(job, ELEMENTWISE_C, offset_in(args, ELEMENTWISE_C, place), result,
-                    slack * fabs(result));
+    const size_t place[] = {first / inner / n, first / inner % n, first % inner};
+    size_t along = inner > 1 ? 2 : 1, offsets[ELEMENTWISE_OPERANDS], steps[ELEMENTWISE_OPERANDS];
+    count = min_u64(count, args[ELEMENTWISE_OUTER + along].u32 - place[along]);
+    for (size_t i = 0; i < ELEMENTWISE_OPERANDS; i++) {
+        const launch_arg *strides = &args[ELEMENTWISE_STRIDES + i * ELEMENTWISE_AXES];
+        offsets[i] =
+            place[0] * strides[0].u32 + place[1] * strides[1].u32 + place[2] * strides[2].u32;
+        steps[i] = strides[along].u32;
     }
+
+    double a[PART], b[PART];
+    job->read(job, ELEMENTWISE_A, offsets[0], steps[0], count, a);
+    if (operation != OPERATION_RELU)
+        job->read(job, ELEMENTWISE_B, offsets[1], steps[1], count, b);
+    double slack = operation != OPERATION_DIV ? 0 : job->dtype == KTUNE_F64 ? 0x4p-53 : 0x4p-24;
+    for (size_t i = 0; i < count; i++) {
+        double result = operate(operation, a[i], operation == OPERATION_RELU ? 0 : b[i]);
+        job->expect(job, ELEMENTWISE_C, offsets[2] + i * steps[2], result, slack * fabs(result));
+    }
+    return count;
+}
+
+static void compute_part(const reference_job *job, size_t part)
+{
+    size_t end = min_u64((part + 1) * PART, count_elements(job->args));
+    for (size_t i = part * PART; i < end;)
+        i += compute_run(job, i, end - i);
 }
 
 const host_reference elementwise_reference = {count_parts, compute_part};
