@@ -36,6 +36,10 @@ add_executable(test-qgemm unit/qgemm.c ../backends/dtype.c)
 target_link_libraries(test-qgemm PRIVATE ktune::ktune PkgConfig::CMOCKA)
 add_test(NAME qgemm COMMAND test-qgemm)
 
+add_executable(test-qgemm-digits unit/qgemm_digits.c ../backends/dtype.c)
+target_link_libraries(test-qgemm-digits PRIVATE ktune::ktune PkgConfig::CMOCKA)
+add_test(NAME qgemm-digits COMMAND test-qgemm-digits)
+
 add_executable(test-quantize unit/quantize.c ../backends/dtype.c)
 target_link_libraries(test-quantize PRIVATE ktune::ktune PkgConfig::CMOCKA)
 add_test(NAME quantize COMMAND test-quantize)

@@ -25,7 +25,7 @@ typedef struct digit_work {
     size_t x_step;
     leftover *leftovers;
     size_t piece_depth, leftovers_step;
-    /* A row's last load may reach into the next. Those rows for which it would pass W's end are
+    /* A row's last span may reach into the next. Those rows for which it would pass W's end are
      * read from a copy. */
     const uint8_t *last_rows, *last_rows_copy;
 } digit_work;
@@ -115,8 +115,8 @@ static void prepare(const void *data, const piece *piece)
         memset(x + depth, 0, (span_depth - depth) * sizeof *x);
         if (is_f16) {
             for (size_t lane = 0; lane < lanes; lane++)
-                ((float *)span)[lane] =
-                    count_in_units(x + lane * run, counts + lane * run, run, load_depth, span_depth);
+                ((float *)span)[lane] = count_in_units(x + lane * run, counts + lane * run, run,
+                                                       load_depth, span_depth);
             for (size_t p = 0; p < depth; p++)
                 if (x[p] != 0)
                     *listed++ = (leftover){first + p, x[p]};
@@ -176,8 +176,9 @@ static digit_form form_of(const problem *problem, size_t vector_bytes, size_t sp
 static void copy_last_rows(digit_work *work, uint8_t *room)
 {
     const problem *problem = &work->problem;
-    size_t row_bytes = row_bytes_of(&problem->w), load_bytes = work->loops->vector_bytes;
-    size_t overhang = round_up(row_bytes, load_bytes) - row_bytes;
+    size_t row_bytes = row_bytes_of(&problem->w);
+    size_t span_bytes = work->form.span_loads * work->loops->vector_bytes;
+    size_t overhang = round_up(row_bytes, span_bytes) - row_bytes;
     size_t rows = min_u64(divide_up(overhang, row_bytes), problem->n);
     work->last_rows = problem->w.codes + (problem->n - rows) * row_bytes;
     work->last_rows_copy = room;

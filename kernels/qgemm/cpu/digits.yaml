@@ -11,7 +11,7 @@ defines:
   PLANES: 8 // DTYPE_WIDTH
   LOAD_DEPTH: PLANES * VECTOR_BYTES
   # A span stays within a block, and so short that no sum overflows.
-  SPAN_LOADS: min(PLANES, max(SCALE_DEPTH // LOAD_DEPTH, 1)) if SCALES_K > 1 else PLANES
+  SPAN_LOADS: PLANES if SCALES_K == 1 or SCALE_DEPTH >= PLANES * LOAD_DEPTH else 1
   SPAN_VECTORS: 2 + SPAN_LOADS * PLANES * (1 if act.i8 else 3)
   SPANS: ceil(k / (SPAN_LOADS * LOAD_DEPTH))
 
@@ -26,4 +26,4 @@ workspace:
   # With 64 more to align it to a cache line.
   - {name: digits, type: u8, size: 64 + m * SPANS * SPAN_VECTORS * VECTOR_BYTES}
   - {name: leftovers, type: u64, size: 0 if act.i8 else m * (k + ceil(k / PIECE_DEPTH))}
-  - {name: last_rows, type: u8, size: PITCH // PLANES + 2 * VECTOR_BYTES}
+  - {name: last_rows, type: u8, size: PITCH // PLANES + 2 * SPAN_LOADS * VECTOR_BYTES}

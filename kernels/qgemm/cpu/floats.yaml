@@ -13,7 +13,7 @@ defines:
 
 constraints:
   - IN_STEPS
-  - m <= 64
+  - m <= 48
 
 args:
   - {name: x_step, type: u32, value: X_STEP}

@@ -4,7 +4,7 @@
 #include "kernels/qgemm/cpu/strip.h"
 
 enum {
-    STEP = 32,      /* the codes that are decoded to floats at once */
+    STEP = 32,       /* the codes that are decoded to floats at once */
     TILE_X_ROWS = 4, /* that share the decoding of W */
     F16_DIGITS = 3
 };
@@ -19,8 +19,9 @@ enum {
  * The instructions take the weights unsigned, so `bias` is added to each; the offset is what that
  * adds to the lane's sum. */
 typedef struct digit_form {
-    size_t digits; /* F16_DIGITS, or 1 for int8, whose unit is 1 */
-    size_t span_loads, span_depth, span_bytes;
+    size_t digits;     /* F16_DIGITS, or 1 for int8, whose unit is 1 */
+    size_t span_loads; /* 1, or as many as there are planes */
+    size_t span_depth, span_bytes;
     int32_t bias;
     float level;        /* a code's value is this times its level less the bias */
     uint8_t levels[16]; /* of each code */
@@ -34,7 +35,7 @@ typedef struct qgemm_loops {
     void (*decode)(const strip *w, float *out_weights, size_t step);
     void (*add_floats)(const strip *w, const float *x, size_t x_step, const piece *piece);
 
-    /* Reads whole loads of W. With AVX-512 it needs VNNI. */
+    /* Reads whole spans of W. With AVX-512 it needs VNNI. */
     void (*add_digits)(const strip *w, const digit_form *form, const char *x, size_t x_step,
                        const piece *piece);
 } qgemm_loops;

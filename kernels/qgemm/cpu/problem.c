@@ -80,8 +80,8 @@ void widen_x(const problem *problem, size_t row, size_t first, size_t count, flo
     }
 }
 
-void widen_scales(const problem *problem, size_t row, size_t first_block, size_t count,
-                  float *out_scales)
+static void widen_scales(const problem *problem, size_t row, size_t first_block, size_t count,
+                         float *out_scales)
 {
     const weights *w = &problem->w;
     size_t start = row / w->block_n * w->scale_row_step + first_block * w->scale_depth_step;

@@ -34,10 +34,6 @@ problem read_problem(const host_call *call);
 /* Part of a row of X, without the row's scale. */
 void widen_x(const problem *problem, size_t row, size_t first, size_t count, float *out_x);
 
-/* The scales of `count` blocks along k, for a row of W. */
-void widen_scales(const problem *problem, size_t row, size_t first_block, size_t count,
-                  float *out_scales);
-
 /* Part of some rows of W, in any layout, as rows of floats that begin every `step`. */
 void decode_plainly(const problem *problem, size_t row, size_t rows, size_t first, size_t depth,
                     float *out_weights, size_t step);

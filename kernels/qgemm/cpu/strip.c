@@ -2,24 +2,37 @@
 
 #include <string.h>
 
+/* Each row of the grid is followed by zeros. Those of the next patch are prefetched. */
+static void widen_grid(const problem *problem, matrix grid, float *out_scales, size_t step)
+{
+    problem->kernels->copy(out_scales, step, &grid);
+    size_t size = size_of(grid.type);
+    for (size_t row = 0; row < grid.rows; row++) {
+        memset(out_scales + row * step + grid.columns, 0, MOST_LANES * sizeof(float));
+        for (size_t byte = 0; byte < grid.columns * size; byte += LINE_BYTES)
+            prefetch_beyond(grid.data, (grid.rows + row) * grid.row_step * size + byte);
+    }
+}
+
 static void find_scales(const problem *problem, const piece *piece, strip *strip)
 {
     const weights *w = &problem->w;
-    size_t first_block = piece->first / w->block_k, blocks = divide_up(piece->depth, w->block_k);
-    strip->block_shift = __builtin_ctzll(w->block_k < problem->k ? w->block_k : MAX_PIECE_DEPTH);
-    float *free_room = strip->widened;
-    for (size_t i = 0, next_new = 0; i < PATCH_W_ROWS; i++) {
-        if (i < next_new || i >= piece->w_rows) {
-            strip->scales[i] = strip->scales[i - 1];
-            continue;
+    size_t top = piece->w_row / w->block_n, left = piece->first / w->block_k;
+    size_t rows = divide_up(piece->w_row + piece->w_rows, w->block_n) - top;
+    size_t columns = divide_up(piece->depth, w->block_k), step = columns + MOST_LANES;
+    const char *corner = w->scales + (top * w->scale_row_step + left) * size_of(w->scale_type);
+    widen_grid(problem, row_major(corner, w->scale_type, rows, columns, w->scale_row_step),
+               strip->widened, step);
+
+    const float *scales = strip->widened;
+    for (size_t i = 0, next = (top + 1) * w->block_n - piece->w_row; i < PATCH_W_ROWS; i++) {
+        if (i == next && i < piece->w_rows) {
+            scales += step;
+            next += w->block_n;
         }
-        size_t row = piece->w_row + i;
-        widen_scales(problem, row, first_block, blocks, free_room);
-        memset(free_room + blocks, 0, MOST_LANES * sizeof *free_room);
-        strip->scales[i] = free_room;
-        free_room += blocks + MOST_LANES;
-        next_new = i + w->block_n - row % w->block_n;
+        strip->scales[i] = scales;
     }
+    strip->block_shift = __builtin_ctzll(w->block_k < problem->k ? w->block_k : MAX_PIECE_DEPTH);
 }
 
 void find_strip(const problem *problem, const piece *piece, strip *out_strip)

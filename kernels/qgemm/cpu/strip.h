@@ -19,13 +19,20 @@ typedef struct strip {
     /* The code at depth p has scales[row][p >> block_shift]. A vector of zeros follows the last. */
     const float *scales[PATCH_W_ROWS];
     size_t block_shift;
-    size_t ahead; /* from a code to its like in the thread's next strip, in bytes that may wrap */
+    size_t ahead; /* from a code to its like in the thread's next strip, in bytes */
     float widened[MAX_STRIP_SCALES];
 } strip;
 
 static inline size_t row_bytes_of(const weights *w)
 {
     return w->row_step * w->slot_bits / 8;
+}
+
+/* The place may lie outside the buffer. */
+static inline __attribute__((always_inline)) void prefetch_beyond(const void *start, size_t bytes)
+{
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __builtin_prefetch((const void *)((uintptr_t)start + bytes), 0, INTO_L2);
 }
 
 void find_strip(const problem *problem, const piece *piece, strip *out_strip);

@@ -10,7 +10,7 @@ enum { STEP_VECTORS = STEP / LANES };
 typedef enum code_kind { TWO_BITS, FOUR_BITS, INT8, E4M3, E5M2 } code_kind;
 
 /* Compiles an inline function for each kind. */
-#define FOR_KIND(type, function, ...)                                  \
+#define FOR_KIND(type, function, ...)                             \
     (dtypes[type].width == 2   ? function(TWO_BITS, __VA_ARGS__)  \
      : dtypes[type].width == 4 ? function(FOUR_BITS, __VA_ARGS__) \
      : (type) == KTUNE_E4M3    ? function(E4M3, __VA_ARGS__)      \
@@ -106,13 +106,6 @@ static INLINE vector decode_pairs_of_bits(const code_table *table, const uint8_t
     return X86(permutevar_ps)(table->values, (integers)shifted);
 }
 
-/* Only a NaN's magnitude carries into the highest bit of the exponent. */
-static INLINE vector decode_e4m3(const uint8_t *codes)
-{
-    halves number = BYTES_TO_HALVES(codes) << 7 & 0xBF80;
-    return FROM_F16(number | ((number + 0x80) & 0x4000));
-}
-
 static INLINE void decode_step(code_kind kind, const code_table *table, const uint8_t *codes,
                                vector *out)
 {
@@ -126,7 +119,7 @@ static INLINE void decode_step(code_kind kind, const code_table *table, const ui
         if (kind == TWO_BITS)
             out[v] = decode_pairs_of_bits(table, codes, v);
         else if (kind == E4M3)
-            out[v] = decode_e4m3(bytes);
+            out[v] = FROM_F16(BYTES_TO_HALVES(bytes) << 7 & 0xBF80);
         else if (kind == E5M2)
             out[v] = FROM_F16(BYTES_TO_HALVES(bytes) << 8);
         else

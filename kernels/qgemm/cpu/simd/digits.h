@@ -27,10 +27,13 @@ static DOT_INLINE bits in_place(integers sums, size_t digit)
 #define DOT_TARGET TARGET
 #define DOT_INLINE INLINE
 
-/* These sums have 16 bits, which a span is too short to fill. */
+/* These sums have 16 bits, which a span is too short to fill. The empty statement keeps a compiler
+ * from regrouping them into a tree, which needs more registers than there are. */
 static DOT_INLINE integers add_products(integers sums, integers levels, integers digits)
 {
-    return _mm256_add_epi16(sums, _mm256_maddubs_epi16(levels, digits));
+    sums = _mm256_add_epi16(sums, _mm256_maddubs_epi16(levels, digits));
+    __asm__("" : "+x"(sums));
+    return sums;
 }
 
 static DOT_INLINE bits in_place(integers sums, size_t digit)
@@ -42,7 +45,7 @@ static DOT_INLINE bits in_place(integers sums, size_t digit)
 
 /* Constants, so that each tile is compiled with its sums in registers. */
 typedef struct tile_shape {
-    size_t width, digits, x_rows;
+    size_t width, loads, digits, x_rows;
 } tile_shape;
 
 /* The levels that a nibble holds: one, or for 2-bit codes the lower and the upper. */
@@ -86,35 +89,37 @@ static DOT_INLINE vector sum_of_span(size_t digits, const integers *sums, const 
     return digits > 1 ? sum * load(span) : sum;
 }
 
-/* A load may cover several blocks, but a lane never does. */
-static DOT_INLINE vector scales_of_span(const strip *w, size_t width, size_t row, size_t p)
+/* A span of one load may cover several blocks, but a lane never does. */
+static DOT_INLINE vector scales_of_span(tile_shape shape, const strip *w, size_t row, size_t p)
 {
     const float *scales = w->scales[row] + (p >> w->block_shift);
-    uint32_t lane_depth = 32 / width;
-    if (LANES * lane_depth >> w->block_shift <= 1)
+    if (shape.loads > 1)
         return broadcast(*scales);
-    return PICK_LANES(load(scales), LANE_NUMBERS * lane_depth >> w->block_shift);
+    bits depths = LANE_NUMBERS * (uint32_t)(32 / shape.width);
+    return PICK_LANES(load(scales), depths >> w->block_shift);
 }
 
 static DOT_INLINE void add_span(tile_shape shape, const level_tables *tables, const strip *w,
-                                size_t row, size_t p, size_t loads, const char *span, size_t x_step,
+                                size_t tile, size_t p, const char *span, size_t x_step,
                                 vector (*totals)[TILE_X_ROWS])
 {
     integers sums[TILE_W_ROWS][MOST_PARTS] = {0};
-    const char *x = span + 2 * VECTOR_BYTES;
-    size_t byte = p * shape.width / 8, end = byte + loads * VECTOR_BYTES;
-    do {
+    size_t load_vectors = 8 / shape.width * shape.digits;
+#pragma GCC unroll 2
+    for (size_t at = 0; at < shape.loads; at++) {
         UNROLL
         for (size_t j = 0; j < TILE_W_ROWS; j++) {
-            prefetch_next_strip(w, w->codes[row + j] + byte);
-            add_load(shape, tables, w->codes[row + j] + byte, x, x_step, sums[j]);
+            const uint8_t *codes =
+                w->codes[row_of(tile, j, TILE_W_ROWS)] + p / (8 / shape.width) + at * VECTOR_BYTES;
+            if (at * VECTOR_BYTES % LINE_BYTES == 0)
+                prefetch_beyond(codes, w->ahead);
+            add_load(shape, tables, codes, span + (2 + at * load_vectors) * VECTOR_BYTES, x_step,
+                     sums[j]);
         }
-        x += 8 / shape.width * shape.digits * VECTOR_BYTES;
-        byte += VECTOR_BYTES;
-    } while (byte < end);
+    }
     UNROLL
     for (size_t j = 0; j < TILE_W_ROWS; j++) {
-        vector scales = scales_of_span(w, shape.width, row + j, p);
+        vector scales = scales_of_span(shape, w, row_of(tile, j, TILE_W_ROWS), p);
         UNROLL
         for (size_t i = 0; i < shape.x_rows; i++) {
             vector sum = sum_of_span(shape.digits, sums[j] + i * shape.digits, span + i * x_step);
@@ -127,43 +132,47 @@ static DOT_INLINE void add_digit_tiles(tile_shape shape, const strip *w, const d
                                        const char *x, size_t x_step, float (*to)[PATCH_W_ROWS])
 {
     level_tables tables = tables_of(form, shape.width);
-    size_t load_depth = VECTOR_BYTES * 8 / shape.width;
-    for (size_t row = 0; row < w->rows; row += TILE_W_ROWS) {
+    size_t span_depth = shape.loads * VECTOR_BYTES * 8 / shape.width;
+    for (size_t tile = 0; tile < tiles_in(w, TILE_W_ROWS); tile++) {
         vector totals[TILE_W_ROWS][TILE_X_ROWS] = {0};
         const char *span = x;
-        for (size_t p = 0; p < w->depth; p += form->span_depth, span += form->span_bytes) {
-            size_t loads = min_u64(form->span_loads, divide_up(w->depth - p, load_depth));
-            add_span(shape, &tables, w, row, p, loads, span, x_step, totals);
-        }
+        for (size_t p = 0; p < w->depth; p += span_depth, span += form->span_bytes)
+            add_span(shape, &tables, w, tile, p, span, x_step, totals);
         UNROLL
-        for (size_t tile = 0; tile < shape.x_rows * TILE_W_ROWS; tile++) {
-            size_t i = tile / TILE_W_ROWS, j = tile % TILE_W_ROWS;
-            to[i][row + j] += form->level * sum_lanes(totals[j][i]);
+        for (size_t pair = 0; pair < shape.x_rows * TILE_W_ROWS; pair++) {
+            size_t i = pair / TILE_W_ROWS, j = pair % TILE_W_ROWS;
+            to[i][row_of(tile, j, TILE_W_ROWS)] += form->level * sum_lanes(totals[j][i]);
         }
     }
 }
 
-static DOT_INLINE void add_digits_as(size_t width, const strip *w, const digit_form *form,
-                                     const char *x, size_t x_step, const piece *piece)
+static DOT_INLINE void add_digits_as(size_t width, size_t loads, const strip *w,
+                                     const digit_form *form, const char *x, size_t x_step,
+                                     const piece *piece)
 {
+    tile_shape of_f16 = {width, loads, F16_DIGITS, 1};
+    tile_shape thin = {width, loads, 1, 1}, wide = {width, loads, 1, TILE_X_ROWS};
     size_t i = 0;
     for (; form->digits == 1 && i + TILE_X_ROWS <= piece->x_rows; i += TILE_X_ROWS)
-        add_digit_tiles((tile_shape){width, 1, TILE_X_ROWS}, w, form, x + i * x_step, x_step,
-                        piece->sums + i);
+        add_digit_tiles(wide, w, form, x + i * x_step, x_step, piece->sums + i);
     for (; i < piece->x_rows; i++) {
         if (form->digits == 1)
-            add_digit_tiles((tile_shape){width, 1, 1}, w, form, x + i * x_step, 0, piece->sums + i);
+            add_digit_tiles(thin, w, form, x + i * x_step, 0, piece->sums + i);
         else
-            add_digit_tiles((tile_shape){width, F16_DIGITS, 1}, w, form, x + i * x_step, 0,
-                            piece->sums + i);
+            add_digit_tiles(of_f16, w, form, x + i * x_step, 0, piece->sums + i);
     }
 }
 
 static DOT_TARGET void add_digits(const strip *w, const digit_form *form, const char *x,
                                   size_t x_step, const piece *piece)
 {
-    if (dtypes[w->type].width == 2)
-        add_digits_as(2, w, form, x, x_step, piece);
+    bool is_short = form->span_loads == 1;
+    if (dtypes[w->type].width == 2 && is_short)
+        add_digits_as(2, 1, w, form, x, x_step, piece);
+    else if (dtypes[w->type].width == 2)
+        add_digits_as(2, 4, w, form, x, x_step, piece);
+    else if (is_short)
+        add_digits_as(4, 1, w, form, x, x_step, piece);
     else
-        add_digits_as(4, w, form, x, x_step, piece);
+        add_digits_as(4, 2, w, form, x, x_step, piece);
 }

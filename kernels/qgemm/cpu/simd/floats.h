@@ -30,23 +30,24 @@ static INLINE void add_float_tiles(code_kind kind, size_t w_rows, size_t x_rows,
                                    const float *x, size_t x_step, float (*to)[PATCH_W_ROWS])
 {
     code_table table = table_of(w->values);
-    for (size_t row = 0; row < w->rows; row += w_rows) {
+    for (size_t tile = 0; tile < tiles_in(w, w_rows); tile++) {
         vector sums[THIN_W_ROWS][TILE_X_ROWS] = {0};
         for (size_t p = 0; p < w->depth; p += STEP) {
             UNROLL
             for (size_t j = 0; j < w_rows; j++) {
                 vector decoded[STEP_VECTORS];
-                const uint8_t *codes = w->codes[row + j] + p * width_of(kind) / 8;
-                prefetch_next_strip(w, codes);
+                size_t row = row_of(tile, j, w_rows);
+                const uint8_t *codes = w->codes[row] + p * width_of(kind) / 8;
+                prefetch_beyond(codes, w->ahead);
                 decode_step(kind, &table, codes, decoded);
-                add_step(sums[j], x_rows, decoded, w->scales[row + j][p >> w->block_shift], x + p,
+                add_step(sums[j], x_rows, decoded, w->scales[row][p >> w->block_shift], x + p,
                          x_step);
             }
         }
         UNROLL
-        for (size_t tile = 0; tile < x_rows * w_rows; tile++) {
-            size_t i = tile / w_rows, j = tile % w_rows;
-            to[i][row + j] += factor_of(kind) * sum_lanes(sums[j][i]);
+        for (size_t pair = 0; pair < x_rows * w_rows; pair++) {
+            size_t i = pair / w_rows, j = pair % w_rows;
+            to[i][row_of(tile, j, w_rows)] += factor_of(kind) * sum_lanes(sums[j][i]);
         }
     }
 }
@@ -70,7 +71,7 @@ static INLINE void decode_as(code_kind kind, const strip *w, float *out_weights,
             vector decoded[STEP_VECTORS];
             const uint8_t *codes = w->codes[row] + p * width_of(kind) / 8;
             float scale = factor_of(kind) * w->scales[row][p >> w->block_shift];
-            prefetch_next_strip(w, codes);
+            prefetch_beyond(codes, w->ahead);
             decode_step(kind, &table, codes, decoded);
             UNROLL
             for (size_t v = 0; v < STEP_VECTORS; v++)

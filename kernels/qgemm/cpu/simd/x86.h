@@ -22,9 +22,14 @@ enum { TILE_W_ROWS = 2 };
 
 #define LOOK_UP_BYTES(table, indices) X86(shuffle_epi8)(table, (integers)(indices))
 
-/* Tiles read several short rows at once, which the hardware does not take for one stream. */
-static INLINE void prefetch_next_strip(const strip *w, const uint8_t *codes)
+/* Row j of a tile. A tile's rows lie far apart in the strip, so that the next tile carries on each
+ * one's stream. */
+static INLINE size_t row_of(size_t tile, size_t j, size_t w_rows)
 {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside W
-    __builtin_prefetch((const void *)((uintptr_t)codes + w->ahead), 0, INTO_L2);
+    return tile + j * (PATCH_W_ROWS / w_rows);
+}
+
+static INLINE size_t tiles_in(const strip *w, size_t w_rows)
+{
+    return min_u64(w->rows, PATCH_W_ROWS / w_rows);
 }
