@@ -2,23 +2,13 @@
  * exact. */
 #pragma once
 
-#include <ktune/ktune.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include "must.h"
 
 enum { SIZE = 256 };
 
 typedef struct product {
     float a[SIZE][SIZE], b[SIZE][SIZE], c[SIZE][SIZE];
 } product;
-
-static inline void must(ktune_status status)
-{
-    if (status != KTUNE_OK) {
-        fprintf(stderr, "%s\n", ktune_last_error());
-        exit(1);
-    }
-}
 
 /* For the calls of a driver, whose success is 0. */
 #define DRIVER(call) ((call) == 0 ? (void)0 : (fprintf(stderr, "%s failed\n", #call), exit(1)))

@@ -15,8 +15,8 @@ target_link_libraries(dispatch-benchmark PRIVATE ktune-base ktune-runtime)
 add_executable(evaluate cli/evaluate.c)
 target_link_libraries(evaluate PRIVATE ktune-base ktune-manifest)
 
-add_executable(multiply cli/multiply.c)
-target_link_libraries(multiply PRIVATE ktune::ktune)
+add_executable(operate cli/operate.c)
+target_link_libraries(operate PRIVATE ktune::ktune)
 
 foreach(name api statistics)
   add_executable(test-${name} unit/${name}.c)

@@ -1,4 +1,4 @@
-"""ONNX's own test cases for MatMul and Gemm, through the public API."""
+"""ONNX's own test cases, through the public API."""
 
 import json
 import subprocess
@@ -10,6 +10,14 @@ TARGETS = [("cpu0", backend) for backend in ("cpu", "opencl", "vulkan")] + [
     ("gpu0", backend) for backend in ("cuda", "opencl", "vulkan")
 ]
 ZERO = {"shape": [], "data": [0]}
+REDUCTION = {"keepdims": 1, "noop_with_empty_axes": 0}
+DEFAULTS = {
+    "Gemm": {"alpha": 1, "beta": 1, "transA": 0, "transB": 0},
+    "ReduceSum": REDUCTION,
+    "ReduceMean": REDUCTION,
+    "Softmax": {"axis": -1},
+    "BatchNormalization": {"epsilon": 1e-5, "momentum": 0.9, "training_mode": 0},
+}
 
 
 def numbers(tensor):
@@ -22,27 +30,37 @@ def broadcast(tensor, m, n):
     return {"shape": [m, n], "data": data}
 
 
+def conv_attributes(case):
+    strides = case["attributes"].get("strides", [1, 1])
+    pads = case["attributes"].get("pads", [0] * 4)
+    if case["attributes"].get("auto_pad") == "SAME_LOWER":
+        axes = zip(*(tensor["shape"][2:] for tensor in case["inputs"]), strides, strict=True)
+        totals = [(size - 1) // stride * stride + taps - size for size, taps, stride in axes]
+        pads = [total - total // 2 for total in totals] + [total // 2 for total in totals]
+    return pads + strides
+
+
 def request_line(case):
-    """A case as multiply.c reads it."""
-    a, b, c = [*case["inputs"], ZERO][:3]
-    is_gemm = case["op"] == "Gemm"
-    if is_gemm:
-        c = broadcast(c, *case["outputs"][0]["shape"])
-    attributes = {"alpha": 1, "beta": 1, "transA": 0, "transB": 0} | case["attributes"]
-    words = [int(is_gemm), *attributes.values(), *numbers(a), *numbers(b), *numbers(c)]
-    return " ".join(map(str, words)) + "\n"
+    """A case as operate.c reads it."""
+    inputs = [*case["inputs"], ZERO, ZERO, ZERO, ZERO][:5]
+    if case["op"] == "Gemm":
+        inputs[2] = broadcast(inputs[2], *case["outputs"][0]["shape"])
+    attributes = [*(DEFAULTS.get(case["op"], {}) | case["attributes"]).values()]
+    if case["op"] == "Conv":
+        attributes = conv_attributes(case)
+    tensors = [{"shape": [len(attributes)], "data": attributes}, *inputs]
+    return " ".join([case["op"], *(str(x) for tensor in tensors for x in numbers(tensor))]) + "\n"
 
 
 @pytest.mark.parametrize(("device", "api"), TARGETS)
-def test_matmul_and_gemm_cases(shared, need, device, api):
+def test_every_case(shared, need, device, api):
     need(api, device)
     files = sorted((shared / "data" / "onnx").glob("*.json"))
     cases = {file.stem: json.loads(file.read_text()) for file in files}
-    cases = {name: case for name, case in cases.items() if case["op"] in ("MatMul", "Gemm")}
     if not cases:
         pytest.skip("the shared folder has no ONNX cases")
     result = subprocess.run(
-        [BUILD / "tests" / "multiply", device, api],
+        [BUILD / "tests" / "operate", device, api],
         input="".join(map(request_line, cases.values())),
         capture_output=True,
         text=True,
@@ -50,5 +68,5 @@ def test_matmul_and_gemm_cases(shared, need, device, api):
     )
     assert result.returncode == 0, result.stderr
     for (name, case), line in zip(cases.items(), result.stdout.splitlines(), strict=True):
-        expected = pytest.approx(numbers(case["outputs"][0]), rel=1e-5, abs=1e-6)
-        assert list(map(float, line.split())) == expected, name
+        expected = [x for tensor in case["outputs"] for x in numbers(tensor)]
+        assert list(map(float, line.split())) == pytest.approx(expected, rel=1e-5, abs=1e-6), name
