@@ -97,14 +97,19 @@ static void compute_part(void *state, size_t part)
 
 static ktune_status expect_on_host(expectation *state)
 {
+    const rig *rig = state->fixture->rig;
     TRY(download(state, false));
     state->job = (reference_job){state->fixture->kernel->dtype, state->scalars, SIZE_MAX,
                                  read_input, keep_result};
-    pool *pool =
-        must(pool_create(rig_target(state->fixture->rig->host)->limits[LIMIT_COMPUTE_UNITS]));
+    pool *pool = must(pool_create(rig_target(rig->host)->limits[LIMIT_COMPUTE_UNITS]));
+    /* Another tuner may have the GPU meanwhile. */
+    if (rig_target(rig)->is_gpu)
+        progress_take_turn(rig->progress, LOCK_UN, STEP_REFERENCE);
     pool_run(pool, compute_part, state,
              state->fixture->kernel->host_reference->count_parts(&state->job));
     pool_destroy(pool);
+    if (rig_target(rig)->is_gpu)
+        progress_take_turn(rig->progress, LOCK_EX, STEP_REFERENCE);
     return upload(state);
 }
 

@@ -2,6 +2,8 @@
  * deadline, and blames a config only for the steps that are the config's own. */
 #pragma once
 
+#include <sys/file.h>
+
 #include "backends/support/clock.h"
 
 typedef enum step {
@@ -17,10 +19,19 @@ typedef enum step {
 typedef struct progress {
     _Atomic double since;
     _Atomic int step, entrant;
+    int lock; /* the worker's open file by which tuners take turns at the device, or -1 */
 } progress;
 
 static inline void progress_begin(progress *progress, step step)
 {
     progress->since = seconds_now();
     progress->step = step;
+}
+
+/* `operation` is flock's. */
+static inline void progress_take_turn(progress *progress, int operation, step then)
+{
+    progress_begin(progress, STEP_WAITING);
+    flock(progress->lock, operation);
+    progress_begin(progress, then);
 }

@@ -23,7 +23,6 @@ enum { MOST_LOADED = 512 };
 
 typedef struct server {
     progress *progress;
-    int lock;
     const kernel *kernel;
     context *context;
     rig rig, host_rig, peer_rig;
@@ -50,22 +49,21 @@ static ktune_status find_kernel(server *server, const job *job)
 static void lock_device(server *server, const job *job)
 {
     const target *target = &job->target;
-    if (job->kind == JOB_COMPILE && target->is_gpu)
-        return;
-    if (server->lock < 0) {
+    if (server->progress->lock < 0) {
         char path[MAX_NAME];
         SET_TEXT(path, "/tmp/ktune-%s.lock",
                  !target->is_gpu          ? "cpu"
                  : target->pci_address[0] ? target->pci_address
                                           : target->device);
-        server->lock = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-        if (server->lock < 0 &&
-            (server->lock = open(path, O_RDONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0444)) >= 0)
-            fchmod(server->lock, 0444);
+        server->progress->lock = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+        if (server->progress->lock < 0 &&
+            (server->progress->lock =
+                 open(path, O_RDONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0444)) >= 0)
+            fchmod(server->progress->lock, 0444);
     }
-    progress_begin(server->progress, STEP_WAITING);
-    flock(server->lock, job->kind == JOB_COMPILE || job->kind == JOB_PRODUCT ? LOCK_SH : LOCK_EX);
-    progress_begin(server->progress, STEP_SETUP);
+    progress_take_turn(server->progress,
+                       job->kind == JOB_COMPILE || job->kind == JOB_PRODUCT ? LOCK_SH : LOCK_EX,
+                       STEP_SETUP);
 }
 
 static ktune_status open_rig(server *server, const target *target, rig *host, rig *out_rig)
@@ -148,6 +146,7 @@ static ktune_status measure(server *server, const job *job, reply *reply)
     rig *host;
     TRY(open_host(server, job, &host));
     TRY(open_rig(server, &job->target, host, &server->rig));
+    lock_device(server, job);
     if (job->kind == JOB_PEAKS)
         return peaks_measure(&server->rig, &reply->peaks);
     TRY(backend_of(server->rig.queue)->wait(server->rig.queue));
@@ -199,7 +198,9 @@ static ktune_status serve(server *server, const job *job, reply *reply)
         return backends[job->backend]->enumerate(&reply->targets);
     if (job->kind != JOB_PEAKS)
         TRY(find_kernel(server, job));
-    lock_device(server, job);
+    /* Opening a GPU is slow, and so is done out of turn. */
+    if (!job->target.is_gpu || job->kind == JOB_PRODUCT)
+        lock_device(server, job);
     if (job->kind == JOB_COMPILE)
         return compile(server, job, &reply->outcome);
     if (job->kind == JOB_PRODUCT)
@@ -208,6 +209,7 @@ static ktune_status serve(server *server, const job *job, reply *reply)
         return measure(server, job, reply);
     if (!server->duel.queue)
         TRY(open_duel(server, job));
+    lock_device(server, job);
     rival rival = {job->peer_is_copy ? NULL : server->kernel, job->peer_shape, job->entrant};
     if (job->stand_in_dtype)
         rival.kernel = kernel_find(built_in_kernels, job->stand_in, job->stand_in_dtype);
@@ -229,7 +231,7 @@ static bool tuner_has_gone(void)
 
 int worker_main(void)
 {
-    static server server = {.lock = -1};
+    static server server;
     static job job;
     static reply reply;
     blob inputs;
@@ -238,6 +240,7 @@ int worker_main(void)
     if (server.progress == MAP_FAILED || getpgrp() != getpid() ||
         descriptor_read(WORKER_INPUTS, SIZE_MAX, &inputs) != KTUNE_OK)
         return 2;
+    server.progress->lock = -1;
     input_restore(inputs);
     blob_free(&inputs);
     fcntl(WORKER_SOCKET, F_SETFD, FD_CLOEXEC);
@@ -250,7 +253,7 @@ int worker_main(void)
     while (recv(WORKER_SOCKET, &job, sizeof job, 0) == sizeof job && !tuner_has_gone()) {
         memset(&reply, 0, sizeof reply);
         reply.status = serve(&server, &job, &reply);
-        flock(server.lock, LOCK_UN);
+        flock(server.progress->lock, LOCK_UN);
         if (reply.status != KTUNE_OK)
             SET_TEXT(reply.outcome.detail, "%s", ktune_last_error());
         send(WORKER_SOCKET, &reply, sizeof reply, MSG_NOSIGNAL);
