@@ -270,7 +270,7 @@ static void round_trip(const ktune_packed_format *format, ktune_dtype type)
         place at = place_of(format, i);
         double number = dtype_load(type, numbers, i), scale = scales[at.block];
         double value = dtype_decode(format->dtype, codes[i]);
-        expected[at.bit / 8] |= codes[i] % (1U << slot_bits) << at.bit % 8;
+        expected[at.bit / 8] |= (codes[i] & ((1U << slot_bits) - 1)) << at.bit % 8;
         dtype_store(format->scale_type, expected + info.value_bytes, at.stored_block, scale);
         assert_true(dtype_load(type, decoded, i) == rounded(type, (float)(value * scale)));
         assert_true(value * number >= 0);

@@ -106,9 +106,9 @@ static void prepare(const void *data, const piece *piece)
     size_t lanes = work->loops->vector_bytes / 4, run = load_depth / lanes;
     bool is_f16 = work->form.digits > 1;
     leftover *listed = is_f16 ? leftovers_of(work, piece->x_row, piece) : NULL;
+    int32_t counts[MAX_SPAN_DEPTH] = {0};
     for (size_t first = 0; first < piece->depth; first += span_depth) {
         float x[MAX_SPAN_DEPTH];
-        int32_t counts[MAX_SPAN_DEPTH];
         size_t depth = min_u64(span_depth, piece->depth - first);
         char *span = span_at(work, piece->x_row, piece->first + first);
         widen_x(&work->problem, piece->x_row, piece->first + first, depth, x);
