@@ -6,7 +6,7 @@
 #pragma once
 #include "cluster.cuh"
 #include "tma.cuh"
-#include "wgmma.cuh"
+#include "warpgroup.cuh"
 
 constexpr u32 consumer_warps = THREADS / 32 - 1;
 
@@ -124,8 +124,9 @@ class Pipeline {
         }
     }
 
-    /* Takes at least one step. A stage is released once the next one's products have started. */
-    DEVICE void consume(Strip &sums, u32 warp, u32 steps)
+    /* Takes at least one step. A stage is released once the next one's products have started.
+     * The kernel brings start_product and await_sums, as wgmma.cuh has them. */
+    template <typename Sums> DEVICE void consume(Sums &sums, u32 warp, u32 steps)
     {
         u32 previous = 0;
         NO_UNROLL for (u32 step = 0; step < steps; step++, advance()) {

@@ -1,84 +1,18 @@
 /* GEMM on Hopper for a large C. Blocks stay for the whole launch and take tiles of C in turn, so
  * the producer loads the next tile while this one is stored; see pipeline.cuh. The blocks of a
- * cluster take a stack of tiles, one above the other, and share its B.
- *
- * A warp stores its 16 rows by itself, a box at a time, through SLOTS slots of shared memory. */
-#include "pipeline.cuh"
+ * cluster take a stack of tiles, one above the other, and share its B. */
+#include "boxes.cuh"
+#include "wgmma.cuh"
 
-struct Place {
-    u32 product, top, left;
-};
-
-/* Stacks are counted down the columns of a band, and band after band. So those that run at once
- * cover a square of C, and share most of what they read in the L2 cache. */
-struct Stacks {
-    static constexpr u32 height = CLUSTER * BLOCK_M;
-    static constexpr u32 band = 2048 / height;
-
-    u32 down, across;
-
-    DEVICE Place place(u32 index) const
-    {
-        const u32 in_product = index % (down * across);
-        const u32 band_top = in_product / (band * across) * band;
-        const u32 band_down = min(band, down - band_top);
-        const u32 in_band = in_product - band_top * across;
-        return {index / (down * across),
-                (band_top + in_band % band_down) * height + blockIdx.x % CLUSTER * BLOCK_M,
-                in_band / band_down * BLOCK_N};
-    }
-};
-
-/* 16 rows of 128 bytes, in TMA's swizzle, which also keeps a patch's rows in different banks. */
-template <typename T> struct Box {
-    static constexpr int columns = 128 / sizeof(T);
-    static constexpr int patches = columns / 8;
-
-    T elements[16][columns];
-
-    DEVICE T *at(u32 row, u32 column)
-    {
-        return &elements[row][column ^ row % 8 * (16 / sizeof(T))];
-    }
-
-    /* Where this lane's part of a patch goes. */
-    DEVICE Run<T, 2> &pair(int patch, int half)
-    {
-        return run_at<2>(at(Patch::row(0), 8 * patch + Patch::column()) + half * 8 * columns);
-    }
-
-    static DEVICE Box *slots(u32 warp)
-    {
-        return reinterpret_cast<Box *>(shared_memory + STAGES * sizeof(Stage)) + warp * SLOTS;
-    }
-};
-
-/* The warp goes on to its next tile while TMA drains the slots. */
 DEVICE void store_by_tma(const Strip &sums, u32 warp, Place place, const Output &output,
                          const TensorMap &c_map)
 {
-    constexpr int boxes = BLOCK_N / Box<OUT>::columns;
-    UNROLL for (int index = 0; index < boxes; index++) {
-        Box<OUT> &box = Box<OUT>::slots(warp)[index % SLOTS];
-        const u32 left = place.left + index * box.columns;
-        if (index == 0)
-            await_stores<0>();
-        else if (index >= SLOTS)
-            await_stores<SLOTS - 1>();
-        __syncwarp();
-        UNROLL for (int j = 0; j < box.patches; j++) {
-            const u32 column = left + 8 * j + Patch::column();
-            UNROLL for (int half = 0; half < 2; half++) {
-                const Run<ACC, 2> pair = sums[index * box.patches + j].halves[half];
-                box.pair(j, half) = {output.finish(output.alpha * pair.at[0], column),
-                                     output.finish(output.alpha * pair.at[1], column + 1)};
-            }
-        }
-        publish_to_tma();
-        __syncwarp();
-        if (is_elected())
-            store_box(c_map, left, place.top + 16 * warp, place.product, &box);
-    }
+    store_boxes<OUT>(c_map, warp, place, [&](int patch, int half) {
+        const u32 column = place.left + 8 * patch + Patch::column();
+        const Run<ACC, 2> pair = sums[patch].halves[half];
+        return Run<OUT, 2>{output.finish(output.alpha * pair.at[0], column),
+                           output.finish(output.alpha * pair.at[1], column + 1)};
+    });
 }
 
 /* The lanes share out a box of sums by runs. They read C ahead, so that their waits overlap. */
@@ -127,14 +61,11 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1) CLUSTER_SHAPE(CLUSTER, 
     const u32 warp = warp_index();
     Pipeline pipeline(sources, warp);
 
-#define FOR_EACH_OWN(index) \
-    NO_UNROLL for (u32 index = blockIdx.x / CLUSTER; index < count; index += gridDim.x / CLUSTER)
-
     if (warp < consumer_warps) {
         if (MAPS_C && threadIdx.x == 0)
             prefetch_map(c_map);
         Strip sums = {};
-        FOR_EACH_OWN(index) {
+        FOR_EACH_OWN(index, count) {
             const Place place = stacks.place(index);
             pipeline.consume(sums, warp, steps);
             if (MAPS_C && beta == 0)
@@ -144,7 +75,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1) CLUSTER_SHAPE(CLUSTER, 
         }
         await_stores<0>();
     } else if (is_elected()) {
-        FOR_EACH_OWN(index) {
+        FOR_EACH_OWN(index, count) {
             const Place place = stacks.place(index);
             pipeline.produce(sources, place.product, place.top, place.left, 0, steps);
         }

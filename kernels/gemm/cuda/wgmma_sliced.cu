@@ -2,6 +2,7 @@
  * slice of k, as slice.cuh says, and multiplies as pipeline.cuh says. */
 #include "pipeline.cuh"
 #include "sliced_output.cuh"
+#include "wgmma.cuh"
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) CLUSTER_SHAPE(1, 1, CLUSTER)
     gemm(PIPELINE_PARAMETERS)

@@ -1,0 +1,53 @@
+/* A warp stores its 16 rows of a tile by itself, a box at a time, through SLOTS slots of shared
+ * memory that follow the pipeline's stages. */
+#pragma once
+#include "pipeline.cuh"
+#include "stacks.cuh"
+
+/* 16 rows of 128 bytes, in TMA's swizzle, which also keeps a patch's rows in different banks. */
+template <typename T> struct Box {
+    static constexpr int columns = 128 / sizeof(T);
+    static constexpr int patches = columns / 8;
+
+    T elements[16][columns];
+
+    DEVICE T *at(u32 row, u32 column)
+    {
+        return &elements[row][column ^ row % 8 * (16 / sizeof(T))];
+    }
+
+    /* Where this lane's part of a patch goes. */
+    DEVICE Run<T, 2> &pair(int patch, int half)
+    {
+        return run_at<2>(at(Patch::row(0), 8 * patch + Patch::column()) + half * 8 * columns);
+    }
+
+    static DEVICE Box *slots(u32 warp)
+    {
+        return reinterpret_cast<Box *>(shared_memory + STAGES * sizeof(Stage)) + warp * SLOTS;
+    }
+};
+
+/* `finished` gives this lane's elements in a half of a patch. The warp goes on to its next tile
+ * while TMA drains the slots. */
+template <typename T, typename Finished>
+DEVICE void store_boxes(const TensorMap &c_map, u32 warp, Place place, Finished finished)
+{
+    constexpr int boxes = BLOCK_N / Box<T>::columns;
+    UNROLL for (int index = 0; index < boxes; index++) {
+        Box<T> &box = Box<T>::slots(warp)[index % SLOTS];
+        if (index == 0)
+            await_stores<0>();
+        else if (index >= SLOTS)
+            await_stores<SLOTS - 1>();
+        __syncwarp();
+        UNROLL for (int j = 0; j < box.patches; j++)
+            UNROLL for (int half = 0; half < 2; half++)
+                box.pair(j, half) = finished(index * box.patches + j, half);
+        publish_to_tma();
+        __syncwarp();
+        if (is_elected())
+            store_box(c_map, place.left + index * box.columns, place.top + 16 * warp, place.product,
+                      &box);
+    }
+}
