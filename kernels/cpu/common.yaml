@@ -8,6 +8,7 @@ depends:
   - portable.h
   - team.c
   - team.h
+  - unroll.h
   - vector.h
 
 # As isa.h numbers them.

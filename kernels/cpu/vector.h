@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "kernels/cpu/isa.h"
+#include "kernels/cpu/unroll.h"
 
 #if defined(SIMD_AVX512)
 #include "kernels/cpu/avx512.h"
@@ -25,18 +26,6 @@
 #define SIMD_PASTE(name, isa, bits) name##_##isa##_##bits
 #define SIMD_JOIN(name, isa, bits) SIMD_PASTE(name, isa, bits)
 #define SIMD_NAME(name) SIMD_JOIN(name, SIMD_ISA, REAL_BITS)
-
-/* Arrays of vectors stay in registers only if every loop over them is unrolled. Given a count,
- * Clang would unroll before inlining makes the bounds constant. */
-#if defined(__clang__)
-#define UNROLL _Pragma("clang loop unroll(full)")
-#else
-#define UNROLL _Pragma("GCC unroll 24")
-#endif
-#define NO_UNROLL _Pragma("GCC unroll 1")
-
-/* Checks of every unrolled index would take minutes to compile. Addresses are still checked. */
-#define INLINE TARGET __attribute__((always_inline, no_sanitize("undefined"))) inline
 
 #define VECTOR_OF(type, bytes) type __attribute__((vector_size(bytes)))
 
