@@ -18,13 +18,17 @@ static const node *inherit(const node *base, const node *own)
     return merged;
 }
 
+static const node *map_or_file(const node *entry)
+{
+    return entry->kind == NODE_SCALAR ? document_read(entry->where, node_path(entry)) : entry;
+}
+
 /* A variant's keys, from its own file if it has one, and from its bases. */
 static const node *gather(const node *entry, int depth)
 {
     if (depth > 8)
         input_reject(entry->where, "'base' leads in a circle, or over 8 deep");
-    const node *map =
-        entry->kind == NODE_SCALAR ? document_read(entry->where, node_path(entry)) : entry;
+    const node *map = map_or_file(entry);
     node_allow_keys(map, "name base args when library " VARIANT_KEYS);
     return node_get(map, "base") ? inherit(gather(node_get(map, "base"), depth + 1), map) : map;
 }
@@ -156,13 +160,14 @@ static void read_launches(scope *scope, const node *map, variant *variant)
     for (size_t i = 0; i < variant->launch_count; i++) {
         const node *keys = map;
         if (list) {
-            node_allow_keys(node_item(list, i), LAUNCH_KEYS);
+            const node *own = map_or_file(node_item(list, i));
+            node_allow_keys(own, LAUNCH_KEYS);
             /* A launch shares the variant's source and options, but not its grid or its memory. */
             node *shared = keep_copy(node_merge(map, map), sizeof(node));
             for (size_t k = 0; k < shared->count; k++)
                 if (is_one_of(shared->keys[k]->text, "workgroup groups shared dynamic_shared pass"))
                     shared->items[k] = keep_copy(&(node){.text = ""}, sizeof(node));
-            keys = node_merge(shared, node_item(list, i));
+            keys = node_merge(shared, own);
         }
         launches[i] = read_launch(scope, keys, !scope->kernel->path);
         variant->features |= implied_features(variant, &launches[i]);
