@@ -1,0 +1,47 @@
+# C[m,n] = A[m,k] op(B)[k,n], from i8 to exact i32. It is the dense product that `ktune bench` sets
+# beside bitgemm, so only the library's variant is fast. args.h follows the order of this file.
+kernel: gemm_to_i32
+
+types:
+  - {DTYPE: i8}
+
+sizes:
+  m:
+  n:
+  k:
+  trans_b: {flag: 0}
+
+rules:
+  # No sum overflows.
+  - k < 2 ** 17
+
+args:
+  - {name: m, type: u32, value: m}
+  - {name: n, type: u32, value: n}
+  - {name: k, type: u32, value: k}
+  - {name: trans_b, type: u32, value: trans_b}
+  - {name: a, type: i8, access: in, size: m * k}
+  - {name: b, type: i8, access: in, size: n * k}
+  - {name: c, type: i32, access: out, size: m * n}
+
+reference: {source: reference.c, entry: gemm_to_i32_reference, on_device: reference.yaml}
+flops: 2 * m * n * k
+
+check_shapes:
+  - {m: 1, n: 1, k: [0, 1]}
+  - {m: 0, n: 3, k: 5}
+  - {m: [8, 33], n: [32, 67], k: 132, trans_b: [0, 1]}
+
+variants:
+  - name: general
+    source: general.kc
+    constraints: [not device.max_loop or k <= device.max_loop * 7 // 8]
+    workgroup: [32, 8]
+    groups: [ceil(n / 32), "min(ceil(m / 8), 65535)"]
+  - {name: host, source: host.c, entry: gemm_to_i32_on_host}
+  - name: cublas
+    library: cublas
+    entry: gemm_to_i32_by_library
+    constraints:
+      - min(m, n, k) > 0 and max(m, n) < 2 ** 31
+      - trans_b and n % 4 == 0 and k % 4 == 0 and min(align(a), align(b), align(c)) >= 16

@@ -1,0 +1,14 @@
+# For shapes at which the host is too slow.
+name: reference
+base: ../gemm/reference.yaml
+source: reference.kc
+
+defines:
+  SIDE: 8
+
+constraints:
+  - max(m, n) * k < 2 ** 32
+
+groups:
+  - ceil(n / (8 * SIDE))
+  - min(ceil(m / (8 * SIDE)), 65535)
