@@ -28,6 +28,10 @@ add_executable(test-conv2d unit/conv2d.c ../backends/dtype.c)
 target_link_libraries(test-conv2d PRIVATE ktune::ktune PkgConfig::CMOCKA)
 add_test(NAME conv2d COMMAND test-conv2d)
 
+add_executable(test-bitnet unit/bitnet.c ../backends/list.c)
+target_link_libraries(test-bitnet PRIVATE ktune-base ktune-runtime PkgConfig::CMOCKA)
+add_test(NAME bitnet COMMAND test-bitnet)
+
 add_executable(test-matmul unit/matmul.c ../backends/list.c)
 target_link_libraries(test-matmul PRIVATE ${KTUNE_PARTS} PkgConfig::CMOCKA)
 add_test(NAME matmul COMMAND test-matmul)

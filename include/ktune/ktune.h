@@ -289,6 +289,7 @@ KTUNE_API ktune_status ktune_run_on_host(ktune_queue *const *queues, size_t queu
 #endif
 
 #include "ktune/batchnorm.h"
+#include "ktune/bitnet.h"
 #include "ktune/conv.h"
 #include "ktune/elementwise.h"
 #include "ktune/matmul.h"

@@ -41,6 +41,7 @@ DEEP = "--shape m=12,n=136,k=4100,bias=1,relu=1"
         ("vulkan", "--kernel gemv --dtype f16"),
         ("vulkan", f"--kernel gemm --dtype bf16 {RAGGED}"),
         ("vulkan", f"--kernel gemm --dtype f64 {DEEP}"),
+        ("vulkan", "--kernel bitgemm,gemm_to_i32 --shape m=67,n=35,k=1031"),
         ("opencl", f"--kernel gemm --dtype f32 {RAGGED}"),
         ("opencl", f"--kernel gemm --dtype f16 {RAGGED}"),
         ("opencl", "--kernel gemv --dtype f64 --shape m=3,n=17001 --shape m=3001,n=24,trans=1"),

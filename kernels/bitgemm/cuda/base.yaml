@@ -1,0 +1,8 @@
+# What the CUDA variants share.
+base: ../packed.yaml
+
+defines:
+  PAIRED: n % 2 == 0 and align(c) >= 8
+
+constraints:
+  - max(m, n) < 2 ** 30

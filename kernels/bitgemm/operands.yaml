@@ -1,0 +1,9 @@
+# What the variants that use operands.kc share.
+defines:
+  # Whether the rows are whole runs, which can be loaded 16 bytes at a time.
+  A_IN_RUNS: k % 128 == 0 and align(a) >= 16
+  B_IN_RUNS: k % 128 == 0 and align(b) >= 16
+
+args:
+  - {name: a_in_runs, type: u32, value: A_IN_RUNS}
+  - {name: b_in_runs, type: u32, value: B_IN_RUNS}
