@@ -7,13 +7,13 @@
 
 enum { INPUT_X, INPUT_MEAN, INPUT_FACTOR, INPUT_BIAS, INPUT_COUNT };
 
-enum { MOMENT_COLUMNS = 512 };
+/* With a little more room, the three arrays are not whole pages apart, which would stall loads. */
+enum { MOMENT_COLUMNS = 512, MOMENT_ROOM = MOMENT_COLUMNS + 32 };
 
 /* For each column of some rows, as reals: how many numbers it has had, their mean, and the sum of
  * their squared deviations from it. They start as zeros. */
 typedef struct column_moments {
-    alignas(LINE_BYTES) double counts[MOMENT_COLUMNS], means[MOMENT_COLUMNS],
-        squares[MOMENT_COLUMNS];
+    alignas(LINE_BYTES) double counts[MOMENT_ROOM], means[MOMENT_ROOM], squares[MOMENT_ROOM];
 } column_moments;
 
 typedef struct batchnorm_loops {

@@ -17,10 +17,8 @@ cursor cursor_create(void *data, size_t bytes, const size_t sizes[3], const size
 
 void cursor_seek(cursor *cursor, size_t index)
 {
-    size_t row = index / cursor->columns, column = index % cursor->columns;
+    size_t row = index / cursor->columns;
     cursor->matrix = row / cursor->rows;
     cursor->row = row % cursor->rows;
-    cursor->left = cursor->columns - column;
-    cursor->offset = cursor->matrix * cursor->matrix_step + cursor->row * cursor->row_step +
-                     column * cursor->step;
+    cursor_enter_row(cursor, index % cursor->columns);
 }

@@ -21,17 +21,35 @@ static inline char *cursor_element(const cursor *cursor)
     return cursor->data + cursor->offset;
 }
 
-/* By no more than is left of the row. */
+static inline void cursor_enter_row(cursor *cursor, size_t column)
+{
+    cursor->left = cursor->columns - column;
+    cursor->offset = cursor->matrix * cursor->matrix_step + cursor->row * cursor->row_step +
+                     column * cursor->step;
+}
+
+/* The elements up to the end of the matrix. */
+static inline size_t cursor_reach(const cursor *cursor)
+{
+    return cursor->left + (cursor->rows - 1 - cursor->row) * cursor->columns;
+}
+
+/* By no more than its reach. */
 static inline void cursor_advance(cursor *cursor, size_t count)
 {
-    cursor->offset += count * cursor->step;
-    cursor->left -= count;
-    if (cursor->left > 0)
+    if (count < cursor->left) {
+        cursor->left -= count;
+        cursor->offset += count * cursor->step;
         return;
+    }
+    size_t column = count - cursor->left;
+    if (column >= cursor->columns) {
+        cursor->row += column / cursor->columns;
+        column %= cursor->columns;
+    }
     if (++cursor->row == cursor->rows) {
         cursor->row = 0;
         cursor->matrix++;
     }
-    cursor->left = cursor->columns;
-    cursor->offset = cursor->matrix * cursor->matrix_step + cursor->row * cursor->row_step;
+    cursor_enter_row(cursor, column);
 }

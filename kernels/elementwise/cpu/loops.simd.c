@@ -5,6 +5,9 @@
 
 #define INPUTS 2
 #define INPUT_TYPE(input, type) (type)
+#define PATTERNS(X) \
+    X(1)            \
+    X(2)
 
 static INLINE vector combine(elementwise_operation operation, const vector values[INPUTS])
 {
