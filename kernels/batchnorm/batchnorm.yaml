@@ -125,3 +125,4 @@ variants:
   - {name: avx2, base: cpu/streamed.yaml, requires: [avx2], defines: {ISA: AVX2}}
   - {name: neon, base: cpu/streamed.yaml, requires: [neon], defines: {ISA: NEON}}
   - {name: portable, base: cpu/streamed.yaml, defines: {ISA: PORTABLE}}
+  - cudnn.yaml

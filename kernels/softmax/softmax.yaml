@@ -51,3 +51,4 @@ variants:
   - {name: avx2, base: cpu/loops.yaml, requires: [avx2], defines: {ISA: AVX2}}
   - {name: neon, base: cpu/loops.yaml, requires: [neon], defines: {ISA: NEON}}
   - {name: portable, base: cpu/loops.yaml, defines: {ISA: PORTABLE}}
+  - cudnn.yaml
