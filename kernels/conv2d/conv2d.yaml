@@ -96,6 +96,7 @@ check_shapes:
 variants:
   - depthwise.yaml
   - direct.yaml
+  - implicit_narrow.yaml
   - implicit.yaml
   - general.yaml
   - {name: avx512_direct, base: cpu/direct.yaml, requires: [avx512], defines: {ISA: AVX512}}

@@ -5,7 +5,7 @@ source: direct.kc
 # What a thread computes.
 params:
   FILTERS: [8, 4, 16]
-  PIXELS: [2, 4]
+  PIXELS: [4, 2]
 
 defines:
   FILTER_H: r

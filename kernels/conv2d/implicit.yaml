@@ -5,10 +5,10 @@ base: ../gemm/block.yaml
 params:
   # The filters and the pixels of a workgroup, and the terms that it takes between barriers.
   BLOCK_M: [16, 32, 64, 128]
-  BLOCK_N: [32, 64, 128, 256]
+  BLOCK_N: [32, 64, 128]
   BLOCK_K: [8, 16, 32]
   # With 0 there are no slices, and so there is no second launch.
-  FILL: [0, 1, 2, 4]
+  FILL: [0, 1, 2, 4, 8]
 
 default: {BLOCK_M: 64, BLOCK_N: 64, BLOCK_K: 16, FILL: 4}
 
@@ -24,7 +24,13 @@ defines:
   # A thread's share grows with the block.
   ITEM_M: 4 if BLOCK_SUMS <= 1024 else 8 if BLOCK_SUMS <= 8192 else 16
   ITEM_N: 4 if BLOCK_SUMS <= 4096 else 8
-  FETCH_EARLY: BLOCK_SUMS <= 8192
+  FETCH_EARLY: ITEM_SUMS <= 64
+  # The most pixels in a block for each of its filters.
+  WIDEST: 2
+  # A compute unit needs two whole blocks to stay busy once the slices beside them have ended.
+  WAVE: 2 * UNITS
+  EVEN_BANDS: BANDS * BAND_BLOCKS // WAVE * WAVE // max(BAND_BLOCKS, 1) if groups == 1 else 0
+  # Even a short sum gains from slices, since most layers have too few blocks to fill a GPU.
   IS_SLOW: TERMS >= 2 * LEAST_SLICE
   HAS_WHOLE_FOURS: OUT_H * OUT_W % 4 == 0
   VECTOR_A: align(weights) >= 16 and TERMS % 4 == 0
@@ -34,18 +40,18 @@ defines:
   # In a narrow block a subgroup gathers several levels at once, which must not share banks.
   PITCH_B: BLOCK_N // 4 + (0 if VECTOR_B or BLOCK_N >= 128 else BLOCK_N // 16)
 
+# These leave out what never wins.
 constraints:
-  # The rest leave out what never wins. Small blocks wait for memory, and so take deep tiles.
+  # Small blocks wait for memory, and so take deep tiles.
   - >-
     BLOCK_K == 32 and BLOCK_SUMS <= 2048
     or BLOCK_K == 16 and 4096 <= BLOCK_SUMS <= 8192
-    or BLOCK_K == 8 and 8192 <= BLOCK_SUMS <= 16384
-  - BLOCK_M >= 32 or BLOCK_N == 32
-  # A block is neither mostly padding, nor narrow where there is work enough for wide ones.
-  - BLOCK_M <= max(64, 2 * GROUP_FILTERS - 1) and BLOCK_N <= max(64, 2 * ALL_PIXELS - 1)
+    or BLOCK_K == 8 and BLOCK_SUMS >= 8192 and BLOCK_N == 128
+  - BLOCK_M <= 2 * BLOCK_N and BLOCK_N <= WIDEST * BLOCK_M
+  # A block is neither mostly padding, nor small where there is work enough for large ones.
+  - BLOCK_M <= max(64, 2 * GROUP_FILTERS - 1)
   - BLOCK_SUMS >= 4096 or k * ALL_PIXELS <= 1024 * BLOCK_SUMS
-  - BLOCK_N <= 2 * BLOCK_M or GROUP_FILTERS <= 3 * BLOCK_M // 2
-  - FILL == 4 or IS_SLOW and ODD_BLOCKS <= 2 * UNITS
+  - FILL == 4 or IS_SLOW and (SLICES > 1 or FILL == 0 and ODD_BLOCKS <= WAVE)
 
 launches:
   - source: implicit.kc
