@@ -74,9 +74,11 @@ bool tensors_match(const ktune_tensor *a, const ktune_tensor *b)
 ktune_status tensor_check_strides(const char *operation, const char *name,
                                   const ktune_tensor *tensor, bool is_output)
 {
+    if (!tensor->strides)
+        return KTUNE_OK;
     const char *fault = NULL;
     double reach = 0;
-    for (size_t i = 0; tensor->strides && i < tensor->rank; i++) {
+    for (size_t i = 0; i < tensor->rank; i++) {
         reach += (double)tensor->strides[i] * (double)(tensor->sizes[i] - (tensor->sizes[i] > 0));
         if (tensor->strides[i] < 0)
             fault = "a stride must be 0 or more";

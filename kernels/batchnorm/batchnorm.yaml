@@ -1,5 +1,6 @@
 # y = (x - mean) / sqrt(variance + epsilon) * scale + bias, for each channel of x[n, c, h, w].
-# y may be x, and the running statistics may be the given ones. args.h follows the order of this file.
+# y may be x, and the running statistics may be the given ones.
+# args.h follows the order of this file.
 kernel: batchnorm
 
 # Of x; of the arithmetic and of whatever has an element for each channel; and of y.

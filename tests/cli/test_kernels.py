@@ -42,6 +42,8 @@ DEEP = "--shape m=12,n=136,k=4100,bias=1,relu=1"
         ("vulkan", f"--kernel gemm --dtype bf16 {RAGGED}"),
         ("vulkan", f"--kernel gemm --dtype f64 {DEEP}"),
         ("vulkan", "--kernel bitgemm,gemm_to_i32 --shape m=67,n=35,k=1031"),
+        ("vulkan", "--kernel add,div --dtype f16,f64 --shape outer=37,n=132,broadcast=1"),
+        ("vulkan", "--kernel batchnorm --dtype f16 --shape n=5,c=3,h=61,w=52,training=1,running=1"),
         ("opencl", f"--kernel gemm --dtype f32 {RAGGED}"),
         ("opencl", f"--kernel gemm --dtype f16 {RAGGED}"),
         ("opencl", "--kernel gemv --dtype f64 --shape m=3,n=17001 --shape m=3001,n=24,trans=1"),

@@ -15,10 +15,27 @@ cursor cursor_create(void *data, size_t bytes, const size_t sizes[3], const size
     return (cursor){data, lengths[1], lengths[2], steps[0], steps[1], steps[2], .left = lengths[2]};
 }
 
+static void enter_row(cursor *cursor, size_t column)
+{
+    cursor->left = cursor->columns - column;
+    cursor->offset = cursor->matrix * cursor->matrix_step + cursor->row * cursor->row_step +
+                     column * cursor->step;
+}
+
 void cursor_seek(cursor *cursor, size_t index)
 {
     size_t row = index / cursor->columns;
     cursor->matrix = row / cursor->rows;
     cursor->row = row % cursor->rows;
-    cursor_enter_row(cursor, index % cursor->columns);
+    enter_row(cursor, index % cursor->columns);
+}
+
+void cursor_leave_row(cursor *cursor, size_t count)
+{
+    cursor->row += 1 + count / cursor->columns;
+    if (cursor->row == cursor->rows) {
+        cursor->row = 0;
+        cursor->matrix++;
+    }
+    enter_row(cursor, count % cursor->columns);
 }

@@ -21,35 +21,22 @@ static inline char *cursor_element(const cursor *cursor)
     return cursor->data + cursor->offset;
 }
 
-static inline void cursor_enter_row(cursor *cursor, size_t column)
-{
-    cursor->left = cursor->columns - column;
-    cursor->offset = cursor->matrix * cursor->matrix_step + cursor->row * cursor->row_step +
-                     column * cursor->step;
-}
-
 /* The elements up to the end of the matrix. */
 static inline size_t cursor_reach(const cursor *cursor)
 {
     return cursor->left + (cursor->rows - 1 - cursor->row) * cursor->columns;
 }
 
+/* From the end of a row, by `count` more elements, which end within the matrix. */
+void cursor_leave_row(cursor *cursor, size_t count);
+
 /* By no more than its reach. */
 static inline void cursor_advance(cursor *cursor, size_t count)
 {
-    if (count < cursor->left) {
-        cursor->left -= count;
-        cursor->offset += count * cursor->step;
+    if (count >= cursor->left) {
+        cursor_leave_row(cursor, count - cursor->left);
         return;
     }
-    size_t column = count - cursor->left;
-    if (column >= cursor->columns) {
-        cursor->row += column / cursor->columns;
-        column %= cursor->columns;
-    }
-    if (++cursor->row == cursor->rows) {
-        cursor->row = 0;
-        cursor->matrix++;
-    }
-    cursor_enter_row(cursor, column);
+    cursor->left -= count;
+    cursor->offset += count * cursor->step;
 }
