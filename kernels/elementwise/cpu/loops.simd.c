@@ -12,11 +12,11 @@
 static INLINE vector combine(elementwise_operation operation, const vector values[INPUTS])
 {
     vector a = values[0], b = values[1];
-    return operation == OPERATION_ADD   ? a + b
-           : operation == OPERATION_SUB ? a - b
-           : operation == OPERATION_MUL ? a * b
-           : operation == OPERATION_DIV ? a / b
-                                        : (vector)CHOOSE(a < 0, 0, (bits)a);
+    if (operation == OPERATION_DIV)
+        return a / b;
+    if (operation == OPERATION_RELU)
+        return (vector)CHOOSE(a < 0, 0, (bits)a);
+    return operation == OPERATION_MUL ? a * b : operation == OPERATION_SUB ? a - b : a + b;
 }
 
 #include "kernels/elementwise/cpu/map_loop.h"
