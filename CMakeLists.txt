@@ -4,6 +4,7 @@ project(ktune VERSION 0.1.0 LANGUAGES C
 
 option(KTUNE_TESTS "Build the tests" OFF)
 option(KTUNE_INSTALL "Install and package ktune" ${PROJECT_IS_TOP_LEVEL})
+option(KTUNE_MPI "Build ktune-mpi, where MPI is found" ${PROJECT_IS_TOP_LEVEL})
 set(KTUNE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize")
 # Within another project, this setting is for ktune's folder alone.
 if(NOT CMAKE_BUILD_TYPE)
@@ -118,6 +119,14 @@ add_executable(ktune tuner/main.c backends/list.c)
 add_executable(ktune::program ALIAS ktune)
 target_link_libraries(ktune PRIVATE ${KTUNE_PARTS})
 set_target_properties(ktune PROPERTIES EXPORT_NAME program)
+
+if(KTUNE_MPI)
+  find_package(MPI QUIET COMPONENTS C)
+endif()
+if(KTUNE_MPI AND MPI_C_FOUND)
+  add_executable(ktune-mpi tuner/mpi_main.c backends/list.c)
+  target_link_libraries(ktune-mpi PRIVATE ${KTUNE_PARTS} MPI::MPI_C)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   foreach(example gemm quantized network)

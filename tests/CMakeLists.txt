@@ -3,6 +3,11 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 add_executable(ktune-scripted ../tuner/main.c scripted/backend.c)
 target_link_libraries(ktune-scripted PRIVATE ${KTUNE_PARTS})
 
+if(TARGET ktune-mpi)
+  add_executable(ktune-mpi-scripted ../tuner/mpi_main.c scripted/backend.c)
+  target_link_libraries(ktune-mpi-scripted PRIVATE ${KTUNE_PARTS} MPI::MPI_C)
+endif()
+
 add_executable(launch cli/launch.c)
 target_link_libraries(launch PRIVATE ktune::ktune)
 

@@ -14,6 +14,7 @@ typedef struct making {
     const options *options;
     bool at_edges;
     agenda *agenda;
+    const node *document;
 } making;
 
 static bool profile_has(const profile *profile, const char *name, bool as_variant)
@@ -134,26 +135,26 @@ static void widen(const making *making, profile *profile)
             profile->workloads[profile->count++] = *next;
 }
 
-static void make(void *state)
+bool agenda_needs_device(const options *options)
+{
+    return !options->dry_run || !options->file || !is_t1_path(options->file);
+}
+
+static void read_document(void *state)
+{
+    making *making = state;
+    const char *file = making->options->file ? making->options->file : "default";
+    making->document =
+        is_t1_path(file) ? t1_document(file, making->options->dry_run) : profile_document(file);
+}
+
+static void fill(void *state)
 {
     const making *making = state;
     const options *options = making->options;
     agenda *agenda = making->agenda;
-    const char *file = options->file ? options->file : "default";
-    const node *root =
-        is_t1_path(file) ? t1_document(file, options->dry_run) : profile_document(file);
-    if (is_t1_path(file) && options->dry_run) {
-        static const target anywhere = {.backend = "cpu", .limits[LIMIT_BUFFER] = UINT64_MAX};
-        add_workload(making, &anywhere, profile_read(root, false, NULL).workloads,
-                     keep(MAX_MESSAGE, 1));
-        return;
-    }
-    const device *cpu;
-    input_require(NULL, discover(&agenda->machine));
-    input_require(NULL, machine_find(agenda->machine, options->device, &agenda->device));
-    input_require(NULL, machine_find(agenda->machine, "cpu0", &cpu));
-    input_require(NULL, device_find_target(agenda->machine, cpu, "cpu", &agenda->host));
-    profile profile = profile_read(root, agenda->device->targets[0].is_gpu, options->dtypes);
+    profile profile =
+        profile_read(making->document, agenda->device->targets[0].is_gpu, options->dtypes);
     if (!options->file)
         widen(making, &profile);
     agenda->budget = profile.budget;
@@ -171,6 +172,36 @@ static void make(void *state)
     if (agenda->count == 0)
         input_reject(options->file, "nothing that was asked for can run on %s%s",
                      agenda->device->targets[0].device, reason);
+}
+
+static void make(void *state)
+{
+    making *making = state;
+    agenda *agenda = making->agenda;
+    read_document(making);
+    if (!agenda_needs_device(making->options)) {
+        static const target anywhere = {.backend = "cpu", .limits[LIMIT_BUFFER] = UINT64_MAX};
+        add_workload(making, &anywhere, profile_read(making->document, false, NULL).workloads,
+                     keep(MAX_MESSAGE, 1));
+        return;
+    }
+    input_require(NULL, discover(&agenda->machine));
+    input_require(NULL, machine_find(agenda->machine, making->options->device, &agenda->device));
+    input_require(NULL, find_host(agenda->machine, &agenda->host));
+    fill(making);
+}
+
+ktune_status agenda_read(const options *options, const node **out_document)
+{
+    making making = {options};
+    TRY(input_try(read_document, &making));
+    *out_document = making.document;
+    return KTUNE_OK;
+}
+
+ktune_status agenda_fill(const options *options, const node *document, agenda *agenda)
+{
+    return input_try(fill, &(making){options, false, agenda, document});
 }
 
 ktune_status agenda_make(const options *options, bool at_edges, agenda *out_agenda)

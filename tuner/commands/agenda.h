@@ -25,6 +25,12 @@ typedef struct agenda {
 ktune_status agenda_make(const options *options, bool at_edges, agenda *out_agenda);
 void agenda_free(agenda *agenda);
 
+/* The same in steps, for a caller that finds its own devices. It sets the machine, the device and
+ * the host before it has the agenda filled. */
+bool agenda_needs_device(const options *options);
+ktune_status agenda_read(const options *options, const node **out_document);
+ktune_status agenda_fill(const options *options, const node *document, agenda *agenda);
+
 static inline bool agenda_starts_target(const agenda *agenda, size_t index)
 {
     return index == 0 || agenda->tasks[index].target != agenda->tasks[index - 1].target;

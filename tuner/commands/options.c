@@ -93,6 +93,7 @@ static void set_value(options *options, const char *name, const char *text)
             input_reject(name, "%s is not a power of two", text);
     } else if (strcmp(name, "--jobs") == 0) {
         options->jobs = (uint64_t)node_integer(&value, 1, MAX_WORKERS - 1);
+        options->has_jobs = true;
     } else if (strcmp(name, "--cache") == 0) {
         if (!is_one_of(text, "cold warm"))
             input_reject(name, "'%s' is neither cold nor warm", text);
@@ -151,6 +152,6 @@ ktune_status options_parse(int argc, char **argv, const char *allowed, options *
                              .seeds = 20,
                              .max_configs = UINT64_MAX,
                              .alignment = FULL_ALIGNMENT,
-                             .jobs = min_u64(jobs, 32)};
+                             .jobs = min_u64(jobs, USUAL_MOST_JOBS)};
     return input_try(parse, &(parsing){argc, argv, allowed, out_options});
 }

@@ -15,7 +15,7 @@ typedef struct options {
     double fail_over;       /* in percent; infinite if it was not given */
     uint64_t evals, seed, seeds, jobs, max_configs, alignment;
     strategy strategy;
-    bool warm, more, dry_run, all, png, help;
+    bool has_jobs, warm, more, dry_run, all, png, help;
     sheet_format sheet_format;
 } options;
 

@@ -1,163 +1,250 @@
-/* ktune run: shares the budget among the problems, tunes each, and exports the winners. */
+/* ktune run: gives each device model its search, shares the budget among the problems, and exports
+ * the winners. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
+#include "backends/support/numbers.h"
 #include "tuner/commands/preflight.h"
+#include "tuner/commands/summary.h"
+#include "tuner/fleet/fleet.h"
+#include "tuner/fleet/shipment.h"
 #include "tuner/search/campaign.h"
+#include "tuner/worker/discover.h"
+#include "tuner/worker/turns.h"
 
 #define DEFAULT_BUDGET 600
 
+/* One device model's part of the run. */
+typedef struct part {
+    struct run *run;
+    const team *team;
+    agenda agenda;
+    size_t first_position;
+    double end;
+} part;
+
 typedef struct run {
     const options *options;
-    agenda agenda;
+    fleet fleet;
+    part *parts; /* the GPUs' come first */
+    size_t part_count;
     store store;
-    crew crew;
     tuning tuning;
-    sheet summary;
+    summary summary;
     double started;
-    size_t failed;
-    bool bad_input;
 } run;
 
 /* A count of trials, or an exhaustive search, is not cut short by a budget that nobody asked for.
  */
-static double choose_budget(const options *options, const agenda *agenda)
+static double choose_budget(const run *run)
 {
+    const options *options = run->options;
+    double of_profile = 0;
+    for (size_t i = 0; i < run->part_count; i++)
+        of_profile = fmax(of_profile, run->parts[i].agenda.budget);
     if (options->budget)
         return options->budget;
-    if (options->file && agenda->budget)
-        return agenda->budget;
+    if (options->file && of_profile)
+        return of_profile;
     if (options->evals != UINT64_MAX || options->strategy == STRATEGY_EXHAUSTIVE)
         return INFINITY;
-    return agenda->budget ? agenda->budget : DEFAULT_BUDGET;
+    return of_profile ? of_profile : DEFAULT_BUDGET;
 }
 
-/* Says whether configs failed, as against none having had time to run. */
-static bool explain_no_winner(run *run, const problem *problem)
+static ktune_status register_tasks(const part *part, size_t first, campaign *campaign)
 {
-    size_t kinds = 0;
-    for (sqlite3_stmt *row = store_query(&run->store, "failures_of_problem", "i", problem->id);
-         store_next(&run->store, row); kinds++)
-        fprintf(stderr, "%s  %s %s, such as %s: %.600s\n",
-                kinds ? "" : "no config is correct and within the limits:\n", column_text(row, 1),
-                column_text(row, 0), column_text(row, 2), column_text(row, 3));
-    if (kinds == 0)
-        fprintf(stderr, "%s %s on %s: no trial ended within the budget; give a larger --budget\n",
-                problem->kernel->name, problem->text, problem->target->backend);
-    return kinds > 0;
+    const options *options = part->run->options;
+    store *store = &part->run->store;
+    for (size_t i = 0; i < campaign->count; i++) {
+        const task *task = &part->agenda.tasks[first + i];
+        problem *problem = &campaign->entries[i].problem;
+        campaign->entries[i].variants = task->variants;
+        TRY(problem_init(problem, task->kernel, task->target, &task->shape, !options->warm));
+        problem->timeout = options->timeout;
+        problem->position = part->first_position + first + i;
+        const struct problem *sibling =
+            i > 0 && task->kernel == task[-1].kernel ? &campaign->entries[i - 1].problem : NULL;
+        TRY(problem_register(store, problem, true, sibling));
+        if (!sibling)
+            drop_excluded_winners(store, problem);
+    }
+    return KTUNE_OK;
 }
 
-static ktune_status report_problem(void *state, const problem *problem, ktune_status status)
+static ktune_status run_target(const part *part, size_t first, size_t count, double end)
 {
-    run *run = state;
-    TRY(store_status(&run->store));
-    if (status != KTUNE_OK)
-        fprintf(stderr, "%s %s on %s: %s\n", problem->kernel->name, problem->text,
-                problem->target->backend, ktune_last_error());
-    size_t rows = run->summary.row_count;
-    for (sqlite3_stmt *row = store_query(&run->store, "winner_of_problem", "i", problem->id);
-         store_next(&run->store, row);)
-        sheet_query_row(&run->summary, row);
-    run->failed +=
-        status != KTUNE_OK || (rows == run->summary.row_count && explain_no_winner(run, problem));
-    run->bad_input |= status == KTUNE_INVALID;
-    return store_status(&run->store);
-}
-
-static ktune_status run_target(run *run, size_t first, size_t count, double end)
-{
+    run *run = part->run;
     campaign campaign = {.tuning = &run->tuning,
                          .entries = keep(count, sizeof(campaign_entry)),
                          .count = count,
-                         .first_position = first + 1,
                          .evals = run->options->evals,
                          .end = end,
-                         .decided = report_problem,
-                         .state = run};
-    for (size_t i = 0; i < count; i++) {
-        const task *task = &run->agenda.tasks[first + i];
-        problem *problem = &campaign.entries[i].problem;
-        campaign.entries[i].variants = task->variants;
-        TRY(problem_init(problem, task->kernel, task->target, &task->shape, !run->options->warm));
-        problem->timeout = run->options->timeout;
-        const struct problem *sibling =
-            i > 0 && task->kernel == task[-1].kernel ? &campaign.entries[i - 1].problem : NULL;
-        TRY(problem_register(&run->store, problem, true, sibling));
-        if (!sibling)
-            drop_excluded_winners(&run->store, problem);
-    }
-    return campaign_run(&campaign);
+                         .decided = summary_add,
+                         .state = &run->summary};
+    TRY(register_tasks(part, first, &campaign));
+    campaign.crews = team_crews(&run->fleet, part->team, part->agenda.tasks[first].target,
+                                run->options->timeout, &campaign.crew_count);
+    ktune_status status = campaign_run(&campaign);
+    for (size_t i = 0; i < campaign.crew_count; i++)
+        crew_stop(&campaign.crews[i]);
+    free(campaign.crews);
+    return status;
 }
 
-static ktune_status run_tasks(run *run)
+static ktune_status run_part(void *parts, size_t index)
 {
-    const options *options = run->options;
-    const agenda *agenda = &run->agenda;
-    double budget = choose_budget(options, agenda), end = run->started + budget;
-    tuning *tuning = &run->tuning;
-    *tuning = (struct tuning){.store = &run->store,
-                              .crew = &run->crew,
-                              .strategy = options->strategy,
-                              .seed = options->seed,
-                              .shown_at = seconds_now(),
-                              .more = options->more,
-                              .run_end = end,
-
-                              .hard_end = end - fmin(0.1 * budget, 2),
-                              .total = agenda->count};
-    tuning->settings = keep_format(
-        "strategy=%s seed=%" PRIu64 " evals=%" PRId64 " budget=%g timeout=%g variants=%s",
-        strategy_names[options->strategy], options->seed, (int64_t)options->evals, budget,
-        options->timeout, options->variants ? options->variants : "all");
+    const part *part = (const struct part *)parts + index;
+    const agenda *agenda = &part->agenda;
     for (size_t first = 0, count; first < agenda->count && !interrupted(); first += count) {
         for (count = 1;
              first + count < agenda->count && !agenda_starts_target(agenda, first + count);)
             count++;
-        crew_stop(&run->crew);
-        crew_init(&run->crew, agenda->tasks[first].target, agenda->host, options->jobs,
-                  options->timeout);
         double now = seconds_now(), share = (double)count / (double)(agenda->count - first);
-        TRY(run_target(run, first, count, now + share * (tuning->hard_end - now)));
+        TRY(run_target(part, first, count, now + share * (part->end - now)));
+    }
+    return KTUNE_OK;
+}
+
+/* Nothing else may run while a CPU is timed, so the CPUs wait until the GPUs are done. */
+static ktune_status run_parts(run *run)
+{
+    size_t gpu_parts = 0, gpu_tasks = 0, cpu_tasks = 0;
+    for (const part *part = run->parts; part < run->parts + run->part_count; part++) {
+        bool is_gpu = part->agenda.device->targets[0].is_gpu;
+        size_t *most = is_gpu ? &gpu_tasks : &cpu_tasks;
+        *most = max_u64(*most, part->agenda.count);
+        gpu_parts += is_gpu;
+    }
+    double now = seconds_now(), end = run->tuning.hard_end;
+    double gpu_share = (double)gpu_tasks / (double)(gpu_tasks + cpu_tasks);
+    for (size_t i = 0; i < run->part_count; i++)
+        run->parts[i].end = i < gpu_parts ? now + gpu_share * (end - now) : end;
+    TRY(in_turns(gpu_parts, run_part, run->parts));
+    return in_turns(run->part_count - gpu_parts, run_part, run->parts + gpu_parts);
+}
+
+/* The settings name no device, so a run resumes on any number of them. */
+static void set_up_tuning(run *run)
+{
+    const options *options = run->options;
+    const part *last = &run->parts[run->part_count - 1];
+    double budget = choose_budget(run), end = run->started + budget;
+    run->summary = (summary){.store = &run->store, .names_models = run->part_count > 1};
+    run->tuning = (tuning){.store = &run->store,
+                           .strategy = options->strategy,
+                           .seed = options->seed,
+                           .more = options->more,
+                           .names_models = run->part_count > 1,
+                           .hard_end = end - fmin(0.1 * budget, 2),
+                           .run_end = end,
+                           .total = last->first_position + last->agenda.count,
+                           .shown_at = seconds_now()};
+    run->tuning.settings = keep_format(
+        "strategy=%s seed=%" PRIu64 " evals=%" PRId64 " budget=%g timeout=%g variants=%s",
+        strategy_names[options->strategy], options->seed, (int64_t)options->evals, budget,
+        options->timeout, options->variants ? options->variants : "all");
+}
+
+static ktune_status add_part(run *run, const node *document, const team *team)
+{
+    const station *first = team->stations;
+    part part = {run, team, {.machine = &first->member->machine, .device = first->device}};
+    /* A user's reference is tried out here, before any other rank hears of it. */
+    TRY(find_host(&run->fleet.members->machine, &part.agenda.host));
+    for (size_t i = 0; i < run->part_count; i++)
+        part.first_position += run->parts[i].agenda.count;
+    ktune_status status = agenda_fill(run->options, document, &part.agenda);
+    if (status == KTUNE_OK)
+        APPEND(run->parts, run->part_count, part);
+    else
+        agenda_free(&part.agenda);
+    return status;
+}
+
+/* A model that can run none of it is passed over, unless it was asked for by name. */
+static ktune_status add_parts(run *run, const node *document)
+{
+    const fleet *fleet = &run->fleet;
+    const char *warnings = "", *first_reason = NULL;
+    for (const team *team = fleet->teams; team < fleet->teams + fleet->team_count; team++) {
+        ktune_status status = add_part(run, document, team);
+        if (status == KTUNE_OK)
+            continue;
+        if (fleet->is_named)
+            return status;
+        first_reason = first_reason ? first_reason : keep_format("%s", ktune_last_error());
+        warnings = keep_format("%swarning: %s is left out: %s\n", warnings,
+                               team->stations->device->targets[0].model, ktune_last_error());
+    }
+    if (run->part_count == 0)
+        return fail(KTUNE_INVALID, "%s", first_reason);
+    fputs(warnings, stderr);
+    return KTUNE_OK;
+}
+
+static ktune_status prepare(run *run)
+{
+    const options *options = run->options;
+    const node *document;
+    fleet_request request = {options->device, options->backends,
+                             options->has_jobs ? options->jobs : 0, options->timeout};
+    TRY(agenda_read(options, &document));
+    TRY(fleet_gather(&request, &run->fleet));
+    TRY(add_parts(run, document));
+    for (const part *part = run->parts; part < run->parts + run->part_count; part++) {
+        if (run->fleet.station_count > 1 || post_ranks())
+            team_describe(&run->fleet, part->team, stderr);
+        TRY(options->dry_run ? dry_run(&part->agenda) : preflight(options, &part->agenda));
     }
     return KTUNE_OK;
 }
 
 static ktune_status tune_and_export(run *run)
 {
-    TRY(agenda_make(run->options, false, &run->agenda));
-    if (run->options->dry_run)
-        return dry_run(&run->agenda);
-    TRY(preflight(run->options, &run->agenda));
+    const summary *summary = &run->summary;
+    TRY(shipment_send(&run->fleet));
     TRY(store_open(options_database(run->options), true, &run->store));
-    TRY(run_tasks(run));
+    set_up_tuning(run);
+    TRY(run_parts(run));
     fprintf(stderr, "measured %zu configs in %.1f s\n", run->tuning.measured,
             seconds_now() - run->started);
     if (interrupted())
         return KTUNE_OK;
-    if (run->summary.row_count > 0)
+    if (summary->won_count > 0)
         TRY(export_beside(run->store.path));
-    if (run->failed)
-        return fail(run->bad_input ? KTUNE_INVALID : KTUNE_DRIVER_ERROR,
+    if (summary->failed)
+        return fail(summary->bad_input ? KTUNE_INVALID : KTUNE_DRIVER_ERROR,
                     "%zu of %zu problems have no winner from this run; 'ktune show --all' explains "
                     "each trial",
-                    run->failed, run->agenda.count);
-    return run->summary.row_count ? KTUNE_OK
-                                  : fail(KTUNE_DRIVER_ERROR, "nothing was tuned within the budget");
+                    summary->failed, run->tuning.total);
+    return summary->won_count ? KTUNE_OK
+                              : fail(KTUNE_DRIVER_ERROR, "nothing was tuned within the budget");
+}
+
+static ktune_status count_without_device(const options *options)
+{
+    agenda agenda;
+    ktune_status status = agenda_make(options, false, &agenda);
+    if (status == KTUNE_OK)
+        status = dry_run(&agenda);
+    agenda_free(&agenda);
+    return status;
 }
 
 ktune_status command_run(const options *options)
 {
-    static run run;
-    run.options = options;
-    run.started = seconds_now();
-    sheet_columns(
-        &run.summary,
-        "kernel,dtype,shape,backend,time (us),GFLOP/s,GB/s,gain over default,variant,config");
-    ktune_status status = tune_and_export(&run);
-    sheet_end(&run.summary);
-    crew_stop(&run.crew);
+    run run = {.options = options, .started = seconds_now()};
+    if (!agenda_needs_device(options))
+        return count_without_device(options);
+    ktune_status status = prepare(&run);
+    if (status == KTUNE_OK && !options->dry_run)
+        status = tune_and_export(&run);
+    summary_end(&run.summary);
     store_close(&run.store);
-    agenda_free(&run.agenda);
+    for (size_t i = 0; i < run.part_count; i++)
+        agenda_free(&run.parts[i].agenda);
+    free(run.parts);
+    fleet_free(&run.fleet);
     return status;
 }

@@ -8,6 +8,10 @@
 #include "backends/support/file.h"
 #include "backends/support/hash.h"
 
+/* What is known of a data file goes by its path, after one of these. */
+#define HASH_OF "\nhash of "
+#define PLACE_OF "\nplace of "
+
 typedef struct input_file {
     const char *path;
     blob contents;
@@ -15,6 +19,7 @@ typedef struct input_file {
 } input_file;
 
 static input_file *files, *missing;
+static bool is_restored;
 static jmp_buf *escape;
 
 ktune_status input_try(void (*reader)(void *state), void *state)
@@ -67,7 +72,9 @@ void input_add(const char *path, const void *bytes, size_t size)
 const blob *input_find(const char *path)
 {
     blob contents;
-    if (!already_read(path) && file_read(path, MAX_INPUT_BYTES, &contents) == KTUNE_OK) {
+    if (!already_read(path) && is_restored)
+        set_error("%s is not among the run's files", path);
+    else if (!already_read(path) && file_read(path, MAX_INPUT_BYTES, &contents) == KTUNE_OK) {
         input_add(path, contents.data, contents.size);
         blob_free(&contents);
     }
@@ -86,7 +93,7 @@ blob input_read(const char *where, const char *path)
 
 uint64_t input_hash(const char *where, const char *path)
 {
-    const char *key = keep_format("\nhash of %s", path);
+    const char *key = keep_format(HASH_OF "%s", path);
     uint64_t hash;
     if (!already_read(key)) {
         blob contents;
@@ -97,6 +104,26 @@ uint64_t input_hash(const char *where, const char *path)
     }
     memcpy(&hash, input_read(where, key).data, sizeof hash);
     return hash;
+}
+
+const char *input_place(const char *path)
+{
+    const blob *place = already_read(keep_format(PLACE_OF "%s", path));
+    return place ? place->data : path;
+}
+
+void input_set_place(const char *path, const char *place)
+{
+    input_add(keep_format(PLACE_OF "%s", path), place, strlen(place));
+}
+
+ktune_status input_each_data_file(ktune_status (*visit)(const void *state, const char *path),
+                                  const void *state)
+{
+    for (const input_file *file = files; file; file = file->next)
+        if (strncmp(file->path, HASH_OF, strlen(HASH_OF)) == 0)
+            TRY(visit(state, file->path + strlen(HASH_OF)));
+    return KTUNE_OK;
 }
 
 const char *input_path(const char *file, const char *path)
@@ -131,6 +158,7 @@ ktune_status input_save(blob *out_snapshot)
 
 void input_restore(blob snapshot)
 {
+    is_restored = true;
     for (const char *path = snapshot.data; path < snapshot.data + snapshot.size;) {
         const char *bytes = path + strlen(path) + 1 + sizeof(size_t);
         size_t size;

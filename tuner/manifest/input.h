@@ -23,8 +23,13 @@ const blob *input_find(const char *path);
 blob input_read(const char *where, const char *path);
 void input_add(const char *path, const void *bytes, size_t size);
 
-/* The hash of a data file, which is too large to hand on. */
+/* A data file is too large to hand to each worker, which reads it from its place: the path itself,
+ * unless another has been set. */
 uint64_t input_hash(const char *where, const char *path);
+const char *input_place(const char *path);
+void input_set_place(const char *path, const char *place);
+ktune_status input_each_data_file(ktune_status (*visit)(const void *state, const char *path),
+                                  const void *state);
 
 /* Resolves a path that is written in `file`. */
 const char *input_path(const char *file, const char *path);
@@ -33,6 +38,7 @@ const char *input_path(const char *file, const char *path);
 void input_each_file(void (*visit)(void *state, const char *path), void *state);
 
 ktune_status input_save(blob *out_snapshot);
+/* From then on no other file is found, whatever this machine has at its path. */
 void input_restore(blob snapshot);
 void input_forget(void);
 

@@ -58,7 +58,7 @@ static ktune_status convert(const operand *operand, blob file, blob contents)
 static ktune_status fill_from_file(const operand *operand, blob contents)
 {
     blob file;
-    TRY(file_read(operand->spec->file, MAX_DATA_BYTES, &file));
+    TRY(file_read(input_place(operand->spec->file), MAX_DATA_BYTES, &file));
     ktune_status status = convert(operand, file, contents);
     blob_free(&file);
     return status == KTUNE_OK ? status

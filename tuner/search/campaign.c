@@ -3,14 +3,12 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "backends/support/numbers.h"
 #include "kernels/pairs.h"
-
+#include "tuner/search/tour.h"
 #include "tuner/support/memory.h"
 
-/* A shorter search would end before its first compiles do. */
-#define LEAST_SEARCH_SECONDS 1.5
 #define FINAL_SECONDS_EACH 0.1
-#define MOST_FINAL_SECONDS 3
 
 /* The shares are of the time that is left at the stage's start, and of the evals. */
 static const struct stage {
@@ -20,59 +18,59 @@ static const struct stage {
 } stages[] = {{STAGE_SEARCH, 0.3, 0.6},
               {STAGE_LEADERS, 0.5, 0.8, MAX_COVER / 2},
               {STAGE_SEARCH, 0.35, 0.9},
-              {STAGE_LEADERS, 0.9, 1, MAX_COVER}};
+              {STAGE_LEADERS, 0.9, 1, MAX_COVER}},
+  last_stage = {STAGE_FINAL, 1, 1};
 
-static ktune_status visit(campaign *campaign, campaign_entry *entry, double evals_share,
-                          double slice_end)
+/* A stop for each entry. None has a claim yet. */
+static stop *plan_stops(const campaign *campaign, const struct stage *stage)
 {
-    tuning *tuning = campaign->tuning;
-    double promise;
-    tuning->evals = campaign->evals > INT64_MAX
-                        ? UINT64_MAX
-                        : entry->earlier + (uint64_t)ceil(evals_share * (double)campaign->evals);
-    tuning->slice_end = slice_end;
-    tuning->position = campaign->first_position + (size_t)(entry - campaign->entries);
-    tuning->variants = entry->variants;
-    ktune_status status = tune_problem(tuning, &entry->problem, &promise);
-    entry->promise = tuning->stage == STAGE_SEARCH ? promise : entry->promise;
-    if (tuning->stage == STAGE_FINAL && !interrupted())
-        return campaign->decided(campaign->state, &entry->problem, status);
-    /* A problem that can't be tuned does not stop the others. Only the database's failure does. */
-    return store_status(tuning->store);
+    stop *stops = must(calloc(campaign->count, sizeof *stops));
+    for (size_t i = 0; i < campaign->count; i++) {
+        const campaign_entry *entry = &campaign->entries[i];
+        stops[i].visit =
+            (visit){.problem = &entry->problem,
+                    .stage = stage->kind,
+                    .variants = entry->variants,
+                    .evals = campaign->evals > INT64_MAX
+                                 ? UINT64_MAX
+                                 : entry->earlier +
+                                       (uint64_t)ceil(stage->evals_share * (double)campaign->evals),
+                    .target_end = campaign->end};
+    }
+    return stops;
 }
 
-/* Shares the time until `end` in proportion to the claims. What one does not use goes to the rest.
- */
-static ktune_status search_claims(campaign *campaign, const double *claims, double evals_share,
-                                  double end)
+static ktune_status note_visit(void *state, size_t index, const session *session,
+                               ktune_status status)
 {
-    double unserved = 0;
-    for (size_t i = 0; i < campaign->count; i++)
-        unserved += claims[i];
-    for (size_t i = 0; i < campaign->count && !interrupted(); i++) {
-        if (claims[i] == 0)
-            continue;
-        double now = seconds_now(), slice = (end - now) * fmin(claims[i] / fabs(unserved), 1);
-        unserved -= claims[i];
-        campaign->tuning->most_final_seconds = fmin(fmax(slice, 0) / 3, MOST_FINAL_SECONDS);
-        if (campaign->tuning->stage == STAGE_FINAL)
-            slice = slice < LEAST_SEARCH_SECONDS && campaign->count > 8
-                        ? 0
-                        : slice - fmin(0.4 * slice, 3);
-        TRY(visit(campaign, &campaign->entries[i], evals_share, now + slice));
-    }
-    return KTUNE_OK;
+    campaign *campaign = state;
+    campaign_entry *entry = &campaign->entries[index];
+    if (session->visit->stage == STAGE_SEARCH)
+        entry->promise = session_promise(session);
+    if (session->visit->stage == STAGE_FINAL && !interrupted())
+        return campaign->decided(campaign->state, &entry->problem, status);
+    /* A problem that can't be tuned does not stop the others. Only the database's failure does. */
+    return store_status(campaign->tuning->store);
+}
+
+/* Frees the stops. */
+static ktune_status go_on_tour(campaign *campaign, stop *stops, double end)
+{
+    ktune_status status = tour_run(&(tour){campaign->tuning, campaign->crews, campaign->crew_count,
+                                           stops, campaign->count, end, note_visit, campaign});
+    free(stops);
+    return status;
 }
 
 /* Time goes mostly to the shapes that run often and were still improving. */
-static void claim_by_promise(const campaign *campaign, double *out_claims)
+static void claim_by_promise(const campaign *campaign, stop *stops)
 {
     double total = 0;
     for (size_t i = 0; i < campaign->count; i++)
-        total += out_claims[i] =
+        total += stops[i].claim =
             fmax(campaign->entries[i].promise, 0) * campaign->entries[i].problem.weight;
     for (size_t i = 0; i < campaign->count; i++)
-        out_claims[i] += total > 0 ? total / (double)campaign->count : 1;
+        stops[i].claim += total > 0 ? total / (double)campaign->count : 1;
 }
 
 static void note_searched(const campaign *campaign, const problem *searched, double *distances)
@@ -87,7 +85,7 @@ static void note_searched(const campaign *campaign, const problem *searched, dou
 
 /* Where there is time to search only some shapes, takes those that are furthest from any that has
  * been searched. */
-static void claim_by_spread(const campaign *campaign, size_t wanted, double *out_claims)
+static void claim_by_spread(const campaign *campaign, size_t wanted, stop *stops)
 {
     const campaign_entry *entries = campaign->entries;
     double *distances = must(calloc(campaign->count, sizeof *distances));
@@ -95,7 +93,6 @@ static void claim_by_spread(const campaign *campaign, size_t wanted, double *out
     for (size_t i = 0; i < campaign->count; i++) {
         usual += (double)entries[i].earlier / (double)campaign->count;
         distances[i] = 1e9;
-        out_claims[i] = 0;
     }
     for (size_t i = 0; i < campaign->count; i++)
         if (entries[i].promise >= 0 || (double)entries[i].earlier > usual)
@@ -106,23 +103,22 @@ static void claim_by_spread(const campaign *campaign, size_t wanted, double *out
             if (distances[i] * sqrt(entries[i].problem.weight) >
                 distances[far] * sqrt(entries[far].problem.weight))
                 far = i;
-        out_claims[far] = 1;
+        stops[far].claim = 1;
         note_searched(campaign, &entries[far].problem, distances);
     }
     free(distances);
 }
 
-static ktune_status search_some(campaign *campaign, double evals_share, double end)
+static ktune_status search_some(campaign *campaign, const struct stage *stage, double end)
 {
-    double *claims = must(calloc(campaign->count, sizeof *claims));
-    double affordable = fmax((end - seconds_now()) / LEAST_SEARCH_SECONDS, 4);
-    if (campaign->tuning->stage == STAGE_SEARCH && affordable < (double)campaign->count)
-        claim_by_spread(campaign, (size_t)affordable, claims);
+    stop *stops = plan_stops(campaign, stage);
+    double crews = (double)campaign->crew_count;
+    double affordable = fmax(crews * (end - seconds_now()) / LEAST_SEARCH_SECONDS, fmax(crews, 4));
+    if (stage->kind == STAGE_SEARCH && affordable < (double)campaign->count)
+        claim_by_spread(campaign, (size_t)affordable, stops);
     else
-        claim_by_promise(campaign, claims);
-    ktune_status status = search_claims(campaign, claims, evals_share, end);
-    free(claims);
-    return status;
+        claim_by_promise(campaign, stops);
+    return go_on_tour(campaign, stops, end);
 }
 
 /* A config that is far behind at the nearest shape, whose calls are long, would only waste time. */
@@ -142,22 +138,27 @@ static bool is_hopeless(const timings *timings, const problem *problem, size_t c
     return best_us > long_us && us > far_behind * best_us;
 }
 
-static ktune_status time_leaders_at(campaign *campaign, campaign_entry *entry,
-                                    const timings *timings, const size_t *leaders, size_t count,
-                                    double evals_share, double end)
+/* Times some leaders at `count` entries from `first` on. */
+static ktune_status time_batch(campaign *campaign, const campaign_entry *first, size_t count,
+                               const struct stage *stage, const timings *timings,
+                               const size_t *leaders, size_t leader_count, double end)
 {
-    entrant entrants[MAX_COVER];
-    tuning *tuning = campaign->tuning;
-    tuning->leaders = entrants;
-    tuning->leader_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        const entrant *entrant = &timings->configs[leaders[i]].entrant;
-        if ((entry->variants >> entrant->variant & 1) &&
-            !is_hopeless(timings, &entry->problem, leaders[i]))
-            entrants[tuning->leader_count++] = *entrant;
+    stop *stops = plan_stops(campaign, stage);
+    entrant *entrants = must(calloc(count * leader_count, sizeof *entrants)), *next = entrants;
+    for (const campaign_entry *entry = first; entry < first + count; entry++) {
+        stop *stop = &stops[entry - campaign->entries];
+        stop->claim = 1;
+        stop->visit.leaders = next;
+        for (size_t i = 0; i < leader_count; i++) {
+            const entrant *entrant = &timings->configs[leaders[i]].entrant;
+            if ((entry->variants >> entrant->variant & 1) &&
+                !is_hopeless(timings, &entry->problem, leaders[i]))
+                next[stop->visit.leader_count++] = *entrant;
+        }
+        next += stop->visit.leader_count;
     }
-    ktune_status status = visit(campaign, entry, evals_share, end);
-    tuning->leaders = NULL;
+    ktune_status status = go_on_tour(campaign, stops, end);
+    free(entrants);
     return status;
 }
 
@@ -190,12 +191,10 @@ static ktune_status time_leaders(campaign *campaign, campaign_entry *first, size
         double started = seconds_now();
         batch = (size_t)fmin((double)min_u64(done ? MAX_COVER : FIRST_BATCH, leaders.count - done),
                              fmax(end - started, 0) / (seconds_each + 1e-9));
-        if (batch == 0)
+        if (batch == 0 || status != KTUNE_OK || interrupted())
             break;
-        for (size_t i = 0; i < count && status == KTUNE_OK && !interrupted() && seconds_now() < end;
-             i++)
-            status = time_leaders_at(campaign, &first[i], &timings, &leaders.configs[done], batch,
-                                     stage->evals_share, end);
+        status =
+            time_batch(campaign, first, count, stage, &timings, &leaders.configs[done], batch, end);
         seconds_each = (seconds_now() - started) / (double)batch;
         for (size_t i = done; i < done + batch; i++)
             first->led[first->led_count++ % MAX_COVER] = timings.configs[leaders.configs[i]].key;
@@ -221,7 +220,6 @@ static ktune_status time_all_leaders(campaign *campaign, const struct stage *sta
 ktune_status campaign_run(campaign *campaign)
 {
     tuning *tuning = campaign->tuning;
-    tuning->target_end = campaign->end;
     for (campaign_entry *entry = campaign->entries; entry < campaign->entries + campaign->count;
          entry++) {
         entry->promise = -1;
@@ -230,13 +228,12 @@ ktune_status campaign_run(campaign *campaign)
     /* The other strategies keep to their own order. */
     bool staged = campaign->count > 1 && tuning->strategy == STRATEGY_AUTO;
     double finals =
-        fmin(FINAL_SECONDS_EACH * (double)campaign->count, (campaign->end - seconds_now()) / 4);
+        fmin(FINAL_SECONDS_EACH * (double)divide_up(campaign->count, campaign->crew_count),
+             (campaign->end - seconds_now()) / 4);
     for (const struct stage *stage = stages; staged && stage < stages + COUNT_OF(stages); stage++) {
         double now = seconds_now(), end = now + stage->time_share * (campaign->end - finals - now);
-        tuning->stage = stage->kind;
-        TRY(stage->kind == STAGE_SEARCH ? search_some(campaign, stage->evals_share, end)
+        TRY(stage->kind == STAGE_SEARCH ? search_some(campaign, stage, end)
                                         : time_all_leaders(campaign, stage, end));
     }
-    tuning->stage = STAGE_FINAL;
-    return search_some(campaign, 1, campaign->end);
+    return search_some(campaign, &last_stage, campaign->end);
 }

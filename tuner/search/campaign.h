@@ -16,8 +16,9 @@ typedef struct campaign_entry {
 
 typedef struct campaign {
     tuning *tuning;
+    crew *crews;             /* one for each of the identical devices */
     campaign_entry *entries; /* a kernel's are together */
-    size_t count, first_position;
+    size_t crew_count, count;
     uint64_t evals;
     double end;
     /* Told of each problem after its final, or of why it has none. Its failure ends the campaign.

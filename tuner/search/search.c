@@ -81,6 +81,15 @@ void search_tell(search *search, const entrant *entrant, double time_us)
     search->results[place] = result;
 }
 
+double search_left(const search *search)
+{
+    double left = 0;
+    for (const lane *lane = search->lanes; lane < search->lanes + search->lane_count; lane++)
+        left +=
+            lane->space.survey.ended ? lane->space.survey.valid - (double)lane->count : INFINITY;
+    return fmax(left, (double)(search->hint_count - search->next_hint));
+}
+
 /* Variants take turns. Under `auto`, a turn costs a variant more the further it is behind. */
 static lane *next_lane(search *search)
 {

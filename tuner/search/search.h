@@ -34,5 +34,8 @@ void search_hint(search *search, const entrant *entrant);
  * or at the time `until`. */
 ktune_status search_ask(search *search, double until, entrant *out_entrant, bool *out_found);
 
+/* About how many more configs it can give; infinite if its spaces are too large to count. */
+double search_left(const search *search);
+
 /* A config that failed has an infinite time. */
 void search_tell(search *search, const entrant *entrant, double time_us);

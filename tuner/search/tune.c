@@ -6,52 +6,17 @@
 #include <unistd.h>
 
 #include "backends/dtype.h"
-#include "backends/support/hash.h"
 #include "kernels/pairs.h"
-#include "tuner/manifest/parts.h"
+#include "tuner/support/memory.h"
+#include "tuner/worker/turns.h"
 
-/* A trial or a place in the final takes at least a check and two samples. */
-enum { LEAST_LAUNCHES = 3, CHALLENGERS = 8, NEIGHBOUR_HINTS = 12 };
-#define CHALLENGER_MARGIN 1.25
+enum { NEIGHBOUR_HINTS = 12 };
 
-typedef struct session {
-    tuning *tuning;
-    const problem *problem;
-    search search;
-    char spaces[MAX_SHORT_NAME];
-    entrant fallback, holder; /* the default and the previous winner */
-    bool has_fallback, has_holder;
-    bool awaits_fallback;         /* a winner must have beaten it, however short the time */
-    uint64_t tried, asked, quota; /* trials that exist; and that this run has started, and may */
-
-    double halfway_us, halfway_at; /* the best time when half of the slice had passed */
-} session;
-
-/* A winner stands for as long as the variants, and what they may be given, stay the same. */
-static void name_spaces(session *session)
-{
-    const kernel *kernel = session->problem->kernel;
-    uint64_t hash = 0;
-    for (const variant *variant = kernel->variants;
-         variant < kernel->variants + kernel->variant_count; variant++) {
-        hash = hash_text(hash_number(hash, variant->hash ^ variant->features), variant->name);
-        for (size_t i = 0; i < variant->constraint_count; i++)
-            hash = hash_expr(hash, variant->constraints[i]);
-        for (const param_spec *param = variant->params;
-             param && param < variant->params + variant->param_count; param++)
-            for (size_t i = 0; i < param->value_count; i++)
-                hash = hash_expr(
-                    hash, &(expr){.constant = param->values[i], .slot = i == param->default_index});
-    }
-    SET_TEXT(session->spaces, "%016" PRIx64, hash);
-}
-
-static bool is_legal(const problem *problem, const entrant *entrant)
-{
-    candidate candidate;
-    return candidate_enter(&candidate, problem->kernel, problem->target, &problem->shape, entrant,
-                           NULL) == KTUNE_OK;
-}
+/* A crew at work in a session. */
+typedef struct shift {
+    session *session;
+    crew *crew;
+} shift;
 
 static void resume(session *session)
 {
@@ -62,7 +27,7 @@ static void resume(session *session)
         entrant entrant;
         if (!column_entrant(row, problem->kernel, &entrant) ||
             sqlite3_column_int64(row, 3) != problem->variant_ids[entrant.variant] ||
-            !is_legal(problem, &entrant))
+            !problem_allows(problem, &entrant))
             continue;
         search_tell(&session->search, &entrant, column_time(row, 2));
         session->tried++;
@@ -107,9 +72,9 @@ static void hint_neighbours(session *session)
     free(hints);
 }
 
-static bool has_time_to_search(const tuning *tuning)
+static bool has_time_to_search(const visit *visit)
 {
-    return tuning->stage != STAGE_LEADERS && seconds_now() < tuning->slice_end;
+    return visit->stage != STAGE_LEADERS && seconds_now() < visit->slice_end;
 }
 
 static void give_hints(session *session)
@@ -128,11 +93,11 @@ static void give_hints(session *session)
         if (session->awaits_fallback)
             search_hint(&session->search, &session->fallback);
     }
-    const tuning *tuning = session->tuning;
-    for (size_t i = 0; tuning->stage == STAGE_LEADERS && i < tuning->leader_count; i++)
-        if (is_legal(problem, &tuning->leaders[i]))
-            search_hint(&session->search, &tuning->leaders[i]);
-    if (tuning->strategy != STRATEGY_AUTO || !has_time_to_search(tuning))
+    const visit *visit = session->visit;
+    for (size_t i = 0; visit->stage == STAGE_LEADERS && i < visit->leader_count; i++)
+        if (problem_allows(problem, &visit->leaders[i]))
+            search_hint(&session->search, &visit->leaders[i]);
+    if (session->tuning->strategy != STRATEGY_AUTO || !has_time_to_search(visit))
         return;
     hint_neighbours(session);
     for (size_t i = 0; i < problem->kernel->variant_count; i++) {
@@ -144,23 +109,25 @@ static void give_hints(session *session)
 
 /* A problem with no working config yet may run past its slice. Once it has one, a GPU moves on at
  * the slice's end; a CPU can't, since nothing may compile while it is timed. */
-static void pace_crew(const session *session)
+static void pace_crew(const shift *shift)
 {
-    const tuning *tuning = session->tuning;
-    crew *crew = tuning->crew;
+    const session *session = shift->session;
+    const visit *visit = session->visit;
+    crew *crew = shift->crew;
     bool has_result = session->search.result_count > 0, is_gpu = session->problem->target->is_gpu;
     crew->job.best_us = has_result ? session->search.results[0].time_us : INFINITY;
     crew->pause_at =
-        has_result && is_gpu && !session->awaits_fallback ? tuning->slice_end : INFINITY;
-    crew->stop_at = has_result && !is_gpu ? tuning->target_end : tuning->hard_end;
+        has_result && is_gpu && !session->awaits_fallback ? visit->slice_end : INFINITY;
+    crew->stop_at = has_result && !is_gpu ? visit->target_end : session->tuning->hard_end;
 }
 
-static void note_result(session *session, const entrant *entrant, double time_us)
+static void note_result(const shift *shift, const entrant *entrant, double time_us)
 {
+    session *session = shift->session;
     search_tell(&session->search, entrant, time_us);
     session->tried++;
     session->awaits_fallback &= !entrant_equal(entrant, &session->fallback);
-    pace_crew(session);
+    pace_crew(shift);
     if (session->search.result_count > 0 && seconds_now() < session->halfway_at)
         session->halfway_us = session->search.results[0].time_us;
 }
@@ -168,11 +135,11 @@ static void note_result(session *session, const entrant *entrant, double time_us
 /* Another tuner on the same database may have tried a config meanwhile. */
 static ktune_status next_config(void *state, entrant *out_entrant, bool *out_found)
 {
-    session *session = state;
+    session *session = ((const shift *)state)->session;
     const tuning *tuning = session->tuning;
     double until = tuning->hard_end, time_us;
     if (session->search.result_count > 0 && !(session->awaits_fallback && session->asked == 0))
-        until = fmin(tuning->slice_end,
+        until = fmin(session->visit->slice_end,
                      until - 3 * LEAST_LAUNCHES * session->search.results[0].time_us * 1e-6);
     for (*out_found = false; session->asked < session->quota && seconds_now() < until;
          *out_found = false) {
@@ -181,29 +148,49 @@ static ktune_status next_config(void *state, entrant *out_entrant, bool *out_fou
             session->asked += *out_found;
             break;
         }
-        if (tuning->stage != STAGE_LEADERS) {
+        if (session->visit->stage != STAGE_LEADERS) {
             session->asked++;
-            note_result(session, out_entrant, time_us);
+            note_result(state, out_entrant, time_us);
         }
     }
+    session->is_dry |= !*out_found;
     return store_status(tuning->store);
 }
 
-static ktune_status commit_trial(session *session, const entrant *entrant, const outcome *outcome)
+/* A crew takes no more than its share of what is left, so that all end at about the same time. */
+static bool has_room(void *state, size_t under_way)
 {
-    store *store = session->tuning->store;
+    const session *session = ((const shift *)state)->session;
+    double left = fmin((double)(session->quota - session->asked), search_left(&session->search));
+    size_t sharers = session->visit->sharers;
+    return sharers <= 1 || under_way < 2 || (double)(under_way * sharers) < left;
+}
+
+/* A commit waits for the disk, so trials that end at about the same time share one. */
+ktune_status commit_trial(store *store, const trial *trial)
+{
+    static const struct trial **unsaved;
+    static size_t count;
+    APPEND(unsaved, count, trial);
+    turn_pass();
+    if (count == 0)
+        return store_status(store);
     store_do(store, "begin", "");
-    record_trial(store, session->problem, entrant, outcome);
+    for (size_t i = 0; i < count; i++)
+        record_trial(store, unsaved[i]);
     store_do(store, "commit", "");
+    count = 0;
     return store_status(store);
 }
 
 static ktune_status finish_trial(void *state, const entrant *entrant, const outcome *outcome)
 {
-    session *session = state;
+    const shift *shift = state;
+    const session *session = shift->session;
     session->tuning->measured++;
-    note_result(session, entrant, outcome->status == TRIAL_OK ? outcome->time_us : INFINITY);
-    return commit_trial(session, entrant, outcome);
+    note_result(shift, entrant, outcome->status == TRIAL_OK ? outcome->time_us : INFINITY);
+    return commit_trial(session->tuning->store, &(trial){session->problem, &shift->crew->job.target,
+                                                         shift->crew->host_name, entrant, outcome});
 }
 
 /* A terminal's line is redrawn. A log gets a line now and then. */
@@ -216,9 +203,11 @@ static void show_progress(session *session, bool last)
     if (tuning->quiet || (!last && now - tuning->shown_at < (terminal ? 0.1 : 10)))
         return;
     tuning->shown_at = now;
-    fprintf(stderr, "%s[%zu/%zu] %s %s on %s: %" PRIu64 " trials", terminal ? "\r\033[K" : "",
-            tuning->position, tuning->total, problem->kernel->name, problem->text,
-            problem->target->backend, session->tried);
+    fprintf(stderr, "%s[%zu/%zu] %s %s on ", terminal ? "\r\033[K" : "", problem->position + 1,
+            tuning->total, problem->kernel->name, problem->text);
+    if (tuning->names_models)
+        fprintf(stderr, "%s, ", problem->target->model);
+    fprintf(stderr, "%s: %" PRIu64 " trials", problem->target->backend, session->tried);
     if (session->search.result_count > 0)
         fprintf(stderr, ", best %.1f us", session->search.results[0].time_us);
     if (isfinite(tuning->run_end))
@@ -226,14 +215,16 @@ static void show_progress(session *session, bool last)
     fputs(last || !terminal ? "\n" : "", stderr);
 }
 
+/* Another crew's results may have changed the pace. */
 static void tick(void *state)
 {
-    show_progress(state, false);
+    pace_crew(state);
+    show_progress(((const shift *)state)->session, false);
 }
 
 /* Where a search has covered a space, the configs that the device's limits removed are recorded
  * too, so that every config has a status. */
-static void record_over_limit(session *session)
+static void record_over_limit(session *session, const crew *crew)
 {
     store *store = session->tuning->store;
     store_do(store, "begin", "");
@@ -242,110 +233,91 @@ static void record_over_limit(session *session)
         for (size_t i = 0; lane->exhausted && i < lane->space.over_limit_count; i++) {
             entrant entrant = {lane->variant, lane->space.over_limit[i]};
             outcome outcome = {.status = TRIAL_OVER_LIMIT};
-            is_legal(session->problem, &entrant);
+            problem_allows(session->problem, &entrant);
             SET_TEXT(outcome.detail, "%s", ktune_last_error());
-            record_trial(store, session->problem, &entrant, &outcome);
+            record_trial(store, &(trial){session->problem, &crew->job.target, crew->host_name,
+                                         &entrant, &outcome});
         }
     }
     store_do(store, "commit", "");
 }
 
-/* The config's index in the final, or NOT_SET if it does not work. */
-static int enter(const session *session, final *final, const entrant *entrant)
+ktune_status session_open(tuning *tuning, const visit *visit, session *out_session)
 {
-    double time_us;
-    find_trial(session->tuning->store, session->problem, entrant, &time_us);
-    if (!isfinite(time_us))
-        return NOT_SET;
-    int index = 0;
-    while (index < final->count && !entrant_equal(&final->entrants[index], entrant))
-        index++;
-    final->entrants[index] = *entrant;
-    final->count += index == final->count;
-    return index;
-}
-
-static void choose_finalists(const session *session, final *final)
-{
-    final->count = 0;
-    final->default_index =
-        session->has_fallback ? enter(session, final, &session->fallback) : NOT_SET;
-    final->holder_index = session->has_holder ? enter(session, final, &session->holder) : NOT_SET;
-    double limit = INFINITY;
-    for (size_t i = 0, entered = 0; i < session->search.result_count && entered < CHALLENGERS;
-         i++) {
-        const timed_entrant *result = &session->search.results[i];
-        double cost = LEAST_LAUNCHES * result->time_us * 1e-6 * (final->count + 2);
-        if (result->time_us > limit ||
-            (entered > 0 && seconds_now() + cost > session->tuning->run_end))
-            break;
-        if (enter(session, final, &result->entrant) != NOT_SET && entered++ == 0)
-            limit = CHALLENGER_MARGIN * result->time_us;
-    }
-}
-
-/* A finalist that fails now loses its place, and the final is held again without it. */
-static ktune_status hold_final(session *session, double seconds)
-{
-    static reply reply;
-    crew *crew = session->tuning->crew;
-    store *store = session->tuning->store;
-    final *final = &crew->job.final;
-    crew->job.kind = JOB_FINAL;
-    final->seconds = seconds;
-    for (choose_finalists(session, final); final->count > 0; choose_finalists(session, final)) {
-        TRY(worker_ask(&crew->workers[0], &crew->job, &reply));
-        if (reply.outcome.status != TRIAL_OK) {
-            TRY(commit_trial(
-                session,
-                &final->entrants[(unsigned)crew->workers[0].entrant % (unsigned) final->count],
-                &reply.outcome));
-            continue;
-        }
-        record_decision(store, session->problem, session->spaces, session->tried,
-                        &final->entrants[reply.final.winner], &reply.final);
-        break;
-    }
-    return store_status(store);
-}
-
-static ktune_status search_and_decide(session *session)
-{
-    tuning *tuning = session->tuning;
-    const problem *problem = session->problem;
-    double started = seconds_now();
-    session->halfway_at = (started + tuning->slice_end) / 2;
+    const problem *problem = visit->problem;
+    session *session = out_session;
+    *session = (struct session){
+        .tuning = tuning, .visit = visit, .problem = problem, .started = seconds_now()};
+    SET_TEXT(session->spaces, "%016" PRIx64, hash_spaces(problem->kernel));
+    session->is_dry = session->was_searched =
+        !tuning->more && store_do(tuning->store, "was_searched", "itt", problem->id,
+                                  session->spaces, tuning->settings);
+    if (session->was_searched)
+        return KTUNE_OK;
+    session->halfway_at = (session->started + visit->slice_end) / 2;
     TRY(search_create(problem->kernel, problem->target, &problem->shape,
-                      tuning->stage == STAGE_LEADERS ? 0 : tuning->variants, tuning->strategy,
+                      visit->stage == STAGE_LEADERS ? 0 : visit->variants, tuning->strategy,
                       tuning->seed, &session->search));
     store_do(tuning->store, "forget_timeouts", "id", problem->id, problem->timeout);
     resume(session);
     give_hints(session);
-    session->quota = tuning->evals - min_u64(tuning->evals, session->tried);
+    session->quota = visit->evals - min_u64(visit->evals, session->tried);
+    return store_status(tuning->store);
+}
 
-    job *job = &tuning->crew->job;
-    job_set_kernel(job, problem->kernel);
+void session_free(session *session)
+{
+    search_free(&session->search);
+}
+
+ktune_status session_work(session *session, crew *crew)
+{
+    shift shift = {session, crew};
+    job *job = &crew->job;
+    job_set_kernel(job, session->problem->kernel);
     job->kind = JOB_TRIAL;
-    job->shape = problem->shape;
-    job->cold = problem->cold;
-    pace_crew(session);
-    ktune_status status = crew_run(tuning->crew, &(feed){session, next_config, finish_trial, tick});
-    show_progress(session, tuning->stage == STAGE_FINAL);
-    if (status != KTUNE_OK || interrupted() || tuning->stage != STAGE_FINAL)
-        return status;
-    record_over_limit(session);
-    if (!store_do(tuning->store, "was_decided", "iti", problem->id, session->spaces,
+    job->shape = session->problem->shape;
+    job->cold = session->problem->cold;
+    pace_crew(&shift);
+    ktune_status status =
+        session->is_dry
+            ? KTUNE_OK
+            : crew_run(crew, &(feed){&shift, next_config, finish_trial, tick, has_room});
+    session->is_dry = true;
+    return status;
+}
+
+static ktune_status decide(session *session, crew *crew)
+{
+    const tuning *tuning = session->tuning;
+    const visit *visit = session->visit;
+    int64_t id = session->problem->id;
+    record_over_limit(session, crew);
+    if (!store_do(tuning->store, "was_decided", "iti", id, session->spaces,
                   (int64_t)session->tried))
         TRY(hold_final(
-            session, fmin(tuning->most_final_seconds, fmax(tuning->slice_end - started, 0.5) / 6)));
+            session, crew,
+            fmin(visit->most_final_seconds, fmax(visit->slice_end - session->started, 0.5) / 6)));
     if (session->tried > 0)
-        store_do(tuning->store, "add_search", "itt", problem->id, session->spaces,
-                 tuning->settings);
+        store_do(tuning->store, "add_search", "itt", id, session->spaces, tuning->settings);
     return KTUNE_OK;
 }
 
+ktune_status session_conclude(session *session, crew *crew)
+{
+    bool is_last = session->visit->stage == STAGE_FINAL;
+    if (!session->was_searched)
+        show_progress(session, is_last);
+    if (!is_last || interrupted())
+        return KTUNE_OK;
+    if (!session->was_searched)
+        TRY(decide(session, crew));
+    use_decision(session->tuning->store, session->problem, session->spaces);
+    return store_status(session->tuning->store);
+}
+
 /* A search that was still improving, or had hardly begun, is likely to improve further. */
-static double promise_of(const session *session)
+double session_promise(const session *session)
 {
     const double least = 0.02, most = 0.2;
     const search *search = &session->search;
@@ -363,19 +335,4 @@ uint64_t tune_count_trials(tuning *tuning, const problem *problem)
     resume(&session);
     search_free(&session.search);
     return session.tried;
-}
-
-ktune_status tune_problem(tuning *tuning, const problem *problem, double *out_promise)
-{
-    session session = {.tuning = tuning, .problem = problem};
-    name_spaces(&session);
-    ktune_status status = KTUNE_OK;
-    if (tuning->more || !store_do(tuning->store, "was_searched", "itt", problem->id, session.spaces,
-                                  tuning->settings))
-        status = search_and_decide(&session);
-    *out_promise = promise_of(&session);
-    search_free(&session.search);
-    if (status == KTUNE_OK && !interrupted() && tuning->stage == STAGE_FINAL)
-        use_decision(tuning->store, problem, session.spaces);
-    return status == KTUNE_OK ? store_status(tuning->store) : status;
 }

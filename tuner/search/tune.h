@@ -1,4 +1,5 @@
-/* Tunes one problem: resumes from the database, searches, and holds the final. */
+/* Tunes one problem: resumes from the database, searches on any number of identical devices, and
+ * holds the final on one of them. */
 #pragma once
 
 #include "tuner/search/search.h"
@@ -11,30 +12,73 @@ typedef enum stage_kind {
     STAGE_FINAL    /* searches, and then picks the winner */
 } stage_kind;
 
+/* What is the same for all of a run's problems. Times are by seconds_now. */
 typedef struct tuning {
     store *store;
-    crew *crew;
     strategy strategy;
-    uint64_t seed, variants;
-    uint64_t evals; /* the trials that the problem may have by the stage's end */
-    bool more;      /* searches on where an earlier run ended */
+    uint64_t seed;
+    bool more; /* searches on where an earlier run ended */
+    bool quiet;
+    bool names_models;        /* in its progress, since the run has several */
+    const char *settings;     /* what makes this run the same as an earlier one */
+    double hard_end, run_end; /* of all searching, and of the run with its last final */
+    size_t total;             /* of the problems */
+    double shown_at;          /* of the latest line of progress */
+    size_t measured;          /* trials, over the whole run */
+} tuning;
+
+/* One stage at one problem. */
+typedef struct visit {
+    const problem *problem; /* registered */
     stage_kind stage;
+    uint64_t variants;
+    uint64_t evals; /* the trials that the problem may have by the stage's end */
     const entrant *leaders;
     size_t leader_count;
-    bool quiet;
-    const char *settings; /* what makes this run the same as an earlier one */
-    /* By seconds_now: the ends of this problem's time, of its target's, of all searching, and of
-     * the run with its last final. */
-    double slice_end, target_end, hard_end, run_end;
+    double slice_end, target_end; /* of this problem's time, and of its target's */
     double most_final_seconds;
-    size_t position, total; /* of this problem in the run */
-    double shown_at;        /* of the latest line of progress */
-    size_t measured;        /* trials, over the whole run */
-} tuning;
+    size_t sharers; /* the crews that are expected to work at it */
+} visit;
+
+/* A visit that is under way. */
+typedef struct session {
+    tuning *tuning;
+    const visit *visit;
+    const problem *problem;
+    search search;
+    char spaces[MAX_SHORT_NAME];
+    entrant fallback, holder; /* the default and the previous winner */
+    bool has_fallback, has_holder;
+    bool awaits_fallback;         /* a winner must have beaten it, however short the time */
+    bool was_searched;            /* to its end, by an earlier run */
+    bool is_dry;                  /* it has no more configs to hand out */
+    uint64_t tried, asked, quota; /* trials that exist; and that this run has started, and may */
+    double started;
+    double halfway_us, halfway_at; /* the best time when half of the slice had passed */
+} session;
 
 /* How many trials of the problem count towards `evals`. */
 uint64_t tune_count_trials(tuning *tuning, const problem *problem);
 
-/* The problem is registered. Gives the share of its time that more trials might save, as far as the
- * latest ones suggest; 0 if there is nothing left to try. */
-ktune_status tune_problem(tuning *tuning, const problem *problem, double *out_promise);
+/* Free the session after a failure too. */
+ktune_status session_open(tuning *tuning, const visit *visit, session *out_session);
+void session_free(session *session);
+
+/* Tries configs until the session is dry. Several crews may do so at once. */
+ktune_status session_work(session *session, crew *crew);
+
+/* Follows all the work. At the last stage, the crew holds the final. */
+ktune_status session_conclude(session *session, crew *crew);
+
+/* The share of the problem's time that more trials might save, as far as the latest ones suggest; 0
+ * if there is nothing left to try. */
+double session_promise(const session *session);
+
+/* Returns once the trial is on disk. */
+ktune_status commit_trial(store *store, const trial *trial);
+
+/* In finals.c. Records the winner, if any config works. */
+ktune_status hold_final(const session *session, crew *crew, double seconds);
+
+/* A trial or a place in the final takes at least a check and two samples. */
+enum { LEAST_LAUNCHES = 3 };

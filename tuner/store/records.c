@@ -5,7 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "backends/dtype.h"
 #include "kernels/candidate.h"
@@ -35,6 +34,13 @@ ktune_status problem_init(problem *problem, const kernel *kernel, const target *
     if (kernel->flops)
         TRY(expr_number(kernel->flops, sizes.slots, &problem->flops));
     return expr_number(kernel->bytes, sizes.slots, &problem->bytes);
+}
+
+bool problem_allows(const problem *problem, const entrant *entrant)
+{
+    candidate candidate;
+    return candidate_enter(&candidate, problem->kernel, problem->target, &problem->shape, entrant,
+                           NULL) == KTUNE_OK;
 }
 
 static int64_t register_target(store *store, const target *target, bool tuning)
@@ -130,13 +136,15 @@ ktune_status problem_register(store *store, problem *problem, bool tuning,
     return store_status(store);
 }
 
-void record_trial(store *store, const problem *problem, const entrant *entrant,
-                  const outcome *outcome)
+void record_trial(store *store, const trial *trial)
 {
-    const target *target = problem->target;
-    char config[MAX_PAIRS_TEXT], instance[2 * MAX_NAME] = "";
+    const problem *problem = trial->problem;
+    const entrant *entrant = trial->entrant;
+    const outcome *outcome = trial->outcome;
+    const target *target = trial->card;
+    char config[MAX_PAIRS_TEXT], instance[2 * MAX_NAME];
     config_format(&problem->kernel->variants[entrant->variant], &entrant->config, config);
-    gethostname(instance, MAX_NAME);
+    SET_TEXT(instance, "%s", trial->host);
     for (size_t i = 0; target->is_gpu && i < UUID_SIZE; i++)
         text_append(instance, sizeof instance, "%s%02x", i ? "" : " ", target->uuid[i]);
     store_do(store, "add_trial", "iittdditttd", problem->id, problem->variant_ids[entrant->variant],

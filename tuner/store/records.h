@@ -16,11 +16,15 @@ typedef struct problem {
     double weight, flops, bytes, timeout;
     bool cold;
     const char *text; /* of the shape */
+    size_t position;  /* in the run */
     int64_t id, target_id, variant_ids[MAX_VARIANTS];
 } problem;
 
 ktune_status problem_init(problem *problem, const kernel *kernel, const target *target,
                           const listed_shape *shape, bool cold);
+
+/* Whether the config is legal there. If not, the error message says why. */
+bool problem_allows(const problem *problem, const entrant *entrant);
 
 /* Sets the problem's IDs. When tuning, makes its target and variants the current ones, and says on
  * standard error what has changed. A sibling, if there is one, is registered already, for the same
@@ -32,9 +36,16 @@ const char *definition_text(const kernel *kernel);
 /* Takes from the table the kernel's winners, at any shape, that its spaces no longer hold. */
 void drop_excluded_winners(store *store, const problem *problem);
 
+typedef struct trial {
+    const problem *problem;
+    const target *card; /* the one that it ran on, of those like the problem's target */
+    const char *host;
+    const entrant *entrant;
+    const outcome *outcome;
+} trial;
+
 /* In a transaction of the caller's. */
-void record_trial(store *store, const problem *problem, const entrant *entrant,
-                  const outcome *outcome);
+void record_trial(store *store, const trial *trial);
 
 /* `spaces` names the state of the kernel's spaces that the final was held for. */
 void record_decision(store *store, const problem *problem, const char *spaces, uint64_t trial_count,

@@ -67,6 +67,10 @@ SELECT v.name, t.config, t.time_us, t.variant, t.id = (SELECT winner FROM decisi
 FROM trials t JOIN variants v ON v.id = t.variant JOIN problems p ON p.id = t.problem
 WHERE t.problem = ? ORDER BY t.time_us;
 
+-- name: best_of_each_card
+SELECT v.name, t.config, min(t.time_us) AS best_us FROM trials t JOIN variants v ON v.id = t.variant AND v.current
+WHERE t.problem = ? AND t.status = 'ok' GROUP BY t.instance ORDER BY best_us;
+
 -- name: forget_timeouts
 DELETE FROM trials WHERE problem = ? AND status = 'timeout' AND timeout_s < ?;
 
@@ -138,6 +142,9 @@ UPDATE problems AS p SET decision = (
     WHERE d.problem = p.id AND d.spaces = p.spaces
     ORDER BY d.superseded, d.default_time_us / d.time_us DESC, d.time_us, d.created DESC, t.config)
 WHERE id BETWEEN ? AND ?;
+
+-- name: has_winner
+SELECT 1 FROM winners WHERE problem = ?;
 
 -- name: winner_of_problem
 SELECT kernel, dtype, shape, backend, time_us, flops / time_us / 1e3, bytes / time_us / 1e3,

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "tuner/worker/discover.h"
+
 typedef enum stage { STAGE_COMPILING, STAGE_READY, STAGE_MEASURING } stage;
 
 typedef struct ticket {
@@ -26,7 +28,9 @@ void crew_init(crew *crew, const target *target, const struct target *host, size
     *crew = (struct crew){.compilers = jobs,
                           .pause_at = INFINITY,
                           .stop_at = INFINITY,
-                          .job = {.target = *target, .host = *host}};
+                          .job = {.target = *target, .host = *host},
+                          .name = target->device,
+                          .host_name = host_name()};
     for (size_t i = 0; i <= jobs; i++)
         crew->workers[i].timeout = timeout;
 }
@@ -35,6 +39,23 @@ void crew_stop(crew *crew)
 {
     for (size_t i = 0; i <= crew->compilers; i++)
         worker_stop(&crew->workers[i]);
+}
+
+void crew_move(crew *crew, struct remote *remote)
+{
+    for (uint32_t i = 0; i <= crew->compilers; i++) {
+        crew->workers[i].remote = remote;
+        crew->workers[i].place = i;
+    }
+}
+
+ktune_status crew_probe(crew *crew)
+{
+    reply reply;
+    crew->job.kind = JOB_PROBE;
+    TRY(worker_ask(&crew->workers[0], &crew->job, &reply));
+    return reply.outcome.status == TRIAL_OK ? KTUNE_OK
+                                            : fail(KTUNE_DEVICE_LOST, "%s", reply.outcome.detail);
 }
 
 static ktune_status submit(line *line, ticket *ticket, size_t worker, stage stage)
@@ -47,14 +68,20 @@ static ktune_status submit(line *line, ticket *ticket, size_t worker, stage stag
     return worker_submit(&line->crew->workers[worker], &job);
 }
 
+static bool has_room(const line *line)
+{
+    const feed *feed = line->feed;
+    return !line->dry && line->count <= line->crew->compilers + 2 &&
+           (!feed->has_room || feed->has_room(feed->state, line->count));
+}
+
 /* A GPU is fed without pause. A CPU is timed only while nothing compiles, and so gets batches. */
 static ktune_status start_compiles(line *line)
 {
     crew *crew = line->crew;
     if (!crew->job.target.is_gpu && line->count > 0)
         return KTUNE_OK;
-    for (size_t i = 1; i <= crew->compilers && !line->dry && line->count <= crew->compilers + 2;
-         i++) {
+    for (size_t i = 1; i <= crew->compilers && has_room(line); i++) {
         if (crew->workers[i].busy)
             continue;
         bool found;
@@ -79,6 +106,7 @@ static ktune_status start_measuring(line *line)
 
 static ktune_status accept_reply(line *line, size_t worker, const reply *reply)
 {
+    const job *job = &line->crew->job;
     ticket *ticket = line->tickets, *end = line->tickets + line->count;
     while (ticket < end && (ticket->worker != worker || ticket->stage == STAGE_READY))
         ticket++;
@@ -86,18 +114,23 @@ static ktune_status accept_reply(line *line, size_t worker, const reply *reply)
         return KTUNE_OK; /* a compile that an earlier line left to finish */
     TRY(reply->status);
     line->compiling -= ticket->stage == STAGE_COMPILING;
-    if (ticket->stage == STAGE_COMPILING && reply->outcome.status == TRIAL_OK) {
+    if (ticket->stage == STAGE_COMPILING && reply->outcome.status == TRIAL_OK &&
+        job->kind != JOB_COMPILE) {
         ticket->stage = STAGE_READY;
         return KTUNE_OK;
     }
     entrant entrant = ticket->entrant;
     memmove(ticket, ticket + 1, (size_t)(line->tickets + --line->count - ticket) * sizeof *ticket);
-    return line->feed->done(line->feed->state, &entrant, &reply->outcome);
+    /* With many devices to serve, it may be a while before this one gets its turn again. */
+    if (job->is_one_of_several && job->target.is_gpu && seconds_now() < line->crew->pause_at)
+        TRY(start_measuring(line));
+    return line->feed->done ? line->feed->done(line->feed->state, &entrant, &reply->outcome)
+                            : KTUNE_OK;
 }
 
 static ktune_status run_line(line *line, bool *out_paused)
 {
-    static reply reply;
+    reply reply;
     crew *crew = line->crew;
     while (!interrupted() && seconds_now() < crew->stop_at) {
         bool pausing = seconds_now() >= crew->pause_at;

@@ -9,7 +9,9 @@ typedef struct crew {
     /* By seconds_now; a feed may move them. At `pause_at` no more configs are measured, and
      * compiles are left to finish into the cache. At `stop_at` everything under way is dropped. */
     double pause_at, stop_at;
-    job job; /* what is the same for every config */
+    job job;                      /* what is the same for every config */
+    const char *name, *host_name; /* of its device in messages, and of the machine that has it */
+    bool is_retired;              /* since its device has broken down */
 } crew;
 
 /* Where configs come from, and where their outcomes go. */
@@ -17,12 +19,20 @@ typedef struct feed {
     void *state;
     ktune_status (*next)(void *state, entrant *out_entrant, bool *out_found);
     ktune_status (*done)(void *state, const entrant *entrant, const outcome *outcome);
-    void (*tick)(void *state); /* called a few times a second; may be NULL */
+    void (*tick)(
+        void *state); /* called a few times a second; may be NULL, as may `done` and `has_room` */
+    bool (*has_room)(void *state, size_t under_way); /* for one more; it must be so for the first */
 } feed;
 
 void crew_init(crew *crew, const target *target, const struct target *host, size_t jobs,
                double timeout);
 void crew_stop(crew *crew);
+
+/* Has a new crew's workers run on another rank. */
+void crew_move(crew *crew, struct remote *remote);
+
+/* Fails if the device can't run even the simplest kernel. */
+ktune_status crew_probe(crew *crew);
 
 /* Takes configs through crew->job until the feed has no more. An interrupt drops those under way.
  */

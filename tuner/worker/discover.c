@@ -1,6 +1,7 @@
 #include "tuner/worker/discover.h"
 
 #include <math.h>
+#include <unistd.h>
 
 #include "tuner/worker/worker.h"
 
@@ -31,4 +32,18 @@ ktune_status discover(const machine **out_machine)
     }
     *out_machine = &machine;
     return interrupted() ? fail(KTUNE_IO_ERROR, "interrupted") : KTUNE_OK;
+}
+
+ktune_status find_host(const machine *machine, const target **out_host)
+{
+    const device *cpu;
+    TRY(machine_find(machine, "cpu0", &cpu));
+    return device_find_target(machine, cpu, "cpu", out_host);
+}
+
+const char *host_name(void)
+{
+    static char name[MAX_NAME];
+    gethostname(name, sizeof name - 1);
+    return name;
 }

@@ -20,6 +20,7 @@ enum { WORKER_SOCKET = 3, WORKER_PROGRESS, WORKER_INPUTS, WORKER_DESCRIPTORS };
 
 typedef enum job_kind {
     JOB_DISCOVER,
+    JOB_PROBE, /* whether the device works at all */
     JOB_COMPILE,
     JOB_CHECK,
     JOB_TRIAL,
@@ -34,6 +35,7 @@ typedef struct job {
     job_kind kind;
     size_t backend; /* to discover */
     target target, host, peer_target;
+    bool is_one_of_several; /* devices in the run */
 
     char kernel[PATH_MAX]; /* a manifest's path, or a built-in kernel's name */
     ktune_dtype built_in_dtype;

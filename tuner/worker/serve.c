@@ -17,6 +17,7 @@
 #include "tuner/manifest/manifest.h"
 #include "tuner/measure/product.h"
 #include "tuner/measure/trial.h"
+#include "tuner/worker/pin.h"
 #include "tuner/worker/protocol.h"
 
 enum { MOST_LOADED = 512 };
@@ -141,12 +142,23 @@ static ktune_status try_on_sound_data(server *server, const job *job, reply *rep
     return KTUNE_OK;
 }
 
+static ktune_status probe(rig *rig)
+{
+    TRY(rig_fill(rig, rig->found, sizeof(float), KTUNE_F32, 1));
+    return backend_of(rig->queue)->wait(rig->queue);
+}
+
 static ktune_status measure(server *server, const job *job, reply *reply)
 {
     rig *host;
+    /* Before the driver starts its threads. Compiles gain nothing from it, and keep every core. */
+    if (job->is_one_of_several && !server->rig.queue)
+        pin_near(&job->target);
     TRY(open_host(server, job, &host));
     TRY(open_rig(server, &job->target, host, &server->rig));
     lock_device(server, job);
+    if (job->kind == JOB_PROBE)
+        return probe(&server->rig);
     if (job->kind == JOB_PEAKS)
         return peaks_measure(&server->rig, &reply->peaks);
     TRY(backend_of(server->rig.queue)->wait(server->rig.queue));
@@ -196,7 +208,7 @@ static ktune_status serve(server *server, const job *job, reply *reply)
 {
     if (job->kind == JOB_DISCOVER)
         return backends[job->backend]->enumerate(&reply->targets);
-    if (job->kind != JOB_PEAKS)
+    if (job->kind != JOB_PEAKS && job->kind != JOB_PROBE)
         TRY(find_kernel(server, job));
     /* Opening a GPU is slow, and so is done out of turn. */
     if (!job->target.is_gpu || job->kind == JOB_PRODUCT)

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
-#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -13,7 +12,9 @@
 #include <unistd.h>
 
 #include "backends/support/file.h"
+#include "tuner/fleet/remote.h"
 #include "tuner/manifest/input.h"
+#include "tuner/worker/turns.h"
 
 #define SETUP_SECONDS 120
 #define REFERENCE_SECONDS 1800
@@ -21,12 +22,13 @@
 #define JOBS_PER_PROCESS 2000 /* drivers leak, and host kernels stay loaded */
 #define LOG_BYTES (MAX_MESSAGE / 4)
 
-static volatile sig_atomic_t interrupt_seen;
+static _Atomic bool interrupt_seen;
+static const char *_Atomic given_up_for;
 
 static void note_interrupt(int signal)
 {
     (void)signal;
-    interrupt_seen = 1;
+    interrupt_seen = true;
 }
 
 void catch_interrupts(void)
@@ -38,7 +40,27 @@ void catch_interrupts(void)
 
 bool interrupted(void)
 {
-    return interrupt_seen;
+    return interrupt_seen || given_up_for;
+}
+
+void give_up(const char *reason)
+{
+    given_up_for = reason;
+}
+
+const char *reason_for_giving_up(void)
+{
+    return interrupt_seen ? NULL : given_up_for;
+}
+
+/* An interrupt wakes only one thread, hence the limit. The turn may be long in coming back, and a
+ * worker that has replied by then is not late, hence the second look. */
+bool poll_in_turn(struct pollfd *descriptors, size_t count, double until)
+{
+    turn_leave();
+    poll(descriptors, count, (int)ceil(fmin(fmax(until - seconds_now(), 0), POLL_SECONDS) * 1e3));
+    turn_take();
+    return poll(descriptors, count, 0) >= 0;
 }
 
 void job_set_kernel(job *job, const kernel *kernel)
@@ -114,12 +136,18 @@ static int end_process(worker *worker)
 
 void worker_stop(worker *worker)
 {
-    if (worker->pid)
+    if (worker->remote)
+        remote_stop(worker);
+    else if (worker->pid)
         end_process(worker);
 }
 
 ktune_status worker_submit(worker *worker, const job *job)
 {
+    if (worker->remote) {
+        remote_submit(worker, job);
+        return KTUNE_OK;
+    }
     /* One that has died while idle did so through no fault of this job. */
     if (worker->pid && poll(&(struct pollfd){worker->socket, POLLRDHUP, 0}, 1, 0) > 0)
         worker_stop(worker);
@@ -204,22 +232,29 @@ static bool collect(worker *worker, bool readable, reply *out_reply)
     return true;
 }
 
-int workers_wait(worker *workers, size_t count, double until, reply *out_reply)
+int workers_watch(worker *workers, size_t count, double until, int bell, reply *out_reply)
 {
-    struct pollfd sockets[MAX_WORKERS];
+    struct pollfd sockets[count + 1];
+    sockets[count] = (struct pollfd){bell, POLLIN, 0};
     do {
-        double wake = fmin(until, seconds_now() + POLL_SECONDS);
+        double wake = until;
         for (size_t i = 0; i < count; i++) {
             sockets[i] = (struct pollfd){workers[i].busy ? workers[i].socket : -1, POLLIN, 0};
             wake = workers[i].busy ? fmin(wake, deadline(&workers[i])) : wake;
         }
-        if (poll(sockets, count, (int)fmax(ceil((wake - seconds_now()) * 1e3), 0)) < 0)
+        if (!poll_in_turn(sockets, count + 1, wake))
             continue;
         for (size_t i = 0; i < count && !interrupted(); i++)
             if (workers[i].busy && collect(&workers[i], sockets[i].revents != 0, out_reply))
                 return (int)i;
-    } while (!interrupted() && seconds_now() < until);
+    } while (!interrupted() && seconds_now() < until && !sockets[count].revents);
     return NOT_SET;
+}
+
+int workers_wait(worker *workers, size_t count, double until, reply *out_reply)
+{
+    return workers->remote ? remote_wait(workers, count, until, out_reply)
+                           : workers_watch(workers, count, until, -1, out_reply);
 }
 
 ktune_status worker_ask(worker *worker, const job *job, reply *out_reply)

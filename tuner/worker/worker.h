@@ -2,11 +2,12 @@
  * it has failed. */
 #pragma once
 
+#include <poll.h>
 #include <sys/types.h>
 
 #include "tuner/worker/protocol.h"
 
-enum { MAX_WORKERS = 257 };
+enum { MAX_WORKERS = 257, USUAL_MOST_JOBS = 32 };
 
 typedef struct worker {
     progress *progress;
@@ -16,17 +17,31 @@ typedef struct worker {
     pid_t pid;      /* 0 while there is no process */
     int socket, log;
     bool busy;
+
+    struct remote *remote; /* NULL unless it runs on another rank */
+    uint32_t place;        /* in its crew there */
+    uint64_t order;        /* the number of its latest; 0 once it is stopped */
 } worker;
 
 /* Makes Ctrl-C and SIGTERM end the waits below. */
 void catch_interrupts(void);
 bool interrupted(void);
 
+/* Interrupts the run, from any thread. The reason is NULL again after a real interrupt. */
+void give_up(const char *reason);
+const char *reason_for_giving_up(void);
+
+/* Lets other threads run meanwhile. It may return early, and says whether the result is valid. */
+bool poll_in_turn(struct pollfd *descriptors, size_t count, double until);
+
 ktune_status worker_submit(worker *worker, const job *job);
 
 /* Waits until a busy worker replies, dies or passes its deadline, each of which gives a reply.
  * Returns its index, or NOT_SET at the time `until` or on an interrupt. */
 int workers_wait(worker *workers, size_t count, double until, reply *out_reply);
+
+/* The same for workers of this process, but also gives NOT_SET once `bell` is readable. */
+int workers_watch(worker *workers, size_t count, double until, int bell, reply *out_reply);
 
 /* Submits and waits. A reply whose status is a failure sets the error message. */
 ktune_status worker_ask(worker *worker, const job *job, reply *out_reply);

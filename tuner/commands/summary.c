@@ -1,0 +1,76 @@
+#include "tuner/commands/summary.h"
+
+#include <stdlib.h>
+
+#include "tuner/support/memory.h"
+#include "tuner/support/sheet.h"
+
+static void print_problem(const summary *summary, const problem *problem)
+{
+    const target *target = problem->target;
+    fprintf(stderr, "%s %s on ", problem->kernel->name, problem->text);
+    if (summary->names_models)
+        fprintf(stderr, "%s (%s): ", target->model, target->backend);
+    else
+        fprintf(stderr, "%s: ", target->backend);
+}
+
+/* Says whether configs failed, as against none having had time to run. */
+static bool explain_no_winner(const summary *summary, const problem *problem)
+{
+    size_t kinds = 0;
+    print_problem(summary, problem);
+    for (sqlite3_stmt *row = store_query(summary->store, "failures_of_problem", "i", problem->id);
+         store_next(summary->store, row); kinds++)
+        fprintf(stderr, "%s  %s %s, such as %s: %.600s\n",
+                kinds ? "" : "no config is correct and within the limits:\n", column_text(row, 1),
+                column_text(row, 0), column_text(row, 2), column_text(row, 3));
+    if (kinds == 0)
+        fputs("no trial ended within the budget; give a larger --budget\n", stderr);
+    return kinds > 0;
+}
+
+ktune_status summary_add(void *state, const problem *problem, ktune_status status)
+{
+    summary *summary = state;
+    TRY(store_status(summary->store));
+    if (status != KTUNE_OK) {
+        print_problem(summary, problem);
+        fprintf(stderr, "%s\n", ktune_last_error());
+    }
+    bool has_winner = store_do(summary->store, "has_winner", "i", problem->id);
+    if (has_winner)
+        APPEND(summary->won, summary->won_count, problem);
+    summary->failed += status != KTUNE_OK || (!has_winner && explain_no_winner(summary, problem));
+    summary->bad_input |= status == KTUNE_INVALID;
+    return store_status(summary->store);
+}
+
+static int by_position(const void *a, const void *b)
+{
+    size_t first = (*(const problem *const *)a)->position,
+           second = (*(const problem *const *)b)->position;
+    return (first > second) - (first < second);
+}
+
+void summary_end(summary *summary)
+{
+    sheet sheet = {0};
+    sheet_columns(&sheet, summary->names_models ? "model" : NULL);
+    sheet_columns(
+        &sheet,
+        "kernel,dtype,shape,backend,time (us),GFLOP/s,GB/s,gain over default,variant,config");
+    if (summary->won_count > 0)
+        qsort(summary->won, summary->won_count, sizeof *summary->won, by_position);
+    for (size_t i = 0; i < summary->won_count; i++) {
+        const problem *problem = summary->won[i];
+        for (sqlite3_stmt *row = store_query(summary->store, "winner_of_problem", "i", problem->id);
+             store_next(summary->store, row);) {
+            if (summary->names_models)
+                sheet_text(&sheet, problem->target->model);
+            sheet_query_row(&sheet, row);
+        }
+    }
+    sheet_end(&sheet);
+    free(summary->won);
+}

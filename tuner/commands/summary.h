@@ -1,0 +1,19 @@
+/* What a run has to say of its problems: why one has no winner, and at the end a row for each that
+ * has. */
+#pragma once
+
+#include "tuner/store/records.h"
+
+typedef struct summary {
+    store *store;
+    const problem **won;
+    size_t won_count, failed;
+    bool bad_input;
+    bool names_models; /* since the run has several */
+} summary;
+
+/* After the problem's final. A status other than KTUNE_OK tells why it had none. */
+ktune_status summary_add(void *summary, const problem *problem, ktune_status status);
+
+/* Prints the rows, and frees them. */
+void summary_end(summary *summary);

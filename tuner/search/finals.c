@@ -1,0 +1,152 @@
+/* Chooses a problem's finalists, and has them timed again on one device. */
+#include <math.h>
+
+#include "tuner/search/tune.h"
+
+/* Cards of one model differ in speed, so a fast card's trials may fill the first places. The best
+ * of each other card is therefore a challenger too, within a wider margin. */
+enum { FASTEST = 8, MOST_CHALLENGERS = 40 };
+#define FASTEST_MARGIN 1.25
+#define CARD_MARGIN 2
+
+/* The default and the previous winner come first, and are never in a heat. */
+typedef struct field {
+    const session *session;
+    entrant entrants[2 + MOST_CHALLENGERS];
+    int count, default_index, holder_index, compiled;
+} field;
+
+/* The config's index in the field, or NOT_SET if it does not work. */
+static int enter(field *field, const entrant *entrant)
+{
+    double time_us;
+    find_trial(field->session->tuning->store, field->session->problem, entrant, &time_us);
+    if (!isfinite(time_us))
+        return NOT_SET;
+    int index = 0;
+    while (index < field->count && !entrant_equal(&field->entrants[index], entrant))
+        index++;
+    field->entrants[index] = *entrant;
+    field->count += index == field->count;
+    return index;
+}
+
+static bool has_time_for(const field *field, double time_us)
+{
+    double cost = LEAST_LAUNCHES * time_us * 1e-6 * (field->count + 2);
+    return seconds_now() + cost <= field->session->tuning->run_end;
+}
+
+/* Gives the time of the first. */
+static double enter_fastest(field *field)
+{
+    const search *search = &field->session->search;
+    double best_us = INFINITY;
+    for (size_t i = 0, entered = 0; i < search->result_count && entered < FASTEST; i++) {
+        const timed_entrant *result = &search->results[i];
+        if (result->time_us > FASTEST_MARGIN * best_us ||
+            (entered > 0 && !has_time_for(field, result->time_us)))
+            break;
+        if (enter(field, &result->entrant) != NOT_SET && entered++ == 0)
+            best_us = result->time_us;
+    }
+    return best_us;
+}
+
+static void enter_best_of_each_card(field *field, double best_us)
+{
+    const problem *problem = field->session->problem;
+    store *store = field->session->tuning->store;
+    for (sqlite3_stmt *row = store_query(store, "best_of_each_card", "i", problem->id);
+         store_next(store, row);) {
+        entrant entrant;
+        double time_us = column_time(row, 2);
+        if (field->count < (int)COUNT_OF(field->entrants) && time_us <= CARD_MARGIN * best_us &&
+            has_time_for(field, time_us) && column_entrant(row, problem->kernel, &entrant) &&
+            problem_allows(problem, &entrant))
+            enter(field, &entrant);
+    }
+}
+
+static bool choose_field(const session *session, field *out_field)
+{
+    field *field = out_field;
+    *field = (struct field){.session = session};
+    field->default_index = session->has_fallback ? enter(field, &session->fallback) : NOT_SET;
+    field->holder_index = session->has_holder ? enter(field, &session->holder) : NOT_SET;
+    enter_best_of_each_card(field, enter_fastest(field));
+    return field->count > 0;
+}
+
+static ktune_status next_to_compile(void *state, entrant *out_entrant, bool *out_found)
+{
+    field *field = state;
+    *out_found = field->compiled < field->count;
+    if (*out_found)
+        *out_entrant = field->entrants[field->compiled++];
+    return KTUNE_OK;
+}
+
+/* Another node may have compiled them, and the worker that times would take them one by one. */
+static ktune_status compile_field(field *field, crew *crew)
+{
+    crew->job.kind = JOB_COMPILE;
+    crew->pause_at = INFINITY;
+    crew->stop_at = field->session->tuning->run_end;
+    return crew_run(crew, &(feed){.state = field, .next = next_to_compile});
+}
+
+/* Races the entrants from `first` on. One that fails is recorded so, and nobody wins. */
+static ktune_status race(const field *field, int first, double seconds, crew *crew,
+                         reply *out_reply)
+{
+    final *final = &crew->job.final;
+    crew->job.kind = JOB_FINAL;
+    *final = (struct final){.count = field->count - first,
+                            .default_index = first ? NOT_SET : field->default_index,
+                            .holder_index = first ? NOT_SET : field->holder_index,
+                            .seconds = seconds};
+    memcpy(final->entrants, &field->entrants[first], (size_t) final->count * sizeof(entrant));
+    TRY(worker_ask(&crew->workers[0], &crew->job, out_reply));
+    if (out_reply->outcome.status == TRIAL_OK)
+        return KTUNE_OK;
+    const entrant *failed =
+        &final->entrants[(unsigned)crew->workers[0].entrant % (unsigned) final->count];
+    return commit_trial(field->session->tuning->store,
+                        &(trial){field->session->problem, &crew->job.target, crew->host_name,
+                                 failed, &out_reply->outcome});
+}
+
+/* Where the field is too large, the last of it race in heats for one place. */
+static ktune_status race_field(field *field, double seconds, crew *crew, reply *out_reply)
+{
+    int heats = (field->count - 2) / (MAX_FINALISTS - 1);
+    seconds /= heats > 0 ? heats + 1 : 1;
+    while (field->count > MAX_FINALISTS) {
+        int first = (int)fmax(field->count - MAX_FINALISTS, MAX_FINALISTS - 1);
+        TRY(race(field, first, seconds, crew, out_reply));
+        if (out_reply->outcome.status != TRIAL_OK)
+            return KTUNE_OK;
+        field->entrants[first] = field->entrants[first + out_reply->final.winner];
+        field->count = first + 1;
+    }
+    return race(field, 0, seconds, crew, out_reply);
+}
+
+/* A finalist that fails now loses its place, and the final is held again without it. */
+ktune_status hold_final(const session *session, crew *crew, double seconds)
+{
+    field field;
+    reply reply;
+    while (choose_field(session, &field)) {
+        if (crew->job.is_one_of_several)
+            TRY(compile_field(&field, crew));
+        TRY(race_field(&field, seconds, crew, &reply));
+        if (reply.outcome.status == TRIAL_OK) {
+            record_decision(session->tuning->store, session->problem, session->spaces,
+                            session->tried, &field.entrants[reply.final.winner], &reply.final);
+            break;
+        }
+    }
+    return store_status(session->tuning->store);
+}
