@@ -84,7 +84,22 @@ ktune_status file_make_folders(const char *path)
     return KTUNE_OK;
 }
 
-ktune_status file_replace(const char *path, const void *contents, size_t size, bool durable)
+/* Closes the descriptor. */
+static ktune_status print_draft(const char *path, int descriptor, printer *print, const void *state,
+                                bool durable)
+{
+    FILE *stream = fdopen(descriptor, "w");
+    if (!stream) {
+        close(descriptor);
+        return out_of_memory();
+    }
+    ktune_status status = print(state, stream);
+    bool written = fflush(stream) == 0 && !ferror(stream) && (!durable || fsync(descriptor) == 0);
+    written &= fclose(stream) == 0;
+    return status != KTUNE_OK || written ? status : system_failure("write", path);
+}
+
+ktune_status file_replace_by(const char *path, printer *print, const void *state, bool durable)
 {
     /* A link is followed, so that the file it names is the one replaced. */
     char resolved[PATH_MAX];
@@ -99,11 +114,22 @@ ktune_status file_replace(const char *path, const void *contents, size_t size, b
     int descriptor = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
     if (descriptor < 0)
         return system_failure("write", path);
-    bool written =
-        descriptor_write(descriptor, contents, size) && (!durable || fsync(descriptor) == 0);
-    if (close(descriptor) == 0 && written && rename(draft, final) == 0)
-        return KTUNE_OK;
-    ktune_status status = system_failure("write", path);
-    unlink(draft);
+    ktune_status status = print_draft(path, descriptor, print, state, durable);
+    if (status == KTUNE_OK && rename(draft, final) != 0)
+        status = system_failure("write", path);
+    if (status != KTUNE_OK)
+        unlink(draft);
     return status;
+}
+
+static ktune_status print_bytes(const void *state, FILE *stream)
+{
+    const blob *bytes = state;
+    fwrite(bytes->data, 1, bytes->size, stream);
+    return KTUNE_OK;
+}
+
+ktune_status file_replace(const char *path, const void *contents, size_t size, bool durable)
+{
+    return file_replace_by(path, print_bytes, &(blob){(char *)contents, size}, durable);
 }

@@ -10,6 +10,10 @@ ktune_status file_read(const char *path, size_t limit, blob *out_contents);
  * file also survives a power cut. */
 ktune_status file_replace(const char *path, const void *contents, size_t size, bool durable);
 
+/* The same with what a function prints. Its failure leaves the file as it was. */
+typedef ktune_status printer(const void *state, FILE *stream);
+ktune_status file_replace_by(const char *path, printer *print, const void *state, bool durable);
+
 ktune_status file_make_folders(const char *path);
 
 /* Reads a file from its start. */

@@ -148,6 +148,7 @@ def test_the_worker_that_times_is_pinned_near_its_card(ktune):
         pytest.skip("this needs two cores")
     ktune.script(cards=2)
     ktune.env["HWLOC_XMLFILE"] = str(ktune.write("machine.xml", machine_with_a_card_by_each(cores)))
+    ktune.env["HWLOC_THISSYSTEM"] = "1"
     body = """
         int sched_getaffinity(int, unsigned long, void *), dprintf(int, const char *, ...);
         unsigned char mask[128];

@@ -179,20 +179,25 @@ static ktune_status export_table(const options *options, const table *table, con
     return options->depfile ? write_depfile(options, source) : KTUNE_OK;
 }
 
+static ktune_status print_t4(const void *state, FILE *stream)
+{
+    const options *options = state;
+    store store;
+    ktune_status status = store_open(options_database(options), false, &store);
+    if (status == KTUNE_OK)
+        status = t4_print(&store, options->kernels, stream);
+    store_close(&store);
+    return status;
+}
+
+/* It may be larger than the memory. */
 static ktune_status export_t4(const options *options)
 {
     if (options->table)
         return fail(KTUNE_INVALID, "a table holds no trials; export t4 from a database");
-    store store;
-    blob text = {0};
-    ktune_status status = store_open(options_database(options), false, &store);
-    if (status == KTUNE_OK)
-        status = t4_from_store(&store, options->kernels, &text);
-    if (status == KTUNE_OK)
-        status = write_file(options->output, text.data);
-    store_close(&store);
-    blob_free(&text);
-    return status;
+    return strcmp(options->output, "-") == 0
+               ? print_t4(options, stdout)
+               : file_replace_by(options->output, print_t4, options, true);
 }
 
 ktune_status command_export(const options *options)

@@ -5,4 +5,4 @@
 #include "tuner/store/store.h"
 
 /* `kernels` has names with commas between, or is NULL for all. */
-ktune_status t4_from_store(store *store, const char *kernels, blob *out_text);
+ktune_status t4_print(store *store, const char *kernels, FILE *stream);

@@ -13,6 +13,8 @@ typedef enum strategy {
 } strategy;
 extern const char *const strategy_names[STRATEGIES];
 
+enum { MOST_SPARES = 15 };
+
 typedef struct lane {
     size_t variant;
     space space;
@@ -28,6 +30,8 @@ typedef struct lane {
     size_t drawn;       /* of a listed space, whose list is shuffled that far */
     observation walker; /* where annealing stands */
     model *model;
+    config spares[MOST_SPARES]; /* the model's runners-up, with the best last */
+    size_t spare_count;
 } lane;
 
 void lane_free(lane *lane);
@@ -38,6 +42,7 @@ bool lane_has_seen(const lane *lane, const config *config);
 void lane_note(lane *lane, const config *config, double time_us);
 
 /* In strategies.c. May find nothing without being exhausted, in a space that is nearly empty. */
-ktune_status lane_propose(lane *lane, strategy strategy, config *out_config, bool *out_found);
+ktune_status lane_propose(lane *lane, strategy strategy, size_t spares, config *out_config,
+                          bool *out_found);
 
 uint64_t random_below(uint64_t *state, uint64_t count);

@@ -114,7 +114,7 @@ ktune_status search_ask(search *search, double until, entrant *out_entrant, bool
     }
     while (!*out_found && seconds_now() < until && (lane = next_lane(search))) {
         out_entrant->variant = lane->variant;
-        TRY(lane_propose(lane, search->strategy, &out_entrant->config, out_found));
+        TRY(lane_propose(lane, search->strategy, search->spares, &out_entrant->config, out_found));
     }
     if (*out_found && lane)
         lane_note(lane, &out_entrant->config, NAN);

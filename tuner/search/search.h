@@ -16,6 +16,9 @@ typedef struct search {
     entrant *hints;
     timed_entrant *results; /* of the configs that work, fastest first */
     size_t lane_count, hint_count, next_hint, result_count;
+    /* When the model is next consulted, it also picks this many configs for later. That saves time,
+     * but they profit from no newer result. */
+    size_t spares;
 } search;
 
 /* `variants` has a bit for each that may be searched. Free the search after a failure too. */

@@ -1,6 +1,7 @@
 /* How each strategy picks a variant's next config. */
 #include <math.h>
 
+#include "backends/support/numbers.h"
 #include "tuner/search/lane.h"
 
 enum { WALK_STEPS = 1 << 16, RANDOM_TRIES = 1 << 12, NEIGHBOUR_TRIES = 64 };
@@ -79,18 +80,33 @@ static bool by_annealing(lane *lane, config *out)
     return false;
 }
 
+/* The most promising configs so far, best first. */
 typedef struct shortlist {
     lane *lane;
-    config best;
-    double promise;
+    config configs[1 + MOST_SPARES];
+    double promises[1 + MOST_SPARES];
+    size_t count, wanted;
 } shortlist;
 
 static void consider(shortlist *list, config config)
 {
-    double promise =
-        is_untried(list->lane, &config) ? model_promise(list->lane->model, &config) : -1;
-    if (promise > list->promise)
-        *list = (shortlist){list->lane, config, promise};
+    if (!is_untried(list->lane, &config))
+        return;
+    for (size_t i = 0; i < list->count; i++)
+        if (config_compare(&list->configs[i], &config) == 0)
+            return;
+    double promise = model_promise(list->lane->model, &config);
+    if (!(promise >= 0) ||
+        (list->count == list->wanted && promise <= list->promises[list->count - 1]))
+        return;
+    list->count += list->count < list->wanted;
+    size_t place = list->count - 1;
+    for (; place > 0 && list->promises[place - 1] < promise; place--) {
+        list->configs[place] = list->configs[place - 1];
+        list->promises[place] = list->promises[place - 1];
+    }
+    list->configs[place] = config;
+    list->promises[place] = promise;
 }
 
 /* Every other value of each parameter, or some of them where it has very many. */
@@ -111,8 +127,13 @@ static void consider_neighbours(shortlist *list, config centre)
 
 /* The most promising of some random configs and some near the leaders, and then of its own
  * neighbours. */
-static bool by_model(lane *lane, config *out)
+static bool by_model(lane *lane, size_t spares, config *out)
 {
+    while (lane->spare_count > 0) {
+        *out = lane->spares[--lane->spare_count];
+        if (!lane_has_seen(lane, out))
+            return true;
+    }
     size_t known = lane->count - lane->pending;
     if (known < FIRST_RESULTS || !isfinite(lane_best_us(lane)))
         return false;
@@ -120,7 +141,7 @@ static bool by_model(lane *lane, config *out)
         lane->model = model_create(variant_of(lane));
     model_fit(lane->model, lane->observations, lane->count);
 
-    shortlist list = {.lane = lane, .promise = -1};
+    shortlist list = {.lane = lane, .wanted = 1 + min_u64(spares, MOST_SPARES)};
     consider_neighbours(&list, lane->observations[0].config);
     for (int i = 0; i < NEAR_LEADERS; i++) {
         const observation *leader = &lane->observations[random_below(&lane->random, LEADERS)];
@@ -128,16 +149,19 @@ static bool by_model(lane *lane, config *out)
     }
     for (int i = 0; i < FROM_ANYWHERE; i++)
         consider(&list, any_config(lane));
-    for (int i = 0; i < CLIMBS && list.promise >= 0; i++)
-        consider_neighbours(&list, list.best);
-    *out = list.best;
-    return list.promise >= 0;
+    for (int i = 0; i < CLIMBS && list.count > 0; i++)
+        consider_neighbours(&list, list.configs[0]);
+    for (size_t i = list.count; i > 1; i--)
+        lane->spares[lane->spare_count++] = list.configs[i - 1];
+    *out = list.configs[0];
+    return list.count > 0;
 }
 
 /* The walk also serves a large space in which chance finds nothing new. */
-ktune_status lane_propose(lane *lane, strategy strategy, config *out_config, bool *out_found)
+ktune_status lane_propose(lane *lane, strategy strategy, size_t spares, config *out_config,
+                          bool *out_found)
 {
-    *out_found = (strategy == STRATEGY_AUTO && by_model(lane, out_config)) ||
+    *out_found = (strategy == STRATEGY_AUTO && by_model(lane, spares, out_config)) ||
                  (strategy == STRATEGY_ANNEALING && by_annealing(lane, out_config)) ||
                  ((strategy != STRATEGY_EXHAUSTIVE) && by_chance(lane, out_config));
     for (uint64_t steps = WALK_STEPS; !*out_found && !lane->exhausted && steps > 0;) {

@@ -141,6 +141,8 @@ static ktune_status next_config(void *state, entrant *out_entrant, bool *out_fou
     if (session->search.result_count > 0 && !(session->awaits_fallback && session->asked == 0))
         until = fmin(session->visit->slice_end,
                      until - 3 * LEAST_LAUNCHES * session->search.results[0].time_us * 1e-6);
+    /* The model takes milliseconds, for which other devices may be kept waiting. */
+    session->search.spares = turn_queue_length();
     for (*out_found = false; session->asked < session->quota && seconds_now() < until;
          *out_found = false) {
         TRY(search_ask(&session->search, until, out_entrant, out_found));

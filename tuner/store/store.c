@@ -102,7 +102,8 @@ static void give_moment(sqlite3_context *context, int count, sqlite3_value **arg
 static void open_file(store *store, const char *name, int flags)
 {
     if (succeeded(store,
-                  sqlite3_open_v2(name, &store->database, SQLITE_OPEN_READWRITE | flags, NULL)))
+                  sqlite3_open_v2(name, &store->database,
+                                  SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | flags, NULL)))
         succeeded(store, sqlite3_create_function(store->database, "moment", 0, SQLITE_UTF8, NULL,
                                                  give_moment, NULL, NULL));
     sqlite3_busy_timeout(store->database, BUSY_MS);

@@ -1,73 +1,91 @@
 #include "tuner/support/sheet.h"
 
 #include <csv.h>
-#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "tuner/support/memory.h"
+#include "tuner/support/quote.h"
 #include "tuner/support/words.h"
 
+typedef struct cell {
+    char *text;
+    bool is_number;
+} cell;
+
+static cell next_cell(char **place)
+{
+    cell cell = {*place + 1, **place};
+    *place = cell.text + strlen(cell.text) + 1;
+    return cell;
+}
+
 /* A spreadsheet would run text that begins like a formula, unless an apostrophe comes first. */
-static void print_csv(const sheet *sheet, const cell *cells)
+static void print_csv(const sheet *sheet, char *row)
 {
     FILE *out = sheet->stream ? sheet->stream : stdout;
-    size_t count = sheet->column_count;
-    for (size_t i = 0; i < count; i++) {
-        const char *text = cells[i].text;
-        if (!cells[i].is_number && text[0] && strchr("=+-@\t\r", text[0]))
+    for (size_t i = 0; i < sheet->column_count; i++) {
+        cell cell = next_cell(&row);
+        const char *text = cell.text;
+        if (!cell.is_number && text[0] && strchr("=+-@\t\r", text[0]))
             text = keep_format("'%s", text);
-        if (strpbrk(text, ",\"\r\n"))
+        if (!cell.is_number && strpbrk(text, ",\"\r\n"))
             csv_fwrite(out, text, strlen(text));
         else
-            fputs(text, out);
-        fputc(i + 1 < count ? ',' : '\n', out);
+            fputs_unlocked(text, out);
+        putc_unlocked(i + 1 < sheet->column_count ? ',' : '\n', out);
     }
 }
 
-/* A compiler's log may quote bytes that are not UTF-8, which JSON can't hold. */
-static json_t *json_of(const cell *cell)
+static void print_json(const sheet *sheet, char *row)
 {
-    if (cell->is_number)
-        return cell->text[0] ? json_loads(cell->text, JSON_DECODE_ANY, NULL) : json_null();
-    json_t *string = json_string(cell->text);
-    for (char *c = cell->text; !string && *c; c++)
-        *c = (char)((unsigned char)*c < 0x80 ? *c : '?');
-    return string ? string : json_string(cell->text);
+    char *names = sheet->cells;
+    for (size_t i = 0; i < sheet->column_count; i++) {
+        cell cell = next_cell(&row);
+        fputs_unlocked(i ? ", " : sheet->row_count ? ",\n {" : "[{", stdout);
+        print_json_string(stdout, next_cell(&names).text);
+        fputs_unlocked(": ", stdout);
+        if (cell.is_number)
+            fputs_unlocked(cell.text[0] ? cell.text : "null", stdout);
+        else
+            print_json_string(stdout, cell.text);
+    }
+    putchar_unlocked('}');
 }
 
-static void print_json(const sheet *sheet)
+static void store_cell(sheet *sheet, const char *text, bool is_number)
 {
-    json_t *object = must(json_object());
-    for (size_t i = 0; i < sheet->column_count; i++)
-        json_object_set_new(object, sheet->cells[i].text,
-                            json_of(&sheet->cells[sheet->column_count + i]));
-    fputs(sheet->row_count ? ",\n " : "[", stdout);
-    json_dumpf(object, stdout, JSON_REAL_PRECISION(12));
-    json_decref(object);
+    size_t length = strlen(text) + 1;
+    if (sheet->size + 1 + length > sheet->capacity) {
+        sheet->capacity = 2 * (sheet->size + 1 + length);
+        sheet->cells = must(realloc(sheet->cells, sheet->capacity));
+    }
+    sheet->cells[sheet->size] = (char)is_number;
+    memcpy(sheet->cells + sheet->size + 1, text, length);
+    sheet->size += 1 + length;
 }
 
 static void add_cell(sheet *sheet, const char *text, bool is_number)
 {
-    size_t columns = sheet->column_count;
-    APPEND(sheet->cells, sheet->cell_count, (cell){must(strdup(text)), is_number});
-    if (sheet->cell_count % columns != 0)
+    store_cell(sheet, text, is_number);
+    if (++sheet->filled < sheet->column_count)
         return;
     if (sheet->format == SHEET_CSV && sheet->row_count == 0)
         print_csv(sheet, sheet->cells);
-    if (sheet->format == SHEET_CSV)
-        print_csv(sheet, sheet->cells + columns);
-    if (sheet->format == SHEET_JSON)
-        print_json(sheet);
-    while (sheet->format != SHEET_TEXT && sheet->cell_count > columns)
-        free(sheet->cells[--sheet->cell_count].text);
+    if (sheet->format != SHEET_TEXT) {
+        (sheet->format == SHEET_CSV ? print_csv : print_json)(sheet,
+                                                              sheet->cells + sheet->names_size);
+        sheet->size = sheet->names_size;
+    }
+    sheet->filled = 0;
     sheet->row_count++;
 }
 
 void sheet_column(sheet *sheet, const char *name)
 {
-    APPEND(sheet->cells, sheet->cell_count, (cell){must(strdup(name)), false});
+    store_cell(sheet, name, false);
+    sheet->names_size = sheet->size;
     sheet->column_count++;
 }
 
@@ -118,24 +136,52 @@ static int width_of(const char *text)
     return width;
 }
 
+typedef struct column {
+    int width;
+    bool is_number, is_detail;
+} column;
+
+static void print_spaces(int count)
+{
+    while (count-- > 0)
+        putchar_unlocked(' ');
+}
+
+/* Gives where the next row begins. */
+static char *print_row(const sheet *sheet, const column *columns, char *row)
+{
+    size_t shown = sheet->column_count - columns[sheet->column_count - 1].is_detail;
+    bool is_heading = row == sheet->cells;
+    for (size_t i = 0; i < shown; i++) {
+        const char *text = next_cell(&row).text;
+        int room = columns[i].width - width_of(text), before = columns[i].is_number ? room : 0;
+        print_spaces(before);
+        fputs_unlocked(text, stdout);
+        print_spaces(i + 1 < shown ? room - before + 2 : 0);
+    }
+    putchar_unlocked('\n');
+    char *rest = shown < sheet->column_count ? next_cell(&row).text : NULL;
+    for (char *line; rest && !is_heading && (line = strtok_r(rest, "\n", &rest));)
+        printf("    %s\n", line);
+    return row;
+}
+
 static void print_aligned(const sheet *sheet)
 {
-    size_t columns = sheet->column_count,
-           shown = columns - !strcmp(sheet->cells[columns - 1].text, "detail");
-    int *widths = keep(columns, sizeof *widths);
-    for (size_t i = 0; i < sheet->cell_count; i++)
-        widths[i % columns] = (int)fmax(widths[i % columns], width_of(sheet->cells[i].text));
-    for (const cell *row = sheet->cells; row < sheet->cells + sheet->cell_count; row += columns) {
-        for (size_t i = 0; i < shown; i++) {
-            int room = widths[i] - width_of(row[i].text),
-                before = sheet->cells[columns + i].is_number ? room : 0;
-            printf("%*s%s%*s", before, "", row[i].text, i + 1 < shown ? room - before + 2 : 0, "");
+    column *columns = keep(sheet->column_count, sizeof *columns);
+    char *place = sheet->cells;
+    for (size_t row = 0; row <= sheet->row_count; row++) {
+        for (column *column = columns; column < columns + sheet->column_count; column++) {
+            cell cell = next_cell(&place);
+            int width = width_of(cell.text);
+            column->width = width > column->width ? width : column->width;
+            column->is_detail |= row == 0 && strcmp(cell.text, "detail") == 0;
+            column->is_number |= row == 1 && cell.is_number;
         }
-        putchar('\n');
-        char *rest = shown < columns && row > sheet->cells ? row[shown].text : NULL;
-        for (char *line; rest && (line = strtok_r(rest, "\n", &rest));)
-            printf("    %s\n", line);
     }
+    place = sheet->cells;
+    for (size_t row = 0; row <= sheet->row_count; row++)
+        place = print_row(sheet, columns, place);
 }
 
 void sheet_end(sheet *sheet)
@@ -146,7 +192,5 @@ void sheet_end(sheet *sheet)
         print_csv(sheet, sheet->cells);
     if (sheet->format == SHEET_JSON)
         puts(sheet->row_count ? "]" : "[]");
-    for (size_t i = 0; i < sheet->cell_count; i++)
-        free(sheet->cells[i].text);
     free(sheet->cells);
 }

@@ -8,17 +8,15 @@
 
 typedef enum sheet_format { SHEET_TEXT, SHEET_CSV, SHEET_JSON } sheet_format;
 
-typedef struct cell {
-    char *text;
-    bool is_number;
-} cell;
-
 /* In text, a column named "detail" is printed whole, under its row. */
 typedef struct sheet {
     sheet_format format;
     FILE *stream; /* CSV goes here instead, unless it is NULL */
-    cell *cells;  /* the names; then every row for text, or the unfinished row for the others */
-    size_t column_count, cell_count, row_count;
+    /* The names; then every row for text, or the unfinished row for the others. A cell is a byte
+     * that tells whether it is a number, its text, and a zero. */
+    char *cells;
+    size_t size, capacity, names_size;
+    size_t column_count, filled, row_count; /* `filled` counts the unfinished row's cells */
 } sheet;
 
 /* Add every column to a zeroed sheet, and then the cells, row by row. */

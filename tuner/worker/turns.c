@@ -74,6 +74,16 @@ void turn_take(void)
     await_turn();
 }
 
+size_t turn_queue_length(void)
+{
+    size_t length = 0;
+    pthread_mutex_lock(&queue_lock);
+    for (const runner *runner = queue; runner; runner = runner->next)
+        length++;
+    pthread_mutex_unlock(&queue_lock);
+    return length;
+}
+
 static void run_task(batch *batch, size_t index)
 {
     ktune_status status = batch->task(batch->state, index);

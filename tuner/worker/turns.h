@@ -12,6 +12,9 @@ ktune_status in_turns(size_t count, ktune_status (*task)(void *state, size_t ind
 void turn_leave(void);
 void turn_take(void);
 
+/* The threads that are ready, and wait only for their turn. */
+size_t turn_queue_length(void);
+
 /* Lets every thread that is ready go first. */
 static inline void turn_pass(void)
 {
