@@ -87,6 +87,7 @@ CREATE TABLE trials (
     UNIQUE (problem, variant, config),
     CHECK (status != 'ok' OR (time_us IS NOT NULL AND time_us > 0))
 );
+CREATE INDEX trials_by_time ON trials (problem, time_us);
 
 -- The result of a final, for one state of the kernel's spaces. The times are the final's own. A
 -- final supersedes the earlier ones that it knows of, so only a merge leaves several standing.

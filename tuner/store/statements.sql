@@ -88,13 +88,12 @@ WHERE status = 'ok' AND ?4 != 'ok';
 
 -- The fastest configs of the kernel's other problems, and how like this target theirs is.
 -- name: neighbours
-SELECT name, config, shape, place, (backend = ?5) + 2 * (model = ?4) FROM (
-    SELECT v.name, t.config, p.shape, g.backend, g.model,
-           row_number() OVER (PARTITION BY p.id ORDER BY t.time_us) AS place
-    FROM problems p JOIN targets g ON g.id = p.target JOIN trials t ON t.problem = p.id
-    JOIN variants v ON v.id = t.variant
-    WHERE p.id != ?1 AND p.kernel = ?2 AND p.dtype IN (?3, '') AND t.status = 'ok')
-WHERE place <= 4;
+SELECT v.name, t.config, p.shape, row_number() OVER (PARTITION BY p.id ORDER BY t.time_us),
+       (g.backend = ?5) + 2 * (g.model = ?4)
+FROM problems p JOIN targets g ON g.id = p.target
+CROSS JOIN trials t ON t.id IN (SELECT id FROM trials WHERE problem = p.id AND time_us > 0 ORDER BY time_us LIMIT 4)
+JOIN variants v ON v.id = t.variant
+WHERE p.id != ?1 AND p.kernel = ?2 AND p.dtype IN (?3, '');
 
 -- Of a shape's cold and warm problems, the one that was decided last.
 -- name: timed_shapes
