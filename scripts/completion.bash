@@ -9,7 +9,7 @@ _ktune() {
     --format) choices="table header t4" ;;
     --strategy) choices="auto exhaustive random annealing" ;;
     --against) choices="cublas cudnn clblast openblas copy untuned oracle" ;;
-    --device) choices=$("$program" devices 2>/dev/null | grep -oE '^[cg]pu[0-9]+') ;;
+    --device) choices="all gpus "$("$program" devices 2>/dev/null | grep -oE '^[cg]pu[0-9]+') ;;
     *)
         if ((COMP_CWORD == 1)); then
             choices=$("$program" --help | awk '/^  [a-z]/ { print $1 }')

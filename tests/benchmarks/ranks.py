@@ -19,7 +19,7 @@ from cluster import LOOPBACK, MPIRUN
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--build", type=Path, default="build")
 parser.add_argument("--ranks", type=int, nargs="+", default=[1, 16])
-parser.add_argument("--trials", type=int, default=3200, help="over all the shapes")
+parser.add_argument("--trials", type=int, default=6400, help="over all the shapes")
 parser.add_argument("--shapes", type=int, default=1)
 parser.add_argument("--strategy", default="auto")
 parser.add_argument("--launch-us", type=int, default=2000, help="a trial has two launches")

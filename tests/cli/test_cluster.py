@@ -22,13 +22,14 @@ RUN = ["run", "k.yaml", "--cache", "warm", "--strategy", "exhaustive"]
 class Job:
     """A rank is a list of what mpirun gets after `-n 1`."""
 
-    def __init__(self, ktune, ranks, *options):
+    def __init__(self, ktune, ranks):
         words = [str(word) for rank in ranks for word in (":", "-n", 1, *rank)][1:]
         # Open MPI keeps its own memory to the end.
         env = {**ktune.env, **LOOPBACK, "ASAN_OPTIONS": "detect_leaks=0"}
+        env["OMPI_MCA_odls_base_sigkill_timeout"] = "0"
         self.ktune = ktune
         self.process = subprocess.Popen(
-            [*MPIRUN, *options, *words],
+            [*MPIRUN, *words],
             cwd=ktune.folder,
             env=env,
             stdout=subprocess.PIPE,
@@ -70,6 +71,7 @@ def test_ktune_itself_links_no_mpi():
     assert b"libmpi" not in (BUILD / "ktune").read_bytes()
 
 
+@pytest.mark.plain_build
 def test_three_ranks_find_what_one_process_does(ktune):
     faults = """
         #if F == 1

@@ -53,6 +53,7 @@ def test_evals_count_for_the_model_and_every_shape_gets_its_final(ktune):
     ]
 
 
+@pytest.mark.plain_build
 def test_a_budget_reaches_every_shape_on_several_devices(ktune):
     cards(ktune, 2, {"US": "range(999, 99, -1)", "P": "range(99)"}, [{"n": [8, 9, 10]}])
     ktune.tune("--device", "gpus", "--budget", "3s")

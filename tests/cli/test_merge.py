@@ -37,6 +37,7 @@ def winners(ktune, name):
     return {(r["model"], r["shape"]): r["config"] for r in ktune.rows("show", "--db", name)}
 
 
+@pytest.mark.plain_build
 def test_order_grouping_and_repeats_do_not_matter(ktune):
     ktune.kernel(params={"US": [9, 7, 5, 3]}, shapes=[{"n": [10, 20]}])
     tune(ktune, "a.db")

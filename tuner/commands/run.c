@@ -85,7 +85,9 @@ static ktune_status run_target(const part *part, size_t first, size_t count, dou
     TRY(register_tasks(part, first, &campaign));
     campaign.crews = team_crews(&run->fleet, part->team, part->agenda.tasks[first].target,
                                 run->options->timeout, &campaign.crew_count);
-    ktune_status status = campaign_run(&campaign);
+    ktune_status status = campaign.crew_count
+                              ? campaign_run(&campaign)
+                              : fail(KTUNE_DRIVER_ERROR, "no device is left to tune");
     for (size_t i = 0; i < campaign.crew_count; i++)
         crew_stop(&campaign.crews[i]);
     free(campaign.crews);
