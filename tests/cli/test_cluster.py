@@ -82,7 +82,7 @@ def test_three_ranks_find_what_one_process_does(ktune):
         if (F == 4 && i == 1000) continue;
     """
     ktune.kernel(faults + RIGHT, params={"P": [0, 1, 2], "F": "range(5)"})
-    run = [*RUN, "--device", "cpu0", "--timeout", "3s"]
+    run = [*RUN, "--device", "cpu0", "--timeout", "2s"]
     output = Job(ktune, [[REAL, *run]] * 3).end()
     assert "1 device on 3 of 3 ranks" in output
     assert measured(output) == 15
@@ -129,7 +129,7 @@ def test_the_ranks_of_a_node_split_its_cards_and_each_model_has_its_search(ktune
 
 @pytest.mark.plain_build
 def test_whichever_rank_is_lost_the_same_command_resumes_with_any_number(ktune):
-    cards(ktune, 3, {"US": "range(3300, 3000, -1)"})
+    cards(ktune, 3, {"US": "range(2240, 2000, -1)"})
     run = [SCRIPTED, *RUN, "--timeout", "2s"]
     for ranks, victim, ending, status, words in [
         (3, 2, signal.SIGKILL, 137, ""),
@@ -144,9 +144,9 @@ def test_whichever_rank_is_lost_the_same_command_resumes_with_any_number(ktune):
         assert re.search(words, job.end(status))
         assert before < committed <= finished(ktune)
     before = finished(ktune)
-    assert measured(Job(ktune, [run] * 4).end()) == 300 - len(before) > 0
+    assert measured(Job(ktune, [run] * 4).end()) == 240 - len(before) > 0
     assert before < finished(ktune)
-    assert list(ktune.statuses().values()) == ["ok"] * 300
+    assert list(ktune.statuses().values()) == ["ok"] * 240
     assert query(ktune, "PRAGMA integrity_check") == [("ok",)]
     assert measured(ktune(*run[1:]).stderr) == 0
 

@@ -41,6 +41,7 @@ def test_identical_devices_share_a_search_and_other_models_get_their_own(ktune):
     assert ktune.workers() == []
 
 
+@pytest.mark.plain_build
 def test_evals_count_for_the_model_and_every_shape_gets_its_final(ktune):
     cards(ktune, 3, {"US": "range(200, 100, -1)"}, [{"n": [8, 16, 32, 64, 128]}])
     result = ktune.tune("--device", "gpus", "--evals", 20)
@@ -56,7 +57,7 @@ def test_evals_count_for_the_model_and_every_shape_gets_its_final(ktune):
 @pytest.mark.plain_build
 def test_a_budget_reaches_every_shape_on_several_devices(ktune):
     cards(ktune, 2, {"US": "range(999, 99, -1)", "P": "range(99)"}, [{"n": [8, 9, 10]}])
-    ktune.tune("--device", "gpus", "--budget", "3s")
+    ktune.tune("--device", "gpus", "--budget", "2s")
     assert len(ktune.rows("show")) == 3
 
 
@@ -85,6 +86,7 @@ def test_a_broken_card_is_left_out_and_costs_no_trial(ktune):
     assert "fallen off" in ktune.tune("--device", "gpus", "--shape", "n=9", status=1).stderr
 
 
+@pytest.mark.plain_build
 def test_a_problem_that_fails_on_every_card_blames_none_of_them(ktune):
     ktune.script(cards=2)
     ktune.kernel(params={"US": [5, 6, 7]}, shapes=[{"n": [7, 8]}])
@@ -102,6 +104,7 @@ def test_a_card_with_another_driver_than_most_is_left_out(ktune):
     assert {card_of(r) for r in ktune.rows("show", "--all")} == {1, 2}
 
 
+@pytest.mark.plain_build
 def test_all_takes_the_cpu_too_once_the_gpus_are_done(ktune):
     ktune.script(cards=2)
     ktune.kernel(params={"US": [5, 6]})
@@ -143,6 +146,7 @@ def machine_with_a_card_by_each(cores):
         <object type="NUMANode" os_index="0" {sets(*cores)}/>{packages}</object></topology>"""
 
 
+@pytest.mark.plain_build
 def test_the_worker_that_times_is_pinned_near_its_card(ktune):
     cores = sorted(os.sched_getaffinity(0))[:2]
     if len(cores) < 2:

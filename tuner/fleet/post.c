@@ -51,7 +51,7 @@ static struct {
     size_t box_count;
     double patience, active_at;
     int present; /* peers that have not said goodbye */
-    bool is_closing, is_closed, has_lost;
+    bool is_closing, is_closed, has_lost, has_silence;
 } post = {.lock = PTHREAD_MUTEX_INITIALIZER, .patience = USUAL_PATIENCE};
 
 static bool is_peer(int rank)
@@ -130,9 +130,13 @@ static void take_pulses(void)
 {
     if (!post.is_closing)
         tell_peers(SUBJECT_PULSE);
-    for (int rank = 0; rank < post.network->size; rank++)
-        if (post.peers[rank].is_there && ++post.peers[rank].silence * PULSE_SECONDS > post.patience)
+    for (int rank = 0; rank < post.network->size; rank++) {
+        if (post.peers[rank].is_there &&
+            ++post.peers[rank].silence * PULSE_SECONDS > post.patience) {
+            post.has_silence = true;
             lose(rank, "has stopped answering");
+        }
+    }
 }
 
 static void nap(void)
@@ -196,8 +200,9 @@ bool post_close(void)
     pthread_mutex_lock(&post.lock);
     post.is_closing = true;
     tell_peers(SUBJECT_END);
+    double until = post.has_silence ? 0 : INFINITY;
     pthread_mutex_unlock(&post.lock);
-    for (double until = INFINITY; !is_settled(true) && seconds_now() < until; usleep(1000))
+    for (; !is_settled(true) && seconds_now() < until; usleep(1000))
         until = interrupted() ? fmin(until, seconds_now() + GRACE_SECONDS) : until;
     pthread_mutex_lock(&post.lock);
     post.is_closed = true;

@@ -18,8 +18,8 @@ typedef struct worker {
     int socket, log;
     bool busy;
 
-    struct remote *remote; /* NULL unless it runs on another rank */
-    uint32_t place;        /* in its crew there */
+    uint32_t place;        /* in its crew, where that is on another rank */
+    struct remote *remote; /* else NULL */
     uint64_t order;        /* the number of its latest; 0 once it is stopped */
 } worker;
 
