@@ -91,6 +91,7 @@ check_shapes:
      relu: 1}
   - {n: 1, c: 3, h: 17, w: 31, k: 3, r: 2, s: 5, pad_h: 3, pad_w: 1, stride_h: 2, stride_w: 3,
      dilation_h: 3, dilation_w: 2, groups: 3, pad_bottom: 0, pad_right: 9}
+  - {n: 1, c: 2, h: 40, w: 9, k: 5, r: 31, s: 2, pad_h: 20, pad_w: 1}
 
 # With no table, the first variant whose default config is legal runs.
 variants:

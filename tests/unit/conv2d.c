@@ -141,11 +141,11 @@ static void try_layers(void **state, const layer *layers, size_t count)
     close_bench(bench);
 }
 
-/* With no table, these go to the implicit, direct and depthwise variants. */
+/* With no table, these go to implicit GEMM in slices, and to the direct and depthwise variants. */
 static void test_each_kind_of_layer(void **state)
 {
     static const layer layers[] = {
-        {{{2, 40, 9, 11}, {36, 20, 3, 2}, {2, 36, 4, 13}},
+        {{{2, 48, 9, 11}, {36, 24, 3, 2}, {2, 36, 4, 13}},
          {.dtype = KTUNE_F32,
           .relu = true,
           .pad_top = 1,
