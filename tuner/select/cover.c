@@ -31,7 +31,8 @@ static void count_gains(const timings *timings, const bool *skipped, const doubl
         double weight =
             skipped && skipped[s] ? 0 : shape->weight * (double)timings->shape_count / weights;
         for (const timing *time = shape->times; time < shape->times + shape->count; time++)
-            out_gains[time->config] += weight * fmax(shape->best_us / time->us - reached[s], 0);
+            if (shape->best_us > reached[s] * time->us)
+                out_gains[time->config] += weight * (shape->best_us / time->us - reached[s]);
     }
 }
 

@@ -56,6 +56,12 @@ static timed_config *config_of_row(config_index *index, timings *timings, sqlite
     return &timings->configs[*place - 1];
 }
 
+static int by_config(const void *a, const void *b)
+{
+    size_t first = ((const timing *)a)->config, second = ((const timing *)b)->config;
+    return (first > second) - (first < second);
+}
+
 static void load_times(store *store, int64_t problem, config_index *index, timings *timings,
                        timed_shape *shape)
 {
@@ -77,6 +83,8 @@ static void load_times(store *store, int64_t problem, config_index *index, timin
         shape->best_us = fmin(shape->best_us, timing.us);
         APPEND(shape->times, shape->count, timing);
     }
+    if (shape->count > 0)
+        qsort(shape->times, shape->count, sizeof *shape->times, by_config);
 }
 
 /* The final found nothing faster beyond the noise, whatever one trial's luck was. */
@@ -126,8 +134,7 @@ void timings_distrust(timings *timings, const struct timings *others)
 
 double timed_shape_us(const timed_shape *shape, size_t config)
 {
-    for (size_t i = 0; i < shape->count; i++)
-        if (shape->times[i].config == config)
-            return shape->times[i].us;
-    return INFINITY;
+    const timing *found =
+        bsearch(&(timing){config}, shape->times, shape->count, sizeof *found, by_config);
+    return found ? found->us : INFINITY;
 }

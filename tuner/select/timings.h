@@ -14,7 +14,7 @@ typedef struct timed_shape {
     const char *text;
     double weight, best_us;
     timing winner; /* its time is the final's, or 0 if none was held */
-    timing *times; /* of the configs that work here */
+    timing *times; /* of the configs that work here, in their order */
     size_t count;
 } timed_shape;
 

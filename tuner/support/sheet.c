@@ -41,11 +41,10 @@ static void print_csv(const sheet *sheet, char *row)
 static void print_json(const sheet *sheet, char *row)
 {
     char *names = sheet->cells;
+    fputs_unlocked(sheet->row_count ? ",\n {" : "[{", stdout);
     for (size_t i = 0; i < sheet->column_count; i++) {
         cell cell = next_cell(&row);
-        fputs_unlocked(i ? ", " : sheet->row_count ? ",\n {" : "[{", stdout);
-        print_json_string(stdout, next_cell(&names).text);
-        fputs_unlocked(": ", stdout);
+        fputs_unlocked(next_cell(&names).text, stdout);
         if (cell.is_number)
             fputs_unlocked(cell.text[0] ? cell.text : "null", stdout);
         else
@@ -82,9 +81,20 @@ static void add_cell(sheet *sheet, const char *text, bool is_number)
     sheet->row_count++;
 }
 
+/* All that comes between the previous value and this column's. */
+static const char *json_key(const sheet *sheet, const char *name)
+{
+    text key;
+    FILE *stream = keep_begin(&key);
+    fputs(sheet->column_count ? ", " : "", stream);
+    print_json_string(stream, name);
+    fputs(": ", stream);
+    return keep_end(&key);
+}
+
 void sheet_column(sheet *sheet, const char *name)
 {
-    store_cell(sheet, name, false);
+    store_cell(sheet, sheet->format == SHEET_JSON ? json_key(sheet, name) : name, false);
     sheet->names_size = sheet->size;
     sheet->column_count++;
 }
