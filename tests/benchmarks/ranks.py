@@ -36,7 +36,10 @@ MANIFEST = {
     "shapes": [{"n": [64 * (i + 1) for i in range(options.shapes)]}],
     "params": {"A": SIZES, "B": SIZES, "C": SIZES, "D": SIZES, "E": "range(1, 9)", "F": "range(8)"},
     # With the shape in the source, no trial finds its compile done already.
-    "defines": {"US": f"{options.launch_us} + max(A - 64, 64 - A) + max(B - C, C - B) + D // E + F", "N": "n"},
+    "defines": {
+        "US": f"{options.launch_us} + max(A - 64, 64 - A) + max(B - C, C - B) + D // E + F",
+        "N": "n",
+    },
     "args": [{"name": "y", "type": "f32", "size": 1, "access": "inout"}],
 }
 
