@@ -23,7 +23,7 @@ static inline void exact_add(exact_sum *sum, double term)
 
 static inline size_t lines_in_part(const reference_job *job)
 {
-    return divide_up(8192, max_u64(job->args[LINE_N].u32, 1));
+    return job->grain == 1 ? 1 : divide_up(8192, max_u64(job->args[LINE_N].u32, 1));
 }
 
 static inline size_t count_lines(const reference_job *job)

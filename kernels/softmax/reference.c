@@ -1,4 +1,5 @@
-/* Softmax in f64. The tuner's inputs are small, so it needs no maximum. */
+/* Softmax in f64. The tuner's inputs are small, so it needs no maximum. A sample takes the end of
+ * a line. */
 #include "kernels/reduce/reference.h"
 
 #include "kernels/softmax/args.h"
@@ -16,7 +17,8 @@ static void compute_line(const reference_job *job, size_t line)
             exact_add(&sum, exp(terms[i]));
 
     double error = roundoff_of(job) * (FUNCTION_ERROR + 2 * growth_of(job));
-    for (size_t first = 0; first < n; first += LINE_PIECE) {
+    size_t wanted = min_u64(n, job->grain);
+    for (size_t first = n - wanted; first < n; first += LINE_PIECE) {
         size_t start = index_in_line(job, line, first);
         for (size_t i = 0, count = read_piece(job, SOFTMAX_X, line, first, terms); i < count; i++) {
             double result = exp(terms[i]) / (sum.rounded + sum.lost);

@@ -23,7 +23,7 @@ args:
   - {name: x, type: DTYPE, access: in, size: outer * n * inner}
   - {name: y, type: DTYPE, access: out, size: outer * n * inner}
 
-reference: {source: reference.c, entry: softmax_reference}
+reference: {source: reference.c, entry: softmax_reference, on_device: reference.yaml}
 flops: 5 * outer * n * inner
 
 # Where `ktune check` runs: on the edges of teams, steps and slices, with and without vector loads.

@@ -167,7 +167,7 @@ static ktune_status expect_on_device(expectation *state, candidate *reference)
     state->job = (reference_job){state->fixture->kernel->dtype, state->scalars, 1, read_input,
                                  confirm_result};
     size_t parts = host->count_parts(&state->job);
-    for (size_t i = 0; parts > 0 && i < SAMPLES; i++)
+    for (size_t i = 0; i < parts && i < SAMPLES; i++)
         host->compute_part(&state->job, i == 0 ? parts - 1 : hash_number(0, i) % parts);
     return state->sample_status;
 }
