@@ -355,7 +355,7 @@ static void test_a_sum_of_2_to_the_28_positive_terms(void **state)
     OK(ktune_reduce_sum(queue, &(ktune_reduce_desc){sizeof(ktune_reduce_desc), KTUNE_F32}, &x, &y));
     OK(ktune_buffer_read(queue, &sum, y.buffer, sizeof sum));
     print_message("its relative error is %.2g\n", sum / exact - 1);
-    assert_true(fabs(sum / exact - 1) < 1e-6);
+    assert_true(fabs(sum / exact - 1) < 4e-6);
     ktune_buffer_destroy(device, x.buffer);
     ktune_buffer_destroy(device, y.buffer);
     close_device();

@@ -4,30 +4,57 @@
 #include "kernels/cpu/vector.h"
 
 enum {
-    CHAINS = 4,        /* vectors of a row, or rows of a strip, that are added at once */
-    AHEAD_BYTES = 2048 /* of a row's prefetches, which cross pages as the hardware's do not */
+    STREAMS = 4,        /* runs that are read at once, since memory is faster for several */
+    LONGEST_RUN = 1024, /* which keeps chains of roundings short */
+    AHEAD_BYTES = 1024  /* of the prefetches, which cross pages as the hardware's do not */
 };
 
-static INLINE real sum_row(ktune_dtype type, const char *row, size_t terms)
+/* Adds STREAMS runs of terms, each `pitch` bytes from the last, to sums that are `step` apart. */
+static INLINE void add_runs(ktune_dtype type, const char *x, size_t terms, size_t pitch, real *sums,
+                            size_t step)
 {
     const size_t size = size_of(type);
-    vector sums[CHAINS] = {0};
+    vector added[STREAMS] = {0};
     size_t i = 0;
-    for (; i + (size_t)CHAINS * LANES <= terms; i += (size_t)CHAINS * LANES) {
+    for (; i + LANES <= terms; i += LANES) {
         UNROLL
-        for (size_t chain = 0; chain < CHAINS; chain++) {
-            const char *from = row + (i + chain * LANES) * size;
-            if (chain * LANES * size % LINE_BYTES == 0)
-                __builtin_prefetch(from + AHEAD_BYTES);
-            sums[chain] += load_as(type, from);
+        for (size_t run = 0; run < STREAMS; run++) {
+            __builtin_prefetch(x + run * pitch + i * size + AHEAD_BYTES);
+            added[run] += load_as(type, x + run * pitch + i * size);
         }
     }
-    for (; i + LANES <= terms; i += LANES)
-        sums[0] += load_as(type, row + i * size);
-    real rest = 0;
-    for (; i < terms; i++)
-        rest += load_one_as(type, row + i * size);
-    return sum_lanes((sums[0] + sums[1]) + (sums[2] + sums[3])) + rest;
+    real rests[STREAMS] = {0};
+    for (; i < terms; i++) {
+        UNROLL
+        for (size_t run = 0; run < STREAMS; run++)
+            rests[run] += load_one_as(type, x + run * pitch + i * size);
+    }
+    UNROLL
+    for (size_t run = 0; run < STREAMS; run++)
+        sums[run * step] += sum_lanes(added[run]) + rests[run];
+}
+
+static INLINE real sum_lone_row(ktune_dtype type, const char *x, size_t terms)
+{
+    const size_t size = size_of(type), part = terms / STREAMS;
+    real sums[STREAMS] = {0}, rest = 0;
+    for (size_t first = 0; first < part; first += LONGEST_RUN)
+        add_runs(type, x + first * size, min_u64(LONGEST_RUN, part - first), part * size, sums, 1);
+    for (size_t i = STREAMS * part; i < terms; i++)
+        rest += load_one_as(type, x + i * size);
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]) + rest;
+}
+
+/* The streams are rows from each part of the tile, as far as it has enough. */
+static INLINE void sum_rows(ktune_dtype type, const char *x, const tile *tile, real *sums)
+{
+    const size_t size = size_of(type), terms = tile->terms, apart = tile->lines / STREAMS;
+    for (size_t row = 0; row < apart; row++)
+        for (size_t first = 0; first < terms; first += LONGEST_RUN)
+            add_runs(type, x + (row * terms + first) * size, min_u64(LONGEST_RUN, terms - first),
+                     apart * terms * size, sums + row, apart);
+    for (size_t row = STREAMS * apart; row < tile->lines; row++)
+        sums[row] = sum_lone_row(type, x + row * terms * size, terms);
 }
 
 static INLINE void add_rows(ktune_dtype type, const char *x, size_t pitch, size_t rows,
@@ -51,20 +78,25 @@ static INLINE void add_rows(ktune_dtype type, const char *x, size_t pitch, size_
     }
 }
 
-static INLINE void sum_tile(ktune_dtype type, const sum_pass *pass, const tile *tile, real *sums)
+static INLINE void sum_columns(ktune_dtype type, const char *x, size_t pitch, const tile *tile,
+                               real *sums)
 {
-    const char *x = pass->x + tile->first * size_of(type);
-    if (pass->tiles.inner == 1) {
-        for (size_t row = 0; row < tile->lines; row++)
-            sums[row] = sum_row(type, x + row * pass->tiles.n * size_of(type), tile->terms);
-        return;
-    }
-    size_t pitch = pass->tiles.inner * size_of(type), row = 0;
-    memset(sums, 0, tile->lines * sizeof *sums);
-    for (; row + CHAINS <= tile->terms; row += CHAINS)
-        add_rows(type, x + row * pitch, pitch, CHAINS, tile->lines, sums);
+    size_t row = 0;
+    for (; row + STREAMS <= tile->terms; row += STREAMS)
+        add_rows(type, x + row * pitch, pitch, STREAMS, tile->lines, sums);
     for (; row < tile->terms; row++)
         add_rows(type, x + row * pitch, pitch, 1, tile->lines, sums);
+}
+
+static INLINE void sum_tile(ktune_dtype type, const sum_pass *pass, const tile *tile, real *sums)
+{
+    if (tile->terms == 0)
+        return;
+    const char *x = pass->x + tile->first * size_of(type);
+    if (pass->tiles.inner == 1)
+        sum_rows(type, x, tile, sums);
+    else
+        sum_columns(type, x, pass->tiles.inner * size_of(type), tile, sums);
 }
 
 static INLINE void store_sums(const sum_pass *pass, const tile *tile, const real *sums)
@@ -86,9 +118,8 @@ static TARGET void run_job(const void *data, size_t job)
     real sums[MAX_TILE_LINES];
     for (size_t at = first_tile(&pass->tiles, job); at < first_tile(&pass->tiles, job + 1); at++) {
         tile tile = tile_at(&pass->tiles, at);
-        if (tile.terms == 0)
-            memset(sums, 0, tile.lines * sizeof *sums);
-        else if (REAL == KTUNE_F32 && pass->x_type == KTUNE_F16)
+        memset(sums, 0, tile.lines * sizeof *sums);
+        if (REAL == KTUNE_F32 && pass->x_type == KTUNE_F16)
             sum_tile(KTUNE_F16, pass, &tile, sums);
         else
             sum_tile(REAL, pass, &tile, sums);

@@ -8,6 +8,7 @@ params:
   STRIP: [4096, 1024]
 
 defines:
+  ROW_SLICE: 65536
   COLUMN_SLICE: 256
 
 args:

@@ -1,5 +1,5 @@
 # What the cpu variants of reductions and of softmax share; see tiles.h. Each gives STRIP, the most
-# columns of a tile, and COLUMN_SLICE, their most terms.
+# columns of a tile, and ROW_SLICE and COLUMN_SLICE, its most terms.
 base: ../../cpu/common.yaml
 
 params:
@@ -7,7 +7,6 @@ params:
   JOB: [256, 32]
 
 defines:
-  ROW_SLICE: 4096
   SLICE: ROW_SLICE if inner == 1 else COLUMN_SLICE
   SLICES: ceil(n / SLICE)
   JOB_TERMS: JOB * 1024 // DTYPE_BYTES

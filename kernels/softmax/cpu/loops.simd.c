@@ -58,32 +58,52 @@ static void normalize_row(const softmax_work *work, const tile *tile, real top, 
 
 typedef enum stage { FIND_TOPS, ADD_UP, WRITE } stage;
 
-/* The tops and the sums are padded to whole vectors. WRITE takes the sums' inverses. */
+/* Takes `count` vectors of one row of a tile, or one vector of fewer lanes. The tops and the sums
+ * are padded to whole vectors, and WRITE takes the sums' inverses. */
+static INLINE void pass_vectors(stage stage, ktune_dtype type, const char *x, char *y, size_t count,
+                                size_t lanes, real *tops, real *sums)
+{
+    const size_t bytes = LANES * size_of(type);
+    vector terms[GROUP];
+    FOR_GROUP(i, count) {
+        terms[i] = lanes < LANES ? load_some_as(type, x, lanes) : load_as(type, x + i * bytes);
+        if (stage == FIND_TOPS)
+            store(tops + i * LANES, greater(terms[i], load(tops + i * LANES)));
+        terms[i] -= load(tops + i * LANES);
+    }
+    if (stage == FIND_TOPS)
+        return;
+    exponentiate(terms, count);
+    FOR_GROUP(i, count) {
+        if (stage == ADD_UP)
+            store(sums + i * LANES, load(sums + i * LANES) + terms[i]);
+        else if (lanes < LANES)
+            store_some_as(type, y, terms[i] * load(sums), lanes);
+        else
+            store_as(type, y + i * bytes, terms[i] * load(sums + i * LANES));
+    }
+}
+
 static INLINE void pass_columns(stage stage, const softmax_work *work, const tile *tile, real *tops,
                                 real *sums)
 {
     ktune_dtype type = REAL == KTUNE_F32 && work->type == KTUNE_F16 ? KTUNE_F16 : REAL;
-    const size_t lines = tile->lines, pitch = work->tiles.inner * size_of(type);
+    const size_t lines = tile->lines, size = size_of(type), pitch = work->tiles.inner * size;
     for (size_t term = 0; term < tile->terms; term++) {
-        size_t start = tile->first * size_of(type) + term * pitch;
+        size_t start = tile->first * size + term * pitch, i = 0;
         const char *x = work->x + start;
         char *y = work->y + start;
-        for (size_t i = 0; i < lines; i += LANES) {
-            size_t at = i * size_of(type), rest = lines - i;
-            vector terms = rest < LANES ? load_some_as(type, x + at, rest) : load_as(type, x + at);
-            if (stage == FIND_TOPS) {
-                __builtin_prefetch(x + at + 2 * pitch);
-                store(tops + i, greater(terms, load(tops + i)));
-                continue;
+        for (; i + GROUP_LANES <= lines; i += GROUP_LANES) {
+            for (size_t at = 0; at < GROUP_LANES * size; at += LINE_BYTES) {
+                __builtin_prefetch(x + pitch + i * size + at);
+                if (stage == WRITE)
+                    __builtin_prefetch(y + pitch + i * size + at, true);
             }
-            vector power = exponential(terms - load(tops + i));
-            if (stage == ADD_UP)
-                store(sums + i, load(sums + i) + power);
-            else if (rest < LANES)
-                store_some_as(type, y + at, power * load(sums + i), rest);
-            else
-                store_as(type, y + at, power * load(sums + i));
+            pass_vectors(stage, type, x + i * size, y + i * size, GROUP, LANES, tops + i, sums + i);
         }
+        for (; i < lines; i += LANES)
+            pass_vectors(stage, type, x + i * size, y + i * size, 1, min_u64(LANES, lines - i),
+                         tops + i, sums + i);
     }
 }
 

@@ -16,6 +16,7 @@ params:
   BYPASS: [1, 0]
 
 defines:
+  ROW_SLICE: 4096
   COLUMN_SLICE: 1024
   HOLDS_ROWS: inner == 1 and (SLICES <= 1 or n <= 2 ** 18 and outer >= THREADS)
   # A row or a slice of one; or a tile's tops and sums. Rounded up to cache lines.
