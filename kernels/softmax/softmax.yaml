@@ -40,6 +40,7 @@ check_shapes:
 # With no table, the first variant whose default config is legal runs.
 variants:
   - short_rows.yaml
+  - cuda/cluster_rows.yaml
   - long_rows.yaml
   - streamed_rows.yaml
   - split_rows.yaml
