@@ -1,6 +1,6 @@
 /* How the cpu variants cut x[outer, n, inner]. A tile is one slice of some neighbouring lines,
- * which are rows if inner is 1, and else columns. A job is a run of tiles. The slices depend on the
- * shape and the config alone, so the result does not depend on the threads. */
+ * which are rows if inner is 1, and else columns. A job is a run of tiles. Which thread takes a job
+ * does not change its result. */
 #pragma once
 
 #include "backends/program.h"

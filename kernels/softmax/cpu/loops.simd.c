@@ -87,7 +87,7 @@ static INLINE void pass_vectors(stage stage, ktune_dtype type, const char *x, ch
 static INLINE void pass_columns(stage stage, const softmax_work *work, const tile *tile, real *tops,
                                 real *sums)
 {
-    ktune_dtype type = REAL == KTUNE_F32 && work->type == KTUNE_F16 ? KTUNE_F16 : REAL;
+    ktune_dtype type = size_of(REAL) == 4 && work->type == KTUNE_F16 ? KTUNE_F16 : REAL;
     const size_t lines = tile->lines, size = size_of(type), pitch = work->tiles.inner * size;
     for (size_t term = 0; term < tile->terms; term++) {
         size_t start = tile->first * size + term * pitch, i = 0;
