@@ -1,13 +1,13 @@
-# Small workgroups and single elements. Legal for any shape.
+# Legal for any shape. A table falls back on it at shapes unlike those that were tuned, so it too
+# follows the layout.
 name: general
 base: split.yaml
 
 params:
-  THREADS: [128, 64]
+  THREADS: [128, 256]
 
 defines:
-  IN_ROWS: 0
-  PACK: 1
-  LOADS: 4
-  MOST_ACROSS: 8
+  IN_ROWS: inner == 1
+  LOADS: 4 if PACK > 1 else 8
+  MOST_ACROSS: 16
   WAVES: 16
