@@ -5,7 +5,7 @@ helpers: codes.kc
 
 params:
   # A workgroup's teams, the threads of one, and the rows of W that it takes.
-  TEAMS: [1, 2, 4]
+  TEAMS: [2, 4]
   LANES: [16, 32, 64]
   ROWS: [2, 4, 8]
   BATCH: [1]

@@ -19,6 +19,8 @@ defines:
   ACC: "'f32'"
   ACCx4: "'f32x4'"
   PATCH_M: max(BLOCK_M // 2, 16)
+  SCALE_IS_F16: scale_type.f16
+  SCALE_IS_F32: scale_type.f32
   VECTOR_A: 1
   VECTOR_B: 1
   VECTOR_OUT: align(y) >= 16 and n % 4 == 0
