@@ -7,10 +7,10 @@ params:
   # A workgroup's teams, the threads of one, and the rows of W that it takes.
   TEAMS: [2, 4]
   LANES: [16, 32, 64]
-  ROWS: [2, 4, 8]
+  ROWS: [2, 4]
   BATCH: [1]
 
-default: {TEAMS: 4, LANES: 32, ROWS: 4}
+default: {TEAMS: 2, LANES: 64, ROWS: 4}
 
 defines:
   THREADS: TEAMS * LANES

@@ -8,7 +8,7 @@ params:
   ROWS: [2, 4]
   BATCH: [2, 4, 8]
 
-default: {BATCH: 4}
+default: {TEAMS: 4, LANES: 32, BATCH: 4}
 
 constraints:
   - BATCH <= max(4, 2 * m - 1)

@@ -4,12 +4,12 @@ base: ../../gemm/vulkan/cooperative.yaml
 when: 1
 
 params:
-  BLOCK_M: [16, 32, 64, 128]
+  BLOCK_M: [16, 32, 64, 128, 256]
   BLOCK_N: [64, 128]
-  BLOCK_K: [64]
-  FILL: [2, 4]
+  BLOCK_K: [32, 64, 128]
+  FILL: [4]
 
-default: {BLOCK_M: 64, BLOCK_N: 128, BLOCK_K: 64}
+default: {BLOCK_M: 32, BLOCK_N: 128, BLOCK_K: 64, FILL: 4}
 
 defines:
   # What GEMM's manifests need.
@@ -18,7 +18,7 @@ defines:
   trans_b: 1
   ACC: "'f32'"
   ACCx4: "'f32x4'"
-  PATCH_M: max(BLOCK_M // 2, 16)
+  PATCH_M: min(max(BLOCK_M // 2, 16), 64)
   SCALE_IS_F16: scale_type.f16
   SCALE_IS_F32: scale_type.f32
   VECTOR_A: 1
@@ -29,7 +29,11 @@ constraints:
   - IN_PACKS and act.f16
   # With fewer rows, the matrices are mostly padding.
   - m > 4
-  - BLOCK_M <= max(64, 2 * m - 1)
+  - BLOCK_M <= max(32, 2 * m - 1)
+  - BLOCK_K >= PACK
+  # The rest never win.
+  - BLOCK_M >= 32 or m <= 32
+  - BLOCK_K > 32 or BLOCK_M >= 128
 
 launches:
   - source: cooperative.kc
