@@ -130,6 +130,7 @@ def test_the_ranks_of_a_node_split_its_cards_and_each_model_has_its_search(ktune
 @pytest.mark.plain_build
 def test_whichever_rank_is_lost_the_same_command_resumes_with_any_number(ktune):
     cards(ktune, 3, {"US": "range(2240, 2000, -1)"})
+    ktune.script(compile_us=100_000)  # so that no run ends before its rank is killed
     run = [SCRIPTED, *RUN, "--timeout", "2s"]
     for ranks, victim, ending, status, words in [
         (3, 2, signal.SIGKILL, 137, ""),
@@ -144,6 +145,7 @@ def test_whichever_rank_is_lost_the_same_command_resumes_with_any_number(ktune):
         assert re.search(words, job.end(status))
         assert before < committed <= finished(ktune)
     before = finished(ktune)
+    ktune.script(compile_us=100)
     assert measured(Job(ktune, [run] * 4).end()) == 240 - len(before) > 0
     assert before < finished(ktune)
     assert list(ktune.statuses().values()) == ["ok"] * 240
