@@ -139,6 +139,10 @@ check_shapes:
 
 # With no table, the first variant whose default config is legal runs.
 variants:
+  - cuda/row.yaml
+  - cuda/mma_cluster.yaml
+  - cuda/wgmma.yaml
+  - cuda/mma.yaml
   - streamed.yaml
   - vulkan/cooperative.yaml
   - streamed_batch.yaml

@@ -1,0 +1,18 @@
+# What the CUDA variants share.
+entry: qgemm
+requires: [sm80]
+
+defines:
+  ACC: "'i32' if act.i8 else 'f32'"
+  # See operands.cuh.
+  BLOCKWISE: not ROW_IS_BLOCK
+  ROWS_SHARE_SCALES: SCALE_ROWS > 1
+  SPAN_DEPTH: min(SCALE_DEPTH & -SCALE_DEPTH, 128) if BLOCKWISE else 128
+  SCALE_SPANS: SCALE_DEPTH // SPAN_DEPTH if BLOCKWISE else 1
+
+constraints:
+  - CANONICAL and min(align(x), align(values)) >= 16
+  - act.f16 or act.i8 and IS_TERNARY
+  - min(m, n, k) > 0 and k < 2 ** 23 and max(m, n) < 2 ** 31
+  # Rows and spans consist of whole packs of 16 bytes.
+  - k % PACK == 0 and SPAN_DEPTH >= PACK

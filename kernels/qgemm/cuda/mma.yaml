@@ -1,0 +1,34 @@
+# The matrix units of Ampere and later GPUs.
+name: mma
+base: tiled.yaml
+source: mma.cu
+
+params:
+  WARPS_N: [1, 2, 4]
+  WARPS: [4, 8]
+  # The depth of a warp's turn, unless that would leave a stage too large.
+  TURN: [128, 256]
+
+default: {WARPS_N: 2, WARPS: 4, TURN: 256}
+
+defines:
+  THREADS: 32 * WARPS
+  WARPS_K: WARPS // WARPS_N
+  STRIPS: 2
+  BLOCK_M: 8 if m <= 8 else 16 if m <= 16 else 32 if m <= 32 else 64
+  BLOCK_N: 16 * STRIPS * WARPS_N
+  BLOCK_K: WARPS_K * (128 if DTYPE_WIDTH == 8 or m > 16 else TURN)
+  # The activations that go with a word of codes.
+  WORD_BYTES: 32 // DTYPE_WIDTH * ACT_BYTES
+  X_PADDING: 4 * WORD_BYTES if WORD_BYTES <= 16 else 16
+  STAGE_BYTES: >-
+    BLOCK_N * (BLOCK_K * DTYPE_WIDTH // 8 + 16) + BLOCK_M * (BLOCK_K * ACT_BYTES + X_PADDING)
+  STAGES: 3 if 3 * STAGE_BYTES + SHEETS_BYTES <= device.shared_memory else 2
+  RING_BYTES: STAGES * STAGE_BYTES
+  SHARED_BYTES: max(RING_BYTES + SHEETS_BYTES, SUMS_BYTES)
+  RESIDENT: device.shared_memory // SHARED_BYTES
+  FILL: 0
+
+constraints:
+  - TURN == 256 or DTYPE_WIDTH < 8 and m <= 16
+  - BLOCK_N >= BLOCK_M and WARPS_K <= 4

@@ -1,0 +1,10 @@
+# On Hopper, a Y with few tiles is cut along k too. Taller ones are for wgmma.
+name: mma_cluster
+base: mma.yaml
+requires: [sm90]
+
+defines:
+  FILL: 1
+
+constraints:
+  - CLUSTER > 1 and m <= 64

@@ -1,0 +1,90 @@
+/* qgemm for one row of X, with W going straight from memory to registers.
+ *
+ * A block takes ROWS rows of W, and its warps take turns along k. A lane loads LANE_BYTES of each
+ * row, next to its neighbours', and the activations that go with them.
+ *
+ * The matrix units do the sums, since they need the fewest instructions. They take each quad of
+ * lanes for a row of one operand and a column of the other, so the diagonal of their result has
+ * each quad's own dot product, and the rest is dropped. A quad's depths lie within a span. */
+#include "mma.cuh"
+#include "operands.cuh"
+
+constexpr int lane_words = LANE_BYTES / 4;
+constexpr u32 lane_depth = LANE_BYTES * in_byte;
+using Codes = Run<u32, lane_words>;
+
+/* Of two rows. Only the lane that is on the diagonal gets its quad's. */
+DEVICE Run<ACC, 2> dot_products(const Codes &upper, const Codes &lower, const Decoded *from_x)
+{
+    Patch sums = {};
+    UNROLL for (int i = 0; i < lane_words; i++)
+        multiply_add(sums, decode(upper.at[i]), decode(lower.at[i]), from_x[i]);
+    const auto own = [](Run<ACC, 2> pair) { return Patch::row(0) % 2 ? pair.at[1] : pair.at[0]; };
+    return {own(sums.halves[0]), own(sums.halves[1])};
+}
+
+/* Lanes past the end of a row multiply its last codes by zeros. */
+DEVICE void add_turn(ACC (&totals)[ROWS], const u8 *x, const u8 *values, const Scales &scales,
+                     u32 k, u32 turn)
+{
+    const u32 wanted = (turn * 32 + lane_index()) * lane_depth;
+    const u32 depth = min(wanted, k - lane_depth);
+    Codes codes[ROWS];
+    UNROLL for (u32 row = 0; row < ROWS; row++) {
+        const u8 *start = values + u64(scales.row_of_w(row)) * (k / in_byte);
+        codes[row] = *reinterpret_cast<const Codes *>(start + depth / in_byte);
+    }
+
+    Decoded from_x[lane_words] = {};
+    if (wanted < k)
+        UNROLL for (int i = 0; i < lane_words; i++)
+            from_x[i] = reinterpret_cast<const Decoded *>(x + depth * ACT_BYTES)[i];
+
+    const u32 block = depth / SPAN_DEPTH / SCALE_SPANS;
+    ACC factors[ROWS];
+    UNROLL for (u32 row = 0; row < ROWS; row++)
+        factors[row] = BLOCKWISE ? f32(scales.all[scales.first_index(row) + block]) : 1;
+
+    UNROLL for (u32 row = 0; row < ROWS; row += 2) {
+        const Run<ACC, 2> terms = dot_products(codes[row], codes[row + 1], from_x);
+        UNROLL for (int i = 0; i < 2; i++)
+            totals[row + i] += factors[row + i] * terms.at[i];
+    }
+}
+
+/* The first warp adds up the quads' totals, with this many lanes to a row. */
+constexpr u32 row_lanes = 32 / ROWS;
+
+DEVICE ACC add_shares(const ACC (&shares)[8 * WARPS][ROWS], u32 row)
+{
+    ACC sum = 0;
+    UNROLL for (u32 first = 0; first < 8 * WARPS; first += row_lanes)
+        if (first < blockDim.x / 4)
+            sum += shares[first + threadIdx.x % row_lanes][row];
+    UNROLL for (u32 apart = row_lanes / 2; apart > 0; apart /= 2)
+        sum += __shfl_xor_sync(~0u, sum, apart);
+    return sum;
+}
+
+extern "C" __global__ void __launch_bounds__(32 * WARPS, RESIDENT) qgemm(QGEMM_PARAMETERS)
+{
+    const Scales own_scales = SCALES_FROM(blockIdx.x * ROWS);
+    const Output output = OUTPUT;
+    const u32 own_row = threadIdx.x / row_lanes;
+    const ACC row_scale = own_scales.of_whole_row(own_row);
+
+    ACC totals[ROWS] = {};
+    NO_UNROLL for (u32 turn = warp_index(); turn * 32 * lane_depth < k; turn += blockDim.x / 32)
+        add_turn(totals, x, values, own_scales, k, turn);
+
+    __shared__ ACC shares[8 * WARPS][ROWS];
+    if (Patch::column() / 2 == Patch::row(0) / 2)
+        UNROLL for (u32 row = 0; row < ROWS; row++)
+            shares[threadIdx.x / 4][row] = totals[row];
+    __syncthreads();
+    if (own_row >= ROWS)
+        return;
+    const ACC sum = row_scale * add_shares(shares, own_row);
+    if (threadIdx.x % row_lanes == 0)
+        output(0, blockIdx.x * ROWS + own_row, {sum});
+}

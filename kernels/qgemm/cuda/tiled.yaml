@@ -1,0 +1,33 @@
+# What the variants for several rows of X share. Each defines the tile of Y, BLOCK_M by BLOCK_N; its
+# ring, by BLOCK_K, STAGES and RING_BYTES; and FILL, RESIDENT and WARPS_K, which say how k is cut.
+# See gemm's slice.cuh.
+base: base.yaml
+
+defines:
+  RUN_C: 4 if n % 4 == 0 and align(y) >= 16 else 1
+  SUMS_PITCH: BLOCK_N + 4
+  SUMS_BYTES: WARPS_K * BLOCK_M * SUMS_PITCH * 4
+
+  # See sheets.cuh. The pitch is in words, and odd to keep the rows in different banks.
+  SHEET_STEPS: max(3, 16 * SPAN_DEPTH // BLOCK_K)
+  SHEET_SPANS: SHEET_STEPS * BLOCK_K // SPAN_DEPTH
+  SHEET_PITCH: (SHEET_SPANS if scale_type.f32 else ceil(SHEET_SPANS / 2) + 1) | 1
+  SHEETS_BYTES: BLOCKWISE * 2 * BLOCK_N * SHEET_PITCH * 4
+
+  # A cluster cuts k until there are FILL blocks for each compute unit, but not into thin slices.
+  # Clusters of more than two leave up to a sixth of the device unused.
+  TILES: max(1, ceil(m / BLOCK_M) * ceil(n / BLOCK_N))
+  WANTED: FILL * device.compute_units // TILES
+  FITTING: max(2, RESIDENT * device.compute_units * 5 // 6 // TILES)
+  CLUSTER: max(1, min(8, WANTED, FITTING, k // (2 * BLOCK_K)))
+  PARTIAL: 0
+
+constraints:
+  - m > 1
+  - not BLOCKWISE or align(scales) >= 4
+
+workgroup: [THREADS]
+groups: [ceil(n / BLOCK_N), ceil(m / BLOCK_M), CLUSTER]
+dynamic_shared: SHARED_BYTES
+tiles: [n / BLOCK_N, m / BLOCK_M]
+slices: CLUSTER
