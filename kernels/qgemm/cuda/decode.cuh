@@ -68,18 +68,31 @@ DEVICE constexpr u32 power_of_two(int exponent)
     return (exponent + 15) << 10;
 }
 
-/* With its sign bit flipped, a code is its value plus 2 ^ offset_bit. Alone in a half it is a
- * subnormal, and one instruction takes both the offset and its place in the byte out of two. */
-template <int width> DEVICE Decoded decode_integers(u32 word, u32 flips, int offset_bit)
+/* An integer code, with `integer_flips` flipped, is its value plus 2 ^ offset_bit. */
+constexpr bool is_ternary = format == Format::ternary;
+constexpr u32 lowest_bits = ~0u / ((1 << DTYPE_WIDTH) - 1);
+constexpr u32 integer_flips = is_ternary ? 0 : lowest_bits << (DTYPE_WIDTH - 1);
+constexpr int offset_bit = is_ternary ? 0 : DTYPE_WIDTH - 1;
+
+/* That holds for ternary once its 11 has become 01. */
+DEVICE u32 as_integers(u32 word)
 {
-    constexpr u32 lowest = ((1 << width) - 1) * 0x01010101u;
+    return is_ternary ? word & ~(word << 1 & 0xAAAAAAAA) : word;
+}
+
+/* Alone in a half, a code is a subnormal. One instruction then takes both the offset and the place
+ * in the byte out of two. */
+DEVICE Decoded decode_integers(u32 word)
+{
+    constexpr int width = DTYPE_WIDTH;
+    constexpr u32 mask = ((1 << width) - 1) * 0x01010101u;
     const u32 less_offset = (0x8000 | power_of_two(offset_bit - 9)) * 0x00010001;
     Decoded decoded;
     UNROLL for (int i = 0; i < word_registers; i++) {
         const int byte = 2 * i * width / 8, place = 2 * i * width % 8;
         const int next_place = (place + width) % 8;
-        const u32 first = flip_and_mask(word, flips, lowest << place);
-        const u32 second = flip_and_mask(word, flips, lowest << next_place);
+        const u32 first = flip_and_mask(word, integer_flips, mask << place);
+        const u32 second = flip_and_mask(word, integer_flips, mask << next_place);
         const u32 pair = width == 8 ? pick_bytes(first, 0, 0x4140 + 0x0101 * byte)
                                     : pick_bytes(first, second, 0x8480 + 0x1111 * byte);
         const u32 factors = power_of_two(15 - place) | power_of_two(15 - next_place) << 16;
@@ -129,12 +142,8 @@ DEVICE u32 decode_ternary_to_i8(u32 word, int byte)
 
 DEVICE Decoded decode(u32 word)
 {
-    constexpr u32 signs = ~0u / ((1 << DTYPE_WIDTH) - 1) << (DTYPE_WIDTH - 1);
-    if constexpr (format <= Format::q2s) {
-        return decode_integers<DTYPE_WIDTH>(word, signs, DTYPE_WIDTH - 1);
-    } else if constexpr (format == Format::ternary && !is_integer) {
-        /* Once 11 has become 01, a code is its value plus 1. */
-        return decode_integers<DTYPE_WIDTH>(word & ~(word << 1 & signs), 0, 0);
+    if constexpr (format <= Format::q2s || (is_ternary && !is_integer)) {
+        return decode_integers(as_integers(word));
     } else {
         Decoded decoded;
         UNROLL for (int i = 0; i < word_registers; i++)

@@ -6,6 +6,7 @@
  * The matrix units do the sums, since they need the fewest instructions. They take each quad of
  * lanes for a row of one operand and a column of the other, so the diagonal of their result has
  * each quad's own dot product, and the rest is dropped. A quad's depths lie within a span. */
+#include "decode_raised.cuh"
 #include "mma.cuh"
 #include "operands.cuh"
 
@@ -17,38 +18,51 @@ using Codes = Run<u32, lane_words>;
 DEVICE Run<ACC, 2> dot_products(const Codes &upper, const Codes &lower, const Decoded *from_x)
 {
     Patch sums = {};
-    UNROLL for (int i = 0; i < lane_words; i++)
-        multiply_add(sums, decode(upper.at[i]), decode(lower.at[i]), from_x[i]);
+    UNROLL for (int i = 0; i < lane_words; i++) {
+        if (RAISED)
+            multiply_add(sums, decode_raised(upper.at[i]), decode_raised(lower.at[i]),
+                         pair_halves(from_x[i]));
+        else
+            multiply_add(sums, decode(upper.at[i]), decode(lower.at[i]), from_x[i]);
+    }
     const auto own = [](Run<ACC, 2> pair) { return Patch::row(0) % 2 ? pair.at[1] : pair.at[0]; };
     return {own(sums.halves[0]), own(sums.halves[1])};
+}
+
+/* What a row of zeros would get. */
+DEVICE ACC excess(const Decoded *from_x)
+{
+    Codes zeros;
+    UNROLL for (int i = 0; i < lane_words; i++)
+        zeros.at[i] = zero_codes;
+    return RAISED ? dot_products(zeros, zeros, from_x).at[0] : 0;
 }
 
 /* Lanes past the end of a row multiply its last codes by zeros. */
 DEVICE void add_turn(ACC (&totals)[ROWS], const u8 *x, const u8 *values, const Scales &scales,
                      u32 k, u32 turn)
 {
-    const u32 wanted = (turn * 32 + lane_index()) * lane_depth;
-    const u32 depth = min(wanted, k - lane_depth);
+    const u32 pitch = k / lane_depth, wanted = turn * 32 + lane_index();
+    const u32 own = min(wanted, pitch - 1);
     Codes codes[ROWS];
-    UNROLL for (u32 row = 0; row < ROWS; row++) {
-        const u8 *start = values + u64(scales.row_of_w(row)) * (k / in_byte);
-        codes[row] = *reinterpret_cast<const Codes *>(start + depth / in_byte);
-    }
+    UNROLL for (u32 row = 0; row < ROWS; row++)
+        codes[row] = reinterpret_cast<const Codes *>(values)[scales.row_of_w(row) * pitch + own];
 
     Decoded from_x[lane_words] = {};
-    if (wanted < k)
+    if (wanted < pitch)
         UNROLL for (int i = 0; i < lane_words; i++)
-            from_x[i] = reinterpret_cast<const Decoded *>(x + depth * ACT_BYTES)[i];
+            from_x[i] = (reinterpret_cast<const Decoded *>(x) + own * lane_words)[i];
 
-    const u32 block = depth / SPAN_DEPTH / SCALE_SPANS;
+    const u32 block = own * lane_depth / SPAN_DEPTH / SCALE_SPANS;
     ACC factors[ROWS];
     UNROLL for (u32 row = 0; row < ROWS; row++)
         factors[row] = BLOCKWISE ? f32(scales.all[scales.first_index(row) + block]) : 1;
 
+    const ACC too_much = excess(from_x);
     UNROLL for (u32 row = 0; row < ROWS; row += 2) {
         const Run<ACC, 2> terms = dot_products(codes[row], codes[row + 1], from_x);
         UNROLL for (int i = 0; i < 2; i++)
-            totals[row + i] += factors[row + i] * terms.at[i];
+            totals[row + i] += factors[row + i] * (terms.at[i] - too_much);
     }
 }
 
