@@ -10,14 +10,13 @@
 
 enum { MAX_ENTRIES = 1024 };
 
-extern const char profiles_default_yaml[], profiles_general_yaml[], profiles_squares_yaml[],
+extern const char profiles_default_yaml[], profiles_general_yaml[],
     profiles_decode_yaml[], profiles_bitnet_yaml[];
 
 const node *profile_document(const char *name)
 {
     static const char *const installed[][2] = {{"default", profiles_default_yaml},
                                                {"general", profiles_general_yaml},
-                                               {"squares", profiles_squares_yaml},
                                                {"decode", profiles_decode_yaml},
                                                {"bitnet", profiles_bitnet_yaml}};
     for (size_t i = 0; i < COUNT_OF(installed); i++)
