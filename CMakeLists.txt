@@ -80,8 +80,10 @@ endforeach()
 # They are megabytes long. Debugging information, or optimising what is instrumented, doubles a build.
 set(KTUNE_DESCRIPTOR_OPTIONS -g0 CACHE STRING "For compiling the kernels' descriptors")
 mark_as_advanced(KTUNE_DESCRIPTOR_OPTIONS)
-ktune_describe(ktune-runtime built_in_kernels kernels
-               "${KTUNE_DESCRIPTOR_OPTIONS};$<$<BOOL:${KTUNE_SANITIZE}>:-O0>" ${kernel_manifests})
+if(KTUNE_SANITIZE)
+  list(APPEND KTUNE_DESCRIPTOR_OPTIONS -O0)
+endif()
+ktune_describe(ktune-runtime built_in_kernels kernels "${KTUNE_DESCRIPTOR_OPTIONS}" ${kernel_manifests})
 
 add_library(libktune SHARED backends/list.c)
 add_library(ktune::ktune ALIAS libktune)

@@ -5,12 +5,13 @@ helpers: codes.kc
 
 params:
   # A workgroup's teams, the threads of one, and the rows of W that it takes.
-  TEAMS: [2, 4]
-  LANES: [16, 32, 64]
-  ROWS: [2, 4]
+  TEAMS: [1, 2, 4]
+  LANES: [16, 32, 64, 128]
+  ROWS: [2, 4, 8]
+  AHEAD: [0, 1]
   BATCH: [1]
 
-default: {TEAMS: 2, LANES: 64, ROWS: 4}
+default: {TEAMS: 2, LANES: 64, ROWS: 4, AHEAD: 0}
 
 defines:
   THREADS: TEAMS * LANES

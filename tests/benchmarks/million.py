@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Times merge, show and export on a database of a million trials: four device models, with 250
-shapes each and 1,000 trials at a shape. Usage: million.py [BUILD_FOLDER]"""
+shapes each and 1,000 trials at a shape; and report on a tenth of that.
+
+Usage: million.py [BUILD_FOLDER]"""
 
 import contextlib
 import itertools
@@ -75,9 +77,9 @@ def trials(problems, chance):
                 yield problem, config, "ok", us / 100, ""
 
 
-def fill(name):
+def fill(name, shapes):
     chance = random.Random(1)
-    sizes = chance.sample(list(itertools.product(range(16, 8192, 48), repeat=2)), SHAPES)
+    sizes = chance.sample(list(itertools.product(range(16, 8192, 48), repeat=2)), shapes)
     clock = (f"2030-01-01 00:00:{tick / 1e6:09.6f}" for tick in itertools.count())
     with contextlib.closing(sqlite3.connect(name)) as db, db:
         db.create_function("moment", 0, lambda: next(clock))
@@ -122,8 +124,9 @@ def measure(what, command):
 
 
 def make_databases():
-    seed("million.db")
-    fill("million.db")
+    for name, shapes in (("tenth.db", SHAPES // 10), ("million.db", SHAPES)):
+        seed(name)
+        fill(name, shapes)
     shutil.copy("million.db", "other.db")
     with contextlib.closing(sqlite3.connect("other.db")) as db, db:
         db.execute("UPDATE targets SET model = 'Other ' || model")
@@ -143,3 +146,6 @@ with tempfile.TemporaryDirectory() as folder:
         measure(show, f"{show} --db new.db")
     for form in ("table", "header", "t4"):
         measure(f"export --format {form}", f"export --format {form} --db new.db -o exported")
+    measure("report on 100,000 trials", "report --db tenth.db -o report")
+    page, *rest = (path.stat().st_size for path in [Path("report/index.html"), *Path().glob("report/*")])
+    print(f"The page has {page / 1e6:.1f} MB, and its folder {sum(rest) / 1e6:.1f} MB.")

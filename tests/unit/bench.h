@@ -8,6 +8,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "backends/support/status.h"
+#undef fail /* cmocka has its own */
+
 #include <cmocka.h>
 #include <ktune/ktune.h>
 #include <stdlib.h>

@@ -4,7 +4,6 @@
 #include "kernels/pairs.h"
 #include "runtime/objects.h"
 
-#undef fail /* cmocka has its own */
 #include "tests/unit/bench.h"
 
 enum { A, B, C, OPERANDS, ROOM = 65536, MOST_M = 65, N = 7, LAST_K = 257 };

@@ -1,25 +1,12 @@
-/* What `ktune check` leaves out of ktune_matmul and ktune_gemv: lowering, errors and threads. The
- * device is cpu0, or the argument. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-#include <ktune/ktune.h>
+/* What `ktune check` leaves out of ktune_matmul and ktune_gemv: lowering, errors and threads. */
 #include <math.h>
 #include <pthread.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "runtime/lowering.h"
+#include "runtime/calls/lowering.h"
+#include "tests/unit/bench.h"
 #include "tuner/measure/product.h"
 
 enum { THREADS = 3 };
-#define COUNT_OF(items) (sizeof(items) / sizeof *(items))
-#define OK(call) assert_string_equal((call) == KTUNE_OK ? "" : ktune_last_error(), "")
-
-static const char *device_name = "cpu0";
 
 static void destroy_buffers(product_bench *bench)
 {
@@ -30,13 +17,7 @@ static void destroy_buffers(product_bench *bench)
 static product_bench *open_bench(void **state)
 {
     static product_bench bench;
-    ktune_options options = {.size = sizeof options, .backend = *state};
-    ktune_status status = ktune_open(device_name, &options, &bench.device);
-    if (status == KTUNE_NOT_FOUND && !getenv("CI")) {
-        print_message("%s\n", ktune_last_error());
-        skip();
-    }
-    OK(status);
+    bench.device = open_test_device(state, (ktune_options){0});
     OK(ktune_queue_create(bench.device, &bench.queue));
     OK(product_create_buffers(&bench));
     bench.desc = (ktune_matmul_desc){.size = sizeof bench.desc, .dtype = KTUNE_F32, .alpha = 2};
@@ -215,18 +196,13 @@ static void test_bad_tensors_are_refused_with_their_shapes(void **state)
     close_bench(bench);
 }
 
-#define ON(test, backend) ((struct CMUnitTest){#test " on " #backend, test, NULL, NULL, backend})
-#define ON_EACH(test) ON(test, native), ON(test, "opencl"), ON(test, "vulkan")
-
-int main(int count, char **words)
+int main(void)
 {
-    device_name = count > 1 ? words[1] : device_name;
-    char *native = strcmp(device_name, "cpu0") == 0 ? "cpu" : "cuda";
     const struct CMUnitTest tests[] = {
         ON_EACH(test_each_way_to_a_kernel),
         ON_EACH(test_gemv_with_strides_a_bias_and_relu),
-        ON(test_threads_share_a_queue, native),
-        ON(test_bad_tensors_are_refused_with_their_shapes, native),
+        ON(test_threads_share_a_queue, "cpu"),
+        ON(test_bad_tensors_are_refused_with_their_shapes, "cpu"),
         cmocka_unit_test(test_products_are_large_and_copy_only_what_they_must),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

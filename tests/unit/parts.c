@@ -1,21 +1,12 @@
 /* Parts that the command line can't reach on a machine with no GPU. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-#undef fail /* ktune has a macro of that name */
 #include <math.h>
-#include <string.h>
 
 #include "backends/dtype.h"
 #include "backends/machine.h"
 #include "backends/support/file.h"
 #include "backends/support/numbers.h"
 #include "runtime/table.h"
-
-static const char *sample_table;
+#include "tests/unit/bench.h"
 
 static void test_every_half_value_round_trips(void **state)
 {
@@ -63,7 +54,7 @@ static void test_a_table_loads_whole_or_not_at_all(void **state)
     (void)state;
     blob text;
     table table;
-    assert_int_equal(file_read(sample_table, MIB, &text), KTUNE_OK);
+    assert_int_equal(file_read(SAMPLES "/version1.table", MIB, &text), KTUNE_OK);
     assert_int_equal(table_parse("sample", text.data, &table), KTUNE_OK);
     assert_true(table.section_count > 0);
     table_free(&table);
@@ -75,14 +66,12 @@ static void test_a_table_loads_whole_or_not_at_all(void **state)
     blob_free(&text);
 }
 
-int main(int argc, char **argv)
+int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_every_half_value_round_trips),
         cmocka_unit_test(test_apis_merge_into_physical_devices),
         cmocka_unit_test(test_a_table_loads_whole_or_not_at_all),
-
     };
-    sample_table = argv[argc - 1];
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

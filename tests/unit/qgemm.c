@@ -1,26 +1,13 @@
-/* The public calls for packed weights, against the host's own decoding. The device is cpu0, or the
- * argument. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
+/* The public calls for packed weights, against the host's own decoding. */
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "backends/dtype.h"
 #include "backends/program.h"
 #include "backends/support/hash.h"
-
-#define COUNT_OF(items) (sizeof(items) / sizeof *(items))
-#define OK(call) assert_string_equal((call) == KTUNE_OK ? "" : ktune_last_error(), "")
+#include "tests/unit/bench.h"
 
 enum { MOST = 8192, BYTES = MOST * sizeof(float) };
-enum { X, W, Y, BIAS, X_SCALES, WORKSPACE, BUFFERS };
-
-static const char *device_name = "cpu0";
+enum { X, W, Y, BIAS, X_SCALES, BUFFERS };
 
 typedef struct bench {
     ktune_device *device;
@@ -35,13 +22,7 @@ typedef struct bench {
 static bench *open_bench(void **state)
 {
     static bench bench;
-    ktune_options options = {.size = sizeof options, .backend = *state};
-    ktune_status status = ktune_open(device_name, &options, &bench.device);
-    if (status == KTUNE_NOT_FOUND && !getenv("CI")) {
-        print_message("%s\n", ktune_last_error());
-        skip();
-    }
-    OK(status);
+    bench.device = open_test_device(state, (ktune_options){0});
     OK(ktune_queue_create(bench.device, &bench.queue));
     for (size_t i = 0; i < BUFFERS; i++)
         OK(ktune_buffer_create(bench.device, BYTES, &bench.buffers[i]));
@@ -135,10 +116,12 @@ static void multiply(bench *bench, ktune_buffer w)
     fill(bench, Y, KTUNE_F32, MOST, 100);
     bench->desc.alignment = w.offset % 16;
     OK(ktune_plan_qgemm(bench->device, &bench->desc, &plan));
-    assert_in_range(ktune_plan_workspace_size(plan), 0, BYTES);
+    ktune_buffer workspace;
+    OK(ktune_buffer_create(bench->device, ktune_plan_workspace_size(plan), &workspace));
     const ktune_buffer given[] = { buffers[X], w, buffers[Y], buffers[BIAS], buffers[X_SCALES] };
-    OK(ktune_launch(plan, bench->queue, given, buffers[WORKSPACE]));
+    OK(ktune_launch(plan, bench->queue, given, workspace));
     verify(bench);
+    ktune_buffer_destroy(bench->device, workspace);
     ktune_plan_destroy(plan);
 }
 
@@ -293,23 +276,18 @@ static void test_bad_descriptors_are_refused(void **state)
     close_bench(bench);
 }
 
-#define ON(test, backend) ((struct CMUnitTest){#test " on " #backend, test, NULL, NULL, backend})
-#define ON_EACH(test) ON(test, native), ON(test, "opencl"), ON(test, "vulkan")
-
-int main(int count, char **words)
+int main(void)
 {
-    device_name = count > 1 ? words[1] : device_name;
-    char *native = strcmp(device_name, "cpu0") == 0 ? "cpu" : "cuda";
     const struct CMUnitTest tests[] = {
         ON_EACH(test_unaligned_scales),
         ON_EACH(test_ternary_weights_by_int8),
         ON_EACH(test_rows_are_rounded_to_int8),
         /* A software device takes a second to compile each kernel. */
-        ON(test_prepared_weights_with_a_bias, native),
+        ON(test_prepared_weights_with_a_bias, "cpu"),
         ON(test_prepared_weights_with_a_bias, "vulkan"),
-        ON(test_weights_may_begin_at_any_byte, native),
+        ON(test_weights_may_begin_at_any_byte, "cpu"),
         ON(test_every_type_in_every_layout, "cpu"),
-        ON(test_bad_descriptors_are_refused, native),
+        ON(test_bad_descriptors_are_refused, "cpu"),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,19 +1,10 @@
 /* Packed tensors on the host: known bytes, seeded round trips, and what is refused. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "backends/dtype.h"
+#include "tests/unit/bench.h"
 
 #define FORMAT(...) ((ktune_packed_format){.size = sizeof(ktune_packed_format), __VA_ARGS__})
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-#define OK(call) assert_int_equal(call, KTUNE_OK)
 
 enum { MOST = 2048, UNTOUCHED = 0xA5 };
 

@@ -10,8 +10,8 @@
 
 enum { MAX_ENTRIES = 1024 };
 
-extern const char profiles_default_yaml[], profiles_general_yaml[],
-    profiles_decode_yaml[], profiles_bitnet_yaml[];
+extern const char profiles_default_yaml[], profiles_general_yaml[], profiles_decode_yaml[],
+    profiles_bitnet_yaml[];
 
 const node *profile_document(const char *name)
 {

@@ -41,7 +41,8 @@ static void decode_rows(const void *data, size_t index)
     const problem *problem = &work->problem;
     size_t row = index * PATCH_W_ROWS;
     float *to = work->panel + row * work->row_step;
-    piece part = {.w_row = work->first_row + row, .w_rows = min_u64(PATCH_W_ROWS, work->rows - row)};
+    piece part = {.w_row = work->first_row + row,
+                  .w_rows = min_u64(PATCH_W_ROWS, work->rows - row)};
     if (!work->loops) {
         decode_plainly(problem, part.w_row, part.w_rows, 0, problem->k, to, work->row_step);
         return;

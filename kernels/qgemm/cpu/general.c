@@ -33,7 +33,6 @@ host_function qgemm_general;
 
 void qgemm_general(const host_call *call)
 {
-    general_work work = {read_problem(call),
-                         host_pointer(call->args[WIDENED_X].buffer)};
+    general_work work = {read_problem(call), host_pointer(call->args[WIDENED_X].buffer)};
     sweep_weights(call, &work.problem, &(sweep_method){prepare, add}, &work);
 }

@@ -1,6 +1,6 @@
 /* The public GEMV calls. */
 #include "kernels/gemv/args.h"
-#include "runtime/products.h"
+#include "runtime/calls/products.h"
 
 static ktune_status set_factors(const void *opaque, ktune_plan *plan)
 {

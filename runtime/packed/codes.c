@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "runtime/objects.h"
-#include "runtime/packed_layout.h"
+#include "runtime/packed/layout.h"
 
 ktune_status ktune_packed_describe(const ktune_packed_format *format, ktune_packed_info *out_info)
 {

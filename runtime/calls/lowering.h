@@ -1,7 +1,7 @@
 /* Turns a contraction into batched products of matrices, as few and as large as its strides let. */
 #pragma once
 
-#include "runtime/contraction.h"
+#include "runtime/calls/contraction.h"
 
 enum { BATCH, ROWS, COLUMNS, MATRIX_AXES };
 

@@ -1,4 +1,4 @@
-#include "runtime/lowering.h"
+#include "runtime/calls/lowering.h"
 
 static const axis single = {.size = 1};
 

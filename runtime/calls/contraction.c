@@ -1,8 +1,8 @@
-#include "runtime/contraction.h"
+#include "runtime/calls/contraction.h"
 
 #include "backends/support/numbers.h"
+#include "runtime/calls/tensor.h"
 #include "runtime/objects.h"
-#include "runtime/tensor.h"
 
 static ktune_status mismatch(const ktune_tensor *a, const ktune_tensor *b, const char *rule)
 {

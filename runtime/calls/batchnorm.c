@@ -4,9 +4,9 @@
 
 #include "backends/support/numbers.h"
 #include "kernels/batchnorm/args.h"
+#include "runtime/calls/tensor.h"
 #include "runtime/objects.h"
-#include "runtime/packed_layout.h"
-#include "runtime/tensor.h"
+#include "runtime/packed/layout.h"
 
 enum { BUFFERS = BATCHNORM_ARG_COUNT - BATCHNORM_X };
 #define BUFFER(arg) ((arg)-BATCHNORM_X)

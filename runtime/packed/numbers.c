@@ -5,7 +5,7 @@
 
 #include "kernels/gemm/cpu/micro_kernels.h"
 #include "runtime/objects.h"
-#include "runtime/packed_layout.h"
+#include "runtime/packed/layout.h"
 
 typedef struct quantizer {
     const packed_layout *layout;

@@ -1,11 +1,11 @@
-#include "runtime/chain.h"
+#include "runtime/calls/chain.h"
 
 #include <stdlib.h>
 
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
 #include "kernels/strided_copy/args.h"
-#include "runtime/tensor.h"
+#include "runtime/calls/tensor.h"
 
 enum { RESULT_ALIGNMENT = 512 }; /* enough for a binding or a sub-buffer on any device */
 

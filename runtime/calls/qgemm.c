@@ -5,7 +5,7 @@
 #include "backends/support/numbers.h"
 #include "kernels/qgemm/args.h"
 #include "runtime/objects.h"
-#include "runtime/packed_layout.h"
+#include "runtime/packed/layout.h"
 
 enum { GIVEN_X, GIVEN_W, GIVEN_Y, GIVEN_BIAS, GIVEN_X_SCALES };
 enum { SCALES = QGEMM_SCALES - QGEMM_X, BUFFERS = QGEMM_ARG_COUNT - QGEMM_X };

@@ -2,7 +2,7 @@
  * axis of [outer, n, inner]. */
 #pragma once
 
-#include "runtime/chain.h"
+#include "runtime/calls/chain.h"
 
 typedef struct line_work {
     const char *kernel;

@@ -1,6 +1,6 @@
 /* The public GEMM calls. */
 #include "kernels/gemm/args.h"
-#include "runtime/products.h"
+#include "runtime/calls/products.h"
 
 static ktune_status set_factors(const void *opaque, ktune_plan *plan)
 {

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "kernels/conv2d/args.h"
-#include "runtime/products.h"
-#include "runtime/tensor.h"
+#include "runtime/calls/products.h"
+#include "runtime/calls/tensor.h"
 
 enum { RANK = 4, HEIGHT = 2, WIDTH = 3 };
 

@@ -1,4 +1,4 @@
-#include "runtime/tensor.h"
+#include "runtime/calls/tensor.h"
 
 #include <inttypes.h>
 #include <string.h>

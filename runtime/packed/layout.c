@@ -1,4 +1,4 @@
-#include "runtime/packed_layout.h"
+#include "runtime/packed/layout.h"
 
 #include <inttypes.h>
 

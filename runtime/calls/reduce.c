@@ -1,8 +1,8 @@
 /* The public calls for sums, means and softmax. */
 #include <inttypes.h>
 
-#include "runtime/lines.h"
-#include "runtime/tensor.h"
+#include "runtime/calls/lines.h"
+#include "runtime/calls/tensor.h"
 
 /* Checks the arguments of one operation, and gives the chain that does it. */
 typedef ktune_status lowering(const ktune_device *device, const char *kernel, const void *desc,

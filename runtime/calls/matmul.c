@@ -5,9 +5,9 @@
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
 #include "kernels/strided_copy/args.h"
-#include "runtime/lowering.h"
-#include "runtime/products.h"
-#include "runtime/tensor.h"
+#include "runtime/calls/lowering.h"
+#include "runtime/calls/products.h"
+#include "runtime/calls/tensor.h"
 
 enum { COPY_ALIGNMENT = 512 }; /* enough for a binding or a sub-buffer on any device */
 

@@ -1,8 +1,8 @@
-#include "runtime/lines.h"
+#include "runtime/calls/lines.h"
 
 #include "backends/dtype.h"
 #include "kernels/reduce/args.h"
-#include "runtime/tensor.h"
+#include "runtime/calls/tensor.h"
 
 typedef enum side { SIDE_X, SIDE_Y, SIDES } side;
 

@@ -5,9 +5,9 @@
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
 #include "kernels/elementwise/args.h"
-#include "runtime/axis.h"
+#include "runtime/calls/axis.h"
+#include "runtime/calls/tensor.h"
 #include "runtime/objects.h"
-#include "runtime/tensor.h"
 
 static const char *const kernel_names[] = {"add", "sub", "mul", "div", "relu"};
 static const char *const operand_names[] = {"a", "b", "c"};

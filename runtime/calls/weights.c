@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "runtime/objects.h"
-#include "runtime/packed_layout.h"
+#include "runtime/packed/layout.h"
 
 /* Bits are moved as they are, so even a code that ktune_pack would refuse keeps its value. */
 static void repack(const packed_layout *from, const uint8_t *packed, const packed_layout *to,

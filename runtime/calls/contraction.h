@@ -1,7 +1,7 @@
 /* A product of tensors as a list of axes, by NumPy's rules. */
 #pragma once
 
-#include "runtime/axis.h"
+#include "runtime/calls/axis.h"
 
 /* For each index of the outer axes, C[m,n] = A[m,k] B[k,n]. */
 typedef struct contraction {
