@@ -147,5 +147,7 @@ with tempfile.TemporaryDirectory() as folder:
     for form in ("table", "header", "t4"):
         measure(f"export --format {form}", f"export --format {form} --db new.db -o exported")
     measure("report on 100,000 trials", "report --db tenth.db -o report")
-    page, *rest = (path.stat().st_size for path in [Path("report/index.html"), *Path().glob("report/*")])
+    page, *rest = (
+        path.stat().st_size for path in [Path("report/index.html"), *Path().glob("report/*")]
+    )
     print(f"The page has {page / 1e6:.1f} MB, and its folder {sum(rest) / 1e6:.1f} MB.")
