@@ -117,7 +117,7 @@ static ktune_status copy_buffer(queue *queue, ktune_buffer to, ktune_buffer from
                         round_up(max_u64(divide_up(bytes, call->threads), MIB / 4), 4096)};
     if (bytes > copy.share)
         call->parallel_for(call->pool, copy_share, &copy, divide_up(bytes, copy.share));
-    else
+    else if (copy.to && copy.from) /* an empty buffer has no address */
         copy_share(&copy, 0);
     return KTUNE_OK;
 }

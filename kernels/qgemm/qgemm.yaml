@@ -144,6 +144,7 @@ variants:
   - cuda/wgmma.yaml
   - cuda/mma.yaml
   - streamed.yaml
+  - streamed_digits.yaml
   - vulkan/cooperative.yaml
   - streamed_batch.yaml
   - blocked.yaml

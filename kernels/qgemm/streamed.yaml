@@ -15,6 +15,7 @@ default: {TEAMS: 2, LANES: 64, ROWS: 4, AHEAD: 0}
 
 defines:
   THREADS: TEAMS * LANES
+  IN_DIGITS: 0
 
 constraints:
   - IN_PACKS

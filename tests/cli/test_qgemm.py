@@ -24,6 +24,7 @@ ANY_LAYOUT = "--shape m=35,n=37,k=131,block_k=24,block_n=5,axis=1,bias=1,relu=1"
         ("q8f", "streamed", f"{ONE_ROW},act=f32"),
         ("e4m3", "streamed", f"{ONE_ROW},scale_type=bf16"),
         ("q2f", "streamed", f"{ONE_ROW},block_k=32"),
+        ("q4s", "streamed_digits", f"{ONE_ROW},block_k=16"),
         ("q4f", "streamed_batch", "--shape m=5,n=19,k=256,act=i8"),
         ("e2m1", "blocked", ANY_LAYOUT),
         ("e5m2", "general", f"{ANY_LAYOUT},store=bytes"),

@@ -133,7 +133,7 @@ static void test_layouts_factors_and_empty_sizes(void **state)
         {.m = 0, .n = 7, .k = 5, .alpha = 1},
     };
     bench *bench = open_bench(state);
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
         multiply(bench, cases[i], 4, NULL);
     close_bench(bench);
 }

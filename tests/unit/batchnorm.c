@@ -145,7 +145,7 @@ static void test_any_rank_and_order_of_axes(void **state)
     static const layout layouts[] = {DENSE, TRANSPOSED, REVERSED, INTERLEAVED};
     bench *bench = open_bench(state);
     fill(bench, 0);
-    for (size_t i = 0; i < sizeof shapes / sizeof *shapes * 8; i++) {
+    for (size_t i = 0; i < COUNT_OF(shapes) * 8; i++) {
         array shape = array_laid_out(array_parse(shapes[i / 8]), layouts[i % 4]);
         bench->desc.training = i % 8 >= 4;
         try(bench, &shape, Y, i % 3 == 0, 1e-5);
@@ -194,7 +194,7 @@ static void test_every_packed_format(void **state)
     static const ktune_dtype scale_types[] = {KTUNE_F32, KTUNE_F16, KTUNE_BF16};
     bench *bench = open_bench(state);
     size_t turn = 0;
-    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         size_t rank = array_parse(shapes[i]).rank;
         for (size_t pick = 0; pick < rank * 3 * 6; pick++, turn++) {
             ktune_packed_format format = {0, KTUNE_Q8F + pick % 6, scale_types[turn % 7 % 3],

@@ -1,10 +1,5 @@
 /* ktune_bitgemm and ktune_bitwise. Only the list of variants comes from inside the library. */
-#include <inttypes.h>
-
-#include "kernels/pairs.h"
-#include "runtime/objects.h"
-
-#include "tests/unit/bench.h"
+#include "tests/unit/forced.h"
 
 enum { A, B, C, OPERANDS, ROOM = 65536, MOST_M = 65, N = 7, LAST_K = 257 };
 
@@ -14,9 +9,9 @@ typedef struct bench {
     ktune_buffer buffers[OPERANDS], workspace;
 } bench;
 
-static bench open_bench(void **state, const char *table)
+static bench open_bench(ktune_device *device)
 {
-    bench bench = {open_test_device(state, (ktune_options){.table_text = table})};
+    bench bench = {device};
     OK(ktune_queue_create(bench.device, &bench.queue));
     for (size_t i = 0; i < OPERANDS; i++)
         OK(ktune_buffer_create(bench.device, ROOM, &bench.buffers[i]));
@@ -58,7 +53,7 @@ static void expect_product(const bench *bench, const ktune_bitgemm_desc *desc, c
 
 static void test_known_products(void **state)
 {
-    bench bench = open_bench(state, NULL);
+    bench bench = open_bench(open_test_device(state, (ktune_options){0}));
     const ktune_buffer *buffers = bench.buffers;
     ktune_bitgemm_desc desc = {.size = sizeof desc, .dtype = KTUNE_BINARY, .m = 2, .n = 3, .k = 4};
     write_tensor(&bench, buffers[A], "\x2D", 1, 1);
@@ -83,7 +78,7 @@ static void test_what_the_host_quantizes_is_an_operand(void **state)
     ktune_bitgemm_desc desc = {
         .size = sizeof desc, .dtype = KTUNE_TERNARY, .trans_b = true, .m = 2, .n = 2, .k = 3};
     uint8_t packed[2 + sizeof(float)];
-    bench bench = open_bench(state, NULL);
+    bench bench = open_bench(open_test_device(state, (ktune_options){0}));
     OK(ktune_quantize(&format, KTUNE_F32, numbers, COUNT_OF(numbers), packed, sizeof packed));
     OK(ktune_buffer_write(bench.queue, bench.buffers[A], packed, sizeof packed));
     OK(ktune_bitgemm(bench.queue, &desc, bench.buffers[A], bench.buffers[A], bench.buffers[C]));
@@ -125,40 +120,22 @@ static void try_product(const bench *bench, ktune_bitgemm_desc desc, size_t skew
                        value_at(desc.dtype, b, desc.trans_b ? i % N * k + p : p * N + i % N);
 
     ktune_plan *plan;
-    ktune_plan_info info = {.size = sizeof info};
     desc.alignment = skew;
     OK(ktune_plan_bitgemm(bench->device, &desc, &plan));
-    OK(ktune_plan_describe(plan, &info));
-    assert_string_equal(info.variant, variant);
+    expect_variant(plan, variant);
     assert_in_range(ktune_plan_workspace_size(plan), 0, ROOM);
     OK(ktune_launch(plan, bench->queue, buffers, bench->workspace));
     expect_product(bench, &desc, sums, 0.75F);
     ktune_plan_destroy(plan);
 }
 
-/* A table that offers every device the variant's default config. */
-static void write_table(const char *backend, ktune_dtype type, const variant *variant,
-                        char out_table[2 * MAX_PAIRS_TEXT])
-{
-    char pairs[MAX_PAIRS_TEXT];
-    config config = variant_default(variant);
-    config_format(variant, &config, pairs);
-    snprintf(out_table, 2 * MAX_PAIRS_TEXT,
-             "ktune-table 1\nanywhere\nbackend %s\nkernel bitgemm\ndtype %s\n"
-             "config 0 %s %016" PRIx64 " %s\nend\n",
-             backend, type == KTUNE_BINARY ? "binary" : "ternary", variant->name, variant->hash,
-             pairs);
-}
-
-static void try_every_k(void **state, const target *target, ktune_dtype type,
+static void try_every_k(void **state, const target *target, const kernel *kernel,
                         const variant *variant)
 {
-    char table[2 * MAX_PAIRS_TEXT];
-    write_table(target->backend, type, variant, table);
-    bench bench = open_bench(state, table);
+    bench bench = open_bench(open_forcing(state, target, kernel, variant));
     /* The fewest rows that every variant on that kind of device takes. */
     int64_t m = target->is_gpu ? MOST_M : 5;
-    ktune_bitgemm_desc desc = {.size = sizeof desc, .dtype = type, .m = m, .n = N};
+    ktune_bitgemm_desc desc = {.size = sizeof desc, .dtype = kernel->dtype, .m = m, .n = N};
     for (int trans_b = 0; trans_b < 2; trans_b++) {
         desc.trans_b = trans_b;
         for (desc.k = 1; desc.k <= LAST_K; desc.k++)
@@ -171,14 +148,14 @@ static void try_every_k(void **state, const target *target, ktune_dtype type,
 
 static void test_every_variant_is_exact_at_every_k(void **state)
 {
-    bench bench = open_bench(state, NULL);
+    bench bench = open_bench(open_test_device(state, (ktune_options){0}));
     for (ktune_dtype type = KTUNE_BINARY; type <= KTUNE_TERNARY; type++) {
         const catalog_kernel *found;
         OK(device_find_kernel(bench.device, "bitgemm", type, &found));
         for (size_t i = 0; i < found->kernel->variant_count; i++) {
             if (found->usable >> i & 1) {
                 print_message("%s\n", found->kernel->variants[i].name);
-                try_every_k(state, &bench.device->context->target, type,
+                try_every_k(state, &bench.device->context->target, found->kernel,
                             &found->kernel->variants[i]);
             }
         }
@@ -201,7 +178,7 @@ static void test_known_logic(void **state)
 {
     static const uint8_t results[] = {
         [KTUNE_BIT_AND] = 1, [KTUNE_BIT_OR] = 7, [KTUNE_BIT_XOR] = 6, [KTUNE_BIT_NAND] = 14};
-    bench bench = open_bench(state, NULL);
+    bench bench = open_bench(open_test_device(state, (ktune_options){0}));
     const ktune_buffer *buffers = bench.buffers;
     ktune_bitwise_desc desc = {.size = sizeof desc, .n = 4};
     write_tensor(&bench, buffers[A], "\x05", 1, 1);
@@ -216,7 +193,7 @@ static void test_known_logic(void **state)
 static void test_logic_in_place_at_any_alignment(void **state)
 {
     enum { BYTES = 1003 };
-    bench bench = open_bench(state, NULL);
+    bench bench = open_bench(open_test_device(state, (ktune_options){0}));
     ktune_bitwise_desc desc = {.size = sizeof desc, .op = KTUNE_BIT_NAND, .n = 8 * BYTES - 3};
     for (desc.alignment = 0; desc.alignment < 2; desc.alignment++) {
         uint8_t a[BYTES], b[BYTES];
@@ -255,7 +232,7 @@ static void test_bad_calls_are_refused(void **state)
         {{.dtype = KTUNE_BINARY, .m = 1, .n = 1, .k = (1 << 24) + 1}, "k <= 2 ** 24"},
         {{.dtype = KTUNE_BINARY, .m = 1, .n = 1, .k = 0}, "'b' is NULL"},
     };
-    bench bench = open_bench(state, NULL);
+    bench bench = open_bench(open_test_device(state, (ktune_options){0}));
     const ktune_buffer some = bench.buffers[A], none = {0};
     for (size_t i = 0; i < COUNT_OF(products); i++) {
         ktune_bitgemm_desc desc = products[i].desc;

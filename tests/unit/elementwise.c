@@ -133,7 +133,7 @@ static void test_broadcasting_strides_and_work_in_place(void **state)
         {RELU, {{"7 331", "", "7 331"}, {TRANSPOSED, DENSE, TRANSPOSED}, C}},
     };
     bench *bench = open_bench(state);
-    for (size_t i = 0; i < 2 * sizeof cases / sizeof *cases; i++)
+    for (size_t i = 0; i < 2 * COUNT_OF(cases); i++)
         try(bench, cases[i / 2].operation, &cases[i / 2].example, i % 2);
     close_bench(bench);
 }
@@ -151,7 +151,7 @@ static void test_every_layout(void **state)
     };
     bench *bench = open_bench(state);
     size_t turn = 0;
-    for (size_t i = 0; i < sizeof examples / sizeof *examples; i++) {
+    for (size_t i = 0; i < COUNT_OF(examples); i++) {
         for (size_t pick = 0; pick < (size_t)LAYOUTS * LAYOUTS * OVERLAPPING; pick++, turn++) {
             example example = examples[i];
             example.layouts[A] = pick % LAYOUTS;
@@ -194,7 +194,7 @@ static void test_bad_tensors_are_refused_with_their_shapes(void **state)
         {RELU, {{"3 3", "", "3 3"}, {TRANSPOSED}, A}, "c has the buffer of a"},
     };
     bench *bench = open_bench(state);
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const example *example = &cases[i].example;
         array arrays[TENSORS];
         ktune_tensor tensors[TENSORS];

@@ -1,0 +1,22 @@
+# One row of f16, multiplied as integers: half of streamed's instructions, for one more launch.
+name: streamed_digits
+base: streamed.yaml
+when: DTYPE_WIDTH <= 4 and DTYPE != 'e2m1'
+requires: [integer_dot]
+
+defines:
+  IN_DIGITS: 1
+
+constraints:
+  - act.f16
+
+workspace:
+  - {name: digits, type: u32, size: k}
+  - {name: units, type: f32, size: k // SPAN}
+
+launches:
+  - {source: cut_digits.kc, workgroup: [128], groups: [ceil(k / (4 * 128))]}
+  - source: streamed.kc
+    workgroup: [THREADS]
+    groups: [ceil(m / BATCH) * ceil(n / (TEAMS * ROWS))]
+    shared: [{name: shares, type: f32, size: TEAMS * ROWS * (LANES + 1)}]
