@@ -49,28 +49,29 @@ static inline void kt_position(const kt_rule *rule, const int64_t *sizes, short 
     }
 }
 
-/* A bit for each config that the two nearest anchors name. The search is free of branches, and its
- * inner loop fits a vector. */
-static inline uint64_t kt_shortlist(const kt_rule *rule, const short *position)
+/* A bit for each config that the two nearest anchors name, of those from the key `*from` on, which
+ * moves past them. The search is free of branches, and its inner loop fits a vector. */
+static inline uint64_t kt_shortlist(const kt_rule *rule, const short *position, uint32_t *from)
 {
-    uint32_t nearest[2] = {UINT32_MAX, UINT32_MAX}; /* each a distance, and then an index */
+    uint32_t nearest[2] = {UINT32_MAX, UINT32_MAX}; /* keys: a distance, and then an index */
     for (int a = 0; a < rule->anchor_count; a++) {
         int distance = 0;
         for (int i = 0; i < KT_AXES; i++) {
             short gap = (short)(rule->anchors[a * KT_ANCHOR_SIZE + i] - position[i]);
             distance += gap * gap;
         }
-        uint32_t key = (uint32_t)distance * KT_MOST_ANCHORS + (uint32_t)a;
+        uint32_t key = (uint32_t)distance * KT_MOST_ANCHORS + (uint32_t)a - *from;
         uint32_t farther = key > nearest[0] ? key : nearest[0];
         nearest[0] = key < nearest[0] ? key : nearest[0];
         nearest[1] = farther < nearest[1] ? farther : nearest[1];
     }
     uint64_t named = 0;
     for (int i = 0; i < 2 * KT_NAMED && i / KT_NAMED < rule->anchor_count; i++) {
-        int anchor = (int)(nearest[i / KT_NAMED] % KT_MOST_ANCHORS);
+        int anchor = (int)((nearest[i / KT_NAMED] + *from) % KT_MOST_ANCHORS);
         int config = rule->anchors[anchor * KT_ANCHOR_SIZE + KT_AXES + i % KT_NAMED];
         named |= config < rule->config_count ? (uint64_t)1 << config : 0;
     }
+    *from += nearest[1] + 1;
     return named;
 }
 
@@ -136,26 +137,41 @@ typedef struct kt_estimate {
     double us; /* 0 if it breaks a constraint */
 } kt_estimate;
 
-/* Lists the shortlist's configs, or the others, with the fastest first. Gives their number. */
+/* Gives the new count. Those that break a constraint go last. */
+static inline int kt_insert(kt_estimate *ranked, int count, kt_estimate next)
+{
+    int place = count;
+    for (;
+         place > 0 && next.us > 0 && (ranked[place - 1].us == 0 || next.us < ranked[place - 1].us);
+         place--)
+        ranked[place] = ranked[place - 1];
+    ranked[place] = next;
+    return count + 1;
+}
+
+/* Lists the shortlist's configs, or the `others` that are not in `*listed`, with the fastest first.
+ * Gives their number. Anchors whose configs are not legal here were tuned for another kind of
+ * problem, such as an unaligned one, and the next two are then asked as well. */
 static inline int kt_rank(const kt_rule *rule, const kt_problem *problem, int others,
-                          kt_count_tiles *count_tiles, void *state, kt_estimate *ranked)
+                          uint64_t *listed, kt_count_tiles *count_tiles, void *state,
+                          kt_estimate *ranked)
 {
     short position[KT_AXES];
-    int count = 0;
+    int count = 0, legal = 0;
+    uint32_t from = 0;
     kt_position(rule, problem->sizes, position);
-    uint64_t wanted = others ? ~kt_shortlist(rule, position) : kt_shortlist(rule, position);
-    for (int c = kt_next_bit(wanted, 0); c < rule->config_count; c = kt_next_bit(wanted, c + 1)) {
-        kt_tiling tiling;
-        kt_estimate next = {c, 0};
-
-        if (count_tiles(state, c, &tiling))
-            next.us = kt_cost(rule->costs + c * KT_COST_SIZE, problem, position, &tiling);
-        int place = count++;
-        for (; place > 0 && next.us > 0 &&
-               (ranked[place - 1].us == 0 || next.us < ranked[place - 1].us);
-             place--)
-            ranked[place] = ranked[place - 1];
-        ranked[place] = next;
+    for (int pair = 0; pair < 2 && legal < KT_NAMED; pair++) {
+        uint64_t wanted = ~*listed & (others ? UINT64_MAX : kt_shortlist(rule, position, &from));
+        *listed |= wanted;
+        for (int c = kt_next_bit(wanted, 0); c < rule->config_count;
+             c = kt_next_bit(wanted, c + 1)) {
+            kt_tiling tiling;
+            kt_estimate next = {c, 0};
+            if (count_tiles(state, c, &tiling))
+                next.us = kt_cost(rule->costs + c * KT_COST_SIZE, problem, position, &tiling);
+            legal += next.us > 0;
+            count = kt_insert(ranked, count, next);
+        }
     }
     return count;
 }

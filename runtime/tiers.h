@@ -108,8 +108,10 @@ static inline int kt_offer_section(kt_walk *walk)
     kt_problem problem = walk->problem;
     if (!(problem.compute_units >= 1))
         problem.compute_units = section->compute_units >= 1 ? section->compute_units : 1;
+    uint64_t listed = 0;
     for (int others = 0; others <= 1; others++) {
-        int count = kt_rank(&section->rule, &problem, others, walk->count_tiles, walk, ranked);
+        int count =
+            kt_rank(&section->rule, &problem, others, &listed, walk->count_tiles, walk, ranked);
         for (int i = 0; i < count; i++)
             if (walk->accept(walk, ranked[i].config, ranked[i].us))
                 return 1;

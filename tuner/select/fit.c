@@ -95,10 +95,15 @@ static double share_at(const fitting *fitting, size_t s)
     sample_row *row = &fitting->rows[s];
     kt_estimate ranked[KT_MOST_RANKED];
     double us = INFINITY, slowest = 0;
-    for (int others = 1; others >= 0; others--)
-        if (kt_rank(&fitting->fitted->rule, &row->problem, others, recall_tiles, row, ranked) > 0 &&
-            ranked->us > 0)
+    uint64_t listed = 0;
+    for (int others = 0; others <= 1; others++) {
+        int count = kt_rank(&fitting->fitted->rule, &row->problem, others, &listed, recall_tiles,
+                            row, ranked);
+        if (count > 0 && ranked->us > 0) {
             us = row->samples[ranked->config].us;
+            break;
+        }
+    }
     for (size_t c = 0; c < fitting->fitted->cover.count; c++)
         slowest = isfinite(row->samples[c].us) ? fmax(slowest, row->samples[c].us) : slowest;
     for (size_t i = 0, any = slowest > 0; !any && i < shape->count; i++)
