@@ -108,7 +108,7 @@ endif()
 sources(probes tuner/measure/probes/*.yaml)
 ktune_describe(ktune-tuner probe_kernels tuner/measure/probes "${uncounted}" ${probes})
 sources(references kernels/*/reference.c)
-set_source_files_properties(${references} PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(${references} tuner/measure/probes/sweep.c PROPERTIES COMPILE_OPTIONS -O3)
 # ISO C would keep the peak's multiply-adds apart.
 set_source_files_properties(tuner/measure/probes/multiply.c PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
 sources(loops backends/dtype.c kernels/*/*.c kernels/*/*/*.c tuner/measure/*.c tuner/measure/probes/*.c

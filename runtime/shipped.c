@@ -3,9 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Ends in NULL. The build makes it. */
-extern const char *const shipped_tables[];
-
 /* A model's name is not enough: virtual machines give one name to several kinds of processor. */
 static bool suits(const table_section *section, const target *target)
 {

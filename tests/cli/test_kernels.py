@@ -99,7 +99,7 @@ def test_a_users_kernel_named_gemm_does_not_replace_the_built_in_one(ktune):
     ktune.tune()
     table = ktune.folder / "results/ktune.table"
     output = subprocess.check_output([BUILD / "gemm-example", table, "cpu0"], text=True)
-    assert "runs the default config" in output and "\n0 of 65536 elements are wrong" in output
+    assert "config of main" not in output and "\n0 of 65536 elements are wrong" in output
 
 
 def test_a_dry_run_shows_what_shared_memory_removes(ktune, need):

@@ -97,7 +97,10 @@ def test_a_browser_shows_every_plot_with_no_label_over_another(ktune):
     require("chromium")
     tune(ktune)
     give_peaks(ktune)
+    ktune("bench", "k.yaml", "--cache", "warm", "--against", "untuned,oracle")
     report(ktune)
+    gains = [float(row[2]) for row in data(ktune, "1-speedup") if "untuned" in row[0]]
+    assert gains == pytest.approx([(1 + 1 + 1 / 32) / (1 + 1 / 4 + 1 / 8)] * 2, rel=1e-3)
     folder = ktune.folder / "out"
     plots = [plot.read_text().split("?>", 1)[1] for plot in folder.glob("*.svg")]
     # The page's own policy would keep the probe from running.
@@ -113,7 +116,7 @@ def test_a_browser_shows_every_plot_with_no_label_over_another(ktune):
     ).stdout
     seen = json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom, re.S)[1]))
     assert seen["faults"] == []
-    assert seen["images"] == [True] * 6
+    assert seen["images"] == [True] * 7
     assert seen["bold"] == 0 and NAME in seen["page"]
     assert {"speed (GFLOP/s)", "time (µs)", "workgroup (threads)", "n (count)"} <= {*seen["texts"]}
 

@@ -204,11 +204,26 @@ def test_a_config_that_was_wrong_anywhere_is_used_only_where_it_was_checked(ktun
 
 
 def test_the_built_in_kernels_fit_a_small_device(ktune):
-    ktune.script(**SMALL, portable=1)
+    ktune.script(**{**SMALL, "architecture": 50}, portable=1)
     ktune.write("empty.table", "ktune-table 1\nend\n")
     for kernel, shape in [("gemm", "m=4096,n=4096,k=4096"), ("gemv", "m=4096,n=4096")]:
         told = ktune("explain", "--table", "empty.table", "--kernel", kernel, "--shape", shape)
         assert "tier: default" in told.stdout
+
+
+def test_a_shipped_table_serves_its_architecture_unless_the_user_has_one(ktune):
+    def explain(table="ktune-table 1\nend\n", **device):
+        ktune.script(**{**HOPPER, **device}, portable=1)
+        ktune.write("own.table", table)
+        shape = ["--kernel", "gemm", "--shape", "m=300,n=5000,k=700"]
+        return ktune("explain", "--table", "own.table", *shape).stdout
+
+    assert "tier: architecture" in explain() and "that ktune comes with" in explain()
+    assert "tier: default" in explain(architecture=80)
+    assert "tier: default" in explain(vendor=0x1002)
+    shipped = (ROOT / "results/devices/nvidia-h200/selection.table").read_text()
+    told = explain(shipped.replace("H200", "H100"))
+    assert "tuned on: NVIDIA H100" in told and "that ktune comes with" not in told
 
 
 def test_backends_are_ranked_by_the_weighted_workload(ktune):

@@ -31,8 +31,8 @@ static void unequip(bench *bench)
 static bench *open_bench(void **state)
 {
     static bench bench;
-    bench =
-        (struct bench){.backend = *state, .device = open_test_device(state, (ktune_options){0})};
+    ktune_options untuned = {.without_shipped_tables = true};
+    bench = (struct bench){.backend = *state, .device = open_test_device(state, untuned)};
     equip(&bench);
     return &bench;
 }

@@ -5,7 +5,8 @@
 #include "backends/machine.h"
 #include "backends/support/file.h"
 #include "backends/support/numbers.h"
-#include "runtime/table.h"
+#include "runtime/catalog.h"
+#include "runtime/shipped.h"
 #include "tests/unit/bench.h"
 
 static void test_every_half_value_round_trips(void **state)
@@ -66,12 +67,68 @@ static void test_a_table_loads_whole_or_not_at_all(void **state)
     blob_free(&text);
 }
 
+/* Editing a variant's source makes its configs stale. scripts/ship then has to be run again. */
+static void test_no_shipped_config_is_stale(void **state)
+{
+    (void)state;
+    assert_non_null(shipped_tables[0]);
+    for (const char *const *text = shipped_tables; *text; text++) {
+        table table;
+        OK(table_parse("a shipped table", *text, &table));
+        for (const table_section *section = table.sections;
+             section < table.sections + table.section_count; section++) {
+            const kernel *kernel = kernel_find(built_in_kernels, section->headings[TABLE_KERNEL],
+                                               dtype_named(section->headings[TABLE_DTYPE]));
+            assert_non_null(kernel);
+            for (size_t i = 0; i < section->config_count; i++)
+                if (!resolve_config(kernel, &section->configs[i], &(entrant){0}))
+                    fail_msg("%s has changed since %s was tuned", section->configs[i].variant,
+                             table.sections->headings[TABLE_DEVICE]);
+        }
+        table_free(&table);
+    }
+}
+
+static int legal_from(void *least, int config, kt_tiling *tiling)
+{
+    *tiling = (kt_tiling){0};
+    return config >= *(int *)least;
+}
+
+/* Each anchor names five configs of its own, and the farther it is, the faster they are. */
+static void test_more_anchors_are_asked_only_if_few_configs_are_legal(void **state)
+{
+    (void)state;
+    enum { ANCHORS = 6, CONFIGS = ANCHORS * KT_NAMED };
+    float costs[CONFIGS][KT_COST_SIZE] = {0};
+    short anchors[ANCHORS][KT_ANCHOR_SIZE] = {0};
+    for (int c = 0; c < CONFIGS; c++) {
+        costs[c][0] = (float)(CONFIGS - c);
+        anchors[c / KT_NAMED][0] = (short)(c / KT_NAMED);
+        anchors[c / KT_NAMED][KT_AXES + c % KT_NAMED] = (short)c;
+    }
+    kt_rule rule = {CONFIGS, ANCHORS, 1, {0}, (const float *)costs, (const short *)anchors};
+    kt_problem problem = {1, (int64_t[]){0}, 1, 1, 1};
+    for (int least = 0; least < 2 * KT_NAMED; least++) {
+        kt_estimate ranked[KT_MOST_RANKED] = {0};
+        uint64_t listed = 0;
+        int expected = least <= KT_NAMED ? 2 * KT_NAMED : 4 * KT_NAMED;
+        assert_int_equal(kt_rank(&rule, &problem, 0, &listed, legal_from, &least, ranked),
+                         expected);
+        assert_int_equal(ranked->config, expected - 1);
+        assert_int_equal(kt_rank(&rule, &problem, 1, &listed, legal_from, &least, ranked),
+                         CONFIGS - expected);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_every_half_value_round_trips),
         cmocka_unit_test(test_apis_merge_into_physical_devices),
         cmocka_unit_test(test_a_table_loads_whole_or_not_at_all),
+        cmocka_unit_test(test_no_shipped_config_is_stale),
+        cmocka_unit_test(test_more_anchors_are_asked_only_if_few_configs_are_legal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 #include "tuner/commands/peers.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "backends/dtype.h"
@@ -65,6 +66,10 @@ ktune_status peer_find(const agenda *agenda, const task *task, const char *peer,
         /* The first backend is the device's own. */
         *out_target = &agenda->device->targets[0];
         out_rival->kernel = NULL;
+        /* For the workers. glibc writes past the caches from a size that it derives from the whole
+         * processor's, which in a virtual machine can halve the speed of a copy. */
+        if (!task->target->is_gpu)
+            setenv("GLIBC_TUNABLES", "glibc.cpu.x86_non_temporal_threshold=0x800000", 0);
     } else if (strcmp(peer, "untuned") == 0) {
         TRY(candidate_default(&chosen, task->kernel, task->target, &task->shape.shape, NULL));
         enter(out_rival, chosen.variant);

@@ -9,7 +9,7 @@
 #include "backends/support/compiler.h"
 #include "tuner/support/memory.h"
 
-enum { MOST_SERIES = 8, NAME_LENGTH = 26, LABEL_LENGTH = 56, TITLE_LENGTH = 88 };
+enum { MOST_SERIES = 8, NAME_LENGTH = 28, LABEL_LENGTH = 56, TITLE_LENGTH = 88 };
 
 extern const char tuner_report_plots_common_gp[];
 

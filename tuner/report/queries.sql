@@ -71,17 +71,23 @@ timed AS (
     SELECT peer || ' beside ' || backend, work, peer_time_us FROM sized s JOIN benchmarks ON problem = s.id)
 SELECT series, work, work / us / 1e3 FROM timed WHERE work > 0 AND us > 0 ORDER BY series, work;
 
+-- name: speedups
+SELECT backend || ' against ' || peer AS series, iif(?2, flops, bytes) AS work,
+       peer_time_us / time_us AS "speed (times the peer’s)"
+FROM benchmarks b JOIN live l ON l.id = b.problem WHERE subject = ?1 AND work > 0 ORDER BY series, work;
+
 -- name: selections
 SELECT backend || ': ' || variant, shape FROM results WHERE subject = ? AND place = 1 ORDER BY bytes, shape;
 
--- The problem that was searched the most, and its most tried variant.
+-- The problem and the variant with the most trials, of those that won if any did.
 -- name: focus
 SELECT c.problem, c.variant_id, l.target, l.backend, l.shape, v.name, g.limits, l.kernel, l.dtype,
        v.manifest IS NULL, coalesce(d.body, ''), v.hash
-FROM (SELECT *, sum(trials) OVER (PARTITION BY problem) AS all_trials FROM counts WHERE subject = ?) c
+FROM (SELECT * FROM counts WHERE subject = ?) c
 JOIN live l ON l.id = c.problem JOIN variants v ON v.id = c.variant_id JOIN targets g ON g.id = l.target
 LEFT JOIN definitions d ON (d.kernel, d.dtype, d.manifest) = (v.kernel, v.dtype, v.manifest)
-ORDER BY c.timed > 0 DESC, all_trials DESC, l.bytes DESC, l.backend, l.shape, c.trials DESC, v.name LIMIT 1;
+ORDER BY c.timed > 0 DESC, (c.problem, v.name) IN (SELECT id, variant FROM results) DESC, c.trials DESC,
+         l.bytes DESC, l.backend, l.shape, v.name LIMIT 1;
 
 -- name: progress
 SELECT * FROM (

@@ -9,7 +9,7 @@
 enum { MOST_ANSWERS = 1000, MOST_WINNERS = 40, MOST_FAILURES = 100 };
 
 extern const char tuner_report_tables_sql[], tuner_report_plots_speed_gp[],
-    tuner_report_plots_variants_gp[], tuner_report_plots_heat_gp[],
+    tuner_report_plots_speedup_gp[], tuner_report_plots_variants_gp[], tuner_report_plots_heat_gp[],
     tuner_report_plots_progress_gp[], tuner_report_plots_influence_gp[],
     tuner_report_plots_roofline_gp[];
 
@@ -79,12 +79,18 @@ static void write_speeds(report *report)
 {
     int64_t arithmetic = store_do(report->store, "is_arithmetic", "i", report->subject);
     frame *speeds = ROWS("speeds", "ii", report->subject, arithmetic);
-    speeds->names[1] = arithmetic ? "work in one call (FLOP)" : "data in one call (bytes)";
+    frame *speedups = ROWS("speedups", "ii", report->subject, arithmetic);
+    speeds->names[1] = speedups->names[1] =
+        arithmetic ? "work in one call (FLOP)" : "data in one call (bytes)";
     speeds->names[2] = arithmetic ? "speed (GFLOP/s)" : "speed (GB/s)";
     write_figure(report, "speed",
                  (plot){tuner_report_plots_speed_gp, "Speed against size", .frame = *speeds,
                         .has_series = true},
                  "A point for each shape.");
+    write_figure(report, "speedup",
+                 (plot){tuner_report_plots_speedup_gp, "Speed against each peer",
+                        .frame = *speedups, .has_series = true},
+                 "Above the line, ktune is the faster.");
     write_figure(report, "variants",
                  (plot){tuner_report_plots_variants_gp, "Which variant is selected where",
                         .frame = analyse_selections(report->store, report->subject),
@@ -131,7 +137,7 @@ static void write_search(report *report, const focus *focus)
     write_figure(report, "progress",
                  (plot){tuner_report_plots_progress_gp, "The search’s progress",
                         .frame = *ROWS("progress", "i", focus->problem)},
-                 keep_format("On %s, which was searched the most.", at));
+                 keep_format("Every variant, on %s.", at));
     write_figure(
         report, "parameters",
         (plot){tuner_report_plots_influence_gp, "Which parameters matter", .frame = influence},

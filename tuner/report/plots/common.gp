@@ -12,11 +12,11 @@ set label 2 subheading at screen 0.02,0.905 textcolor rgb "#555555"
 set tmargin at screen 0.85
 set bmargin at screen 0.15
 set lmargin at screen 0.13
-set rmargin at screen 0.68
+set rmargin at screen 0.65
 set border 3 linecolor rgb "#555555"
 set tics nomirror out
 set grid linetype 1 linewidth 1 linecolor rgb "#e4e4e4"
-set key at screen 0.69,0.85 left top Left reverse samplen 1.5 spacing 1.2
+set key at screen 0.65,0.85 left top Left reverse samplen 1.5 spacing 1.2
 set xlabel labels[2]
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Each has a shape of its own too.
@@ -36,7 +36,7 @@ greater(a, b) = a > b ? a : b
 log_axis(axis, low, high, form) = sprintf("set logscale %s; set %srange [%e:%e]; set format %s '%s'", \
     axis, axis, lesser(low / 1.5, high > 100 * low ? low : 10.0**floor(log10(low))), \
     greater(high * 1.5, high > 100 * low ? high : 10.0**ceil(log10(high * 1.001))), axis, form)
-fitting_y_axis(low, high) = high > 30 * low ? log_axis("y", low, high, "%g") \
+fitting_y_axis(low, high) = high > 30 * low ? log_axis("y", low, high, "%.7g") \
                                             : sprintf("set yrange [0:%e]", 1.1 * high)
 prefixed = "%.0s%c"
 of_series(i, c) = column(1) == i ? column(c) : NaN
