@@ -84,10 +84,10 @@ ktune_status cpu_describe(target *target)
     hwloc_bitmap_t allowed = hwloc_bitmap_alloc();
     if (loaded && allowed && hwloc_get_cpubind(topology, allowed, HWLOC_CPUBIND_PROCESS) == 0)
         loaded = hwloc_topology_restrict(topology, allowed, 0) == 0;
+    describe_features(target); /* first, since they name the architecture */
     if (loaded)
         describe_topology(topology, target);
     hwloc_bitmap_free(allowed);
     hwloc_topology_destroy(topology);
-    describe_features(target);
     return loaded ? KTUNE_OK : fail(KTUNE_NOT_FOUND, "hwloc cannot read this machine's topology");
 }

@@ -1,4 +1,4 @@
-# One row of f16, multiplied as integers: half of streamed's instructions, for one more launch.
+# One row of f16, multiplied as integers: fewer instructions than streamed, for one more launch.
 name: streamed_digits
 base: streamed.yaml
 when: DTYPE_WIDTH <= 4 and DTYPE != 'e2m1'

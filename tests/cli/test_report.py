@@ -98,6 +98,7 @@ def test_a_browser_shows_every_plot_with_no_label_over_another(ktune):
     tune(ktune)
     give_peaks(ktune)
     ktune("bench", "k.yaml", "--cache", "warm", "--against", "untuned,oracle")
+    execute(ktune, "results/ktune.db", "UPDATE problems SET flops = 5000 * flops")  # wide numbers
     report(ktune)
     gains = [float(row[2]) for row in data(ktune, "1-speedup") if "untuned" in row[0]]
     assert gains == pytest.approx([(1 + 1 + 1 / 32) / (1 + 1 / 4 + 1 / 8)] * 2, rel=1e-3)
@@ -118,7 +119,8 @@ def test_a_browser_shows_every_plot_with_no_label_over_another(ktune):
     assert seen["faults"] == []
     assert seen["images"] == [True] * 7
     assert seen["bold"] == 0 and NAME in seen["page"]
-    assert {"speed (GFLOP/s)", "time (µs)", "workgroup (threads)", "n (count)"} <= {*seen["texts"]}
+    assert seen["texts"].count("speed (GFLOP/s)") == 2
+    assert {"time (µs)", "workgroup (threads)", "n (count)"} <= {*seen["texts"]}
 
 
 def test_without_gnuplot_there_are_tables_and_advice(ktune):

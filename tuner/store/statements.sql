@@ -28,7 +28,8 @@ SELECT driver, compiler FROM targets WHERE model = ? AND backend = ? AND current
 -- name: add_target
 INSERT INTO targets (model, backend, driver, compiler, name, vendor_id, device_id, architecture, limits, used,
                      current)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, '', 0) ON CONFLICT DO UPDATE SET limits = excluded.limits RETURNING id;
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, '', 0)
+ON CONFLICT DO UPDATE SET architecture = excluded.architecture, limits = excluded.limits RETURNING id;
 
 -- name: use_target
 UPDATE targets SET current = id = ?1, used = iif(id = ?1, moment(), used) WHERE model = ?2 AND backend = ?3;

@@ -11,7 +11,7 @@ set label 1 heading at screen 0.02,0.955 font ",15"
 set label 2 subheading at screen 0.02,0.905 textcolor rgb "#555555"
 set tmargin at screen 0.85
 set bmargin at screen 0.15
-set lmargin at screen 0.13
+set lmargin at screen 0.16 # gnuplot drops a title that wide numbers push out
 set rmargin at screen 0.65
 set border 3 linecolor rgb "#555555"
 set tics nomirror out

@@ -6,5 +6,5 @@ if (most[2] < 8) {
     set xtics 1
 }
 set format x "%.0f"
-plot $rows using 2:3 linetype 7 pointsize 0.5 title "a trial", \
+plot $rows using 2:3 linetype 1 pointsize 0.4 title "a trial", \
     $rows using 2:1 with steps linetype 2 linewidth 2 title "the best so far"
