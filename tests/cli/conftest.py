@@ -175,6 +175,10 @@ def shared():
     return folder
 
 
+def is_sanitized():
+    return b"__asan_init" in (BUILD / "ktune").read_bytes()
+
+
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("plain_build") and b"__asan_init" in (BUILD / "ktune").read_bytes():
+    if item.get_closest_marker("plain_build") and is_sanitized():
         pytest.skip("this runs in the build without sanitizers")

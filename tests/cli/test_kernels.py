@@ -6,7 +6,7 @@ import re
 import subprocess
 
 import pytest
-from conftest import BUILD, ROOT
+from conftest import BUILD, ROOT, is_sanitized
 from test_database import query
 
 EXAMPLES = ROOT / "examples/kernels"
@@ -20,7 +20,9 @@ def check(ktune, backend, args):
 
 
 def test_check_passes_on_the_processor(ktune):
-    counts = check(ktune, "cpu", "--evals 2")
+    # Instrumented, each low-bit type takes seconds, so two stand for the rest.
+    types = "--dtype f32,f64,f16,bf16,q4s,ternary" if is_sanitized() else ""
+    counts = check(ktune, "cpu", f"--evals 2 {types}")
     for name in ("gemm/portable", "gemm/portable_streamed", "gemv/portable"):
         assert min(counts[f"{name} in {dtype}"] for dtype in ("f32", "f64", "f16", "bf16")) >= 20
 
