@@ -98,13 +98,13 @@ def test_gemm_is_tuned_dispatched_checked_and_benchmarked(ktune, backend):
     assert all(float(r[column]) > 0 for r in rows for column in ("speedup", "floor_us"))
 
 
-def test_a_processor_gets_the_shipped_table_only_if_its_vectors_are_as_wide(ktune):
+def test_a_processor_gets_the_shipped_table_of_its_vendor_and_widest_vectors(ktune):
     cpu = json.loads(ktune("devices", "--json").stdout)["devices"][-1]
     features = cpu["backends"][0]["features"]
     widest = "-avx512" if "avx512" in features else "-avx2" if "avx2" in features else ""
     assert cpu["architecture"] == platform.machine() + widest
     told = ktune("explain", "--device", "cpu0", "--kernel", "gemm", "--shape", "m=9,n=99,k=999")
-    assert ("ktune comes with" in told.stdout) == (widest == "-avx2" and cpu["vendor_id"] == 0x1022)
+    assert ("ktune comes with" in told.stdout) == (widest != "" and cpu["vendor_id"] == 0x1022)
 
 
 def test_a_users_kernel_named_gemm_does_not_replace_the_built_in_one(ktune):
