@@ -111,6 +111,7 @@ def shapes_in(ktune, text, status=0):
     "text",
     [
         b"m,n,k,trans_b\n1,2,3,0\n4,5,6,1",
+        b"layer,m,n,k,trans_b\n#1,1,2,3,0\n#\n# old,7,8,9,0\n#2,4,5,6,1",
         b"\xef\xbb\xbfM;N;K;Trans B\r\n1;2;3;\r\n4;5;6;TRUE\r\n",
         b'Our layers, by size\n\nname\tk\tn\tm\ttrans_b\n"a\tb"\t3\t2\t1.0\t0\n\t\t\t\t\nc\t6\t5\t 4\t1\n',
     ],
@@ -124,6 +125,7 @@ def test_a_saved_csv_equals_the_clean_one(ktune, text):
     [
         (b'm,n,k\n\n1,"4,096",3\n', "shapes.csv:3: n is '4,096'"),
         (b"m,n,k\n1,4,096,3\n", "shapes.csv:2: the row has more cells"),
+        (b"m,n,k\n#N/A,2,3\n4,5,6\n", "shapes.csv:2: m is '#N/A'"),
         (b"m,n\n1,2\n", "names the sizes of gemm: m n k"),
         ("m,n,k\n1,2,3".encode("utf-16"), "UTF-16"),
     ],

@@ -98,13 +98,19 @@ static void on_cell(void *bytes, size_t size, void *state)
                  size ? text : "");
 }
 
+/* A spreadsheet's #N/A and a label such as #1 are cells, and their rows must not vanish. */
+static bool is_comment(const char *first_cell)
+{
+    return first_cell[0] == '#' && (first_cell[1] == ' ' || !first_cell[1]);
+}
+
 static void on_row(int terminator, void *state)
 {
     (void)terminator;
     sheet *sheet = state;
     if (sheet->column_count == 0)
         try_header(sheet);
-    else if (sheet->cells[0][0] != '#')
+    else if (!is_comment(sheet->cells[0]))
         read_row(sheet);
     sheet->cell_count = 0;
 }
