@@ -38,6 +38,10 @@ if(KTUNE_SANITIZE)
   add_compile_options(-fsanitize=${KTUNE_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${KTUNE_SANITIZE})
 endif()
+# No fuzzer reaches descriptors or numeric loops, and its counters slow them up to tenfold.
+if(KTUNE_SANITIZE MATCHES "fuzzer")
+  set(uncounted -fno-sanitize=fuzzer-no-link)
+endif()
 
 macro(sources name)
   file(GLOB ${name} CONFIGURE_DEPENDS ${ARGN})
@@ -81,7 +85,7 @@ endforeach()
 set(KTUNE_DESCRIPTOR_OPTIONS -g0 CACHE STRING "For compiling the kernels' descriptors")
 mark_as_advanced(KTUNE_DESCRIPTOR_OPTIONS)
 if(KTUNE_SANITIZE)
-  list(APPEND KTUNE_DESCRIPTOR_OPTIONS -O0)
+  list(APPEND KTUNE_DESCRIPTOR_OPTIONS -O0 ${uncounted})
 endif()
 ktune_describe(ktune-runtime built_in_kernels kernels "${KTUNE_DESCRIPTOR_OPTIONS}" ${kernel_manifests})
 
@@ -101,10 +105,6 @@ sources(texts RELATIVE "${PROJECT_SOURCE_DIR}" tuner/*/*.sql tuner/*/*.in tuner/
         tuner/report/plots/*.gp profiles/*.yaml
         kernels/operators.h kernels/tiling.h runtime/rule.h runtime/tiers.h)
 ktune_embed(ktune-tuner ${texts})
-# No fuzzer reaches numeric loops, and its counters would make them ten times slower.
-if(KTUNE_SANITIZE MATCHES "fuzzer")
-  set(uncounted -fno-sanitize=fuzzer-no-link)
-endif()
 sources(probes tuner/measure/probes/*.yaml)
 ktune_describe(ktune-tuner probe_kernels tuner/measure/probes "${uncounted}" ${probes})
 sources(references kernels/*/reference.c)

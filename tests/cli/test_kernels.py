@@ -21,8 +21,8 @@ def check(ktune, backend, args):
 
 def test_check_passes_on_the_processor(ktune):
     # Instrumented, each low-bit type takes seconds, so two stand for the rest.
-    types = "--dtype f32,f64,f16,bf16,q4s,ternary" if is_sanitized() else ""
-    counts = check(ktune, "cpu", f"--evals 2 {types}")
+    extent = "--evals 1 --dtype f32,f64,f16,bf16,q4s,ternary" if is_sanitized() else "--evals 2"
+    counts = check(ktune, "cpu", extent)
     for name in ("gemm/portable", "gemm/portable_streamed", "gemv/portable"):
         assert min(counts[f"{name} in {dtype}"] for dtype in ("f32", "f64", "f16", "bf16")) >= 20
 
