@@ -17,6 +17,7 @@ typedef struct context {
     target target;
     ktune_native native; /* zero unless it is the caller's own */
     usage usage;
+    bool loads_afresh; /* a program has none of the state that an earlier load of it left */
 } context;
 
 typedef struct vendor_session vendor_session;

@@ -1,14 +1,9 @@
-/* A file of the disk cache holds a backend's binary and then its checksum. The cache only saves
- * time: a file that is missing, damaged or can't be written means one more compile. */
 #include "backends/cache.h"
 
-#include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
 
-#include "backends/support/file.h"
+#include "backends/disk_cache.h"
 #include "backends/support/hash.h"
-#include "backends/support/numbers.h"
 
 static uint64_t hash_signature(uint64_t hash, const program_source *source)
 {
@@ -25,7 +20,7 @@ static uint64_t hash_signature(uint64_t hash, const program_source *source)
     return hash_bytes(hash, source->workgroup, sizeof source->workgroup);
 }
 
-static uint64_t program_key(const target *target, const program_source *source)
+uint64_t program_key(const target *target, const program_source *source)
 {
     const char *const texts[] = {KTUNE_VERSION,    target->backend, target->name,  target->driver,
                                  target->compiler, source->file,    source->entry, source->helpers};
@@ -42,60 +37,17 @@ static uint64_t program_key(const target *target, const program_source *source)
     return hash_signature(hash_bytes(hash, source->text, source->text_size), source);
 }
 
-static bool cache_path(uint64_t key, char path[PATH_MAX])
-{
-    static const char *const places[][2] = {
-        {"KTUNE_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "/ktune"}, {"HOME", "/.cache/ktune"}};
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        const char *folder = secure_getenv(places[i][0]);
-        if (folder && *folder)
-            return snprintf(path, PATH_MAX, "%s%s/%016" PRIx64, folder, places[i][1], key) <
-                   PATH_MAX;
-    }
-    return false;
-}
-
-static bool read_binary(const char *path, uint64_t key, blob *out_binary)
-{
-    uint64_t checksum;
-    if (file_read(path, GIB, out_binary) != KTUNE_OK)
-        return false;
-    if (out_binary->size >= sizeof checksum) {
-        out_binary->size -= sizeof checksum;
-        memcpy(&checksum, out_binary->data + out_binary->size, sizeof checksum);
-        out_binary->data[out_binary->size] = '\0';
-        if (checksum == hash_bytes(key, out_binary->data, out_binary->size))
-            return true;
-    }
-    blob_free(out_binary);
-    return false;
-}
-
-static void write_binary(const char *path, uint64_t key, blob binary)
-{
-    uint64_t checksum = hash_bytes(key, binary.data, binary.size);
-    blob file;
-    if (blob_allocate(binary.size + sizeof checksum, &file) != KTUNE_OK)
-        return;
-    memcpy(file.data, binary.data, binary.size);
-    memcpy(file.data + binary.size, &checksum, sizeof checksum);
-    file_replace(path, file.data, file.size, false);
-    blob_free(&file);
-}
-
 static ktune_status get_binary(context *context, const program_source *source, uint64_t key,
                                blob *out_binary)
 {
     *out_binary = (blob){0};
     if (source->function)
         return KTUNE_OK;
-    char path[PATH_MAX];
-    bool has_place = cache_path(key, path);
-    if (has_place && read_binary(path, key, out_binary))
+    key = disk_cache_key(&context->target, source, key);
+    if (disk_cache_read(key, out_binary))
         return KTUNE_OK;
     TRY(context->backend->compile(context, source, out_binary));
-    if (has_place)
-        write_binary(path, key, *out_binary);
+    disk_cache_write(key, *out_binary);
     return KTUNE_OK;
 }
 

@@ -17,6 +17,9 @@ typedef struct program_cache {
     size_t count;
 } program_cache;
 
+/* Equal for two compiles that give the same program. */
+uint64_t program_key(const target *target, const program_source *source);
+
 void program_cache_init(program_cache *cache, context *context);
 
 /* Unloads every program. No launch of one may be pending. */

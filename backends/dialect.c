@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "backends/dtype.h"
+#include "backends/signature.h"
 #include "backends/support/hash.h"
 
 void dialect_print_type(FILE *stream, ktune_dtype type, uint32_t lanes)
@@ -100,7 +101,11 @@ ktune_status dialect_expand(const dialect *dialect, const target *target,
         print_portable(text.stream, dialect, target, source);
     } else {
         print_macros(text.stream, source);
-        print_located(text.stream, source->file, source->text);
+        if (source->is_users &&
+            (source->language == LANGUAGE_HOST || source->language == LANGUAGE_CUDA))
+            print_with_assertions(text.stream, source);
+        else
+            print_located(text.stream, source->file, source->text);
     }
     return text_end(&text, out_text);
 }

@@ -130,6 +130,7 @@ typedef struct program_source {
     size_t text_size;
     const char *helpers;     /* portable: functions that go before the kernel, or NULL */
     host_function *function; /* compiled ahead of time for the cpu backend, or NULL */
+    bool is_users;           /* and so has its parameters checked against its arguments */
     const char *const *options;
     size_t option_count, arg_count, constant_count, array_count;
     char entry[MAX_ENTRY_TEXT];

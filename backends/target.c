@@ -102,3 +102,13 @@ ktune_status check_kernel_workgroup(const uint32_t workgroup[3], uint64_t most)
                 "needs %" PRIu64 " threads in a workgroup; the compiled kernel allows %" PRIu64,
                 thread_count(workgroup), most);
 }
+
+target target_without_limits(void)
+{
+    target roomy = {.features = UINT32_MAX};
+    for (limit limit = 0; limit < LIMIT_COUNT; limit++)
+        roomy.limits[limit] = limit <= LIMIT_SUBGROUP_SIZE ? 32
+                              : limit < LIMIT_BUFFER       ? INT32_MAX
+                                                           : INT64_MAX;
+    return roomy;
+}

@@ -82,6 +82,9 @@ static inline void target_grant(target *target, feature feature, bool present)
     target->features |= present ? FEATURE_BIT(feature) : 0;
 }
 
+/* A target of no backend in particular, on which only a config's own constraints count. */
+target target_without_limits(void);
+
 /* From names with commas between. */
 ktune_status features_parse(const char *list, uint32_t *out_features);
 

@@ -84,6 +84,7 @@ ktune_status describe_program(candidate *candidate, const launch_spec *launch,
                                    .text_size = launch->text_size,
                                    .helpers = launch->helpers,
                                    .function = launch->function,
+                                   .is_users = candidate->kernel->path != NULL,
                                    .options = launch->options,
                                    .option_count = launch->option_count,
                                    .array_count = launch->array_count};

@@ -39,6 +39,20 @@ typedef struct map_spec {
     const expr *dims[MAX_TENSOR_RANK], *strides[MAX_TENSOR_RANK], *box[MAX_TENSOR_RANK], *swizzle;
 } map_spec;
 
+/* A buffer's contents in the tuner: a value, a random range from `value` to `end`, or a file. */
+typedef struct fill_spec {
+    const expr *value, *end;
+    bool is_indexed; /* the value reads the element's index, from the first local slot */
+    const char *file;
+    uint64_t file_hash;
+} fill_spec;
+
+/* The errors that a manifest allows. Any may be NULL. */
+typedef struct tolerance_spec {
+    const expr *absolute, *relative;
+    const expr *total; /* of all the elements' errors */
+} tolerance_spec;
+
 typedef struct arg_spec {
     program_arg declared;
     const expr *values[MAX_LANES]; /* of a scalar */
@@ -51,10 +65,9 @@ typedef struct arg_spec {
     const char
         *map_of; /* for a variant's own tensor map, the buffer or workspace that it describes */
     uint8_t mapped_arg; /* and that one's index */
-    /* For tuning: one value, a random range from `fill` to `fill_end`, or a file. */
-    const expr *fill, *fill_end;
-    const char *file;
-    uint64_t file_hash;
+    /* For tuning. */
+    fill_spec fill, expected;
+    tolerance_spec tolerance; /* in place of the kernel's */
 } arg_spec;
 
 typedef struct array_spec {
@@ -162,7 +175,7 @@ typedef struct kernel {
     /* A user's C function, or a built-in kernel's f64 one for the device. May be NULL. */
     const variant *reference;
     const host_reference *host_reference;
-    const expr *absolute_tolerance, *relative_tolerance;
+    tolerance_spec tolerance;
 } kernel;
 
 /* Ends in NULL. The build generates it from the manifests. */
@@ -182,6 +195,16 @@ static inline int64_t flag_limit(const size_spec *size)
 static inline bool arg_is_buffer(const arg_spec *arg)
 {
     return arg->declared.kind != ARG_SCALAR && arg->declared.kind != ARG_LOCAL;
+}
+
+static inline bool fill_is_given(const fill_spec *fill)
+{
+    return fill->value || fill->file;
+}
+
+static inline bool tolerance_is_given(const tolerance_spec *tolerance)
+{
+    return tolerance->absolute || tolerance->relative || tolerance->total;
 }
 
 /* NULL for a variant of ktune's or the user's own. A library's is tuned only on request. */

@@ -7,6 +7,7 @@
 #include "backends/support/numbers.h"
 #include "kernels/definition/definition.h"
 #include "kernels/pairs.h"
+#include "runtime/guard.h"
 
 #define TAKE(catalog, pointer, count)                                                    \
     TRY(((pointer) = arena_take(&(catalog)->arena, count, sizeof *(pointer))) ? KTUNE_OK \
@@ -155,6 +156,52 @@ static ktune_status resolve_anchors(const resolving *job)
     return KTUNE_OK;
 }
 
+static ktune_status add_guards(const resolving *job, const table_config *text, int config,
+                               kt_guard *guards)
+{
+    guard_list parsed;
+    if (!guards_parse(job->owner->kernel, text->guard, &parsed))
+        return fail(KTUNE_BAD_TABLE, "%s has a malformed guard, '%.200s'", job->owner->kernel->name,
+                    text->guard);
+    for (int i = 0; i < parsed.count; i++) {
+        parsed.items[i].config = config;
+        guards[job->section->guard_count++] = parsed.items[i];
+    }
+    return KTUNE_OK;
+}
+
+/* No guard is shorter than four bytes. */
+static size_t most_guards(const table_config *configs, size_t count)
+{
+    size_t most = 0;
+    for (size_t i = 0; i < count; i++)
+        most += configs[i].guard ? strlen(configs[i].guard) / 4 : 0;
+    return most;
+}
+
+static bool resolve_default(const kernel *kernel, const table_config *text, entrant *out_entrant)
+{
+    return resolve_config(kernel, text, out_entrant) && entrant_is_default(kernel, out_entrant);
+}
+
+static ktune_status resolve_guards(const resolving *job)
+{
+    const table_section *text = job->text;
+    kt_guard *guards;
+    entrant wrong;
+    TAKE(job->catalog, guards,
+         most_guards(text->configs, text->config_count) +
+             most_guards(text->wrong, text->wrong_count));
+    job->section->guards = guards;
+    for (size_t i = 0; i < text->config_count; i++)
+        if (text->configs[i].guard && job->indices[i] != NOT_SET)
+            TRY(add_guards(job, &text->configs[i], job->indices[i], guards));
+    for (size_t i = 0; i < text->wrong_count; i++)
+        if (text->wrong[i].guard && resolve_default(job->owner->kernel, &text->wrong[i], &wrong))
+            TRY(add_guards(job, &text->wrong[i], -1 - (int)wrong.variant, guards));
+    return KTUNE_OK;
+}
+
 static int by_sizes(const void *a, const void *b, void *count)
 {
     const int64_t *first = a, *second = b;
@@ -211,6 +258,7 @@ static ktune_status resolve_section(catalog *catalog, catalog_kernel *owner,
     TAKE(catalog, job.indices, text->config_count);
     TRY(resolve_configs(&job, is_closest || !identity->model));
     TRY(resolve_anchors(&job));
+    TRY(resolve_guards(&job));
     /* Another model's entries select nothing, but show ktune_prepare what shapes to expect. */
     TRY(is_closest ? resolve_entries(&job) : KTUNE_OK);
     size_t usable = kinship == 0 && !text->is_shipped ? (size_t)job.section->entry_count : 0;
@@ -236,8 +284,7 @@ static void note_wrong_defaults(catalog_kernel *owner, const table_section *sect
 {
     for (size_t i = 0; i < section->wrong_count; i++) {
         entrant wrong;
-        if (resolve_config(owner->kernel, &section->wrong[i], &wrong) &&
-            entrant_is_default(owner->kernel, &wrong))
+        if (!section->wrong[i].guard && resolve_default(owner->kernel, &section->wrong[i], &wrong))
             owner->wrong_defaults |= (uint64_t)1 << wrong.variant;
     }
 }

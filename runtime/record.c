@@ -1,6 +1,5 @@
 #include "runtime/record.h"
 
-#include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
 #include <pthread.h>
@@ -12,25 +11,20 @@
 #include "backends/dtype.h"
 #include "backends/support/file.h"
 #include "kernels/pairs.h"
-
-/* One shape of one kernel, as the profile's text, so that it outlives the device. */
-typedef struct line {
-    uint64_t calls;
-    char *entry, *sizes;
-} line;
+#include "runtime/tally.h"
 
 typedef struct profile {
     struct profile *next;
     char path[PATH_MAX];
-    pid_t owner; /* a child that is forked has nothing of its own to save */
-    void *lines; /* a search tree */
+    tally tally;
+    bool has_unsaved;
 } profile;
 
 /* Finds a line without making its text. */
 typedef struct shortcut {
     const kernel *kernel;
     shape shape;
-    line *line;
+    tally_line *line;
 } shortcut;
 
 struct record {
@@ -51,13 +45,6 @@ static ktune_status unlock(ktune_status status)
 #define EXCLUSIVELY(work) (pthread_mutex_lock(&mutex), unlock(work))
 
 /* ---- Counting ---- */
-
-static int by_text(const void *a, const void *b)
-{
-    const line *first = a, *second = b;
-    int order = strcmp(first->entry, second->entry);
-    return order ? order : strverscmp(first->sizes, second->sizes);
-}
 
 static int by_shape(const void *a, const void *b)
 {
@@ -98,43 +85,27 @@ static void format_sizes(const kernel *kernel, const shape *shape, char out[MAX_
     }
 }
 
-/* The tree takes the item, which may be NULL. Gives NULL if there is no memory. */
-static void *plant(void **tree, int (*order)(const void *, const void *), void *item)
-{
-    if (item && tsearch(item, tree, order))
-        return item;
-    free(item);
-    return NULL;
-}
-
-static line *find_line(record *record, const kernel *kernel, const shape *shape)
+static tally_line *find_line(record *record, const kernel *kernel, const shape *shape)
 {
     char entry[MAX_PAIRS_TEXT] = "", sizes[MAX_PAIRS_TEXT] = "";
     format_entry(record, kernel, entry);
     format_sizes(kernel, shape, sizes);
-    line **known = (line **)tfind(&(line){0, entry, sizes}, &record->profile->lines, by_text);
-    if (known)
-        return *known;
-    line *fresh = calloc(1, sizeof *fresh + strlen(entry) + strlen(sizes) + 2);
-    if (fresh) {
-        fresh->entry = (char *)(fresh + 1);
-        fresh->sizes = stpcpy(fresh->entry, entry) + 1;
-        stpcpy(fresh->sizes, sizes);
-    }
-    return plant(&record->profile->lines, by_text, fresh);
+    return tally_find(&record->profile->tally, entry, sizes);
 }
 
 static ktune_status count_call(record *record, const shortcut *asked)
 {
     shortcut **known = (shortcut **)tfind(asked, &record->shortcuts, by_shape);
-    line *line = known ? (*known)->line : find_line(record, asked->kernel, &asked->shape);
+    tally_line *line = known ? (*known)->line : find_line(record, asked->kernel, &asked->shape);
     if (!line)
         return out_of_memory();
     line->calls++;
+    record->profile->has_unsaved = true;
     shortcut *fresh = known ? NULL : malloc(sizeof *fresh);
     if (fresh)
         *fresh = (shortcut){asked->kernel, asked->shape, line};
-    plant(&record->shortcuts, by_shape, fresh);
+    if (fresh && !tsearch(fresh, &record->shortcuts, by_shape))
+        free(fresh);
     return KTUNE_OK;
 }
 
@@ -143,62 +114,59 @@ ktune_status record_add(record *record, const kernel *kernel, const shape *shape
     return EXCLUSIVELY(count_call(record, &(shortcut){kernel, *shape}));
 }
 
-/* ---- The file ---- */
+/* ---- Saving ---- */
 
-typedef struct writing {
-    text text;
-    const char *entry;
-} writing;
-
-static void write_line(const void *node, VISIT visit, void *state)
+static ktune_status save(profile *profile)
 {
-    writing *writing = state;
-    const line *line = *(const struct line *const *)node;
-    if (visit != postorder && visit != leaf)
-        return;
-    if (strcmp(line->entry, writing->entry) != 0)
-        fprintf(writing->text.stream, "  - %s\n    shapes:\n", line->entry);
-    fprintf(writing->text.stream, "      - {%sweight: %" PRIu64 "}\n", line->sizes, line->calls);
-    writing->entry = line->entry;
-}
-
-static ktune_status write_profile(const profile *profile)
-{
-    writing writing = {.entry = ""};
-    blob contents;
-    TRY(text_begin(&writing.text));
-    fprintf(writing.text.stream,
-            "# The shapes that a program dispatched. A weight is a number of calls.\n"
-            "name: recorded\nbudget: 2m\ntune:%s\n",
-            profile->lines ? "" : " []");
-    twalk_r(profile->lines, write_line, &writing);
-    TRY(text_end(&writing.text, &contents));
-    ktune_status status = file_replace(profile->path, contents.data, contents.size, false);
-    blob_free(&contents);
-    return status;
+    TRY(tally_add_to_file(&profile->tally, profile->path));
+    profile->has_unsaved = false;
+    return KTUNE_OK;
 }
 
 ktune_status record_save(record *record)
 {
-    return EXCLUSIVELY(write_profile(record->profile));
+    return EXCLUSIVELY(save(record->profile));
 }
 
-/* A program that dispatched nothing, perhaps having failed early, leaves an earlier record be. */
-static void save_if_any(const profile *profile)
+/* Nobody is left to return a failure to. */
+static void save_if_any(profile *profile)
 {
-    if (profile->lines && profile->owner == getpid())
-        write_profile(profile);
+    if (profile->has_unsaved && save(profile) != KTUNE_OK)
+        fprintf(stderr, "ktune: the shapes were not recorded: %s\n", ktune_last_error());
+    profile->has_unsaved = false;
 }
 
 __attribute__((destructor)) static void save_at_exit(void)
 {
-    /* In a forked child, the thread that held the mutex is gone. */
-    if (!profiles || profiles->owner != getpid())
-        return;
     pthread_mutex_lock(&mutex);
-    for (const profile *profile = profiles; profile; profile = profile->next)
+    for (profile *profile = profiles; profile; profile = profile->next)
         save_if_any(profile);
     pthread_mutex_unlock(&mutex);
+}
+
+static void lock_for_fork(void)
+{
+    pthread_mutex_lock(&mutex);
+}
+
+static void unlock_in_parent(void)
+{
+    pthread_mutex_unlock(&mutex);
+}
+
+/* The calls so far are the parent's to save. */
+static void unlock_in_child(void)
+{
+    for (profile *profile = profiles; profile; profile = profile->next) {
+        tally_clear(&profile->tally);
+        profile->has_unsaved = false;
+    }
+    pthread_mutex_unlock(&mutex);
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(lock_for_fork, unlock_in_parent, unlock_in_child);
 }
 
 /* ---- Opening ---- */
@@ -222,7 +190,7 @@ static ktune_status join_profile(const char *path, record *record)
     record->profile = malloc(sizeof *record->profile);
     if (!record->profile)
         return out_of_memory();
-    *record->profile = (profile){.next = profiles, .owner = getpid()};
+    *record->profile = (profile){.next = profiles};
     SET_TEXT(record->profile->path, "%s", path);
     profiles = record->profile;
     return KTUNE_OK;
@@ -238,6 +206,9 @@ ktune_status record_open(const char *path, const char *table_path, record **out_
     SET_TEXT(name, "%s", path);
     text_append(whole, sizeof whole, "%s", basename(name));
 
+    TRY(tally_check_file(whole));
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
     record *record = calloc(1, sizeof *record);
     if (!record)
         return out_of_memory();

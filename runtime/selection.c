@@ -3,6 +3,7 @@
 #include "backends/dtype.h"
 
 #include "kernels/pairs.h"
+#include "runtime/guard.h"
 
 _Static_assert((int)KT_TIER_EXACT == KTUNE_TIER_EXACT && (int)KT_TIER_DEFAULT == KTUNE_TIER_DEFAULT,
                "tiers.h numbers the tiers as the API does");
@@ -126,6 +127,17 @@ static ktune_status offer_defaults(asking *asking)
             SET_TEXT(reason, "no tuned config is legal here, and the default one was found wrong");
             continue;
         }
+        const kt_guard *broken =
+            kt_default_guard(entry->sections, entry->kinships, entry->section_count, (int)i,
+                             asking->question->shape->sizes);
+        if (broken) {
+            char needed[MAX_PAIRS_TEXT] = "";
+            guard_append_constraint(kernel, broken, needed);
+            SET_TEXT(reason,
+                     "no tuned config is legal here, and the default one is right only where %s",
+                     needed);
+            continue;
+        }
         if (offer(asking,
                   &(choice){{i, variant_default(&kernel->variants[i])}, KTUNE_TIER_DEFAULT}))
             return asking->status;
@@ -169,6 +181,27 @@ ktune_status selection_choose(const question *question, choice *out_choice)
     return KTUNE_OK;
 }
 
+/* Those of the closest section, which the walk passes over without an offer. */
+static void tell_of_guards(const question *question, FILE *stream)
+{
+    const catalog_kernel *entry = question->kernel;
+    const kt_section *closest = NULL;
+    for (int i = 0; i < entry->section_count; i++)
+        if (!closest || entry->kinships[i] < entry->kinships[closest - entry->sections])
+            closest = &entry->sections[i];
+    for (int c = 0; closest && c < closest->config_count; c++) {
+        const kt_guard *broken =
+            kt_broken_guard(closest->guards, closest->guard_count, c, question->shape->sizes);
+        char needed[MAX_PAIRS_TEXT] = "";
+        if (!broken)
+            continue;
+        guard_append_constraint(entry->kernel, broken, needed);
+        fputs("  refused ", stream);
+        print_choice(stream, entry->kernel, &(choice){entry->configs[closest->first_config + c]});
+        fprintf(stream, ": it was found right only where %s\n", needed);
+    }
+}
+
 void selection_explain(const question *question, const choice *choice, FILE *stream)
 {
     static const char *const reasons[] = {
@@ -195,6 +228,8 @@ void selection_explain(const question *question, const choice *choice, FILE *str
         print_time(stream, choice->us);
         fputc('\n', stream);
     }
+    if (choice->tier != KTUNE_TIER_EXACT)
+        tell_of_guards(question, stream);
     asking asking = {.chosen = choice, .stream = stream};
     ask(&asking, question);
     if (asking.refusals > MOST_REFUSALS)

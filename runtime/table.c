@@ -16,6 +16,7 @@ typedef struct reader {
     bool anywhere;
     table_section *section;       /* that the next lines add to, or NULL */
     table_definition *definition; /* likewise */
+    table_config *config;         /* that the line before gave, or NULL */
 } reader;
 
 /* Makes room for a zeroed item at the array's end. */
@@ -58,7 +59,8 @@ static ktune_status open_section(reader *reader, const char *word)
     return KTUNE_OK;
 }
 
-static ktune_status read_config(table_config **configs, size_t *count, const char *id, char *rest)
+static ktune_status read_config(reader *reader, table_config **configs, size_t *count,
+                                const char *id, char *rest)
 {
     table_config config = {.id = id, .variant = take_word(&rest)};
     char *digits = take_word(&rest), *end;
@@ -67,7 +69,8 @@ static ktune_status read_config(table_config **configs, size_t *count, const cha
     if (end != digits + 16 || *end)
         return fail(KTUNE_BAD_TABLE, "a config needs a variant and its hash");
     TRY(EXTEND(*configs, *count));
-    (*configs)[*count - 1] = config;
+    reader->config = &(*configs)[*count - 1];
+    *reader->config = config;
     return KTUNE_OK;
 }
 
@@ -100,6 +103,7 @@ static void set_heading(reader *reader, table_heading heading, const char *value
 {
     reader->section = NULL;
     reader->definition = NULL;
+    reader->config = NULL;
     reader->headings[heading] = value;
     reader->anywhere = heading == TABLE_DEVICE ? !value : reader->anywhere;
     bool has_parts = heading == TABLE_DEVICE || heading == TABLE_BACKEND ||
@@ -120,16 +124,17 @@ static ktune_status read_definition(reader *reader, char *rest)
     return KTUNE_OK;
 }
 
-static ktune_status read_contents(table_section *section, const char *word, char *rest)
+static ktune_status read_contents(reader *reader, const char *word, char *rest)
 {
+    table_section *section = reader->section;
     if (!strcmp(word, "use"))
         return read_entry(section, rest);
     if (!strcmp(word, "wrong"))
-        return read_config(&section->wrong, &section->wrong_count, NULL, rest);
+        return read_config(reader, &section->wrong, &section->wrong_count, NULL, rest);
     if (strcmp(word, "config") != 0)
         return read_numbers(section, !strcmp(word, "cost"), rest);
     const char *id = take_word(&rest);
-    return read_config(&section->configs, &section->config_count, id, rest);
+    return read_config(reader, &section->configs, &section->config_count, id, rest);
 }
 
 static ktune_status read_line(reader *reader, const char *word, char *rest)
@@ -137,7 +142,13 @@ static ktune_status read_line(reader *reader, const char *word, char *rest)
     if (!strcmp(word, "use") || !strcmp(word, "anchor") || !strcmp(word, "config") ||
         !strcmp(word, "cost") || !strcmp(word, "wrong")) {
         TRY(open_section(reader, word));
-        return read_contents(reader->section, word, rest);
+        return read_contents(reader, word, rest);
+    }
+    if (!strcmp(word, "only")) {
+        if (!reader->config || reader->config->guard || !rest[0])
+            return fail(KTUNE_BAD_TABLE, "'only' gives the guards of the config before it");
+        reader->config->guard = rest;
+        return KTUNE_OK;
     }
     if (!strcmp(word, "definition"))
         return read_definition(reader, rest);
@@ -152,6 +163,8 @@ static ktune_status read_line(reader *reader, const char *word, char *rest)
             return KTUNE_OK;
         }
     }
+    if (!strncmp(word, "<<<<<<<", 7))
+        return fail(KTUNE_BAD_TABLE, "the table has the markers of a merge conflict");
     return fail(KTUNE_BAD_TABLE, "unexpected word '%.40s'", word);
 }
 
@@ -171,9 +184,9 @@ static ktune_status read_header(const char *word, const char *rest)
 {
     if (strcmp(word, "ktune-table") != 0)
         return fail(KTUNE_BAD_TABLE, "this is not a selection table in UTF-8");
-    if (strtol(rest, NULL, 10) != TABLE_VERSION)
-        return fail(KTUNE_BAD_TABLE, "the table has version '%.20s'; this ktune reads %d", rest,
-                    TABLE_VERSION);
+    if (strtol(rest, NULL, 10) < 1 || strtol(rest, NULL, 10) > TABLE_VERSION)
+        return fail(KTUNE_BAD_TABLE, "the table has version '%.20s'; this ktune reads up to %d",
+                    rest, TABLE_VERSION);
     return KTUNE_OK;
 }
 
@@ -217,8 +230,12 @@ ktune_status table_read(const char *path, table *out_table)
     *out_table = (table){0};
     if (file_read(path, 256 * MIB, &file) != KTUNE_OK)
         return KTUNE_BAD_TABLE;
-    ktune_status status = table_parse(path, file.data, out_table);
+    blob text = {0};
+    ktune_status status = text_decode(file, &text) == KTUNE_OK
+                              ? table_parse(path, text.data, out_table)
+                              : fail(KTUNE_BAD_TABLE, "%s: %s", path, ktune_last_error());
     blob_free(&file);
+    blob_free(&text);
     return status;
 }
 

@@ -3,7 +3,8 @@
 
 #include "backends/support/text.h"
 
-enum { TABLE_VERSION = 1 };
+/* Version 2 adds guards, which no reader may ignore. A table that has none is of version 1. */
+enum { TABLE_VERSION = 2 };
 
 /* The words that hold until they, or one above them, come again. */
 typedef enum table_heading {
@@ -27,7 +28,8 @@ extern const char *const table_words[TABLE_HEADINGS];
 typedef struct table_config {
     const char *id, *variant, *pairs;
     uint64_t hash;
-    const char *cost; /* numbers; NULL unless the rule may choose it */
+    const char *cost;  /* numbers; NULL unless the rule may choose it */
+    const char *guard; /* as guard.h writes it, or NULL */
 } table_config;
 
 typedef struct table_entry {
@@ -39,7 +41,7 @@ typedef struct table_section {
     const char *headings[TABLE_HEADINGS]; /* NULL where absent */
     const char **anchors;                 /* numbers */
     table_config *configs;
-    table_config *wrong; /* defaults that must not be fallen back on; they have no ID */
+    table_config *wrong; /* defaults to fall back on only where a guard says so; they have no ID */
     table_entry *entries;
     size_t anchor_count, config_count, wrong_count, entry_count;
     bool is_shipped;

@@ -26,6 +26,33 @@ typedef struct kt_identity {
     unsigned long vendor_id, device_id;
 } kt_identity;
 
+/* A condition on one size, under which the tuner found a config right at untuned shapes. */
+enum { KT_REMAINDER, KT_AT_LEAST, KT_AT_MOST, KT_POWER_OF_TWO };
+
+typedef struct kt_guard {
+    int config; /* its index in the section; or for a variant's default config, -1 less the
+                   variant's */
+    int size, kind;
+    int64_t number, remainder;
+} kt_guard;
+
+/* The first of a config's guards that the sizes break, or NULL. */
+static inline const kt_guard *kt_broken_guard(const kt_guard *guards, int count, int config,
+                                              const int64_t *sizes)
+{
+    for (int i = 0; i < count; i++) {
+        const kt_guard *guard = &guards[i];
+        int64_t size = sizes[guard->size];
+        if (guard->config == config &&
+            (guard->kind == KT_REMAINDER  ? size % guard->number != guard->remainder
+             : guard->kind == KT_AT_LEAST ? size < guard->number
+             : guard->kind == KT_AT_MOST  ? size > guard->number
+                                          : (size & (size - 1)) != 0))
+            return guard;
+    }
+    return 0;
+}
+
 typedef struct kt_section {
     kt_identity tuned_on; /* with no model for `anywhere` */
     double compute_units;
@@ -33,6 +60,8 @@ typedef struct kt_section {
     kt_rule rule;
     int entry_count;
     const int64_t *entries; /* in order, each as its sizes, its config and its nanoseconds */
+    int guard_count;
+    const kt_guard *guards;
 } kt_section;
 
 static inline int kt_same(const char *a, const char *b)
@@ -94,6 +123,13 @@ typedef struct kt_walk {
     int tier;
 } kt_walk;
 
+static inline int kt_offer_config(kt_walk *walk, int config, double us)
+{
+    const kt_section *section = walk->section;
+    return !kt_broken_guard(section->guards, section->guard_count, config, walk->problem.sizes) &&
+           walk->accept(walk, config, us);
+}
+
 static inline int kt_offer_section(kt_walk *walk)
 {
     const kt_section *section = walk->section;
@@ -113,11 +149,11 @@ static inline int kt_offer_section(kt_walk *walk)
         int count =
             kt_rank(&section->rule, &problem, others, &listed, walk->count_tiles, walk, ranked);
         for (int i = 0; i < count; i++)
-            if (walk->accept(walk, ranked[i].config, ranked[i].us))
+            if (kt_offer_config(walk, ranked[i].config, ranked[i].us))
                 return 1;
     }
     for (int c = 0; walk->tier == KT_TIER_ANYWHERE && c < section->config_count; c++)
-        if (walk->accept(walk, c, 0))
+        if (kt_offer_config(walk, c, 0))
             return 1;
     return 0;
 }
@@ -135,4 +171,20 @@ static inline int kt_offer(kt_walk *walk, const kt_section *sections, const int 
         }
     }
     return 0;
+}
+
+/* The guard that keeps a variant's default config from these sizes, or NULL. What the closest
+ * sections say holds, since one device's limit need not be another's. */
+static inline const kt_guard *kt_default_guard(const kt_section *sections, const int *kinships,
+                                               int count, int variant, const int64_t *sizes)
+{
+    const kt_guard *broken = 0;
+    int closest = KT_UNRELATED;
+    for (int i = 0; i < count; i++)
+        closest = kinships[i] < closest ? kinships[i] : closest;
+    for (int i = 0; i < count && !broken; i++)
+        if (kinships[i] == closest)
+            broken =
+                kt_broken_guard(sections[i].guards, sections[i].guard_count, -1 - variant, sizes);
+    return broken;
 }

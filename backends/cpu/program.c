@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,6 +12,7 @@
 #include "backends/dtype.h"
 #include "backends/support/compiler.h"
 #include "backends/support/file.h"
+#include "backends/support/hash.h"
 
 enum { SHELL_WORDS = 4 };
 
@@ -19,7 +21,13 @@ typedef struct cpu_program {
     void (*entry)(void **args);
     size_t arg_count;
     bool is_scalar[MAX_ARGS];
+    uint64_t binary_hash; /* 0 unless its object may be used again */
+    struct cpu_program *next;
 } cpu_program;
+
+/* Programs that were unloaded, whose objects the next load of the same binary takes over. */
+static cpu_program *idle;
+static pthread_mutex_t idle_mutex = PTHREAD_MUTEX_INITIALIZER;
 
 /* The compiler is known by its file's real name and size: running it would slow every open. */
 void cpu_describe_compiler(target *target)
@@ -97,6 +105,22 @@ static ktune_status open_object(blob binary, cpu_program *program)
     return entry ? KTUNE_OK : fail(KTUNE_COMPILE_FAILED, "%s", dlerror());
 }
 
+static bool take_over_idle(cpu_program *program)
+{
+    pthread_mutex_lock(&idle_mutex);
+    cpu_program **place = &idle;
+    while (*place && (*place)->binary_hash != program->binary_hash)
+        place = &(*place)->next;
+    cpu_program *found = *place;
+    if (found) {
+        *place = found->next;
+        program->entry = found->entry;
+    }
+    pthread_mutex_unlock(&idle_mutex);
+    free(found);
+    return program->entry;
+}
+
 ktune_status cpu_load(context *context, const program_source *source, blob binary,
                       program **out_program)
 {
@@ -106,7 +130,10 @@ ktune_status cpu_load(context *context, const program_source *source, blob binar
     *loaded = (cpu_program){.built_in = source->function, .arg_count = source->arg_count};
     for (size_t i = 0; i < source->arg_count; i++)
         loaded->is_scalar[i] = source->args[i].kind == ARG_SCALAR;
-    ktune_status status = loaded->built_in ? KTUNE_OK : open_object(binary, loaded);
+    if (!loaded->built_in && !context->loads_afresh)
+        loaded->binary_hash = hash_bytes(0, binary.data, binary.size);
+    ktune_status status =
+        loaded->built_in || take_over_idle(loaded) ? KTUNE_OK : open_object(binary, loaded);
     if (status == KTUNE_OK)
         *out_program = (program *)loaded;
     else
@@ -117,7 +144,15 @@ ktune_status cpu_load(context *context, const program_source *source, blob binar
 void cpu_unload(context *context, program *base)
 {
     (void)context;
-    free(base);
+    cpu_program *program = (cpu_program *)base;
+    if (!program || !program->binary_hash || !program->entry) {
+        free(program);
+        return;
+    }
+    pthread_mutex_lock(&idle_mutex);
+    program->next = idle;
+    idle = program;
+    pthread_mutex_unlock(&idle_mutex);
 }
 
 void cpu_call(const program *base, const host_call *call)

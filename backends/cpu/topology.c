@@ -3,6 +3,7 @@
 #include <hwloc.h>
 #include <sys/utsname.h>
 
+#include "backends/support/hash.h"
 #include "backends/support/numbers.h"
 #include "backends/support/text.h"
 
@@ -14,6 +15,7 @@ static uint64_t cache_size(hwloc_topology_t topology, hwloc_obj_type_t level)
 
 #if defined(__x86_64__)
 #include <cpuid.h>
+#include <sys/auxv.h>
 
 /* Clang 14's __builtin_cpu_supports doesn't know this one. */
 static bool has_f16c(void)
@@ -90,4 +92,23 @@ ktune_status cpu_describe(target *target)
     hwloc_bitmap_free(allowed);
     hwloc_topology_destroy(topology);
     return loaded ? KTUNE_OK : fail(KTUNE_NOT_FOUND, "hwloc cannot read this machine's topology");
+}
+
+uint64_t cpu_instruction_set(void)
+{
+    static _Atomic uint64_t known; /* cpuid is slow in a virtual machine */
+    if (known)
+        return known;
+    uint64_t hash = hash_number(getauxval(AT_HWCAP), getauxval(AT_HWCAP2));
+#if defined(__x86_64__)
+    static const unsigned leaves[][2] = {{1, 0}, {7, 0}, {7, 1}, {0xD, 1}, {0x80000001, 0}};
+    for (size_t i = 0; i < COUNT_OF(leaves); i++) {
+        unsigned words[4] = {0};
+        __get_cpuid_count(leaves[i][0], leaves[i][1], &words[0], &words[1], &words[2], &words[3]);
+        words[1] =
+            leaves[i][0] == 7 ? words[1] : 0; /* elsewhere it tells of the core, or of sizes */
+        hash = hash_bytes(hash, words, sizeof words);
+    }
+#endif
+    return known = hash;
 }

@@ -32,6 +32,7 @@
     X(clReleaseProgram)            \
     X(clCreateKernel)              \
     X(clReleaseKernel)             \
+    X(clGetKernelArgInfo)          \
     X(clGetKernelInfo)             \
     X(clGetKernelWorkGroupInfo)    \
     X(clSetKernelArg)              \

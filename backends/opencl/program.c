@@ -8,6 +8,7 @@
 #include "backends/dialect.h"
 #include "backends/dtype.h"
 #include "backends/opencl/driver.h"
+#include "backends/opencl/signature.h"
 #include "backends/support/numbers.h"
 
 typedef struct opencl_program {
@@ -60,7 +61,8 @@ void opencl_describe_compiler(target *target)
 static ktune_status build(const opencl_context *context, const program_source *source,
                           cl_program program)
 {
-    char options[MAX_MESSAGE] = "";
+    char options[MAX_MESSAGE];
+    SET_TEXT(options, "%s", source->language == LANGUAGE_OPENCL ? "-cl-kernel-arg-info " : "");
     for (size_t i = 0; i < source->option_count; i++)
         text_append(options, sizeof options, "%s ", source->options[i]);
     cl_int result = opencl.clBuildProgram(program, 1, &context->device, options, NULL, NULL);
@@ -101,6 +103,8 @@ ktune_status opencl_compile(context *base, const program_source *source, blob *o
     TRY(opencl_status(result, "clCreateProgramWithSource"));
     *out_binary = (blob){0};
     ktune_status status = build(context, source, built);
+    if (status == KTUNE_OK && source->language == LANGUAGE_OPENCL)
+        status = opencl_check_signature(built, source);
     if (status == KTUNE_OK)
         status = take_binary(built, out_binary);
     opencl.clReleaseProgram(built);

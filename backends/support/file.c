@@ -84,19 +84,40 @@ ktune_status file_make_folders(const char *path)
     return KTUNE_OK;
 }
 
-/* Closes the descriptor. */
+/* Closes a copy of the descriptor, and so learns of a write that fails only then. */
 static ktune_status print_draft(const char *path, int descriptor, printer *print, const void *state,
                                 bool durable)
 {
-    FILE *stream = fdopen(descriptor, "w");
+    int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    FILE *stream = fdopen(copy, "w");
     if (!stream) {
-        close(descriptor);
-        return out_of_memory();
+        close(copy);
+        return system_failure("write", path);
     }
     ktune_status status = print(state, stream);
     bool written = fflush(stream) == 0 && !ferror(stream) && (!durable || fsync(descriptor) == 0);
     written &= fclose(stream) == 0;
     return status != KTUNE_OK || written ? status : system_failure("write", path);
+}
+
+/* A draft with no name vanishes if the process is killed. NFS has only named ones. */
+static int open_draft(const char *final, const char *draft, bool *out_is_named)
+{
+    char folder[PATH_MAX];
+    const char *slash = strrchr(final, '/');
+    SET_TEXT(folder, "%.*s.", slash ? (int)(slash + 1 - final) : 0, final);
+    int descriptor = open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+    *out_is_named = descriptor < 0;
+    return *out_is_named ? open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666)
+                         : descriptor;
+}
+
+static bool name_draft(int descriptor, const char *draft)
+{
+    char own[64];
+    SET_TEXT(own, "/proc/self/fd/%d", descriptor);
+    unlink(draft);
+    return linkat(AT_FDCWD, own, AT_FDCWD, draft, AT_SYMLINK_FOLLOW) == 0;
 }
 
 ktune_status file_replace_by(const char *path, printer *print, const void *state, bool durable)
@@ -105,20 +126,25 @@ ktune_status file_replace_by(const char *path, printer *print, const void *state
     char resolved[PATH_MAX];
     const char *final = realpath(path, resolved) ? resolved : path;
     struct stat facts;
-    if (stat(final, &facts) == 0 && !S_ISREG(facts.st_mode))
+    bool exists = stat(final, &facts) == 0, is_named;
+    if (exists && !S_ISREG(facts.st_mode))
         return fail(KTUNE_IO_ERROR, "cannot replace %s: it is not a regular file", path);
     TRY(file_make_folders(final));
 
     char draft[PATH_MAX + 32];
     SET_TEXT(draft, "%s.%d.part", final, (int)gettid());
-    int descriptor = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
+    int descriptor = open_draft(final, draft, &is_named);
     if (descriptor < 0)
         return system_failure("write", path);
+    if (exists)
+        fchmod(descriptor, facts.st_mode & ACCESSPERMS);
     ktune_status status = print_draft(path, descriptor, print, state, durable);
-    if (status == KTUNE_OK && rename(draft, final) != 0)
+    if (status == KTUNE_OK &&
+        ((!is_named && !name_draft(descriptor, draft)) || rename(draft, final) != 0))
         status = system_failure("write", path);
     if (status != KTUNE_OK)
         unlink(draft);
+    close(descriptor);
     return status;
 }
 

@@ -1,5 +1,6 @@
 #include "backends/support/text.h"
 
+#include <iconv.h>
 #include <locale.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -95,4 +96,28 @@ double parse_real(const char *digits, char **out_end)
 const char *skip_byte_order_mark(const char *text)
 {
     return strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? text + 3 : text;
+}
+
+ktune_status text_decode(blob bytes, blob *out_text)
+{
+    bool is_wide = bytes.size >= 2 &&
+                   (!memcmp(bytes.data, "\xFF\xFE", 2) || !memcmp(bytes.data, "\xFE\xFF", 2));
+    char *from = (char *)skip_byte_order_mark(bytes.data);
+    size_t left = bytes.size - (size_t)(from - bytes.data), room = is_wide ? 2 * left : left;
+    TRY(blob_allocate(room, out_text));
+    char *to = out_text->data;
+    if (is_wide) {
+        iconv_t converter = iconv_open("UTF-8", "UTF-16");
+        iconv(converter, &from, &left, &to, &room);
+        iconv_close(converter);
+    } else {
+        to = mempcpy(to, from, left);
+    }
+    *to = '\0';
+    out_text->size = (size_t)(to - out_text->data);
+    if (strlen(out_text->data) == out_text->size && (!is_wide || left == 0))
+        return KTUNE_OK;
+    blob_free(out_text);
+    return fail(KTUNE_INVALID,
+                "the file is not text, or is UTF-16 with no byte order mark; save it as UTF-8");
 }

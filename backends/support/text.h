@@ -35,4 +35,6 @@ void print_c_string(FILE *stream, const char *bytes, size_t size);
 void format_real(char *buffer, size_t capacity, double number);
 double parse_real(const char *digits, char **out_end);
 
+/* A text file's bytes as UTF-8 with no byte order mark. A mark may say that they are UTF-16. */
+ktune_status text_decode(blob bytes, blob *out_text);
 const char *skip_byte_order_mark(const char *text);

@@ -35,10 +35,12 @@ static const char *peek(const codec *codec, const char *key, size_t *out_length)
     const char *word = codec->next + strspn(codec->next, "| \t");
     size_t length = strlen(key);
     if (codec->status != KTUNE_OK || strncmp(word, key, length) != 0 ||
-        !strchr(" \r\n", word[length]))
+        !strchr(" \t\r\n", word[length]))
         return NULL;
     const char *value = word + length + (word[length] == ' ');
     *out_length = strcspn(value, "\r\n");
+    while (*out_length > 0 && strchr(" \t", value[*out_length - 1])) /* a value's own is escaped */
+        --*out_length;
     return value;
 }
 
@@ -46,7 +48,7 @@ static const char *take_line(codec *codec, const char *key, size_t *out_length)
 {
     const char *value = peek(codec, key, out_length);
     if (value)
-        codec->next = value + *out_length + strspn(value + *out_length, "\r\n");
+        codec->next = value + *out_length + strspn(value + *out_length, " \t\r\n");
     return value;
 }
 

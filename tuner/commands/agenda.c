@@ -170,8 +170,8 @@ static void fill(void *state)
             text_append(reason, MAX_MESSAGE, "\n  %s is missing: %s", backends[i]->name,
                         agenda->machine->missing[i]);
     if (agenda->count == 0)
-        input_reject(options->file, "nothing that was asked for can run on %s%s",
-                     agenda->device->targets[0].device, reason);
+        input_reject(options->file, NOTHING_CAN_RUN " on %s%s", agenda->device->targets[0].device,
+                     reason);
 }
 
 static void make(void *state)
@@ -180,7 +180,8 @@ static void make(void *state)
     agenda *agenda = making->agenda;
     read_document(making);
     if (!agenda_needs_device(making->options)) {
-        static const target anywhere = {.backend = "cpu", .limits[LIMIT_BUFFER] = UINT64_MAX};
+        static target anywhere;
+        anywhere = target_without_limits();
         add_workload(making, &anywhere, profile_read(making->document, false, NULL).workloads,
                      keep(MAX_MESSAGE, 1));
         return;

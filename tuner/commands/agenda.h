@@ -5,6 +5,8 @@
 #include "tuner/commands/options.h"
 #include "tuner/manifest/profile.h"
 
+#define NOTHING_CAN_RUN "nothing that was asked for can run"
+
 typedef struct task {
     const target *target;
     const kernel *kernel;

@@ -91,7 +91,7 @@ static ktune_status duel_at(bench *bench, const task *task, const problem *probl
     job->kind = JOB_DUEL;
     job->target = *task->target;
     job->peer_target = *peer_target;
-    job->shape = problem->shape;
+    job->setting.shape = problem->shape;
     job_set_kernel(job, task->kernel);
     TRY(ask(bench));
     if (strcmp(peer, "oracle") == 0)

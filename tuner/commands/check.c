@@ -1,167 +1,231 @@
 /* ktune check: configs against the reference at edge shapes. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "backends/dtype.h"
+#include "backends/support/numbers.h"
 #include "kernels/pairs.h"
+#include "tuner/commands/check_choice.h"
 #include "tuner/commands/check_matmul.h"
 #include "tuner/commands/preflight.h"
-#include "tuner/select/listed.h"
+#include "tuner/manifest/input.h"
+#include "tuner/support/memory.h"
 #include "tuner/support/words.h"
-#include "tuner/worker/crew.h"
+#include "tuner/verify/checker.h"
 
-enum { EXTREME_CONFIGS = 2, EXTREME_TRIES = 2000 };
+#define LAUNCHING_SECONDS 0.02
 
 typedef struct check {
     const options *options;
-    agenda agenda;
     table table;
     crew crew;
-    const task *task;
-    entrant *entrants;
-    size_t count, next;
-    size_t passed[MAX_VARIANTS], failed[MAX_VARIANTS];
-    score total;
+    const task *task; /* the first of those that are being checked, which are of one kernel */
+    score scores[MAX_VARIANTS], total;
 } check;
 
-static bool add_if_legal(check *check, const entrant *entrant)
-{
-    const task *task = check->task;
-    uint8_t alignments[MAX_ARGS];
-    candidate candidate;
-    for (size_t i = 0; i < MAX_ARGS; i++)
-        alignments[i] = check->crew.job.skew ? (uint8_t)check->crew.job.skew : FULL_ALIGNMENT;
-    bool fresh = (task->variants >> entrant->variant & 1) &&
-                 candidate_enter(&candidate, task->kernel, task->target, &task->shape.shape,
-                                 entrant, alignments) == KTUNE_OK;
-    for (size_t i = 0; i < check->count; i++)
-        fresh &= !entrant_equal(&check->entrants[i], entrant);
-    if (fresh)
-        APPEND(check->entrants, check->count, *entrant);
-    return fresh;
-}
-
-static uint16_t extreme_choice(const param_spec *param, bool greatest)
-{
-    size_t chosen = 0;
-    for (size_t i = 1; i < param->value_count; i++)
-        if ((value_number(param->values[i]) >= value_number(param->values[chosen])) == greatest)
-            chosen = i;
-    return (uint16_t)chosen;
-}
-
-/* The default, and configs whose values are at the ends of their lists. The longer none of those
- * is legal, the more values are taken from anywhere. */
-static void add_variant(check *check, size_t index)
-{
-    const variant *variant = &check->task->kernel->variants[index];
-    entrant entrant = {index, variant_default(variant)};
-    add_if_legal(check, &entrant);
-    uint64_t random = check->options->seed, evals = check->options->evals;
-    uint64_t wanted = evals == UINT64_MAX ? EXTREME_CONFIGS : evals - 1;
-    for (uint64_t attempt = 0, added = 0; attempt < EXTREME_TRIES && added < wanted; attempt++) {
-        for (size_t i = 0; i < variant->param_count; i++) {
-            const param_spec *param = &variant->params[i];
-            bool anywhere = random_below(&random, EXTREME_TRIES) < attempt;
-            entrant.config.choices[i] = anywhere
-                                            ? (uint16_t)random_below(&random, param->value_count)
-                                            : extreme_choice(param, random_below(&random, 2));
-        }
-        added += add_if_legal(check, &entrant);
-    }
-}
-
-static void add_table_configs(check *check)
-{
-    size_t count;
-    entrant *listed = listed_configs(&check->table, check->task->kernel, &count);
-    for (size_t i = 0; i < count; i++)
-        add_if_legal(check, &listed[i]);
-    free(listed);
-}
-
-static ktune_status next_config(void *state, entrant *out_entrant, bool *out_found)
-{
-    check *check = state;
-    *out_found = check->next < check->count;
-    if (*out_found)
-        *out_entrant = check->entrants[check->next++];
-    return KTUNE_OK;
-}
-
 /* A compiled kernel that is too large for the device is refused, which is no fault. */
-static ktune_status finish_check(void *state, const entrant *entrant, const outcome *outcome)
+static void note_finding(check *check, const placed_entrant *placed, const suspect *suspect)
 {
-    check *check = state;
     const task *task = check->task;
-    const variant *variant = &task->kernel->variants[entrant->variant];
-    check->passed[entrant->variant] += outcome->status == TRIAL_OK;
-    if (outcome->status == TRIAL_OK)
-        return KTUNE_OK;
-    check->failed[entrant->variant] += outcome->status != TRIAL_OVER_LIMIT;
+    const variant *variant = &task->kernel->variants[placed->entrant.variant];
+    score *score = &check->scores[placed->entrant.variant];
+    score->right += suspect->finding == FINDING_RIGHT;
+    if (suspect->finding != FINDING_FAILED)
+        return;
+    score->failed += suspect->failure->status != TRIAL_OVER_LIMIT;
+
     char config[MAX_PAIRS_TEXT], shape[MAX_PAIRS_TEXT];
-    config_format(variant, &entrant->config, config);
-    shape_format(task->kernel, &task->shape.shape, shape);
+    config_format(variant, &placed->entrant.config, config);
+    shape_format(task->kernel, &placed->shape, shape);
     printf("%s/%s %s at %s%s on %s: %s: %s\n", task->kernel->name, variant->name, config, shape,
-           check->crew.job.skew ? ", misaligned," : "", task->target->backend,
-           trial_status_name(outcome->status), outcome->detail);
-    return KTUNE_OK;
+           placed->skew ? ", misaligned," : "", task->target->backend,
+           trial_status_name(suspect->failure->status), suspect->failure->detail);
 }
 
-static ktune_status check_task(check *check, size_t skew)
+static bool shares_fixtures(const check_case *a, const check_case *b)
 {
-    job *job = &check->crew.job;
-    job_set_kernel(job, check->task->kernel);
-    job->kind = JOB_CHECK;
-    job->shape = check->task->shape.shape;
-    job->skew = skew;
-    check->count = check->next = 0;
-    if (check->options->table)
-        add_table_configs(check);
-    for (size_t i = 0; !check->options->table && i < check->task->kernel->variant_count; i++)
-        add_variant(check, i);
-    return crew_run(&check->crew, &(feed){check, next_config, finish_check, NULL});
+    return a->is_derived == b->is_derived && a->placed.skew == b->placed.skew &&
+           memcmp(&a->placed.shape, &b->placed.shape, sizeof(shape)) == 0;
+}
+
+/* Derived shapes come last, when the checker has seen one of the user's. */
+static int by_fixture(const void *a, const void *b)
+{
+    const check_case *first = a, *second = b;
+    if (first->is_derived != second->is_derived)
+        return first->is_derived ? 1 : -1;
+    int order = memcmp(&first->placed.shape, &second->placed.shape, sizeof(shape));
+    order = order ? order : (int)first->placed.skew - (int)second->placed.skew;
+    return order ? order : memcmp(&first->placed.entrant, &second->placed.entrant, sizeof(entrant));
+}
+
+/* A built-in kernel has many shapes, and its other data sets at the misaligned one. */
+static depth depth_of(const kernel *kernel, const check_case *group)
+{
+    return group->is_derived                    ? DEPTH_EDGE
+           : kernel->path || group->placed.skew ? DEPTH_COMPLETE
+                                                : DEPTH_QUICK;
+}
+
+static ktune_status run_group(check *check, checker *checker, const check_case *group, size_t count)
+{
+    suspect *suspects = must(calloc(count, sizeof *suspects));
+    for (size_t i = 0; i < count; i++)
+        suspects[i].entrant = group[i].placed.entrant;
+    checker->skew = group->placed.skew;
+    ktune_status status = checker_run(checker, &group->placed.shape,
+                                      depth_of(checker->kernel, group), suspects, count);
+    for (size_t i = 0; status == KTUNE_OK && i < count; i++)
+        note_finding(check, &group[i].placed, &suspects[i]);
+    free(suspects);
+    return status;
+}
+
+static ktune_status run_cases(check *check, const check_cases *cases)
+{
+    const kernel *kernel = check->task->kernel;
+    checker checker = {&check->crew, kernel, .seconds = LAUNCHING_SECONDS};
+    if (cases->count == 0)
+        return KTUNE_OK;
+    qsort(cases->items, cases->count, sizeof *cases->items, by_fixture);
+    placed_entrant *configs = must(calloc(cases->count, sizeof *configs));
+    for (size_t i = 0; i < cases->count; i++)
+        configs[i] = cases->items[i].placed;
+    ktune_status status =
+        crew_compile(&check->crew, kernel, configs, cases->count, INFINITY, &(size_t){0});
+    free(configs);
+    TRY(status);
+
+    for (size_t first = 0, end; first < cases->count; first = end) {
+        for (end = first + 1;
+             end < cases->count && shares_fixtures(&cases->items[first], &cases->items[end]);)
+            end++;
+        TRY(run_group(check, &checker, &cases->items[first], end - first));
+    }
+    return KTUNE_OK;
 }
 
 static void report_kernel(check *check)
 {
     const task *task = check->task;
     for (size_t i = 0; i < task->kernel->variant_count; i++) {
-        if (task->variants >> i & 1)
+        score *score = &check->scores[i];
+        if (check->options->table ? score->right + score->failed > 0 : task->variants >> i & 1)
             printf("%s (%s) %s/%s in %s: %zu right, %zu failed\n", task->target->device,
                    task->target->backend, task->kernel->name, task->kernel->variants[i].name,
-                   dtypes[task->kernel->dtype].name, check->passed[i], check->failed[i]);
-        check->total.right += check->passed[i];
-        check->total.failed += check->failed[i];
-        check->passed[i] = check->failed[i] = 0;
+                   dtypes[task->kernel->dtype].name, score->right, score->failed);
+        check->total.right += score->right;
+        check->total.failed += score->failed;
+        *score = (struct score){0};
     }
     fflush(stdout);
 }
 
-static ktune_status check_kernels(check *check, const options *options)
+static void choose(const check *check, const task *task, size_t skew, check_cases *cases)
 {
-    const agenda *agenda = &check->agenda;
-    TRY(agenda_make(options, true, &check->agenda));
-    TRY(preflight(options, agenda));
-    for (size_t i = 0; i < agenda->count && !interrupted(); i++) {
-        const task *task = check->task = &agenda->tasks[i];
-        if (agenda_starts_target(agenda, i)) {
-            crew_stop(&check->crew);
-            crew_init(&check->crew, task->target, agenda->host, options->jobs, options->timeout);
-        }
-        TRY(check_task(check, 0));
-        if (i + 1 < agenda->count && !agenda_starts_target(agenda, i + 1) &&
-            task[1].kernel == task->kernel)
-            continue;
-        if (!task->kernel->path)
-            TRY(check_task(check, max_u64(dtypes[task->kernel->dtype].size, 4)));
+    if (check->options->table)
+        choose_from_table(&check->table, task, skew, cases);
+    else
+        choose_extremes(check->options, task, skew, cases);
+}
+
+static ktune_status check_kernel(check *check, const task *tasks, size_t count)
+{
+    const options *options = check->options;
+    const kernel *kernel = tasks->kernel;
+    check_cases cases = {0};
+    check->task = tasks;
+    for (size_t i = 0; i < count; i++)
+        choose(check, &tasks[i], 0, &cases);
+    if (!kernel->path)
+        choose(check, &tasks[count - 1], max_u64(dtypes[kernel->dtype].size, 4), &cases);
+    else if (options->table && !options->shape_count && !options->shapes_file)
+        choose_table_edges(&check->table, tasks, &cases);
+    ktune_status status = run_cases(check, &cases);
+    free(cases.items);
+    if (status == KTUNE_OK)
         report_kernel(check);
+    return status;
+}
+
+static ktune_status check_agenda(check *check, const options *options, const agenda *agenda)
+{
+    const task *tasks = agenda->tasks;
+    TRY(preflight(options, agenda));
+    for (size_t first = 0, end; first < agenda->count && !interrupted(); first = end) {
+        for (end = first + 1; end < agenda->count && !agenda_starts_target(agenda, end) &&
+                              tasks[end].kernel == tasks[first].kernel;)
+            end++;
+        if (agenda_starts_target(agenda, first)) {
+            crew_stop(&check->crew);
+            crew_init(&check->crew, tasks[first].target, agenda->host, options->jobs,
+                      options->timeout);
+        }
+        TRY(check_kernel(check, &tasks[first], end - first));
     }
-    crew_stop(&check->crew);
-    for (size_t i = 0; backends[i] && !options->backends; i++)
+    for (size_t i = 0; backends[i] && !options->backends && !options->table; i++)
         if (agenda->machine->missing[i][0])
             printf("%s: skipped: %s\n", backends[i]->name, agenda->machine->missing[i]);
     return KTUNE_OK;
+}
+
+static ktune_status check_kernels(check *check, const options *options)
+{
+    agenda agenda;
+    ktune_status status = agenda_make(options, true, &agenda);
+    if (status == KTUNE_OK)
+        status = check_agenda(check, options, &agenda);
+    crew_stop(&check->crew);
+    agenda_free(&agenda);
+    return status;
+}
+
+/* The table has a kernel's source, but only its manifest has the reference and the data. */
+static ktune_status check_definition(check *check, const table_definition *definition)
+{
+    options options = *check->options;
+    score before = check->total;
+    options.kernels = NULL;
+    options.file = definition->manifest ? input_path(options.table, definition->manifest) : NULL;
+    if (!options.file || !input_find(options.file))
+        return fail(
+            KTUNE_INVALID, "%s can't be checked without its manifest%s%s; give that as FILE",
+            definition->kernel, options.file ? ": " : "", options.file ? ktune_last_error() : "");
+    if (check_kernels(check, &options) != KTUNE_OK && !interrupted()) {
+        bool is_elsewhere = strstr(ktune_last_error(), NOTHING_CAN_RUN);
+        printf("%s: %s: %s\n", definition->kernel, is_elsewhere ? "skipped" : "failed",
+               ktune_last_error());
+        check->total.failed += !is_elsewhere;
+    } else if (memcmp(&before, &check->total, sizeof before) == 0) {
+        printf("%s: skipped: the table has no config of it as it is now\n", definition->kernel);
+    }
+    return KTUNE_OK;
+}
+
+static ktune_status check_table(check *check)
+{
+    const table *table = &check->table;
+    options options = *check->options;
+    const char *built_in = NULL;
+    bool has_any = false;
+    for (size_t i = 0; i < table->definition_count; i++) {
+        if (is_listed(table->definitions[i].kernel, options.kernels)) {
+            has_any = true;
+            TRY(check_definition(check, &table->definitions[i]));
+        }
+    }
+    for (size_t i = 0; i < table->section_count; i++) {
+        const char *name = table->sections[i].headings[TABLE_KERNEL];
+        if (kernel_find(built_in_kernels, name, 0) && is_listed(name, options.kernels) &&
+            !(built_in && is_listed(name, built_in)))
+            built_in = built_in ? keep_format("%s,%s", built_in, name) : name;
+    }
+    if (!built_in)
+        return has_any ? KTUNE_OK
+                       : fail(KTUNE_INVALID, "%s has none of those kernels", options.table);
+    options.kernels = built_in;
+    return check_kernels(check, &options);
 }
 
 /* NULL if the list names nothing else. */
@@ -182,7 +246,9 @@ static ktune_status run_checks(check *check)
         return KTUNE_INVALID;
     if (options.kernels && !options.file)
         options.kernels = without_matmul(options.kernels);
-    if (options.kernels || !check->options->kernels)
+    if (options.table && !options.file)
+        TRY(check_table(check));
+    else if (options.kernels || !check->options->kernels)
         TRY(check_kernels(check, &options));
     TRY(check_matmul(check->options, &check->total));
     if (total->failed)
@@ -197,9 +263,6 @@ ktune_status command_check(const options *options)
     static check check;
     check.options = options;
     ktune_status status = run_checks(&check);
-    crew_stop(&check.crew);
     table_free(&check.table);
-    agenda_free(&check.agenda);
-    free(check.entrants);
     return status;
 }

@@ -4,20 +4,15 @@
 #include "tuner/commands/options.h"
 #include "tuner/store/store.h"
 
-enum { SHARED, FASTER, SLOWER, FAILED, ONLY_OLD, ONLY_NEW, OVER_THRESHOLD, COUNTS };
+enum { SHARED, FASTER, SLOWER, FAILED, MISSING, ONLY_NEW, OVER_THRESHOLD, COUNTS };
 
 extern const char tuner_commands_compare_sql[];
 
 static ktune_status pair_up(const char *old, const char *new, store *store)
 {
-    TRY(store_open(new, false, store));
-    bool is_blank = store->is_blank;
-    store_close(store);
-    if (is_blank)
-        return fail(KTUNE_INVALID, "%s is empty", new);
     TRY(store_open(old, false, store));
     store->more_statements = tuner_commands_compare_sql;
-    store_do(store, "attach", "t", store_file_name(new));
+    TRY(store_attach(store, new));
     store_do(store, "pair_up", "");
     return store_status(store);
 }
@@ -49,11 +44,11 @@ static ktune_status compare(const options *options, store *store)
         stderr,
         "of %d shapes, %d got faster, %d got slower and %d now fail; %d more are only in %s, and "
         "%d only in %s\n",
-        counts[SHARED], counts[FASTER], counts[SLOWER], counts[FAILED], counts[ONLY_OLD], old,
+        counts[SHARED], counts[FASTER], counts[SLOWER], counts[FAILED], counts[MISSING], old,
         counts[ONLY_NEW], new);
     TRY(store_status(store));
     if (isfinite(options->fail_over) && counts[OVER_THRESHOLD] > 0)
-        return fail(KTUNE_DRIVER_ERROR, "%d of them fail, or take over %g%% longer",
+        return fail(KTUNE_DRIVER_ERROR, "%d shapes fail, are missing, or take over %g%% longer",
                     counts[OVER_THRESHOLD], options->fail_over);
     return KTUNE_OK;
 }

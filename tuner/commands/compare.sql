@@ -2,7 +2,8 @@
 
 -- A shape that was tuned in both, on the same model and backend. `noise` is in percent: twice the
 -- two winners' combined spread, and at least 2, since whole runs differ by more than their samples.
--- A shape has failed if all of its trials have, with the kernel as it now is.
+-- A shape has failed if all of its trials have, with the kernel as it now is. One that the new database
+-- lacks is missing.
 -- name: pair_up
 CREATE TEMP TABLE pairs AS
 WITH old AS (SELECT w.*, t.spread_us FROM main.winners w JOIN main.trials t ON t.id = w.trial),
@@ -21,9 +22,9 @@ changes AS (
            max(2, 200 * sqrt(power(coalesce(old.spread_us, 0), 2) + power(coalesce(new.spread_us, 0), 2))
                   / old.time_us) AS noise,
            old.variant || ' ' || old.config AS old_config,
-           coalesce(new.variant || ' ' || new.config, '') AS new_config
-    FROM old JOIN new USING (model, backend, kernel, dtype, shape, cache))
-SELECT CASE WHEN new_us IS NULL THEN 'failed' WHEN change > noise THEN 'slower'
+           coalesce(new.variant || ' ' || new.config, '') AS new_config, new.model IS NULL AS is_missing
+    FROM old LEFT JOIN new USING (model, backend, kernel, dtype, shape, cache))
+SELECT CASE WHEN is_missing THEN 'missing' WHEN new_us IS NULL THEN 'failed' WHEN change > noise THEN 'slower'
             WHEN change < -noise THEN 'faster' ELSE 'same' END AS verdict, *
 FROM changes;
 
@@ -31,10 +32,10 @@ FROM changes;
 SELECT verdict, change AS change_percent, noise AS noise_percent, kernel, dtype, shape, backend,
        old_us, new_us, model, cache, old_config, new_config
 FROM pairs WHERE ? OR verdict != 'same'
-ORDER BY verdict = 'failed' DESC, change DESC, kernel, dtype, model, backend, shape;
+ORDER BY verdict = 'failed' DESC, verdict = 'missing' DESC, change DESC, kernel, dtype, model, backend, shape;
 
 -- name: tally
-SELECT count(*), total(verdict = 'faster'), total(verdict = 'slower'), total(verdict = 'failed'),
-       (SELECT count(*) FROM main.winners) - count(*), (SELECT count(*) FROM other.winners) - count(new_us),
-       total(verdict = 'failed' OR (verdict = 'slower' AND change > ?))
+SELECT total(verdict != 'missing'), total(verdict = 'faster'), total(verdict = 'slower'), total(verdict = 'failed'),
+       total(verdict = 'missing'), (SELECT count(*) FROM other.winners) - count(new_us),
+       total(verdict IN ('failed', 'missing') OR (verdict = 'slower' AND change > ?))
 FROM pairs;

@@ -11,6 +11,7 @@
 #include "tuner/export/text.h"
 #include "tuner/foreign/t4.h"
 #include "tuner/manifest/input.h"
+#include "tuner/support/output.h"
 #include "tuner/support/paths.h"
 #include "tuner/support/words.h"
 
@@ -35,92 +36,6 @@ ktune_status options_table(const options *options, const char *kernels, table *o
     return status == KTUNE_OK ? table_refresh(out_table) : status;
 }
 
-static const char *without_extension(const char *path)
-{
-    const char *dot = strrchr(basename(path), '.');
-    return dot && dot != basename(path) ? keep_copy(path, (size_t)(dot - path)) : path;
-}
-
-static ktune_status write_file(const char *path, const char *contents)
-{
-    if (strcmp(path, "-") != 0)
-        return file_replace(path, contents, strlen(contents), true);
-    fputs(contents, stdout);
-    return KTUNE_OK;
-}
-
-static ktune_status write_header(const char *path, const table *table, const char *prefix)
-{
-    const char *header;
-    TRY(header_text(table, prefix, &header));
-    return write_file(path, header);
-}
-
-static bool has_all_of(const table *table, const table_section *old)
-{
-    static const table_heading keys[] = {TABLE_DEVICE, TABLE_BACKEND, TABLE_KERNEL, TABLE_DTYPE};
-    for (size_t i = 0; i < table->section_count; i++) {
-        const table_section *section = &table->sections[i];
-        bool covers = section->entry_count >= old->entry_count && section->headings[TABLE_DEVICE];
-        for (size_t k = 0; covers && k < COUNT_OF(keys); k++)
-            covers = strcmp(section->headings[keys[k]], old->headings[keys[k]]) == 0;
-        if (covers)
-            return true;
-    }
-    return false;
-}
-
-/* The file may be all that is left of another database, as in a fresh clone. */
-static ktune_status back_up_losses(const char *database, const char *path, const table *table)
-{
-    struct table old;
-    const char *copy;
-    bool loses = false;
-    if (table_read(path, &old) != KTUNE_OK)
-        return KTUNE_OK;
-    for (size_t i = 0; i < old.section_count; i++) {
-        const char *const *headings = old.sections[i].headings;
-        if (!headings[TABLE_DEVICE] || has_all_of(table, &old.sections[i]))
-            continue;
-        fprintf(stderr, "warning: the database lacks some of what %s had for %s in %s on %s (%s)\n",
-                path, headings[TABLE_KERNEL], headings[TABLE_DTYPE], headings[TABLE_DEVICE],
-                headings[TABLE_BACKEND]);
-        loses = true;
-    }
-    const char *text = table_text(&old, NULL);
-    table_free(&old);
-    if (!loses)
-        return KTUNE_OK;
-    for (int n = 1; access(copy = keep_format("%s.old%d", path, n), F_OK) == 0;)
-        n++;
-    fprintf(stderr,
-            "warning: the earlier table is kept as %s; if you have the database that it came from, "
-            "'ktune merge --db %s THAT.db' brings its winners back\n",
-            copy, database);
-    return write_file(copy, text);
-}
-
-ktune_status export_beside(const char *database)
-{
-    const char *stem = without_extension(database);
-    stem = is_same_file(keep_format("%s.table", stem), database) ? database : stem;
-    const char *path = keep_format("%s.table", stem), *header = keep_format("%s_selection.h", stem);
-    table table;
-    ktune_status status =
-        options_table(&(options){.database = database, .max_configs = UINT64_MAX}, NULL, &table);
-    table_report_rules(&table, stderr);
-    if (status == KTUNE_OK)
-        status = back_up_losses(database, path, &table);
-    if (status == KTUNE_OK)
-        status = write_file(path, table_text(&table, path));
-    if (status == KTUNE_OK)
-        status = write_header(header, &table, as_identifier(basename(stem)));
-    table_free(&table);
-    if (status == KTUNE_OK)
-        fprintf(stderr, "wrote %s and %s\n", path, header);
-    return status;
-}
-
 static void print_dependency(void *stream, const char *path)
 {
     for (const char *c = path; *c; c++)
@@ -138,7 +53,7 @@ static ktune_status write_depfile(const options *options, const char *source)
     print_dependency(stream, source);
     input_each_file(print_dependency, stream);
     fputc('\n', stream);
-    return write_file(options->depfile, keep_end(&text));
+    return output_write(options->depfile, OUTPUT_DEPFILE, keep_end(&text));
 }
 
 static bool has_winners(const table *table, const char *kernel)
@@ -149,15 +64,11 @@ static bool has_winners(const table *table, const char *kernel)
     return false;
 }
 
-static void spare_input(void *output, const char *path)
+static output_kind kind_of(const options *options)
 {
-    if (is_same_file(path, output))
-        input_reject("-o", "it would overwrite %s, which is being read", path);
-}
-
-static void spare_inputs(void *output)
-{
-    input_each_file(spare_input, output);
+    return strcmp(options->format, "table") == 0    ? OUTPUT_TABLE
+           : strcmp(options->format, "header") == 0 ? OUTPUT_HEADER
+                                                    : OUTPUT_T4;
 }
 
 static ktune_status export_table(const options *options, const table *table, const char *source,
@@ -169,13 +80,13 @@ static ktune_status export_table(const options *options, const table *table, con
     for (const char *list = options->kernels, *kernel; list && (kernel = next_listed(&list));)
         if (!has_winners(table, kernel) && !has_winners(table, options->kernels))
             return fail(KTUNE_INVALID, "%s has no winners of '%s'", source, kernel);
-    TRY(input_try(spare_inputs, (void *)options->output));
     if (!options->table)
         table_report_rules(table, stderr);
     const char *place = strcmp(options->output, "-") == 0 ? source : options->output;
-    TRY(strcmp(options->format, "table") == 0
-            ? write_file(options->output, table_text(table, place))
-            : write_header(options->output, table, prefix));
+    const char *text = table_text(table, place);
+    if (kind_of(options) == OUTPUT_HEADER)
+        TRY(header_text(table, prefix, &text));
+    TRY(output_write(options->output, kind_of(options), text));
     return options->depfile ? write_depfile(options, source) : KTUNE_OK;
 }
 
@@ -212,7 +123,12 @@ ktune_status command_export(const options *options)
                     prefix);
     if (is_same_file(source, options->output))
         return fail(KTUNE_INVALID, "-o would overwrite %s, which is being read", source);
-    if (strcmp(options->format, "t4") == 0)
+    if (options->depfile && strcmp(options->depfile, options->output) == 0)
+        return fail(KTUNE_INVALID, "--depfile and -o name the same file");
+    TRY(output_check(options->output, kind_of(options)));
+    if (options->depfile)
+        TRY(output_check(options->depfile, OUTPUT_DEPFILE));
+    if (kind_of(options) == OUTPUT_T4)
         return export_t4(options);
     table table;
     ktune_status status = options_table(options, options->kernels, &table);

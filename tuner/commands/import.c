@@ -21,9 +21,9 @@ static ktune_status import(store *store, const recording *recording)
          record++) {
         char config[MAX_PAIRS_TEXT];
         config_format(&recording->variant, &record->config, config);
-        store_do(store, "add_trial", "iittdditttd", problem, variant, config,
+        store_do(store, "add_trial", "iittdditttdi", problem, variant, config,
                  trial_status_name(record->status), record->time_us, 0.0, (int64_t)0, "",
-                 recording->device, basename(recording->path), 0.0);
+                 recording->device, basename(recording->path), 0.0, (int64_t)0);
     }
     int added = sqlite3_total_changes(store->database) - before;
     store_do(store, "commit", "");

@@ -38,8 +38,9 @@ static ktune_status inspect(const char *path, bool *out_is_blank)
 /* A file goes in whole or not at all. */
 static ktune_status add_file(store *store, const char *path)
 {
-    store_do(store, "attach", "t", store_file_name(path));
+    TRY(store_attach(store, path));
     store_script(store, tuner_store_merge_sql);
+    store_do(store, "fail_varying_configs", "");
     store_do(store, "choose_decisions", "ii", (int64_t)0, INT64_MAX);
     store_do(store, "commit", "");
     store_do(store, "detach", "");

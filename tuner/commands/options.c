@@ -99,6 +99,7 @@ static void set_value(options *options, const char *name, const char *text)
             input_reject(name, "'%s' is neither cold nor warm", text);
         options->warm = strcmp(text, "warm") == 0;
     } else {
+        options->has_strategy = true;
         for (options->strategy = 0; strcmp(strategy_names[options->strategy], text) != 0;)
             if (++options->strategy == STRATEGIES)
                 input_reject(

@@ -15,7 +15,7 @@ typedef struct options {
     double fail_over;       /* in percent; infinite if it was not given */
     uint64_t evals, seed, seeds, jobs, max_configs, alignment;
     strategy strategy;
-    bool has_jobs, warm, more, dry_run, all, png, help;
+    bool has_jobs, has_strategy, warm, more, dry_run, all, png, help;
     sheet_format sheet_format;
 } options;
 
@@ -45,6 +45,3 @@ ktune_status command_check(const options *options);
 
 /* In export.c: the table that --table or --db names. Free it after a failure too. */
 ktune_status options_table(const options *options, const char *kernels, table *out_table);
-
-/* In export.c: writes NAME.table and NAME_selection.h beside NAME.db. */
-ktune_status export_beside(const char *database);

@@ -2,6 +2,18 @@
 
 #include "tuner/worker/worker.h"
 
+static bool are_valid(const peaks *peaks)
+{
+    return time_is_valid(peaks->launch_us) && peaks->flops_per_us * peaks->bytes_per_us > 0;
+}
+
+void peaks_record(store *store, const char *model, const peaks *peaks)
+{
+    if (are_valid(peaks))
+        store_do(store, "add_peaks", "tddd", model, peaks->launch_us, peaks->flops_per_us,
+                 peaks->bytes_per_us);
+}
+
 /* The floor is the hardware's, so it is measured through the device's first backend. */
 ktune_status peaks_find(const device *device, const target *host, double timeout, store *store,
                         peaks *out_peaks)
@@ -19,7 +31,7 @@ ktune_status peaks_find(const device *device, const target *host, double timeout
 
     const peaks *peaks = &reply.peaks;
     *out_peaks = *peaks;
-    if (!time_is_valid(peaks->launch_us) || !(peaks->flops_per_us * peaks->bytes_per_us > 0)) {
+    if (!are_valid(peaks)) {
         fprintf(stderr, "%s has no floor, since its timer gave no time\n", target->device);
         return KTUNE_OK;
     }
@@ -27,7 +39,6 @@ ktune_status peaks_find(const device *device, const target *host, double timeout
             target->device, target->model, peaks->flops_per_us / 1e3, peaks->bytes_per_us / 1e3,
             peaks->launch_us);
     if (store->database)
-        store_do(store, "add_peaks", "tddd", target->model, peaks->launch_us, peaks->flops_per_us,
-                 peaks->bytes_per_us);
+        peaks_record(store, target->model, peaks);
     return store_status(store);
 }

@@ -3,6 +3,7 @@
 #include "backends/dtype.h"
 #include "tuner/measure/fixture.h"
 #include "tuner/store/records.h"
+#include "tuner/verify/checker.h"
 #include "tuner/worker/worker.h"
 
 enum { QUICK_STEPS = 1 << 20, DRY_RUN_STEPS = 1 << 26 };
@@ -53,27 +54,48 @@ static ktune_status check_spaces(const task *task, uint64_t steps, bool print)
     return status;
 }
 
+/* A file is read whole. Of an expression, the first elements show most mistakes. */
+static ktune_status check_fill(candidate *sizes, operand operand, const fill_spec *fill)
+{
+    enum { SAMPLE = 64 };
+    blob contents;
+    if (!fill_is_given(fill))
+        return KTUNE_OK;
+    if (fill->file && operand.bytes > 8 * MAX_DATA_BYTES)
+        return fail(KTUNE_INVALID, "%s is too small for '%s'", fill->file,
+                    operand.spec->declared.name);
+    operand.count = fill->file ? operand.count : min_u64(operand.count, SAMPLE);
+    TRY(blob_allocate(operand.count * dtypes[operand.type].size, &contents));
+    ktune_status status = operand_contents(&operand, fill, sizes->slots, contents.data);
+    blob_free(&contents);
+    return status;
+}
+
 static ktune_status check_data(const task *task)
 {
     candidate sizes;
     candidate_init(&sizes, task->kernel, &task->kernel->variants[0], task->target,
                    &task->shape.shape);
-    for (const arg_spec *arg = sizes.variant->args;
-         arg < sizes.variant->args + task->kernel->arg_count; arg++) {
-        launch_arg sized;
-        blob contents;
-        if (!arg->file && !arg->fill)
+    for (size_t i = 0; i < task->kernel->arg_count; i++) {
+        operand operand;
+        if (!arg_is_buffer(&sizes.variant->args[i]))
             continue;
-        TRY(candidate_arg(&sizes, arg, &sized));
-        ktune_dtype type = candidate_type(&sizes, arg);
-        size_t size = dtypes[type].size, count = arg->file ? sized.bytes / size : 1;
-        if (count * size > 8 * MAX_DATA_BYTES)
-            return fail(KTUNE_INVALID, "%s is too small for '%s'", arg->file, arg->declared.name);
-        TRY(operand_contents(
-            &(operand){.spec = arg, .type = type, .count = count, .bytes = count * size},
-            sizes.slots, &contents));
-        blob_free(&contents);
+        TRY(operand_describe(&sizes, i, &operand));
+        TRY(check_fill(&sizes, operand, &operand.spec->fill));
+        TRY(check_fill(&sizes, operand, &operand.spec->expected));
     }
+    return KTUNE_OK;
+}
+
+static ktune_status check_default(const task *task)
+{
+    candidate chosen;
+    if (default_is_reference(task->kernel) &&
+        candidate_default(&chosen, task->kernel, task->target, &task->shape.shape, NULL) ==
+            KTUNE_UNSUPPORTED)
+        return fail(KTUNE_INVALID,
+                    "%s: with no 'reference', the default config must be legal, but for %s",
+                    task->kernel->path, ktune_last_error());
     return KTUNE_OK;
 }
 
@@ -83,13 +105,14 @@ static ktune_status check_reference(const options *options, const agenda *agenda
     worker worker = {.timeout = options->timeout + 60};
     job job = {.kind = JOB_COMPILE,
                .target = *agenda->host,
-               .shape = task->shape.shape,
+               .setting.shape = task->shape.shape,
                .entrant = {THE_REFERENCE, variant_default(task->kernel->reference)}};
     job_set_kernel(&job, task->kernel);
     ktune_status status = worker_ask(&worker, &job, &reply);
     worker_stop(&worker);
     if (status == KTUNE_OK && reply.outcome.status != TRIAL_OK)
-        return fail(KTUNE_INVALID, "%s: the reference does not build:\n%s", task->kernel->path,
+        return fail(reply.outcome.is_machines ? KTUNE_DRIVER_ERROR : KTUNE_INVALID,
+                    "%s: the reference does not build:\n%s", task->kernel->path,
                     reply.outcome.detail);
     return status;
 }
@@ -105,18 +128,12 @@ ktune_status preflight(const options *options, const agenda *agenda)
             continue;
         TRY(check_spaces(task, QUICK_STEPS, false));
         TRY(check_data(task));
-        candidate chosen;
-        if (!task->kernel->reference &&
-            candidate_default(&chosen, task->kernel, task->target, &task->shape.shape, NULL) ==
-                KTUNE_UNSUPPORTED)
-            return fail(KTUNE_INVALID,
-                        "%s: with no 'reference', the default config must be legal, but for %s",
-                        task->kernel->path, ktune_last_error());
+        TRY(check_default(task));
         if (i > 0 && task->kernel == task[-1].kernel)
             continue;
         if (task->kernel->reference)
             TRY(check_reference(options, agenda, task));
-        else
+        else if (default_is_reference(task->kernel))
             fprintf(stderr,
                     "%s has no reference, so the default config's output is taken as right\n",
                     task->kernel->name);
@@ -126,7 +143,21 @@ ktune_status preflight(const options *options, const agenda *agenda)
 
 ktune_status dry_run(const agenda *agenda)
 {
-    for (size_t i = 0; i < agenda->count && !interrupted(); i++)
+    for (size_t i = 0; i < agenda->count && !interrupted(); i++) {
         TRY(check_spaces(&agenda->tasks[i], DRY_RUN_STEPS, true));
+        TRY(check_data(&agenda->tasks[i]));
+        TRY(check_default(&agenda->tasks[i]));
+    }
     return KTUNE_OK;
+}
+
+double count_space(const task *task)
+{
+    candidate candidate;
+    space space;
+    candidate_init(&candidate, task->kernel, task->kernel->variants, task->target,
+                   &task->shape.shape);
+    space_create(&candidate, DRY_RUN_STEPS, &space);
+    space_free(&space);
+    return space.survey.valid;
 }

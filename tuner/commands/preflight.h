@@ -9,3 +9,6 @@ ktune_status preflight(const options *options, const agenda *agenda);
 
 /* Prints the size of each space, and what pruned it. */
 ktune_status dry_run(const agenda *agenda);
+
+/* The legal configs of the task's first variant. */
+double count_space(const task *task);

@@ -3,12 +3,15 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "backends/support/numbers.h"
 #include "tuner/commands/preflight.h"
 #include "tuner/commands/summary.h"
+#include "tuner/export/beside.h"
 #include "tuner/fleet/fleet.h"
 #include "tuner/fleet/shipment.h"
+#include "tuner/foreign/t1.h"
 #include "tuner/search/campaign.h"
 #include "tuner/worker/discover.h"
 #include "tuner/worker/turns.h"
@@ -25,13 +28,15 @@ typedef struct part {
 } part;
 
 typedef struct run {
-    const options *options;
+    options *options;
+    t1_settings t1;
     fleet fleet;
     part *parts; /* the GPUs' come first */
     size_t part_count;
     store store;
     tuning tuning;
     summary summary;
+    table table; /* the one beside the database, as the run found it */
     double started;
 } run;
 
@@ -141,7 +146,9 @@ static void set_up_tuning(run *run)
                            .hard_end = end - fmin(0.1 * budget, 2),
                            .run_end = end,
                            .total = last->first_position + last->agenda.count,
+                           .table = &run->table,
                            .shown_at = seconds_now()};
+    stop_waiting_at(end);
     run->tuning.settings = keep_format(
         "strategy=%s seed=%" PRIu64 " evals=%" PRId64 " budget=%g timeout=%g variants=%s",
         strategy_names[options->strategy], options->seed, (int64_t)options->evals, budget,
@@ -185,6 +192,23 @@ static ktune_status add_parts(run *run, const node *document)
     return KTUNE_OK;
 }
 
+/* The command line overrides the file. */
+static void apply_t1_settings(run *run)
+{
+    options *options = run->options;
+    const t1_settings *t1 = &run->t1;
+    double evals = t1->evals > 0 ? t1->evals : INFINITY;
+    if (t1->share_of_space > 0)
+        evals = fmin(evals, ceil(t1->share_of_space * count_space(run->parts->agenda.tasks)));
+    if (!options->budget && options->evals == UINT64_MAX) {
+        options->budget = t1->seconds;
+        options->evals = evals < 1e18 ? (uint64_t)fmax(evals, 1) : UINT64_MAX;
+    }
+    for (strategy next = 0; t1->strategy && !options->has_strategy && next < STRATEGIES; next++)
+        if (strcmp(strategy_names[next], t1->strategy) == 0)
+            options->strategy = next;
+}
+
 static ktune_status prepare(run *run)
 {
     const options *options = run->options;
@@ -194,6 +218,7 @@ static ktune_status prepare(run *run)
     TRY(agenda_read(options, &document));
     TRY(fleet_gather(&request, &run->fleet));
     TRY(add_parts(run, document));
+    apply_t1_settings(run);
     for (const part *part = run->parts; part < run->parts + run->part_count; part++) {
         if (run->fleet.station_count > 1 || post_ranks())
             team_describe(&run->fleet, part->team, stderr);
@@ -202,26 +227,49 @@ static ktune_status prepare(run *run)
     return KTUNE_OK;
 }
 
-static ktune_status tune_and_export(run *run)
+static void tell_of_trials(const run *run)
+{
+    const tuning *tuning = &run->tuning;
+    fprintf(stderr, "measured %zu configs in %.1f s, of which the thorough check took %.1f s\n",
+            tuning->measured, seconds_now() - run->started, tuning->checking_seconds);
+    if (tuning->unstored > 0)
+        fprintf(stderr,
+                "%zu trials failed through no fault of their config, and the next run tries them "
+                "again; the first said: %s\n",
+                tuning->unstored, tuning->first_unstored);
+    if (!interrupted())
+        summary_tell_of_failures(&run->summary, tuning->total);
+}
+
+static ktune_status judge_run(const run *run)
 {
     const summary *summary = &run->summary;
-    TRY(shipment_send(&run->fleet));
-    TRY(store_open(options_database(run->options), true, &run->store));
-    set_up_tuning(run);
-    TRY(run_parts(run));
-    fprintf(stderr, "measured %zu configs in %.1f s\n", run->tuning.measured,
-            seconds_now() - run->started);
-    if (interrupted())
-        return KTUNE_OK;
-    if (summary->won_count > 0)
-        TRY(export_beside(run->store.path));
     if (summary->failed)
         return fail(summary->bad_input ? KTUNE_INVALID : KTUNE_DRIVER_ERROR,
                     "%zu of %zu problems have no winner from this run; 'ktune show --all' explains "
                     "each trial",
                     summary->failed, run->tuning.total);
-    return summary->won_count ? KTUNE_OK
-                              : fail(KTUNE_DRIVER_ERROR, "nothing was tuned within the budget");
+    if (summary->untried <= summary->won_count)
+        return KTUNE_OK;
+    return fail(KTUNE_DRIVER_ERROR, "%s tuned%s",
+                summary->won_count ? "most problems were not" : "nothing was",
+                run->tuning.unstored > 0      ? ", for the machine's failures"
+                : seconds_spent_waiting() > 0 ? ", since another tuner held the device"
+                                              : " within the budget; give a larger --budget");
+}
+
+static ktune_status tune_and_export(run *run)
+{
+    TRY(shipment_send(&run->fleet));
+    TRY(store_open(options_database(run->options), true, &run->store));
+    beside_read_table(run->store.path, &run->table);
+    set_up_tuning(run);
+    TRY(run_parts(run));
+    tell_of_trials(run);
+    if (interrupted())
+        return KTUNE_OK;
+    TRY(beside_write(&run->store, run->summary.won_count > 0));
+    return judge_run(run);
 }
 
 static ktune_status count_without_device(const options *options)
@@ -236,7 +284,10 @@ static ktune_status count_without_device(const options *options)
 
 ktune_status command_run(const options *options)
 {
-    run run = {.options = options, .started = seconds_now()};
+    struct options own = *options;
+    run run = {.options = &own, .started = seconds_now()};
+    if (is_t1_path(options->file))
+        TRY(t1_read_settings(options->file, &run.t1));
     if (!agenda_needs_device(options))
         return count_without_device(options);
     ktune_status status = prepare(&run);
@@ -244,6 +295,7 @@ ktune_status command_run(const options *options)
         status = tune_and_export(&run);
     summary_end(&run.summary);
     store_close(&run.store);
+    table_free(&run.table);
     for (size_t i = 0; i < run.part_count; i++)
         agenda_free(&run.parts[i].agenda);
     free(run.parts);

@@ -1,9 +1,11 @@
 #include "tuner/commands/summary.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "tuner/support/memory.h"
 #include "tuner/support/sheet.h"
+#include "tuner/worker/worker.h"
 
 static void print_problem(const summary *summary, const problem *problem)
 {
@@ -19,15 +21,43 @@ static void print_problem(const summary *summary, const problem *problem)
 static bool explain_no_winner(const summary *summary, const problem *problem)
 {
     size_t kinds = 0;
-    print_problem(summary, problem);
     for (sqlite3_stmt *row = store_query(summary->store, "failures_of_problem", "i", problem->id);
-         store_next(summary->store, row); kinds++)
+         store_next(summary->store, row); kinds++) {
+        if (kinds == 0)
+            print_problem(summary, problem);
         fprintf(stderr, "%s  %s %s, such as %s: %.600s\n",
                 kinds ? "" : "no config is correct and within the limits:\n", column_text(row, 1),
                 column_text(row, 0), column_text(row, 2), column_text(row, 3));
-    if (kinds == 0)
-        fputs("no trial ended within the budget; give a larger --budget\n", stderr);
+    }
     return kinds > 0;
+}
+
+static void count_trials(summary *summary, const problem *problem)
+{
+    for (sqlite3_stmt *row = store_query(summary->store, "count_by_status", "i", problem->id);
+         store_next(summary->store, row);)
+        for (trial_status status = 0; status < TRIAL_STATUSES; status++)
+            if (strcmp(column_text(row, 0), trial_status_name(status)) == 0)
+                summary->trials[status] += (size_t)sqlite3_column_int64(row, 1);
+}
+
+void summary_tell_of_failures(const summary *summary, size_t problem_count)
+{
+    char kinds[MAX_NAME * 2] = "";
+    size_t failed = 0;
+    for (trial_status status = TRIAL_OK + 1; status < TRIAL_STATUSES; status++) {
+        failed += summary->trials[status];
+        if (summary->trials[status] > 0)
+            text_append(kinds, sizeof kinds, "%s%zu %s", kinds[0] ? ", " : "",
+                        summary->trials[status], trial_status_name(status));
+    }
+    if (failed > 0)
+        fprintf(stderr, "%zu of %zu trials failed: %s; 'ktune show --all' explains each\n", failed,
+                failed + summary->trials[TRIAL_OK], kinds);
+    if (seconds_spent_waiting() > 0)
+        fprintf(stderr, "%.0f s went to waiting for another tuner\n", seconds_spent_waiting());
+    if (summary->untried > 0)
+        fprintf(stderr, "%zu of %zu problems were left untried\n", summary->untried, problem_count);
 }
 
 ktune_status summary_add(void *state, const problem *problem, ktune_status status)
@@ -41,7 +71,10 @@ ktune_status summary_add(void *state, const problem *problem, ktune_status statu
     bool has_winner = store_do(summary->store, "has_winner", "i", problem->id);
     if (has_winner)
         APPEND(summary->won, summary->won_count, problem);
-    summary->failed += status != KTUNE_OK || (!has_winner && explain_no_winner(summary, problem));
+    bool has_failed = status != KTUNE_OK || (!has_winner && explain_no_winner(summary, problem));
+    summary->failed += has_failed;
+    summary->untried += !has_failed && !has_winner;
+    count_trials(summary, problem);
     summary->bad_input |= status == KTUNE_INVALID;
     return store_status(summary->store);
 }

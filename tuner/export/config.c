@@ -208,13 +208,16 @@ static ktune_status put_specializations(writer *writer, const target *target,
     return KTUNE_OK;
 }
 
-/* What does not depend on the sizes is learned at any shape that will do: a tuned one, or all ones.
+/* What does not depend on the sizes is learned at any shape that will do: a tuned one, or a sample.
  */
-static ktune_status describe_sample(const catalog_kernel *owner, const launch_spec *launch,
+static ktune_status describe_sample(const catalog_kernel *owner, const launch_spec *own_launch,
                                     candidate *candidate, program_source *out_source)
 {
+    static const int64_t sample_sizes[] = {1, 64, 15 * 1024};
     size_t count = owner->kernel->size_count;
     launch_grid grid;
+    launch_spec without_groups = *own_launch, *launch = &without_groups;
+    memset(launch->groups, 0, sizeof launch->groups); /* which may suit few shapes */
     for (const kt_section *section = owner->sections;
          section < owner->sections + owner->section_count; section++) {
         for (int e = 0; e < section->entry_count; e++) {
@@ -225,9 +228,13 @@ static ktune_status describe_sample(const catalog_kernel *owner, const launch_sp
                 return KTUNE_OK;
         }
     }
-    for (size_t i = 0; i < count; i++)
-        candidate->slots[SLOT_SIZES + i] = integer_value(1);
-    return describe_program(candidate, launch, &grid, out_source);
+    ktune_status status = KTUNE_INVALID;
+    for (size_t sample = 0; status != KTUNE_OK && sample < COUNT_OF(sample_sizes); sample++) {
+        for (size_t i = 0; i < count; i++)
+            candidate->slots[SLOT_SIZES + i] = integer_value(sample_sizes[sample]);
+        status = describe_program(candidate, launch, &grid, out_source);
+    }
+    return status;
 }
 
 static ktune_status put_fill(writer *writer, const catalog_kernel *owner, candidate *candidate,
@@ -268,19 +275,24 @@ ktune_status put_config(writer *writer, const catalog_kernel *owner, const entra
                         size_t index, const char **out_functions)
 {
     const kernel *kernel = owner->kernel;
-    target roomy = {.backend = "vulkan", .features = UINT32_MAX};
+    target roomy = target_without_limits();
     candidate candidate;
-    for (limit limit = 0; limit < LIMIT_COUNT; limit++)
-        roomy.limits[limit] = limit <= LIMIT_SUBGROUP_SIZE ? 32 : INT32_MAX;
+    SET_TEXT(roomy.backend, "vulkan");
     candidate_init(&candidate, kernel, &kernel->variants[entrant->variant], &roomy, &(shape){0});
     candidate_choose(&candidate, &entrant->config);
     writer->code.params = candidate.slots;
-    *out_functions = keep_format("{%s, %s_kt_fill_%zu}",
+    *out_functions = keep_format("{%s, %s_kt_fill_%zu, %zu}",
                                  prefixed(writer, emit_tiling(&writer->code, candidate.variant)),
-                                 writer->name, index);
+                                 writer->name, index, entrant->variant);
     ktune_status status = put_fill(writer, owner, &candidate, index);
     writer->code.params = NULL;
-    return status == KTUNE_OK ? status
-                              : fail(status, "%s/%s: %s", kernel->name, candidate.variant->name,
-                                     ktune_last_error());
+    if (status == KTUNE_OK)
+        return status;
+    set_error("%s/%s: %s", kernel->name, candidate.variant->name, ktune_last_error());
+    if (status != KTUNE_INVALID && status != KTUNE_COMPILE_FAILED && status != KTUNE_OVER_LIMIT)
+        return status;
+    /* One kernel's fault must not cost the others their header. */
+    fprintf(stderr, "warning: the header leaves out a config of %s\n", ktune_last_error());
+    put(writer, "    (void)launch;\n    return 0;\n}\n");
+    return KTUNE_OK;
 }

@@ -9,18 +9,16 @@
 #include "tuner/manifest/manifest.h"
 #include "tuner/store/records.h"
 
-static void reread(void *state)
+static ktune_status reread(table_definition *definition)
 {
-    table_definition *definition = state;
-    const char *path = definition->manifest;
-    const kernel *kernel =
-        &manifest_read(is_t1_path(path) ? t1_document(path, false) : document_read(NULL, path),
-                       false)
-             ->kernel;
+    const manifest *manifest;
+    TRY(users_manifest_load(definition->manifest, &manifest));
+    const kernel *kernel = &manifest->kernel;
     if (strcmp(kernel->name, definition->kernel) != 0 ||
         kernel->dtype != dtype_named(definition->dtype))
-        input_reject(path, "it now describes another kernel");
+        return fail(KTUNE_INVALID, "%s: it now describes another kernel", definition->manifest);
     definition->body = definition_text(kernel);
+    return KTUNE_OK;
 }
 
 static bool has_config(const kernel *kernel, const table_section *section,
@@ -66,7 +64,7 @@ ktune_status table_refresh(table *table)
     for (size_t i = 0; status == KTUNE_OK && i < table->definition_count; i++) {
         table_definition *definition = &table->definitions[i];
         if (definition->manifest && input_find(definition->manifest) &&
-            input_try(reread, definition) != KTUNE_OK)
+            reread(definition) != KTUNE_OK)
             fprintf(stderr,
                     "warning: %s stays as it was tuned, since its manifest has changed: %s\n",
                     definition->kernel, ktune_last_error());

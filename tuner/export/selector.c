@@ -45,6 +45,19 @@ static const char *put_entries(writer *writer, const char *name, const kt_sectio
     return name;
 }
 
+static const char *put_guards(writer *writer, const char *name, const kt_section *section)
+{
+    if (section->guard_count == 0)
+        return "0";
+    put(writer, "    static const kt_guard %s[] = {", name);
+    for (const kt_guard *guard = section->guards; guard < section->guards + section->guard_count;
+         guard++)
+        put(writer, "\n        {%d, %d, %d, %" PRId64 ", %" PRId64 "},", guard->config, guard->size,
+            guard->kind, guard->number, guard->remainder);
+    put(writer, "};\n");
+    return name;
+}
+
 static void put_sections(writer *writer, const catalog_kernel *owner)
 {
     text list;
@@ -66,7 +79,9 @@ static void put_sections(writer *writer, const catalog_kernel *owner)
                 rule->anchor_count, rule->axis_count);
         for (int axis = 0; axis < KT_AXES; axis++)
             fprintf(stream, "%s%d", axis ? ", " : "", rule->axes[axis]);
-        fprintf(stream, "}, %s, %s}, %d, %s},\n", costs, anchors, section->entry_count, entries);
+        fprintf(stream, "}, %s, %s}, %d, %s, %d, %s},\n", costs, anchors, section->entry_count,
+                entries, section->guard_count,
+                put_guards(writer, keep_format("guards%d", i), section));
     }
     const char *sections = keep_end(&list);
     if (owner->section_count > 0)
@@ -109,7 +124,7 @@ static ktune_status put_configs(writer *writer, const catalog_kernel *owner, con
         if (!(owner->wrong_defaults >> i & 1))
             all[count++] = (entrant){i, variant_default(&kernel->variants[i])};
     const char **codes = keep(count, sizeof *codes);
-    *out_list = count ? "" : "        {0, 0},\n";
+    *out_list = count ? "" : "        {0, 0, 0},\n";
     *out_count = count;
     for (size_t i = 0; i < count; i++) {
         size_t first = 0;

@@ -97,7 +97,8 @@ static const char *add_config(table_section *section, const kernel *kernel,
         if (strcmp(section->configs[i].id, id) == 0)
             return id;
     APPEND(section->configs, section->config_count,
-           (table_config){id, keep_format("%s", variant->name), config->text, variant->hash, cost});
+           (table_config){id, keep_format("%s", variant->name), config->text, variant->hash, cost,
+                          config->guard});
     return id;
 }
 
@@ -144,17 +145,26 @@ static timing entry_at(const timed_shape *shape, const cover *cover, bool has_ro
     return has_room ? shape->winner : best;
 }
 
-/* Any other wrong config is simply left out. */
+/* Any other wrong config is simply left out. With no guard, the default serves nowhere. */
+static void add_if_default(table_section *section, const kernel *kernel, const timed_config *config,
+                           const char *guard)
+{
+    const variant *variant = &kernel->variants[config->entrant.variant];
+    bool is_new = entrant_is_default(kernel, &config->entrant);
+    for (size_t i = 0; i < section->wrong_count; i++)
+        is_new &= strcmp(section->wrong[i].variant, variant->name) != 0;
+    if (is_new)
+        APPEND(section->wrong, section->wrong_count,
+               (table_config){NULL, keep_format("%s", variant->name), config->text, variant->hash,
+                              NULL, guard});
+}
+
 static void add_wrong_defaults(const timings *timings, table_section *section)
 {
-    for (size_t i = 0; i < timings->config_count; i++) {
-        const timed_config *config = &timings->configs[i];
-        const variant *variant = &timings->kernel->variants[config->entrant.variant];
-        if (config->wrong && entrant_is_default(timings->kernel, &config->entrant))
-            APPEND(section->wrong, section->wrong_count,
-                   (table_config){NULL, keep_format("%s", variant->name), config->text,
-                                  variant->hash});
-    }
+    for (const timed_config *config = timings->configs;
+         config < timings->configs + timings->config_count; config++)
+        if (config->wrong || config->guard)
+            add_if_default(section, timings->kernel, config, config->wrong ? NULL : config->guard);
 }
 
 static void fill_section(const tabulating *job, const timings *timings, table_section *section)
@@ -217,7 +227,7 @@ static bool belong_together(const timings *a, const timings *b)
 static void add_anywhere(tabulating *job, const timings *first)
 {
     const timings **group = keep(job->timings_count, sizeof *group);
-    const timed_config *rungs[MAX_RUNGS];
+    timed_config rungs[MAX_RUNGS];
     size_t count = 0;
     for (const timings *other = job->all; other < job->all + job->timings_count; other++)
         if (belong_together(first, other))
@@ -227,9 +237,14 @@ static void add_anywhere(tabulating *job, const timings *first)
     table_section section = {.headings = {[TABLE_BACKEND] = first->target->backend,
                                           [TABLE_KERNEL] = first->kernel->name,
                                           [TABLE_DTYPE] = dtypes[first->kernel->dtype].name}};
-    count = anywhere_ladder(group, count, rungs);
+    for (size_t i = 0, rung_count = anywhere_ladder(group, count, rungs); i < rung_count; i++)
+        add_config(&section, first->kernel, &rungs[i], NULL);
     for (size_t i = 0; i < count; i++)
-        add_config(&section, first->kernel, rungs[i], NULL);
+        for (const timed_config *config = group[i]->configs;
+             config < group[i]->configs + group[i]->config_count; config++)
+            if (config->guard)
+                add_if_default(&section, first->kernel, config,
+                               guards_everywhere(group, count, config->key));
     APPEND(job->table->sections, job->table->section_count, section);
 }
 

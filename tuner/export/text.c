@@ -46,6 +46,8 @@ static void write_contents(FILE *stream, const table_section *section)
             stream, DEPTH,
             keep_format("config %s %s %016" PRIx64, config->id, config->variant, config->hash),
             config->pairs);
+        if (config->guard)
+            write_line(stream, DEPTH + 1, "only", config->guard);
         if (config->cost)
             write_line(stream, DEPTH + 1, "cost", config->cost);
     }
@@ -54,6 +56,8 @@ static void write_contents(FILE *stream, const table_section *section)
         write_line(stream, DEPTH,
                    keep_format("wrong %s %016" PRIx64, config->variant, config->hash),
                    config->pairs);
+        if (config->guard)
+            write_line(stream, DEPTH + 1, "only", config->guard);
     }
     for (size_t i = 0; i < section->anchor_count; i++)
         write_line(stream, DEPTH, "anchor", section->anchors[i]);
@@ -64,11 +68,24 @@ static void write_contents(FILE *stream, const table_section *section)
     }
 }
 
+static bool has_guards(const table *table)
+{
+    bool found = false;
+    for (size_t s = 0; s < table->section_count; s++) {
+        const table_section *section = &table->sections[s];
+        for (size_t i = 0; i < section->config_count; i++)
+            found |= section->configs[i].guard != NULL;
+        for (size_t i = 0; i < section->wrong_count; i++)
+            found |= section->wrong[i].guard != NULL;
+    }
+    return found;
+}
+
 const char *table_text(const table *table, const char *file)
 {
     text text;
     FILE *stream = keep_begin(&text);
-    fprintf(stream, "ktune-table %d\n", TABLE_VERSION);
+    fprintf(stream, "ktune-table %d\n", has_guards(table) ? TABLE_VERSION : 1);
     for (size_t i = 0; i < table->section_count; i++) {
         write_headings(stream, &table->sections[i], i ? &table->sections[i - 1] : NULL);
         write_contents(stream, &table->sections[i]);

@@ -1,5 +1,6 @@
 #include "tuner/foreign/recording.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,9 +21,13 @@ static value value_of(const json_t *json)
         return real_value(json_real_value(json));
     if (json_is_integer(json) || json_is_boolean(json))
         return integer_value(json_integer_value(json) + json_is_true(json));
-    if (!json_is_string(json))
-        input_reject(NULL, "a parameter's value is missing, or is neither a number nor text");
-    return (value){VALUE_TEXT, {.text = json_string_value(json)}};
+    if (!json)
+        input_reject(NULL, "a parameter's value is missing");
+    if (json_is_string(json))
+        return (value){VALUE_TEXT, {.text = json_string_value(json)}};
+    char spelt[MAX_VALUE_TEXT] = ""; /* a list, or None */
+    json_dumpb(json, spelt, sizeof spelt - 1, JSON_COMPACT | JSON_ENCODE_ANY);
+    return (value){VALUE_TEXT, {.text = keep_format("%s", spelt)}};
 }
 
 /* The first record names the parameters, and their values are learnt from all of them. */
@@ -84,9 +89,11 @@ static void end_record(builder *builder, const char *verdict, double time_us)
 
 static double microseconds_in(const char *unit)
 {
-    const char *const prefixes[] = {"nano", "micro", "mil", "sec"};
+    const char *const prefixes[] = {"nano", "micro", "mil", "sec"}, *const symbols[] = {"ns",
+                                                                                        "us µs μs",
+                                                                                        "ms", "s"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (strncasecmp(unit, prefixes[i], strlen(prefixes[i])) == 0)
+        if (strncasecmp(unit, prefixes[i], strlen(prefixes[i])) == 0 || is_one_of(unit, symbols[i]))
             return pow(1000, (double)i - 1);
     input_reject(NULL, "unknown time unit '%s'", unit);
 }
@@ -115,18 +122,48 @@ static void read_kernel_tuner(builder *builder, json_t *root)
     }
 }
 
-/* The measurement named "time", or else the mean of the runs. */
-static double t4_time(json_t *result)
+/* Of a number, or of the numbers in a list. 0 if there is none. */
+static double mean_of(json_t *numbers)
+{
+    json_t *item;
+    double sum = 0, count = 0;
+    size_t i;
+    json_array_foreach(numbers, i, item) {
+        sum += json_number_value(item);
+        count += json_is_number(item);
+    }
+    return count > 0 ? sum / count : json_number_value(numbers);
+}
+
+/* The measurement named "time", in its own unit if it has one; or else the mean of the runs. */
+static double t4_time_us(json_t *result, double files_unit, size_t index)
 {
     json_t *runs = json_object_get(json_object_get(result, "times"), "runtimes"), *item;
-    double sum = 0;
     size_t i;
-    json_array_foreach(json_object_get(result, "measurements"), i, item)
-        if (strcmp(json_text(item, "name", ""), "time") == 0)
-            return json_number_value(json_object_get(item, "value"));
-    json_array_foreach(runs, i, item)
-        sum += json_number_value(item) / (double)json_array_size(runs);
-    return sum;
+    json_array_foreach(json_object_get(result, "measurements"), i, item) {
+        const char *unit = json_text(item, "unit", NULL);
+        if (strcasecmp(json_text(item, "name", ""), "time") == 0)
+            return mean_of(json_object_get(item, "value")) *
+                   (unit ? microseconds_in(unit) : files_unit);
+    }
+    if (!runs)
+        input_reject(NULL,
+                     "result %zu is correct, but has no measurement named time, and no runtimes",
+                     index + 1);
+    return mean_of(runs) * files_unit;
+}
+
+/* NULL for a correct result. */
+static const char *t4_verdict(json_t *result)
+{
+    const char *verdict = json_text(result, "invalidity", "correct");
+    const json_t *correctness = json_object_get(result, "correctness");
+    if (strcmp(verdict, "correct") != 0)
+        return verdict;
+    return json_is_false(correctness) ||
+                   (json_is_number(correctness) && json_number_value(correctness) <= 0)
+               ? "correctness"
+               : NULL;
 }
 
 static void read_t4(builder *builder, json_t *root)
@@ -137,6 +174,9 @@ static void read_t4(builder *builder, json_t *root)
     double unit = microseconds_in(json_text(metadata, "timeunit", "milliseconds"));
     const char *key;
     size_t i;
+    const char *version = json_text(root, "schema_version", "1");
+    if (version[0] != '1' || isdigit((unsigned char)version[1]))
+        input_reject(NULL, "its schema_version is %s; ktune reads version 1", version);
     recording->tool = "T4";
     json_t *problem = json_object_get(json_array_get(results, 0), "ktune");
     recording->device = json_text(problem, "device", recording->device);
@@ -150,9 +190,8 @@ static void read_t4(builder *builder, json_t *root)
         begin_record(builder, json_array_size(results));
         json_object_foreach(json_object_get(result, "configuration"), key, item)
             set_param(builder, key, item);
-        const char *verdict = json_text(result, "invalidity", "correct");
-        end_record(builder, strcmp(verdict, "correct") == 0 ? NULL : verdict,
-                   unit * t4_time(result));
+        const char *verdict = t4_verdict(result);
+        end_record(builder, verdict, verdict ? 0 : t4_time_us(result, unit, i));
     }
 }
 

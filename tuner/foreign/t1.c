@@ -1,18 +1,18 @@
 #include "tuner/foreign/t1.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#include "tuner/foreign/json.h"
-#include "tuner/manifest/manifest.h"
+#include "kernels/pairs.h"
+#include "tuner/foreign/t1_parts.h"
+#include "tuner/manifest/input.h"
 #include "tuner/manifest/parse.h"
 #include "tuner/search/space.h"
+#include "tuner/support/memory.h"
 
 typedef struct translation {
-    const char *path;
-    bool space_only;
-    json_t *manifest, *params; /* the second maps each name to the text of its values */
-    const node *document;
+    spot root;
+    bool may_lack_source;
+    node *manifest, *params;
 } translation;
 
 bool is_t1_path(const char *path)
@@ -21,264 +21,223 @@ bool is_t1_path(const char *path)
     return ending && is_one_of(ending, ".json .JSON .gz");
 }
 
-static const char *replace(const char *text, const char *old, const char *new)
-{
-    const char *at = strstr(text, old);
-    return at ? keep_format("%.*s%s%s", (int)(at - text), text, new,
-                            replace(at + strlen(old), old, new))
-              : text;
-}
-
-/* In T1, ProblemSize[i] is a size, and max(NAME) is the greatest value of a parameter. */
-static const char *expression(const translation *translation, const json_t *written)
-{
-    const char *text = json_spell(written), *name;
-    json_t *values;
-    for (int axis = 0; axis < 10; axis++)
-        text = replace(text, keep_format("ProblemSize[%d]", axis), keep_format("size%d", axis));
-    json_object_foreach(translation->params, name, values)
-        if (json_is_string(values))
-            text = replace(text, keep_format("max(%s)", name),
-                           keep_format("max(%s)", json_string_value(values)));
-    return text;
-}
-
-static void set_text(json_t *object, const char *key, const char *text)
-{
-    json_object_set_new(object, key, json_string(text));
-}
-
-static json_t *add(json_t *object, const char *key, json_t *child)
-{
-    json_object_set_new(object, key, child);
-    return child;
-}
-
-static bool has_value(const char *list, const char *sought)
+static bool has_value(const node *list, const char *sought)
 {
     size_t count, one;
-    const value *values = parse_values(&(node){.text = list, .where = "Values"}, &count);
-    const value *wanted = parse_values(&(node){.text = sought, .where = "Default"}, &one);
+    const value *values = parse_values(list, &count);
+    const value *wanted = parse_values(&(node){.text = sought, .where = list->where}, &one);
     while (count > 0 && !value_equal(values[count - 1], *wanted))
         count--;
     return count > 0;
 }
 
-static void translate_space(translation *translation, const json_t *space)
+static void check_param_type(const node *list, spot parameter)
 {
-    json_t *defaults = add(translation->manifest, "default", json_object()),
-           *constraints = add(translation->manifest, "constraints", json_array()), *item;
-    size_t i;
-    translation->params = add(translation->manifest, "params", json_object());
-    json_array_foreach(json_object_get(space, "TuningParameters"), i, item) {
-        const char *name = json_text(item, "Name", NULL);
-        json_t *values = json_object_get(item, "Values"),
-               *chosen = json_object_get(item, "Default");
-        if (!name || !values || json_object_get(translation->params, name))
-            input_reject(NULL, "tuning parameter %zu needs Values, and a Name of its own", i + 1);
-        json_object_set(translation->params, name, values);
-        const char *preferred =
-            json_spell(json_is_array(chosen) ? json_array_get(chosen, 0) : chosen);
-        if (preferred[0] && json_is_string(values) &&
-            has_value(json_string_value(values), preferred))
-            set_text(defaults, name, preferred);
+    const char *type =
+        spot_word(spot_key(parameter, "Type"), "int uint float double bool string", "string");
+    size_t count;
+    const value *values = parse_values(list, &count);
+    for (const value *next = values; strcmp(type, "string") != 0 && next < values + count; next++) {
+        char text[MAX_VALUE_TEXT];
+        value_format(*next, text);
+        if (next->kind == VALUE_TEXT ||
+            (!is_one_of(type, "float double") && next->kind != VALUE_INTEGER) ||
+            (strcmp(type, "uint") == 0 && next->integer < 0))
+            input_reject(list->where, "%s is not of the Type '%s'", text, type);
     }
-    json_array_foreach(json_object_get(space, "Conditions"), i, item)
-        json_array_append_new(
-            constraints, json_string(expression(translation, json_object_get(item, "Expression"))));
 }
 
-static void translate_sizes(const translation *translation, const json_t *kernel)
+static void translate_param(const translation *translation, spot parameter, node *defaults)
 {
-    json_t *sizes = json_object_get(kernel, "ProblemSize"),
-           *shape = add(translation->manifest, "shapes", json_object()), *item;
-    size_t i;
-    if (json_is_integer(sizes))
-        json_object_set(shape, "size0", sizes);
-    json_array_foreach(sizes, i, item)
-        json_object_set(shape, keep_format("size%zu", i), item);
+    const char *name = json_text(parameter.json, "Name", NULL);
+    spot values = spot_key(parameter, "Values"), chosen = spot_key(parameter, "Default");
+    if (!name || !values.json || node_get(translation->params, name))
+        input_reject(spot_where(parameter),
+                     "a tuning parameter needs Values, and a Name of its own");
+    node *list = put_parent(translation->params, name,
+                            json_is_array(values.json) ? NODE_LIST : NODE_SCALAR, values);
+    list->text = list->kind == NODE_SCALAR ? json_spell(values.json) : NULL;
+    for (size_t i = 0; i < json_array_size(values.json); i++)
+        put_text(list, NULL, json_spell(spot_item(values, i).json), spot_item(values, i));
+    check_param_type(list, parameter);
+
+    const char *preferred =
+        json_spell(json_is_array(chosen.json) ? json_array_get(chosen.json, 0) : chosen.json);
+    if (preferred[0] && has_value(list, preferred))
+        put_text(defaults, name, preferred, chosen);
+}
+
+static void translate_space(translation *translation, spot space)
+{
+    spot parameters = spot_key(space, "TuningParameters"),
+         conditions = spot_key(space, "Conditions");
+    node *defaults = put_parent(translation->manifest, "default", NODE_MAP, parameters),
+         *constraints = put_parent(translation->manifest, "constraints", NODE_LIST, conditions);
+    translation->params = put_parent(translation->manifest, "params", NODE_MAP, parameters);
+    for (size_t i = 0; i < spot_length(parameters); i++)
+        translate_param(translation, spot_item(parameters, i), defaults);
+    for (size_t i = 0; i < spot_length(conditions); i++) {
+        spot condition = spot_key(spot_item(conditions, i), "Expression");
+        put_text(constraints, NULL, t1_expression(translation->params, condition), condition);
+    }
+}
+
+static void translate_sizes(const translation *translation, spot kernel)
+{
+    spot sizes = spot_key(kernel, "ProblemSize");
+    node *shape = put_parent(translation->manifest, "shapes", NODE_MAP, sizes);
+    if (json_is_integer(sizes.json))
+        put_text(shape, "size0", json_spell(sizes.json), sizes);
+    for (size_t i = 0; i < json_array_size(sizes.json); i++)
+        put_text(shape, keep_format("size%zu", i), json_spell(spot_item(sizes, i).json),
+                 spot_item(sizes, i));
 }
 
 /* GridDiv, where a file has it, divides the problem's size. Else the global size counts threads for
  * OpenCL, and groups for the other APIs. */
-static const char *groups_along(const translation *translation, const json_t *kernel, size_t axis,
-                                const char *local)
+static void put_groups(const translation *translation, spot kernel, size_t axis, const char *local,
+                       node *groups)
 {
     const char *letter = keep_format("%c", "XYZ"[axis]), *divisor = "1";
-    json_t *divisors = json_object_get(kernel, keep_format("GridDiv%s", letter)),
-           *global = json_object_get(json_object_get(kernel, "GlobalSize"), letter), *item;
-    size_t i;
-    json_array_foreach(divisors, i, item)
-        divisor = keep_format("%s * (%s)", divisor, expression(translation, item));
-    if (divisors && json_object_get(kernel, "ProblemSize"))
-        return keep_format("ceil(size%zu / (%s))", axis, divisor);
+    spot divisors = spot_key(kernel, keep_format("GridDiv%s", letter)),
+         global = spot_key(spot_key(kernel, "GlobalSize"), letter);
+    for (size_t i = 0; i < spot_length(divisors); i++)
+        divisor = keep_format("%s * (%s)", divisor,
+                              t1_expression(translation->params, spot_item(divisors, i)));
+    if (spot_length(divisors) > 0 && spot_key(kernel, "ProblemSize").json) {
+        put_text(groups, NULL, keep_format("ceil(size%zu / (%s))", axis, divisor), divisors);
+        return;
+    }
     bool counts_threads =
-        strcmp(json_text(kernel, "GlobalSizeType", json_text(kernel, "Language", "")), "OpenCL") ==
-        0;
-    return keep_format("ceil((%s) / (%s))", global ? expression(translation, global) : "1",
-                       counts_threads ? local : "1");
+        strcmp(spot_word(spot_key(kernel, "GlobalSizeType"), "OpenCL CUDA Vulkan C",
+                         json_text(kernel.json, "Language", "")),
+               "OpenCL") == 0;
+    put_text(groups, NULL,
+             keep_format("ceil((%s) / (%s))",
+                         global.json ? t1_expression(translation->params, global) : "1",
+                         counts_threads ? local : "1"),
+             global);
 }
 
-static void translate_grid(const translation *translation, const json_t *kernel)
+static void translate_grid(const translation *translation, spot kernel)
 {
-    json_t *workgroup = add(translation->manifest, "workgroup", json_array()),
-           *groups = add(translation->manifest, "groups", json_array());
+    spot local_size = spot_key(kernel, "LocalSize");
+    node *workgroup = put_parent(translation->manifest, "workgroup", NODE_LIST, local_size),
+         *groups =
+             put_parent(translation->manifest, "groups", NODE_LIST, spot_key(kernel, "GlobalSize"));
     for (size_t axis = 0; axis < 3; axis++) {
-        const json_t *size =
-            json_object_get(json_object_get(kernel, "LocalSize"), keep_format("%c", "XYZ"[axis]));
-        const char *local = size ? expression(translation, size) : "1";
-        json_array_append_new(workgroup, json_string(local));
-        json_array_append_new(groups, json_string(groups_along(translation, kernel, axis, local)));
+        spot size = spot_key(local_size, keep_format("%c", "XYZ"[axis]));
+        const char *local = size.json ? t1_expression(translation->params, size) : "1";
+        put_text(workgroup, NULL, local, size);
+        put_groups(translation, kernel, axis, local, groups);
     }
 }
 
-static const char *type_of(const json_t *argument)
+/* Kernel Tuner's files often have it in the folder above. */
+static void translate_source(const translation *translation, spot file)
 {
-    static const char *const types[][2] = {
-        {"bool uint8 uchar", "u8"}, {"int8 char", "i8"},      {"uint16 ushort", "u16"},
-        {"int16 short", "i16"},     {"uint32 uint", "u32"},   {"int32 int", "i32"},
-        {"uint64 ulong", "u64"},    {"int64 long", "i64"},    {"half float16", "f16"},
-        {"float float32", "f32"},   {"double float64", "f64"}};
-    const char *name = json_text(argument, "Type", "");
-    for (size_t i = 0; i < COUNT_OF(types); i++)
-        if (is_one_of(name, types[i][0]))
-            return types[i][1];
-    input_reject(NULL, "an argument has the type '%s', which ktune cannot supply", name);
-}
-
-static void translate_buffer(const translation *translation, const json_t *from, bool is_cuda,
-                             json_t *arg)
-{
-    const char *access = json_text(from, "AccessType", "ReadWrite"),
-               *fill = json_text(from, "FillType", "Random");
-    set_text(arg, "size", expression(translation, json_object_get(from, "Size")));
-    set_text(arg, "access",
-             !strcmp(access, "ReadOnly")    ? "in"
-             : !strcmp(access, "WriteOnly") ? "out"
-                                            : "inout");
-    if (is_cuda && strcmp(json_text(from, "MemType", ""), "Constant") == 0)
-        set_text(arg, "constant", "also");
-    if (strcmp(fill, "Constant") == 0)
-        set_text(arg, "fill", expression(translation, json_object_get(from, "FillValue")));
-    else if (strcmp(fill, "BinaryRaw") == 0)
-        add(arg, "fill", json_pack("{ss}", "file", json_text(from, "DataSource", "")));
-    else if (strcmp(fill, "Random") != 0)
-        input_reject(NULL,
-                     "an argument has the FillType '%s'; there are Constant, Random and BinaryRaw",
-                     fill);
-}
-
-static void translate_args(const translation *translation, const json_t *kernel, bool is_cuda)
-{
-    json_t *args = add(translation->manifest, "args", json_array()), *item;
-    size_t i;
-    json_array_foreach(json_object_get(kernel, "Arguments"), i, item) {
-        const char *memory = json_text(item, "MemoryType", "Vector"), *type = type_of(item);
-        json_t *arg =
-            json_pack("{ss ss}", "name", json_text(item, "Name", keep_format("argument%zu", i)),
-                      "type", type);
-        json_array_append_new(args, arg);
-        if (strcmp(memory, "Scalar") == 0)
-            set_text(arg, "value", expression(translation, json_object_get(item, "FillValue")));
-        else if (strcmp(memory, "Local") == 0)
-            set_text(arg, "local", expression(translation, json_object_get(item, "Size")));
-        else
-            translate_buffer(translation, item, is_cuda, arg);
-        if (strcmp(memory, "Symbol") == 0)
-            set_text(arg, "constant", "true");
+    const char *name = json_spell(file.json), *above = keep_format("../%s", name);
+    bool is_beside = input_find(input_path(file.file, name));
+    bool is_above = !is_beside && input_find(input_path(file.file, above));
+    if (!is_beside && !is_above && name[0] && translation->may_lack_source) {
+        input_warn(spot_where(file), "%s can't be read, and a run needs it", name);
+        input_add(input_path(file.file, name), "", 0);
     }
+    put_text(translation->manifest, "source", is_above ? above : name, file);
 }
 
-static void translate_kernel(const translation *translation, const json_t *kernel)
+static void translate_kernel(const translation *translation, spot kernel)
 {
-    json_t *manifest = translation->manifest, *options = add(manifest, "options", json_array()),
-           *item;
-    const char *language = json_text(kernel, "Language", "");
+    node *manifest = translation->manifest;
+    spot stated = spot_key(kernel, "Language"), written = spot_key(kernel, "CompilerOptions"),
+         shared = spot_key(kernel, "SharedMemory");
+    const char *language = spot_word(stated, "CUDA OpenCL Vulkan C", NULL);
     bool is_cuda = strcmp(language, "CUDA") == 0;
-    size_t i;
-    if (!is_one_of(language, "CUDA OpenCL Vulkan C"))
-        input_reject(NULL, "its Language is '%s'; there are CUDA, OpenCL, Vulkan and C", language);
-    set_text(manifest, "language",
+    put_text(manifest, "kernel", json_text(kernel.json, "KernelName", "kernel"),
+             spot_key(kernel, "KernelName"));
+    put_text(manifest, "language",
              is_cuda              ? "cuda"
              : language[0] == 'O' ? "opencl"
              : language[0] == 'V' ? "glsl"
-                                  : "host");
-    set_text(manifest, "source", json_text(kernel, "KernelFile", ""));
+                                  : "host",
+             stated);
+    translate_source(translation, spot_key(kernel, "KernelFile"));
     /* Real files give CUDA's C++ standard to OpenCL too. */
-    json_array_foreach(json_object_get(kernel, "CompilerOptions"), i, item)
-        if (is_cuda || strncmp(json_spell(item), "-std=c++", 8) != 0)
-            json_array_append(options, item);
-    if (is_cuda && json_object_get(kernel, "SharedMemory"))
-        set_text(manifest, "dynamic_shared",
-                 expression(translation, json_object_get(kernel, "SharedMemory")));
+    node *options = put_parent(manifest, "options", NODE_LIST, written);
+    for (size_t i = 0; i < spot_length(written); i++)
+        if (is_cuda || strncmp(json_spell(spot_item(written, i).json), "-std=c++", 8) != 0)
+            put_text(options, NULL, json_spell(spot_item(written, i).json), spot_item(written, i));
+    if (shared.json && (is_cuda || strcmp(json_spell(shared.json), "0") != 0))
+        put_text(manifest, "dynamic_shared", t1_expression(translation->params, shared), shared);
     translate_grid(translation, kernel);
-    translate_args(translation, kernel, is_cuda);
-}
-
-static void publish(translation *translation)
-{
-    const char *name = keep_format("%s, as a manifest", translation->path);
-    char *text = must(json_dumps(translation->manifest, JSON_INDENT(1)));
-    input_add(name, text, strlen(text));
-    free(text);
-    translation->document = document_read(NULL, name);
+    translate_arguments(manifest, kernel, is_cuda);
 }
 
 /* The default config is the reference, so it must be legal; in real files it often is not. */
-static void make_default_legal(translation *translation)
+static void make_default_legal(const translation *translation)
 {
     enum { STEPS = 1 << 22 };
-    const manifest *manifest = manifest_read(translation->document, false);
+    const manifest *manifest = manifest_read(translation->manifest, false);
     const variant *variant = &manifest->kernel.variants[0];
-    static const target host = {.backend = "cpu", .limits[LIMIT_BUFFER] = UINT64_MAX};
+    target roomy = target_without_limits();
     candidate candidate;
-    candidate_init(&candidate, &manifest->kernel, variant, &host, &manifest->shapes.items[0].shape);
+    candidate_init(&candidate, &manifest->kernel, variant, &roomy,
+                   &manifest->shapes.items[0].shape);
     if (candidate_check(&candidate) == KTUNE_OK)
         return;
+
     space space;
+    node *defaults = (node *)node_get(translation->manifest, "default");
     ktune_status status = space_create(&candidate, STEPS, &space);
+    defaults->count = space.listed_count > 0 ? 0 : defaults->count;
     for (size_t i = 0; space.listed_count > 0 && i < variant->param_count; i++) {
         char text[MAX_VALUE_TEXT];
         value_format(variant->params[i].values[space.listed[0].choices[i]], text);
-        set_text(json_object_get(translation->manifest, "default"), variant->params[i].name, text);
+        put_text(defaults, variant->params[i].name, keep_format("%s", text), translation->root);
     }
     space_free(&space);
     input_require(NULL, status);
 }
 
-static void translate(void *state, json_t *root)
+static void translate(void *state)
 {
     translation *translation = state;
-    const json_t *kernel = json_object_get(root, "KernelSpecification"),
-                 *space = json_object_get(root, "ConfigurationSpace");
-    if (!json_is_object(kernel) || !json_is_object(space))
-        input_reject(NULL, "a T1 file has a ConfigurationSpace and a KernelSpecification; results "
-                           "go to 'ktune import'");
-    const char *empty = keep_format("%s.c", translation->path);
-    input_add(empty, "", 0);
-    translation->manifest = must(json_pack(
-        "{ss ss s[{ss ss si ss}]}", "kernel", json_text(kernel, "KernelName", "kernel"), "source",
-        basename(empty), "args", "name", "unused", "type", "f32", "size", 1, "access", "out"));
-    translate_space(translation, space);
-    translate_sizes(translation, kernel);
-    publish(translation);
-    if (translation->space_only)
-        return;
+    spot root = translation->root;
+    if (!json_is_object(json_object_get(root.json, "KernelSpecification")) ||
+        !json_is_object(json_object_get(root.json, "ConfigurationSpace")))
+        input_reject(root.file, "a T1 file has a ConfigurationSpace and a KernelSpecification; "
+                                "results go to 'ktune import'");
+    translation->manifest = put_parent(NULL, NULL, NODE_MAP, root);
+    translate_space(translation, spot_key(root, "ConfigurationSpace"));
+    translate_sizes(translation, spot_key(root, "KernelSpecification"));
+    translate_kernel(translation, spot_key(root, "KernelSpecification"));
     make_default_legal(translation);
-    translate_kernel(translation, kernel);
-    publish(translation);
 }
 
-static void read_file(void *state)
+const node *t1_document(const char *path, bool may_lack_source)
 {
-    json_read(((translation *)state)->path, translate, state);
-}
-
-const node *t1_document(const char *path, bool space_only)
-{
-    translation translation = {.path = path, .space_only = space_only};
-    ktune_status status = input_try(read_file, &translation);
-    json_decref(translation.manifest);
+    translation translation = {{json_read_input(path), keep_format("%s", path), ""},
+                               may_lack_source};
+    ktune_status status = input_try(translate, &translation);
+    json_decref(translation.root.json);
     input_require(NULL, status);
-    return translation.document;
+    return translation.manifest;
+}
+
+typedef struct loading {
+    const char *path;
+    const manifest **out;
+} loading;
+
+static void load(void *state)
+{
+    const loading *loading = state;
+    const char *path = keep_format("%s", loading->path);
+    *loading->out = manifest_read(
+        is_t1_path(path) ? t1_document(path, false) : document_read(NULL, path), false);
+}
+
+ktune_status users_manifest_load(const char *path, const manifest **out_manifest)
+{
+    return input_try(load, &(loading){path, out_manifest});
 }

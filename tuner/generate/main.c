@@ -153,8 +153,8 @@ static void put_arg(const arg_spec *arg)
     PUT_EXPR(arg, type);
     PUT_NUMBER(arg, codes);
     PUT_EXPR(arg, read_if);
-    PUT_EXPR(arg, fill);
-    PUT_EXPR(arg, fill_end);
+    PUT_EXPR(arg, fill.value);
+    PUT_EXPR(arg, fill.end);
     PUT_NUMBER(arg, is_workspace);
     PUT_NUMBER(arg, is_read);
     PUT_TEXT(arg, map_of);

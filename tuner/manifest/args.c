@@ -4,6 +4,8 @@
 #include "backends/dtype.h"
 #include "tuner/manifest/parts.h"
 
+#define BUFFER_KEYS "read_if fill expect tolerance set binding constant tensor_map"
+
 static void read_exprs(scope *scope, const node *list, size_t most, const expr **out)
 {
     for (size_t i = 0; i < node_length(list, most); i++)
@@ -24,30 +26,68 @@ static const map_spec *read_tensor_map(scope *scope, const node *map)
     return spec;
 }
 
-static void read_fill(scope *scope, const node *fill, arg_spec *arg)
+static const expr *parse_indexed(const scope *outer, const node *scalar)
 {
+    return parse_size_expr(&(scope){.kernel = outer->kernel,
+                                    .variant = outer->variant,
+                                    .defines = outer->defines,
+                                    .has_index = true},
+                           scalar);
+}
+
+static fill_spec read_fill(scope *scope, const node *fill)
+{
+    fill_spec spec = {0};
     const node *file = NULL;
+    if (!fill)
+        return spec;
     if (fill->kind == NODE_MAP) {
-        node_allow_keys(fill, "file random");
-        const node *range = node_get(fill, "random");
+        node_allow_keys(fill, "file random each");
+        const node *range = node_get(fill, "random"), *each = node_get(fill, "each");
         file = node_get(fill, "file");
-        if (file ? range != NULL : node_length(range, 2) != 2)
-            input_reject(fill->where, "a fill is a value, {file: PATH} or {random: [LOW, HIGH]}");
-        arg->fill = range ? parse_size_expr(scope, node_item(range, 0)) : NULL;
-        arg->fill_end = range ? parse_size_expr(scope, node_item(range, 1)) : NULL;
+        if (!!file + !!range + !!each != 1 || (range && node_length(range, 2) != 2))
+            input_reject(fill->where, "a fill is a value, {file: PATH}, {random: [LOW, HIGH]} or "
+                                      "{each: EXPRESSION}");
+        spec.is_indexed = each != NULL;
+        spec.value =
+            range ? parse_size_expr(scope, node_item(range, 0)) : parse_indexed(scope, each);
+        spec.end = range ? parse_size_expr(scope, node_item(range, 1)) : NULL;
     } else if (is_one_of(strrchr(keep_format(".%s", node_text(fill)), '.'),
                          ".npy .bin .raw .dat")) {
         file = fill;
     } else if (strcmp(fill->text, "random") != 0) {
-        arg->fill = parse_size_expr(scope, fill);
+        spec.value = parse_size_expr(scope, fill);
     }
-    arg->file = file ? node_path(file) : NULL;
-    arg->file_hash = file ? input_hash(file->where, arg->file) : 0;
+    spec.file = file ? node_path(file) : NULL;
+    spec.file_hash = file ? input_hash(file->where, spec.file) : 0;
+    return spec;
+}
+
+tolerance_spec read_tolerance(scope *scope, const node *stated)
+{
+    if (!stated || stated->kind != NODE_MAP)
+        return (tolerance_spec){parse_size_expr(scope, stated), parse_size_expr(scope, stated)};
+    node_allow_keys(stated, "absolute relative total");
+    return (tolerance_spec){parse_size_expr(scope, node_get(stated, "absolute")),
+                            parse_size_expr(scope, node_get(stated, "relative")),
+                            parse_size_expr(scope, node_get(stated, "total"))};
+}
+
+static void read_expectation(scope *scope, const node *map, arg_spec *arg)
+{
+    const node *expect = node_get(map, "expect"), *tolerance = node_get(map, "tolerance");
+    arg->expected = read_fill(scope, expect);
+    arg->tolerance = read_tolerance(scope, tolerance);
+    if ((expect || tolerance) && !arg->declared.writable)
+        input_reject(map->where, "'%s' is an input, and so has no 'expect' or 'tolerance'",
+                     arg->declared.name);
+    if (expect && (arg->expected.end || !fill_is_given(&arg->expected)))
+        input_reject(expect->where, "an expected result can't be random");
 }
 
 static void read_buffer(scope *scope, const node *map, arg_spec *arg)
 {
-    node_allow_keys(map, "name type size access read_if fill set binding constant tensor_map");
+    node_allow_keys(map, "name type size access " BUFFER_KEYS);
     const node *access = node_need(map, "access"), *fill = node_get(map, "fill");
     if (!is_one_of(node_text(access), "in out inout"))
         input_reject(access->where, "access is 'in', 'out' or 'inout', not '%s'", access->text);
@@ -55,8 +95,8 @@ static void read_buffer(scope *scope, const node *map, arg_spec *arg)
     arg->is_read = strcmp(access->text, "out") != 0 || fill;
     arg->read_if = parse_size_expr(scope, node_get(map, "read_if"));
     arg->size = parse_size_expr(scope, node_need(map, "size"));
-    if (fill)
-        read_fill(scope, fill, arg);
+    arg->fill = read_fill(scope, fill);
+    read_expectation(scope, map, arg);
     if (node_get(map, "tensor_map"))
         arg->map = read_tensor_map(scope, node_get(map, "tensor_map"));
     const node *constant = node_get(map, "constant");
@@ -72,8 +112,7 @@ static void read_buffer(scope *scope, const node *map, arg_spec *arg)
 
 arg_spec read_arg(scope *scope, const node *map, arg_owner owner)
 {
-    node_allow_keys(
-        map, "name type value size local access read_if fill set binding constant tensor_map of");
+    node_allow_keys(map, "name type value size local access of " BUFFER_KEYS);
     const node *set = node_get(map, "set"),
                *binding = set ? node_need(map, "binding") : node_get(map, "binding");
     arg_spec arg = {

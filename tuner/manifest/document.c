@@ -39,7 +39,7 @@ static yaml_event_type_t advance(reader *reader)
                  next && *next == '\t' ? "; indent with spaces, not tabs" : "");
 }
 
-static void add_item(node *parent, const node *key, const node *item)
+void node_add(node *parent, const node *key, const node *item)
 {
     if ((parent->count & (parent->count - 1)) == 0) {
         const node **room = keep(4 * parent->count + 2, sizeof(node *)),
@@ -81,7 +81,7 @@ const node *node_merge(const node *under, const node *over)
             if (index < merged->count)
                 merged->items[index] = from->items[i];
             else
-                add_item(merged, maps ? from->keys[i] : NULL,
+                node_add(merged, maps ? from->keys[i] : NULL,
                          maps ? from->items[i] : node_item(from, i));
         }
     }
@@ -110,7 +110,7 @@ static const node *read_pairs(reader *reader, node *map, size_t depth, bool in_f
         if (merges)
             bases = item;
         else
-            add_item(map, key, item);
+            node_add(map, key, item);
         node_pairs(map, MAX_PAIRS);
     }
     for (size_t i = 0; i < node_length(bases, MAX_DEPTH); i++) {
@@ -133,6 +133,28 @@ static void read_scalar(const reader *reader, node *scalar, bool in_flow)
                      "'%s' is not closed; between brackets YAML splits at every comma, so quote "
                      "the expression",
                      scalar->text);
+}
+
+static bool is_digits(const node *scalar)
+{
+    return scalar->kind == NODE_SCALAR && scalar->text[0] &&
+           !scalar->text[strspn(scalar->text, "0123456789")];
+}
+
+/* For two items with only a comma between them. [4,096] is surely one number, [16,384] probably,
+ * and [64,128] probably not. */
+static void check_thousands(const node *first, const node *second)
+{
+    if (!is_digits(first) || !is_digits(second) || strlen(first->text) > 3 ||
+        strlen(second->text) != 3)
+        return;
+    long joined = 1000 * strtol(first->text, NULL, 10) + strtol(second->text, NULL, 10);
+    if (second->text[0] == '0')
+        input_reject(first->where, "'%s,%s' is two values in a list; write %ld with no separator",
+                     first->text, second->text, joined);
+    if ((joined & (joined - 1)) == 0)
+        input_warn(first->where, "'%s,%s' is read as two values; for %ld, write no separator",
+                   first->text, second->text, joined);
 }
 
 /* An anchor is known only once its node has ended, which rules out cycles. */
@@ -171,8 +193,13 @@ static const node *read_node(reader *reader, size_t depth, bool in_flow)
     } else {
         fresh->kind = NODE_LIST;
         in_flow = event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
-        while (advance(reader) != YAML_SEQUENCE_END_EVENT)
-            add_item(fresh, NULL, read_node(reader, depth + 1, in_flow));
+        for (size_t end = 0; advance(reader) != YAML_SEQUENCE_END_EVENT;
+             end = event->end_mark.index) {
+            bool follows_comma = in_flow && fresh->count > 0 && event->start_mark.index == end + 1;
+            node_add(fresh, NULL, read_node(reader, depth + 1, in_flow));
+            if (follows_comma)
+                check_thousands(fresh->items[fresh->count - 2], fresh->items[fresh->count - 1]);
+        }
     }
     if (anchor && reader->anchor_count == MAX_ANCHORS)
         input_reject(fresh->where, "the file has over %d anchors", MAX_ANCHORS);

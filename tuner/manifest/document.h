@@ -32,5 +32,8 @@ size_t node_length(const node *list, size_t most);
 const node *node_item(const node *list, size_t index);
 size_t node_pairs(const node *map, size_t most);
 
+/* For a document that is built and not read. `key` is NULL in a list. */
+void node_add(node *parent, const node *key, const node *item);
+
 /* The pairs of both maps, or the items of both lists. Of two equal keys, `over`'s value wins. */
 const node *node_merge(const node *under, const node *over);

@@ -1,6 +1,9 @@
 /* Hashes what a variant's trials depend on. Its parameters' lists and its constraints are left
  * out: widening a space makes no trial stale. */
+#include <string.h>
+
 #include "backends/support/hash.h"
+#include "tuner/manifest/linked.h"
 #include "tuner/manifest/parts.h"
 
 uint64_t hash_expr(uint64_t hash, const expr *expr)
@@ -20,15 +23,26 @@ static uint64_t hash_exprs(uint64_t hash, const expr *const *exprs, size_t count
     return hash;
 }
 
+static uint64_t hash_tolerance(uint64_t hash, const tolerance_spec *tolerance)
+{
+    hash = hash_expr(hash_expr(hash, tolerance->absolute), tolerance->relative);
+    return tolerance->total ? hash_expr(hash, tolerance->total) : hash;
+}
+
 static uint64_t hash_arg(uint64_t hash, const arg_spec *arg)
 {
     const program_arg *declared = &arg->declared;
-    int64_t facts[] = {declared->kind,    declared->type, declared->writable,     declared->set,
-                       declared->binding, arg->is_read,   (int64_t)arg->file_hash};
-    const expr *exprs[] = {arg->size, arg->read_if, arg->fill, arg->fill_end};
+    int64_t facts[] = {
+        declared->kind,    declared->type, declared->writable,          declared->set,
+        declared->binding, arg->is_read,   (int64_t)arg->fill.file_hash};
+    const expr *exprs[] = {arg->size, arg->read_if, arg->fill.value, arg->fill.end};
     hash = hash_bytes(hash_text(hash, declared->name), facts, sizeof facts);
     hash = hash_exprs(hash_exprs(hash, exprs, COUNT_OF(exprs)), arg->values, MAX_LANES);
     hash = arg->type ? hash_expr(hash, arg->type) : hash;
+    if (fill_is_given(&arg->expected))
+        hash = hash_expr(hash_number(hash, arg->expected.file_hash), arg->expected.value);
+    if (tolerance_is_given(&arg->tolerance))
+        hash = hash_tolerance(hash, &arg->tolerance);
     if (!arg->map)
         return hash;
     hash = hash_text(hash, arg->map_of);
@@ -43,8 +57,12 @@ static void hash_launch(const launch_spec *launch, uint64_t parts[HASH_PARTS])
              *grid = &parts[HASH_LAUNCH];
     *source = hash_bytes(hash_number(*source, launch->language), launch->text, launch->text_size);
     *source = hash_text(hash_text(*source, launch->helpers), launch->entry);
+    /* A linked file counts by its contents, so that a project can be moved. */
+    bool has_linked = launch->option_count > 0 && strncmp(launch->options[launch->option_count - 1],
+                                                          LINKED_MARK, strlen(LINKED_MARK)) == 0;
     for (size_t i = 0; i < launch->option_count; i++)
-        *options = hash_text(*options, launch->options[i]);
+        if (!has_linked || launch->options[i][0] != '/')
+            *options = hash_text(*options, launch->options[i]);
     for (size_t i = 0; i < launch->define_count; i++)
         *options =
             hash_expr(hash_text(*options, launch->defines[i].name), launch->defines[i].value);
@@ -80,7 +98,6 @@ void fingerprint(const kernel *kernel, variant *variant, uint64_t reference_hash
                                      kernel->sizes[i].fallback);
     for (size_t i = 0; i < variant->arg_count; i++)
         parts[HASH_ARGS] = hash_arg(parts[HASH_ARGS], &variant->args[i]);
-    parts[HASH_REFERENCE] = hash_expr(hash_expr(reference_hash, kernel->absolute_tolerance),
-                                      kernel->relative_tolerance);
+    parts[HASH_REFERENCE] = hash_tolerance(reference_hash, &kernel->tolerance);
     variant->hash = hash_bytes(0, parts, sizeof variant->part_hashes);
 }

@@ -11,6 +11,7 @@
 /* What is known of a data file goes by its path, after one of these. */
 #define HASH_OF "\nhash of "
 #define PLACE_OF "\nplace of "
+#define WARNING_OF "\nwarning of "
 
 typedef struct input_file {
     const char *path;
@@ -78,7 +79,7 @@ const blob *input_find(const char *path)
         input_add(path, contents.data, contents.size);
         blob_free(&contents);
     }
-    if (!already_read(path))
+    if (!already_read(path) && path[0] != '\n')
         missing = keep_copy(&(input_file){keep_format("%s", path), .next = missing}, sizeof *files);
     return already_read(path);
 }
@@ -89,6 +90,28 @@ blob input_read(const char *where, const char *path)
     if (!contents)
         input_reject(where, "%s", ktune_last_error());
     return *contents;
+}
+
+const char *input_text(const char *where, const char *path)
+{
+    blob text;
+    input_require(path, text_decode(input_read(where, path), &text));
+    const char *kept = keep_copy(text.data, text.size);
+    blob_free(&text);
+    return kept;
+}
+
+void input_warn(const char *where, const char *format, ...)
+{
+    char message[MAX_MESSAGE];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    const char *key = keep_format(WARNING_OF "%s: %s", where, message);
+    if (!already_read(key))
+        fprintf(stderr, "warning: %s\n", key + strlen(WARNING_OF));
+    input_add(key, "", 0);
 }
 
 uint64_t input_hash(const char *where, const char *path)

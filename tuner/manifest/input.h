@@ -21,7 +21,11 @@ void input_require(const char *where, ktune_status status);
 /* NULL, with the reason in ktune_last_error, if the file can't be read. */
 const blob *input_find(const char *path);
 blob input_read(const char *where, const char *path);
+const char *input_text(const char *where, const char *path); /* in UTF-8 */
 void input_add(const char *path, const void *bytes, size_t size);
+
+/* A warning about input, which is printed once however often the file is read. */
+PRINTF_LIKE(2) void input_warn(const char *where, const char *format, ...);
 
 /* A data file is too large to hand to each worker, which reads it from its place: the path itself,
  * unless another has been set. */

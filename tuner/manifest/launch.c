@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "backends/dtype.h"
+#include "tuner/manifest/linked.h"
 #include "tuner/manifest/parts.h"
 #include "tuner/manifest/source.h"
 
@@ -45,8 +46,25 @@ static char *as_folder_option(char *word)
     return word;
 }
 
+/* The source would get both macros, and the option's would lose. */
+static void check_macro_option(const scope *scope, const node *item, const char *word)
+{
+    const char *macro = strncmp(word, "-D", 2) == 0                ? word + 2
+                        : strncmp(word, "--define-macro", 14) == 0 ? word + 14 + (word[14] == '=')
+                                                                   : "";
+    const char *name = keep_copy(macro, strcspn(macro, "=("));
+    bool is_taken = name[0] && node_get(scope->defines, name);
+    for (size_t i = 0; i < scope->variant->param_count; i++)
+        is_taken |= strcmp(scope->variant->params[i].name, name) == 0 &&
+                    scope->variant->params[i].constant_id == NOT_SET;
+    if (is_taken)
+        input_reject(item->where,
+                     "the option '%s' would lose to the parameter or define %s; rename one of them",
+                     word, name);
+}
+
 /* An -I option names an include folder, whose files must be hashed like any other. */
-static word_list read_options(const node *map, launch_spec *launch)
+static word_list read_options(const scope *scope, const node *map, launch_spec *launch)
 {
     word_list options = {keep(MAX_OPTIONS, sizeof(char *)), 0},
               folders = {keep(MAX_OPTIONS, sizeof(char *)), 0};
@@ -64,23 +82,29 @@ static word_list read_options(const node *map, launch_spec *launch)
                     "an edit to a file given by '%s' would go unnoticed; #include it in the source",
                     word);
             word = as_folder_option(word);
-            if (is_one_of(word, "-I -D") && rest[strspn(rest, " \t\n")])
+            if (is_one_of(word, "-I -D --define-macro") && rest[strspn(rest, " \t\n")])
                 word = keep_format("%s%s", word, strtok_r(rest, " \t\n", &rest));
+            check_macro_option(scope, item, word);
             bool is_folder = strncmp(word, "-I", 2) == 0;
             add_word(is_folder ? &folders : &options, item,
                      is_folder ? input_path(item->file, word + 2) : word);
         }
     }
+    const char *mark = launch->language == LANGUAGE_HOST && written
+                           ? resolve_linked_files(written, options.items, options.count)
+                           : NULL;
+    if (mark)
+        add_word(&options, written, mark);
     launch->options = options.items;
     launch->option_count = options.count;
     return folders;
 }
 
-static void read_text(const node *map, bool built_in, launch_spec *launch)
+static void read_text(const scope *scope, const node *map, bool built_in, launch_spec *launch)
 {
     const node *source = node_need(map, "source"), *helpers = node_get(map, "helpers"),
                *depends = node_get(map, "depends");
-    word_list folders = read_options(map, launch);
+    word_list folders = read_options(scope, map, launch);
     launch->file = source_label(node_path(source));
     if (launch->language == LANGUAGE_SPIRV) {
         blob code = input_read(source->where, node_path(source));
@@ -220,7 +244,7 @@ launch_spec read_launch(scope *scope, const node *map, bool built_in)
                            ? ""
                            : node_text(node_get(map, "kernel") ? node_get(map, "kernel")
                                                                : node_need(map, "entry"));
-    read_text(map, built_in, &launch);
+    read_text(scope, map, built_in, &launch);
     launch.unused_params = built_in ? find_unused_params(scope->variant, &launch) : 0;
     read_passed(scope->variant, map, &launch);
     if (!built_in || launch.language != LANGUAGE_HOST)

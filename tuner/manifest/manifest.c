@@ -113,7 +113,7 @@ static void read_formulas(const node *root, kernel *kernel)
                    .variant = &kernel->variants[0],
                    .defines = node_get(root, "defines"),
                    .has_device = true};
-    const node *list = node_get(root, "rules"), *tolerance = node_get(root, "tolerance");
+    const node *list = node_get(root, "rules");
     kernel->rule_count = node_length(list, MAX_CONSTRAINTS);
     const expr **rules = keep(kernel->rule_count, sizeof(expr *));
     for (size_t i = 0; i < kernel->rule_count; i++)
@@ -128,13 +128,7 @@ static void read_formulas(const node *root, kernel *kernel)
     kernel->flops = parse_size_expr(&scope, node_get(root, "flops"));
     kernel->bytes = parse_size_expr(&scope, node_get(root, "bytes"));
     kernel->bytes = kernel->bytes ? kernel->bytes : count_bytes(root, kernel);
-    bool apart = tolerance && tolerance->kind == NODE_MAP;
-    if (apart)
-        node_allow_keys(tolerance, "absolute relative");
-    kernel->absolute_tolerance =
-        parse_size_expr(&scope, apart ? node_get(tolerance, "absolute") : tolerance);
-    kernel->relative_tolerance =
-        parse_size_expr(&scope, apart ? node_get(tolerance, "relative") : tolerance);
+    kernel->tolerance = read_tolerance(&scope, node_get(root, "tolerance"));
 }
 
 /* A user's reference is a host variant with the first variant's defaults, and plain pointers. */
@@ -251,20 +245,4 @@ const manifest *manifest_read(const node *root, bool built_in)
     kernel->check_shapes =
         plain_shapes(edges.count ? &edges : &manifest->shapes, &kernel->check_shape_count);
     return manifest;
-}
-
-typedef struct loading {
-    const char *path;
-    const manifest **out;
-} loading;
-
-static void load(void *state)
-{
-    const loading *loading = state;
-    *loading->out = manifest_read(document_read(NULL, keep_format("%s", loading->path)), false);
-}
-
-ktune_status manifest_load(const char *path, const manifest **out_manifest)
-{
-    return input_try(load, &(loading){path, out_manifest});
 }

@@ -10,7 +10,6 @@ typedef struct manifest {
 } manifest;
 
 const manifest *manifest_read(const node *root, bool built_in);
-ktune_status manifest_load(const char *path, const manifest **out_manifest); /* a user's */
 
 /* In types.c: the manifest for one entry of a built-in kernel's `types`. NULL after the last. */
 const node *manifest_instance(const node *root, size_t index);

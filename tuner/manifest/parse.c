@@ -106,6 +106,10 @@ static const expr *parse_number(parser *parser)
     char digits[MAX_VALUE_TEXT] = "", *end;
     size_t length = 0;
     bool hex = strncasecmp(parser->next, "0x", 2) == 0;
+    const char *start = parser->next, *text = parser->source->text;
+    if (start - text >= 2 && start[-1] == ',' && isdigit((unsigned char)start[-2]) &&
+        start[0] == '0' && isdigit((unsigned char)start[1]))
+        input_reject(parser->source->where, "a number in '%.200s' has a thousands separator", text);
     for (const char *c = parser->next; length + 1 < sizeof digits; c = ++parser->next) {
         bool exponent_sign =
             (*c == '+' || *c == '-') && !hex && tolower((unsigned char)c[-1]) == 'e';
@@ -369,6 +373,8 @@ const expr *parse_expr(scope *scope, const node *scalar)
     if (!scalar)
         return NULL;
     parser parser = {.scope = scope, .source = scalar, .next = node_text(scalar)};
+    if (scope->has_index)
+        parser.locals[parser.local_count++] = "i";
     expr *whole = keep_copy(parse_conditional(&parser), sizeof(expr));
     if (accept(&parser, "") && *parser.next)
         expected(&parser, "an operator");

@@ -12,6 +12,7 @@ typedef struct scope {
     const variant *variant;
     const node *args, *defines;
     bool has_device;
+    bool has_index;                  /* `i`, in the first local slot */
     const expr *parsed[MAX_DEFINES]; /* a define is parsed at its first use */
     bool parsing[MAX_DEFINES];
 } scope;

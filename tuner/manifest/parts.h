@@ -20,6 +20,7 @@ bool suits_types(const node *map);
 /* `shared` arguments are the kernel's, whose buffers all variants must agree on. */
 typedef enum arg_owner { OWNER_KERNEL, OWNER_VARIANT, OWNER_WORKSPACE } arg_owner;
 arg_spec read_arg(scope *scope, const node *map, arg_owner owner);
+tolerance_spec read_tolerance(scope *scope, const node *stated);
 
 /* `map` holds a variant's keys, the manifest's own for them included. */
 launch_spec read_launch(scope *scope, const node *map, bool built_in);

@@ -6,6 +6,9 @@
 #include "kernels/pairs.h"
 #include "tuner/manifest/parts.h"
 
+/* A shape of weight 0 is tuned, but counts for next to nothing. */
+#define LEAST_WEIGHT 1e-9
+
 void shape_list_add(shape_list *list, const char *where, const listed_shape *shape)
 {
     if (list->count == MAX_SHAPES)
@@ -24,9 +27,10 @@ bool read_shape_extra(const char *where, const char *key, const char *text, list
         shape->dtype = read_type(&(node){.text = text, .where = where}, NULL);
     } else if (strcmp(key, "weight") == 0) {
         shape->weight = parse_real(text, &end);
-        if (*end || !(shape->weight > 0) || !isfinite(shape->weight))
-            input_reject(where, "the weight '%s' is not a number above 0 with a decimal point",
-                         text);
+        shape->weight /= *end == '%' ? 100 : 1;
+        if (end == text || end[*end == '%'] || !(shape->weight >= 0) || !isfinite(shape->weight))
+            input_reject(where, "the weight '%s' is not a number of 0 or more", text);
+        shape->weight = fmax(shape->weight, LEAST_WEIGHT);
     }
     return is_one_of(key, "dtype weight");
 }

@@ -3,6 +3,7 @@
 #include <csv.h>
 #include <ctype.h>
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,52 +15,115 @@ enum { MAX_COLUMNS = 256 };
 typedef struct sheet {
     const kernel *kernel;
     const char *path;
-    blob contents;
+    const char *text;
+    char separator;
     shape_list *shapes;
     struct csv_parser parser;
-    size_t line, cell_count, column_count;
+    size_t line, row_line, cell_count, column_count;
+    size_t needed_cells; /* up to the last column that has a name */
     char cells[MAX_COLUMNS][MAX_VALUE_TEXT];
     const char *columns[MAX_COLUMNS]; /* the size or the extra in each, or NULL */
 } sheet;
 
-static const char *column_name(const kernel *kernel, char *cell)
+/* Its letters and digits, so that transA and "Trans A" both name trans_a. */
+static const char *bare(const char *name)
 {
-    for (char *c = cell; *c; c++)
-        *c = (char)(*c == ' ' || *c == '-' ? '_' : *c);
-    for (int exact = 1; exact >= 0; exact--)
+    char *letters = keep(strlen(name) + 1, 1), *end = letters;
+    for (; *name; name++)
+        if (isalnum((unsigned char)*name) || *name & 0x80)
+            *end++ = (char)tolower((unsigned char)*name);
+    return letters;
+}
+
+static const char *column_name(const kernel *kernel, const char *cell)
+{
+    static const char *const endings[] = {"", "size", "count"};
+    const char *letters = bare(cell);
+    for (size_t i = 0; i < kernel->size_count; i++)
+        if (strcmp(kernel->sizes[i].name, cell) == 0)
+            return kernel->sizes[i].name;
+    for (size_t ending = 0; ending < COUNT_OF(endings); ending++)
         for (size_t i = 0; i < kernel->size_count; i++)
-            if ((exact ? strcmp : strcasecmp)(kernel->sizes[i].name, cell) == 0)
+            if (strcmp(keep_format("%s%s", bare(kernel->sizes[i].name), endings[ending]),
+                       letters) == 0)
                 return kernel->sizes[i].name;
-    return !strcasecmp(cell, "weight") ? "weight" : !strcasecmp(cell, "dtype") ? "dtype" : NULL;
+    return is_one_of(letters, "weight dtype") ? letters : NULL;
+}
+
+static void tell_of_ignored(const sheet *sheet)
+{
+    char ignored[MAX_PAIRS_TEXT] = "", sizes[MAX_PAIRS_TEXT] = "";
+    for (size_t i = 0; i < sheet->column_count; i++)
+        if (!sheet->columns[i] && sheet->cells[i][0])
+            text_append(ignored, sizeof ignored, "%s'%s'", ignored[0] ? ", " : "", sheet->cells[i]);
+    for (size_t i = 0; i < sheet->kernel->size_count; i++)
+        text_append(sizes, sizeof sizes, " %s", sheet->kernel->sizes[i].name);
+    if (ignored[0])
+        input_warn(sheet->path, "ignoring the columns %s; the sizes of %s are%s", ignored,
+                   sheet->kernel->name, sizes);
 }
 
 static void try_header(sheet *sheet)
 {
     char named[MAX_PAIRS_TEXT] = "";
     for (size_t i = 0; i < sheet->cell_count; i++)
-        if ((sheet->columns[i] = column_name(sheet->kernel, sheet->cells[i])))
+        if ((sheet->columns[i] = column_name(sheet->kernel, sheet->cells[i]))) {
             text_append(named, sizeof named, "%s ", sheet->columns[i]);
+            sheet->needed_cells = i + 1;
+        }
     for (size_t i = 0; i < sheet->kernel->size_count; i++)
         if (!sheet->kernel->sizes[i].fallback && !is_one_of(sheet->kernel->sizes[i].name, named))
             return;
     sheet->column_count = named[0] ? sheet->cell_count : 0;
+    tell_of_ignored(sheet);
 }
 
-/* Takes 4096.0, as data frames write it. 4.000 and 4,096 could each mean two things. */
-static int64_t read_size(const kernel *kernel, const char *where, const char *name,
-                         const char *cell)
+/* Spreadsheets of many languages write 0,5. But 4,096 could mean two things, and so could 4.096
+ * where the cells are not parted by commas. */
+static const char *with_decimal_point(const sheet *sheet, const char *where, const char *name,
+                                      const char *cell)
 {
+    size_t whole = strspn(cell, "0123456789");
+    char mark = cell[whole], *number = keep_format("%s", cell);
+    bool may_be_thousands =
+        whole >= 1 && whole <= 3 && cell[0] != '0' &&
+        (mark == ',' ||
+         (mark == '.' && (sheet->separator == ';' || strcmp(name, "weight") != 0))) &&
+        strspn(cell + whole + 1, "0123456789") == 3 &&
+        tolower((unsigned char)cell[whole + 4]) != 'e';
+    if (may_be_thousands)
+        input_reject(where, "%s is '%s'; write the number with no separators", name, cell);
+    number[whole] = (char)(mark == ',' ? '.' : mark);
+    return number;
+}
+
+/* Takes 4096.0, as data frames write it, and 5.12E+02, as Excel does. */
+static int64_t read_size(const sheet *sheet, const char *where, const char *name, const char *cell)
+{
+    const kernel *kernel = sheet->kernel;
+    const char *word = bare(cell);
     int64_t size;
     if (size_read_word(kernel, name, strlen(name), cell, strlen(cell), &size))
         return size;
-    if (!strcasecmp(cell, "true") || !strcasecmp(cell, "false"))
-        return tolower((unsigned char)cell[0]) == 't';
+    if (is_one_of(word, "true false") ||
+        (kernel->sizes[size_named(kernel, name, strlen(name))].is_flag &&
+         is_one_of(word, "t n yes no")))
+        return is_one_of(word, "true t yes");
+
+    const char *digits = with_decimal_point(sheet, where, name, cell);
     char *end;
     errno = 0;
-    size = strtoll(cell, &end, 10);
-    if (end == cell || errno || (*end && !is_one_of(end, ".0 .00 ,0 ,00")))
+    size = strtoll(digits, &end, 10);
+    if (end != digits && !errno && !*end)
+        return size;
+    double number = parse_real(digits, &end);
+    if (end == digits || *end || number != floor(number) || !(fabs(number) <= 0x1p53) ||
+        strpbrk(digits, "xX"))
         input_reject(where, "%s is '%s'; write a whole number with no separators", name, cell);
-    return size;
+    if (number >= pow(10, (double)strcspn(digits, "eE") - (strchr(digits, '.') != NULL)))
+        input_warn(where, "%s is '%s', which is read as %.0f; a spreadsheet may have rounded it",
+                   name, cell, number);
+    return (int64_t)number;
 }
 
 static void read_row(sheet *sheet)
@@ -75,9 +139,9 @@ static void read_row(sheet *sheet)
         if (!name || !cell[0])
             continue;
         empty = false;
-        if (!read_shape_extra(where, name, cell, &shape))
+        if (!read_shape_extra(where, name, with_decimal_point(sheet, where, name, cell), &shape))
             input_require(where, shape_set(sheet->kernel, &shape.shape, name, strlen(name),
-                                           read_size(sheet->kernel, where, name, cell)));
+                                           read_size(sheet, where, name, cell)));
     }
     if (empty)
         return;
@@ -85,10 +149,26 @@ static void read_row(sheet *sheet)
     shape_list_add(sheet->shapes, where, &shape);
 }
 
+/* A note may have several lines, but not lines that are rows. */
+static void check_quotes(const sheet *sheet, const char *cell, size_t size)
+{
+    size_t separators = 0;
+    bool is_later_line = false;
+    for (size_t i = 0; i < size && sheet->column_count > 0; i++) {
+        bool is_break = cell[i] == '\n' || cell[i] == '\r';
+        separators = is_break ? 0 : separators + (cell[i] == sheet->separator);
+        if (is_later_line && !is_break && separators + 1 >= sheet->needed_cells)
+            input_reject(keep_format("%s:%zu", sheet->path, sheet->row_line),
+                         "a quote is not closed, and so takes in the rows below it");
+        is_later_line |= is_break;
+    }
+}
+
 static void on_cell(void *bytes, size_t size, void *state)
 {
     sheet *sheet = state;
     const char *text = bytes;
+    check_quotes(sheet, text, size);
     for (; size > 0 && isspace((unsigned char)*text); size--)
         text++;
     while (size > 0 && isspace((unsigned char)text[size - 1]))
@@ -113,6 +193,7 @@ static void on_row(int terminator, void *state)
     else if (!is_comment(sheet->cells[0]))
         read_row(sheet);
     sheet->cell_count = 0;
+    sheet->row_line = sheet->line + 1;
 }
 
 static int is_blank(unsigned char c)
@@ -124,7 +205,7 @@ static int is_blank(unsigned char c)
 static void read_lines(void *state)
 {
     sheet *sheet = state;
-    const char *line = skip_byte_order_mark(sheet->contents.data);
+    const char *line = sheet->text;
     for (size_t length; *line; line += length) {
         length = strcspn(line, "\r\n");
         length += strncmp(line + length, "\r\n", 2) == 0 ? 2 : line[length] != '\0';
@@ -137,13 +218,14 @@ static void read_lines(void *state)
 void read_shapes_csv(const kernel *kernel, const char *where, const char *path, shape_list *shapes)
 {
     sheet *sheet = keep(1, sizeof *sheet);
-    blob contents = input_read(where, path);
+    const char *text = input_text(where, path);
     size_t before = shapes->count;
-    if (strlen(contents.data) != contents.size)
-        input_reject(path, "the file is UTF-16 or not text; save it as CSV in UTF-8");
     for (const char *separator = ",;\t|"; *separator && sheet->column_count == 0; separator++) {
-        *sheet =
-            (struct sheet){.kernel = kernel, .path = path, .contents = contents, .shapes = shapes};
+        *sheet = (struct sheet){.kernel = kernel,
+                                .path = path,
+                                .text = text,
+                                .separator = *separator,
+                                .shapes = shapes};
         csv_init(&sheet->parser, 0);
         csv_set_delim(&sheet->parser, (unsigned char)*separator);
         csv_set_space_func(&sheet->parser, is_blank);

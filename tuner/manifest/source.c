@@ -81,11 +81,9 @@ static bool ends_in_comment(const char *line, size_t length, bool in_comment)
 /* The file with plain line ends, however it was saved. */
 static const char *read_text(const expansion *expansion, const char *path)
 {
-    blob contents = input_read(expansion->root->where, path);
-    if (strlen(contents.data) != contents.size)
-        input_reject(path, "the file has zero bytes, as UTF-16 does; save it as UTF-8");
-    char *text = keep(contents.size, 1), *end = text;
-    for (const char *c = skip_byte_order_mark(contents.data); *c; c++)
+    const char *contents = input_text(expansion->root->where, path);
+    char *text = keep(strlen(contents) + 1, 1), *end = text;
+    for (const char *c = contents; *c; c++)
         if (*c != '\r' || c[1] != '\n')
             *end++ = (char)(*c == '\r' ? '\n' : *c);
     return text;

@@ -1,10 +1,12 @@
-/* Compares a fixture's buffers with what is expected, on the device, and explains a difference. */
+#include "tuner/measure/compare.h"
+
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
-#include "tuner/measure/fixture.h"
+#include "tuner/measure/tolerance.h"
 
 /* What one launch of the probe compares. */
 typedef struct window {
@@ -17,6 +19,7 @@ typedef struct window {
 typedef struct comparison {
     fixture *fixture;
     uint32_t leeway;
+    bool is_coarse; /* an element may also be off by 2^-10 of its value */
     size_t count;
     window windows[FOUND_SLOTS];
     uint32_t found[FOUND_SLOTS];
@@ -39,7 +42,7 @@ static ktune_status add_range(comparison *comparison, window range)
             return fail(KTUNE_OVER_LIMIT, "the buffers hold over %zu GiB",
                         (size_t)(FOUND_SLOTS * PROBE_WINDOW / GIB));
         shape sizes = {{(int64_t)part.bytes / 4, (int64_t)bounded, type, (int64_t)size, POISON,
-                        (int64_t)comparison->count, comparison->leeway}};
+                        (int64_t)comparison->count, comparison->leeway, comparison->is_coarse}};
         ktune_buffer bound =
             has_bound ? buffer_at(operand->bound, (size_t)part.offset / size * sizeof(float))
                       : part.expected;
@@ -73,13 +76,10 @@ static ktune_status add_workspace(comparison *comparison, const operand *workspa
                               workspace->initial, (int64_t)workspace->bytes, GUARD_BYTES});
 }
 
-static ktune_status explain(queue *queue, const window *window, size_t element,
-                            verdict *out_verdict)
+static ktune_status read_fault(queue *queue, const window *window, size_t element, fault *out_fault)
 {
     const operand *operand = window->operand;
-    const char *name = operand->spec->declared.name;
-    ktune_dtype type = operand->type;
-    size_t size = dtypes[type].size;
+    size_t size = dtypes[operand->type].size;
     int64_t index = window->offset / (int64_t)size + (int64_t)element;
     uint64_t got = 0, want = 0, poison = (uint64_t)POISON << 32 | POISON;
     float bound = 0;
@@ -89,46 +89,78 @@ static ktune_status explain(queue *queue, const window *window, size_t element,
     if (inside && operand->bound.handle)
         TRY(queue_read(queue, &bound, buffer_at(operand->bound, (size_t)index * sizeof bound),
                        sizeof bound));
-
-    int digits = size == 8 ? 17 : 9;
-    double is = dtype_load(type, &got, 0), should_be = dtype_load(type, &want, 0);
-    *out_verdict = inside ? VERDICT_WRONG : VERDICT_OVERRUN;
-    if (!inside)
-        set_error("%s[%" PRId64 "] was written, outside its %zu elements", name, index,
-                  operand->bytes / size);
-    else if (!operand->bound.handle)
-        set_error("the input %s[%" PRId64 "] was changed from %.*g to %.*g", name, index, digits,
-                  should_be, digits, is);
-    else if (bound < 0 && dtype_is_float(type))
-        set_error("%s[%" PRId64 "] is %.*g; the reference leaves it untouched", name, index, digits,
-                  is);
-    else
-        set_error("%s[%" PRId64 "] is %.*g%s; expected %.*g within %.3g", name, index, digits, is,
-                  size > 1 && !memcmp(&got, &poison, size) ? " (never written)" : "", digits,
-                  should_be, bound < 0 ? 0 : bound);
+    double expected = dtype_load(operand->type, &want, 0);
+    *out_fault = (fault){!inside                                    ? FAULT_OVERRUN
+                         : !operand->bound.handle                   ? FAULT_INPUT
+                         : size > 1 && !memcmp(&got, &poison, size) ? FAULT_UNWRITTEN
+                                                                    : FAULT_VALUE,
+                         operand,
+                         index,
+                         dtype_load(operand->type, &got, 0),
+                         expected,
+                         bound < 0 && bound > -1 ? -bound * fabs(expected) : bound};
     return KTUNE_OK;
 }
 
-ktune_status fixture_compare_loosely(fixture *fixture, uint32_t leeway, verdict *out_verdict)
+static void describe(const fault *fault, data_set data)
 {
+    const operand *operand = fault->operand;
+    const char *name = operand->spec->declared.name;
+    int digits = dtypes[operand->type].size == 8 ? 17 : 9;
+    if (fault->kind == FAULT_OVERRUN)
+        set_error("%s[%" PRId64 "] was written, outside its %zu elements", name, fault->index,
+                  operand->bytes / dtypes[operand->type].size);
+    else if (fault->kind == FAULT_INPUT)
+        set_error("the input %s[%" PRId64 "] was changed from %.*g to %.*g", name, fault->index,
+                  digits, fault->expected, digits, fault->got);
+    else if (fault->kind == FAULT_TOTAL)
+        set_error("the errors of %s add up to %.3g; %.3g is allowed", name, fault->got,
+                  fault->bound);
+    else if (fault->bound < 0 && dtype_is_float(operand->type))
+        set_error("%s[%" PRId64 "] is %.*g; the reference leaves it untouched", name, fault->index,
+                  digits, fault->got);
+    else
+        set_error("%s[%" PRId64 "] is %.*g%s; expected %.*g within %.3g", name, fault->index,
+                  digits, fault->got, fault->kind == FAULT_UNWRITTEN ? " (never written)" : "",
+                  digits, fault->expected, fmax(fault->bound, 0));
+    set_error("%s%s", ktune_last_error(), data_set_phrase(data));
+}
+
+/* A built-in reference's bounds hold for terms of mixed sign and size, as the usual data has them.
+ * The other data sets are there to show gross faults, and get more room. */
+static ktune_status find_fault(fixture *fixture, uint32_t leeway, fault *out_fault)
+{
+    enum { UNUSUAL_LEEWAY = 16 };
     static comparison comparison;
     rig *rig = fixture->rig;
     comparison.fixture = fixture;
-    comparison.leeway = leeway;
+    comparison.is_coarse = !fixture->tolerance && fixture->setting.data.kind != DATA_USUAL;
+    comparison.leeway = leeway * (comparison.is_coarse ? UNUSUAL_LEEWAY : 1);
     comparison.count = 0;
     TRY(rig_fill(rig, rig->found, sizeof comparison.found, 0, UINT32_MAX));
     for (size_t i = 0; i < fixture->count; i++)
         TRY(add_operand(&comparison, &fixture->operands[i]));
     TRY(add_workspace(&comparison, &fixture->workspace));
     TRY(queue_read(rig->queue, comparison.found, rig->found, comparison.count * sizeof(uint32_t)));
-    *out_verdict = VERDICT_RIGHT;
+
+    *out_fault = (fault){FAULT_NONE};
     for (size_t i = 0; i < comparison.count; i++)
         if (comparison.found[i] != UINT32_MAX)
-            return explain(rig->queue, &comparison.windows[i], comparison.found[i], out_verdict);
+            return read_fault(rig->queue, &comparison.windows[i], comparison.found[i], out_fault);
     return KTUNE_OK;
 }
 
-ktune_status fixture_compare(fixture *fixture, verdict *out_verdict)
+ktune_status fixture_compare(fixture *fixture, uint32_t leeway, fault *out_fault)
 {
-    return fixture_compare_loosely(fixture, 1, out_verdict);
+    for (bool may_pass = true; may_pass;) {
+        TRY(find_fault(fixture, leeway, out_fault));
+        may_pass = false;
+        if (out_fault->kind == FAULT_VALUE && fixture->tolerance)
+            TRY(tolerance_refine(fixture, out_fault, &may_pass));
+    }
+    if (out_fault->kind == FAULT_NONE && fixture->tolerance)
+        TRY(tolerance_check_totals(fixture, out_fault));
+    if (out_fault->kind != FAULT_NONE)
+        describe(out_fault, fixture->setting.data);
+    return KTUNE_OK;
 }

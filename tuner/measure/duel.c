@@ -7,7 +7,7 @@
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
 #include "kernels/pairs.h"
-#include "tuner/measure/fixture.h"
+#include "tuner/measure/compare.h"
 #include "tuner/support/statistics.h"
 
 /* A processor shares its cores with other programs, and so needs longer than a GPU. */
@@ -55,7 +55,7 @@ static ktune_status make_plan(side *side)
     ktune_device *device = side->duel->queue->device;
     const fixture *fixture = &side->stock->fixture;
     request request = {0};
-    request_set_shape(&request, fixture->kernel, &fixture->shape);
+    request_set_shape(&request, fixture->kernel, &fixture->setting.shape);
     TRY(request_plan(device, &request, 0, &side->plan));
     return buffer_allocate(device->context, ktune_plan_workspace_size(side->plan),
                            &side->workspace);
@@ -66,7 +66,8 @@ static ktune_status create_copy_fixture(rig *rig, const fixture *other, fixture 
 {
     static const arg_spec plain;
     candidate sizes;
-    candidate_init(&sizes, other->kernel, other->kernel->variants, rig_target(rig), &other->shape);
+    candidate_init(&sizes, other->kernel, other->kernel->variants, rig_target(rig),
+                   &other->setting.shape);
     size_t bytes =
         round_up(max_u64((size_t)candidate_number(&sizes, other->kernel->bytes, 0) / 2, 1), 4);
     *out_fixture = (fixture){.rig = rig, .count = 2};
@@ -86,7 +87,8 @@ static ktune_status prepare_peer(side *side, const entrant *peer)
     const fixture *fixture = &side->stock->fixture;
     rig *rig = fixture->rig;
     candidate candidate;
-    TRY(candidate_enter(&candidate, fixture->kernel, rig_target(rig), &fixture->shape, peer, NULL));
+    TRY(candidate_enter(&candidate, fixture->kernel, rig_target(rig), &fixture->setting.shape, peer,
+                        NULL));
     TRY(call_prepare(&candidate, &rig->programs, &side->call));
     return buffer_allocate(rig->queue->context, side->call.workspace_bytes, &side->workspace);
 }
@@ -97,14 +99,14 @@ static ktune_status check_side(side *side)
 {
     enum { TRANSFORM_LEEWAY = 256 };
     fixture *fixture = &side->stock->fixture;
-    verdict verdict;
+    fault fault;
     TRY(fixture_reset(fixture, 0));
     TRY(launch(side));
     const vendor_session *session = fixture->rig->queue->session;
     bool has_transformed =
         !side->plan && variant_vendor(side->call.variant) && session->has_transformed;
-    TRY(fixture_compare_loosely(fixture, has_transformed ? TRANSFORM_LEEWAY : 1, &verdict));
-    return verdict == VERDICT_RIGHT
+    TRY(fixture_compare(fixture, has_transformed ? TRANSFORM_LEEWAY : 1, &fault));
+    return fault.kind == FAULT_NONE
                ? KTUNE_OK
                : fail(KTUNE_DRIVER_ERROR, "%s is wrong: %s", side->name, ktune_last_error());
 }
@@ -221,11 +223,12 @@ static ktune_status fill_stocks(side sides[2], const kernel *kernel, const shape
     fixture *ours = &sides[0].stock->fixture, *theirs = &sides[1].stock->fixture;
     sides[0].buffers = ours->buffers;
     sides[1].buffers = theirs->buffers;
-    TRY(fixture_create(duel->rig, kernel, shape, 0, ours));
+    TRY(fixture_create(duel->rig, kernel, &(setting){*shape}, ours));
     if (theirs == ours)
         return KTUNE_OK;
-    return peer->kernel ? fixture_create(duel->peer_rig, peer->kernel, &peer->shape, 0, theirs)
-                        : create_copy_fixture(duel->peer_rig, ours, theirs);
+    return peer->kernel
+               ? fixture_create(duel->peer_rig, peer->kernel, &(setting){peer->shape}, theirs)
+               : create_copy_fixture(duel->peer_rig, ours, theirs);
 }
 
 static void describe_sides(const side sides[2], const rival *peer, duel_result *result)

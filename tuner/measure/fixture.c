@@ -1,10 +1,13 @@
 #include "tuner/measure/fixture.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "backends/dtype.h"
 #include "backends/support/hash.h"
 #include "backends/support/numbers.h"
+#include "tuner/measure/expect.h"
+#include "tuner/measure/tolerance.h"
 
 /* Past an input lie NaNs, so that reading there spoils the result. Past an output lie numbers,
  * since `y[i] += x[i]` would leave a NaN as it was. */
@@ -12,75 +15,95 @@
 #define OUTPUT_GUARD 0x3FE53FE5U
 #define MINUS_ONE 0xBF800000U
 
-static size_t whole_bytes(const fixture *fixture, const operand *operand)
-{
-    return fixture->front + round_up(operand->bytes, 8) + GUARD_BYTES;
-}
-
 static ktune_status copy_whole(const fixture *fixture, const operand *operand, ktune_buffer to,
                                ktune_buffer from)
 {
-    return queue_copy(fixture->rig->queue, to, from, whole_bytes(fixture, operand));
+    return queue_copy(fixture->rig->queue, to, from, fixture_whole_bytes(fixture, operand));
 }
 
-static ktune_status fill_initial(const fixture *fixture, const operand *operand, value *slots)
+static ktune_status fill_initial(fixture *fixture, const operand *operand)
 {
     rig *rig = fixture->rig;
-    const arg_spec *spec = operand->spec;
     ktune_buffer data = fixture_data(fixture, operand->initial);
-    TRY(rig_fill(rig, operand->initial, whole_bytes(fixture, operand), 0,
-                 spec->declared.writable ? OUTPUT_GUARD : INPUT_GUARD));
-    if (!operand->is_read)
-        return rig_fill(rig, data, operand->bytes, 0, POISON);
-    if (!spec->fill && !spec->file)
-        return rig_fill(rig, data, operand->bytes, operand_random_type(operand),
-                        operand_seed(operand));
-    blob contents;
-    TRY(operand_contents(operand, slots, &contents));
-    ktune_status status = queue_write(rig->queue, data, contents.data, operand->bytes);
-    blob_free(&contents);
-    return status;
+    TRY(rig_fill(rig, operand->initial, fixture_whole_bytes(fixture, operand), 0,
+                 operand_is_output(operand) ? OUTPUT_GUARD : INPUT_GUARD));
+    return operand->is_read ? operand_fill(operand, fixture->sizes.slots, rig, data)
+                            : rig_fill(rig, data, operand->bytes, 0, POISON);
 }
 
-static ktune_status create_operand(const fixture *fixture, candidate *sizes, operand *operand)
+static ktune_status allocate_operand(fixture *fixture, operand *operand)
 {
     context *context = fixture->rig->queue->context;
-    const arg_spec *spec = operand->spec;
-    launch_arg sized;
-    value is_read = integer_value(spec->is_read);
-    TRY(candidate_arg(sizes, spec, &sized));
-    if (spec->read_if)
-        TRY(expr_evaluate(spec->read_if, sizes->slots, &is_read));
-    operand->bytes = sized.bytes;
-    operand->type = candidate_type(sizes, spec);
-    operand->count = sized.bytes / dtypes[operand->type].size;
-    operand->is_read = value_truth(is_read);
-
-    TRY(buffer_allocate(context, whole_bytes(fixture, operand), &operand->work));
-    TRY(buffer_allocate(context, whole_bytes(fixture, operand), &operand->initial));
-    TRY(fill_initial(fixture, operand, sizes->slots));
-    if (!spec->declared.writable)
+    size_t bytes = fixture_whole_bytes(fixture, operand);
+    TRY(buffer_allocate(context, bytes, &operand->work));
+    TRY(buffer_allocate(context, bytes, &operand->initial));
+    TRY(fill_initial(fixture, operand));
+    if (!operand_is_output(operand))
         return KTUNE_OK;
-    TRY(buffer_allocate(context, whole_bytes(fixture, operand), &operand->expected));
+
+    TRY(buffer_allocate(context, bytes, &operand->expected));
     TRY(buffer_allocate(context, operand->count * sizeof(float), &operand->bound));
     TRY(copy_whole(fixture, operand, operand->expected, operand->initial));
     return rig_fill(fixture->rig, operand->bound, operand->count * sizeof(float), 0, MINUS_ONE);
 }
 
 /* Refuses a shape before the system runs out of memory, which it may do by ending a process. */
-static ktune_status check_memory(const fixture *fixture, candidate *sizes)
+static ktune_status check_memory(const fixture *fixture)
 {
     uint64_t need = 0;
-    for (size_t i = 0; i < fixture->kernel->arg_count; i++) {
-        const arg_spec *spec = &sizes->variant->args[i];
-        launch_arg sized;
-        TRY(candidate_arg(sizes, spec, &sized));
-        need += sized.bytes * (spec->declared.writable ? 4 : 2);
-    }
+    for (size_t i = 0; i < fixture->count; i++)
+        need += fixture->operands[i].bytes * (operand_is_output(&fixture->operands[i]) ? 4 : 2);
     return target_check(rig_target(fixture->rig), LIMIT_MEMORY, need);
 }
 
-ktune_status fixture_create(rig *rig, const kernel *kernel, const shape *shape, size_t skew,
+static void note_inputs(fixture *fixture)
+{
+    fixture_facts *facts = &fixture->facts;
+    for (size_t i = 0; i < fixture->count; i++) {
+        const operand *operand = &fixture->operands[i];
+        if (operand_is_output(operand))
+            facts->longest_output = max_u64(facts->longest_output, operand->count);
+        if (!operand->is_random || operand->count == 0)
+            continue;
+        facts->longest_input = max_u64(facts->longest_input, operand->count);
+        facts->has_random_floats |= dtype_is_float(operand->type);
+        if (!dtype_is_float(operand->type) && dtypes[operand->type].size > 1 &&
+            !fill_is_given(&operand->spec->fill))
+            facts->narrow_integers |= UINT64_C(1) << i;
+    }
+}
+
+static ktune_status hash_buffer(queue *queue, ktune_buffer buffer, size_t bytes, uint64_t *hash)
+{
+    static char piece[MIB];
+    for (size_t done = 0; buffer.handle && done < bytes; done += sizeof piece) {
+        size_t size = min_u64(bytes - done, sizeof piece);
+        TRY(queue_read(queue, piece, buffer_at(buffer, done), size));
+        *hash = hash_bytes(*hash, piece, size);
+    }
+    return KTUNE_OK;
+}
+
+static ktune_status hash_data(const fixture *fixture, uint64_t *out_hash)
+{
+    queue *queue = fixture->rig->queue;
+    *out_hash = 0;
+    for (size_t i = 0; i < fixture->count; i++) {
+        const operand *operand = &fixture->operands[i];
+        TRY(hash_buffer(queue, operand->initial, fixture_whole_bytes(fixture, operand), out_hash));
+        TRY(hash_buffer(queue, operand->expected, fixture_whole_bytes(fixture, operand), out_hash));
+    }
+    return KTUNE_OK;
+}
+
+static ktune_status hash_bounds(const fixture *fixture, const operand *operand, uint64_t *out_hash)
+{
+    *out_hash = 0;
+    return hash_buffer(fixture->rig->queue, operand->bound, operand->count * sizeof(float),
+                       out_hash);
+}
+
+ktune_status fixture_create(rig *rig, const kernel *kernel, const setting *setting,
                             fixture *out_fixture)
 {
     static const arg_spec workspace = {
@@ -88,25 +111,29 @@ ktune_status fixture_create(rig *rig, const kernel *kernel, const shape *shape, 
     fixture *fixture = out_fixture;
     *fixture = (struct fixture){.rig = rig,
                                 .kernel = kernel,
-                                .shape = *shape,
-                                .front = GUARD_BYTES + skew,
+                                .setting = *setting,
+                                .front = GUARD_BYTES + setting->skew,
                                 .workspace = {.spec = &workspace, .type = KTUNE_U8}};
     progress_begin(rig->progress, STEP_SETUP);
-    candidate sizes;
-    candidate_init(&sizes, kernel, &kernel->variants[0], rig_target(rig), shape);
-    TRY(check_memory(fixture, &sizes));
-    for (size_t i = 0; i < kernel->arg_count; i++) {
-        if (!arg_is_buffer(&sizes.variant->args[i]))
-            continue;
-        size_t b = fixture->count++;
-        fixture->operands[b] = (operand){.spec = &sizes.variant->args[i], .index = i};
-        TRY(create_operand(fixture, &sizes, &fixture->operands[b]));
-        fixture->buffers[b] = fixture_data(fixture, fixture->operands[b].work);
-        fixture->alignments[b] = buffer_alignment(backend_of(rig->queue), fixture->buffers[b]);
+    candidate_init(&fixture->sizes, kernel, &kernel->variants[0], rig_target(rig), &setting->shape);
+    for (size_t i = 0; i < kernel->arg_count; i++)
+        if (arg_is_buffer(&kernel->variants[0].args[i]))
+            TRY(operand_describe(&fixture->sizes, i, &fixture->operands[fixture->count++]));
+    TRY(check_memory(fixture));
+    operands_choose_data(fixture->operands, fixture->count, setting->data);
+    note_inputs(fixture);
+
+    for (size_t i = 0; i < fixture->count; i++) {
+        TRY(allocate_operand(fixture, &fixture->operands[i]));
+        fixture->buffers[i] = fixture_data(fixture, fixture->operands[i].work);
+        fixture->alignments[i] = buffer_alignment(backend_of(rig->queue), fixture->buffers[i]);
     }
     TRY(fixture_reset(fixture, 0));
-    TRY(fixture_expect(fixture));
-    return backend_of(rig->queue)->wait(rig->queue);
+    progress_begin(rig->progress, STEP_REFERENCE);
+    if (kernel->host_reference)
+        return expect_built_in(fixture);
+    TRY(expect_users(fixture));
+    return hash_data(fixture, &fixture->checksum);
 }
 
 static void free_operand(context *context, operand *operand)
@@ -126,6 +153,7 @@ void fixture_free(fixture *fixture)
     for (size_t i = 0; i < fixture->count; i++)
         free_operand(queue->context, &fixture->operands[i]);
     free_operand(queue->context, &fixture->workspace);
+    tolerance_free(fixture->tolerance);
     memset(fixture, 0, sizeof *fixture);
 }
 
@@ -141,7 +169,7 @@ static ktune_status reset_workspace(fixture *fixture, size_t bytes)
         TRY(backend_of(rig->queue)->wait(rig->queue));
         free_operand(rig->queue->context, workspace);
         fixture->workspace_capacity = 0;
-        TRY(buffer_allocate(rig->queue->context, whole_bytes(fixture, workspace),
+        TRY(buffer_allocate(rig->queue->context, fixture_whole_bytes(fixture, workspace),
                             &workspace->work));
         TRY(buffer_allocate(rig->queue->context, GUARD_BYTES, &workspace->initial));
         TRY(rig_fill(rig, workspace->initial, GUARD_BYTES, 0, OUTPUT_GUARD));
@@ -186,26 +214,23 @@ ktune_status fixture_launch(fixture *fixture, const call *call)
                        buffer_at(fixture->workspace.work, GUARD_BYTES));
 }
 
-static ktune_status hash_buffer(queue *queue, ktune_buffer buffer, size_t bytes, uint64_t *hash)
+ktune_status fixture_set_bounds(fixture *fixture, operand *output, const float *bounds)
 {
-    static char piece[4 * MIB];
-    for (size_t done = 0; buffer.handle && done < bytes; done += sizeof piece) {
-        size_t size = min_u64(bytes - done, sizeof piece);
-        TRY(queue_read(queue, piece, buffer_at(buffer, done), size));
-        *hash = hash_bytes(*hash, piece, size);
-    }
-    return KTUNE_OK;
+    TRY(queue_write(fixture->rig->queue, output->bound, bounds, output->count * sizeof(float)));
+    return fixture->tolerance ? hash_bounds(fixture, output, &output->bound_hash) : KTUNE_OK;
 }
 
-ktune_status fixture_checksum(const fixture *fixture, uint64_t *out_hash)
+ktune_status fixture_is_intact(const fixture *fixture, bool *out_is_intact)
 {
-    queue *queue = fixture->rig->queue;
-    *out_hash = 0;
+    uint64_t hash;
+    *out_is_intact = true;
+    if (!fixture->tolerance)
+        return KTUNE_OK;
+    TRY(hash_data(fixture, &hash));
+    *out_is_intact = hash == fixture->checksum;
     for (size_t i = 0; i < fixture->count; i++) {
-        const operand *operand = &fixture->operands[i];
-        TRY(hash_buffer(queue, operand->initial, whole_bytes(fixture, operand), out_hash));
-        TRY(hash_buffer(queue, operand->expected, whole_bytes(fixture, operand), out_hash));
-        TRY(hash_buffer(queue, operand->bound, operand->count * sizeof(float), out_hash));
+        TRY(hash_bounds(fixture, &fixture->operands[i], &hash));
+        *out_is_intact &= hash == fixture->operands[i].bound_hash;
     }
     return KTUNE_OK;
 }

@@ -1,37 +1,58 @@
 /* One shape's buffers on a device, with what a correct kernel leaves in them. */
 #pragma once
 
-#include "tuner/measure/rig.h"
+#include "tuner/measure/operand.h"
 
-/* A NaN in every float type, in any alignment. */
-#define POISON 0x7FFD7FFDU
+enum { GUARD_BYTES = 16384 };
 
-typedef struct operand {
-    const arg_spec *spec;
-    size_t index; /* among the kernel's arguments */
-    ktune_dtype type;
-    size_t bytes, count;
-    bool is_read;
-    /* These three are laid out alike: a guard zone, the data, a guard zone. */
-    ktune_buffer work, initial, expected; /* the last is only an output's */
-    ktune_buffer bound;                   /* an output's allowed errors, as f32 */
-} operand;
+/* What a fixture is made from. It has no padding, so two can be compared as bytes. */
+typedef struct setting {
+    shape shape;
+    uint64_t skew; /* a multiple of 4 bytes by which to misalign the buffers */
+    data_set data;
+    /* The thorough check derives other data and shapes from a tuned shape's usual data. For those,
+     * each output's scale is the one that it had there. */
+    uint32_t is_derived;
+    float scales[MAX_ARGS];
+    /* Makes this config's output the expected one, in place of the default config's. */
+    uint32_t has_basis;
+    entrant basis;
+} setting;
+
+/* What the tuner learns from the making of a fixture. */
+typedef struct fixture_facts {
+    double reference_seconds;
+    uint64_t longest_input, longest_output; /* in elements; the first is of the random inputs */
+    uint64_t narrow_integers; /* a bit for each buffer whose random integers use only one byte */
+    bool has_random_floats;
+    /* The rest is known only of a user's kernel. */
+    bool is_exact; /* the reference rounded nothing */
+    float
+        scales[MAX_ARGS]; /* of each output: the size that nine in ten of its results stay under */
+    uint64_t untouched;   /* elements of outputs that the reference did not write */
+    double nan_share;     /* the greatest of any output's */
+    size_t nan_output;    /* and that one's index among the arguments */
+} fixture_facts;
 
 typedef struct fixture {
     rig *rig;
     const kernel *kernel;
-    shape shape;
-    size_t front; /* the bytes before the data */
+    setting setting;
+    fixture_facts facts;
+    candidate sizes; /* for the expressions of the kernel as a whole */
+    size_t front;    /* the bytes before the data */
     size_t count;
     operand operands[MAX_ARGS];
     ktune_buffer buffers[MAX_ARGS]; /* each operand's data in `work` */
     uint8_t alignments[MAX_ARGS];
     operand workspace;
     size_t workspace_capacity;
+    struct tolerance *tolerance; /* NULL for a built-in kernel, whose reference gives the bounds */
+    uint64_t checksum;
 } fixture;
 
-/* `skew` is a multiple of 4 bytes by which to misalign the buffers. Free it after a failure too. */
-ktune_status fixture_create(rig *rig, const kernel *kernel, const shape *shape, size_t skew,
+/* Free it after a failure too. */
+ktune_status fixture_create(rig *rig, const kernel *kernel, const setting *setting,
                             fixture *out_fixture);
 void fixture_free(fixture *fixture);
 
@@ -41,8 +62,10 @@ ktune_status fixture_reset(fixture *fixture, size_t workspace_bytes);
 /* Restores only the outputs, so that a timed launch can't live on the work of the one before. */
 ktune_status fixture_rewind(fixture *fixture);
 
-/* A hash of what the fixture compares against, which a wild write may have reached. */
-ktune_status fixture_checksum(const fixture *fixture, uint64_t *out_hash);
+ktune_status fixture_set_bounds(fixture *fixture, operand *output, const float *bounds);
+
+/* False if a wild write has reached what a user's kernel is compared against. */
+ktune_status fixture_is_intact(const fixture *fixture, bool *out_is_intact);
 
 /* Lets a call's bindings reach into the guard zones, and gives it its __constant__ data. */
 ktune_status fixture_attach(fixture *fixture, call *call);
@@ -53,30 +76,7 @@ static inline ktune_buffer fixture_data(const fixture *fixture, ktune_buffer who
     return buffer_at(whole, fixture->front);
 }
 
-static inline uint32_t operand_seed(const operand *operand)
+static inline size_t fixture_whole_bytes(const fixture *fixture, const operand *operand)
 {
-    return (uint32_t)operand->index + 1;
+    return fixture->front + (operand->bytes + 7) / 8 * 8 + GUARD_BYTES;
 }
-
-static inline ktune_dtype operand_random_type(const operand *operand)
-{
-    return operand->spec->codes ? operand->spec->codes : operand->type;
-}
-
-enum { GUARD_BYTES = 16384 };
-
-typedef enum verdict { VERDICT_RIGHT, VERDICT_WRONG, VERDICT_OVERRUN } verdict;
-
-/* In compare.c. Unless the verdict is right, ktune_last_error tells the first fault. */
-ktune_status fixture_compare(fixture *fixture, verdict *out_verdict);
-/* The same, with every bound `leeway` times as wide. */
-ktune_status fixture_compare_loosely(fixture *fixture, uint32_t leeway, verdict *out_verdict);
-
-/* In expect.c: fills in the outputs' `expected` and `bound`. */
-ktune_status fixture_expect(fixture *fixture);
-
-/* In data.c: an operand's contents as its `fill` gives them. */
-ktune_status operand_contents(const operand *operand, value *slots, blob *out_contents);
-/* The elements `first`, `first + stride` and so on of one that no file fills. */
-void operand_elements(const operand *operand, value *slots, size_t first, size_t stride,
-                      size_t count, double *out);

@@ -21,13 +21,27 @@ static inline const char *trial_status_name(trial_status status)
     return names[status];
 }
 
+/* Stored with each verdict. Raise it when the checks become stricter, and winners are checked anew.
+ */
+enum { CHECKER_VERSION = 1 };
+
 typedef struct outcome {
     trial_status status;
-    bool taints; /* the worker, whose memory or driver can no longer be trusted */
+    bool taints;      /* the worker, whose memory or driver can no longer be trusted */
+    bool varies;      /* a wrong result is not the same at every launch, as with a race */
+    bool is_machines; /* the failure is not the config's own: a kill, or a lack of memory or disk */
     double time_us, spread_us;
     size_t samples;
     char detail[MAX_MESSAGE];
 } outcome;
+
+/* How often a check launches a config: at least `least` times, and up to `most` within `seconds`.
+ */
+typedef struct repeats {
+    uint32_t least, most;
+    double seconds;
+    bool is_fenced; /* a host kernel also runs against memory that faults */
+} repeats;
 
 enum { MAX_FINALISTS = 12 };
 

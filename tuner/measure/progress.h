@@ -13,7 +13,8 @@ typedef enum step {
     STEP_DEFAULT,   /* running the default config as the reference */
     STEP_COMPILE,
     STEP_LAUNCH,
-    STEP_PROBE /* our own work after a launch, which fails only if that launch did harm */
+    STEP_PROBE, /* our own work after a launch, which fails only if that launch did harm */
+    STEP_REFINE /* running the reference again, since a result has missed its bound */
 } step;
 
 typedef struct progress {

@@ -4,6 +4,11 @@
 #include "backends/support/numbers.h"
 #include "tuner/measure/probes/random.kc"
 
+_Static_assert(KIND_USUAL == DATA_USUAL && KIND_SPARSE == DATA_SPARSE &&
+                   KIND_POSITIVE == DATA_POSITIVE && KIND_NEGATIVE == DATA_NEGATIVE &&
+                   KIND_HALVES == DATA_HALVES && KIND_WIDE == DATA_WIDE,
+               "the probe numbers the kinds of data as the host does");
+
 extern const kernel *const probe_kernels[];
 
 ktune_status rig_init(rig *rig, queue *queue, struct rig *host, progress *progress)
@@ -40,27 +45,48 @@ ktune_status rig_probe(rig *rig, const char *name, const shape *sizes, const ktu
     return call_launch(&call, rig->queue, buffers, (ktune_buffer){0});
 }
 
-ktune_status rig_fill(rig *rig, ktune_buffer buffer, size_t bytes, ktune_dtype type, uint32_t seed)
+ktune_status rig_fill_pattern(rig *rig, ktune_buffer buffer, size_t bytes, const pattern *pattern)
 {
     for (size_t done = 0; done < bytes; done += PROBE_WINDOW) {
         int64_t words = (int64_t)divide_up(min_u64(bytes - done, PROBE_WINDOW), 4);
-        shape sizes = {{words, (uint32_t)(done / 4), type, dtypes[type].size, seed}};
+        shape sizes = {{words, (uint32_t)(done / 4), pattern->type, dtypes[pattern->type].size,
+                        pattern->kind, pattern->seed, pattern->places, pattern->mask,
+                        pattern->phase}};
         TRY(rig_probe(rig, "fill", &sizes, (ktune_buffer[]){buffer_at(buffer, done)}));
     }
     return KTUNE_OK;
 }
 
-void random_elements(ktune_dtype type, uint32_t seed, size_t first, size_t stride, size_t count,
-                     double *out)
+ktune_status rig_fill(rig *rig, ktune_buffer buffer, size_t bytes, ktune_dtype type, uint32_t seed)
 {
+    return rig_fill_pattern(rig, buffer, bytes, &(pattern){type, DATA_USUAL, seed});
+}
+
+bool pattern_keeps(const pattern *pattern, size_t index)
+{
+    return is_kept(pattern->places, pattern->mask, pattern->phase, (uint32_t)index);
+}
+
+static inline uint32_t word_at(const pattern *pattern, ktune_dtype type, uint32_t size,
+                               size_t index)
+{
+    return random_word(type, size, pattern->kind, pattern->seed, pattern->places, pattern->mask,
+                       pattern->phase, (uint32_t)index);
+}
+
+void pattern_elements(const pattern *pattern, size_t first, size_t stride, size_t count,
+                      double *out)
+{
+    ktune_dtype type = pattern->type;
     uint32_t size = dtypes[type].size;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; type == KTUNE_F32 && i < count; i++)
+        out[i] = f32_from_bits(word_at(pattern, KTUNE_F32, 4, first + i * stride));
+    for (size_t i = 0; type != KTUNE_F32 && i < count; i++) {
         size_t byte = (first + i * stride) * size;
-        uint32_t words[2] = {random_word(seed, type, size, (uint32_t)(byte / 4))};
+        uint32_t words[2] = {word_at(pattern, type, size, byte / 4)};
         if (size == 8)
-            words[1] = random_word(seed, type, size, (uint32_t)(byte / 4 + 1));
-        out[i] =
-            type == KTUNE_F32 ? f32_from_bits(words[0]) : dtype_load(type, words, byte % 4 / size);
+            words[1] = word_at(pattern, type, size, byte / 4 + 1);
+        out[i] = dtype_load(type, words, byte % 4 / size);
     }
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/call.h"
+#include "tuner/measure/data_set.h"
 #include "tuner/measure/progress.h"
 
 /* A probe works on at most this much at once, which any Vulkan device can bind four times over. */
@@ -29,12 +30,22 @@ static inline const target *rig_target(const rig *rig)
 ktune_status rig_prepare_probe(rig *rig, const char *name, const shape *sizes, call *out_call);
 ktune_status rig_probe(rig *rig, const char *name, const shape *sizes, const ktune_buffer *buffers);
 
-/* With random elements of a type, or for type 0 with `seed` as a word. Rounds up to whole words. */
+/* Random elements of a type; or for type 0, `seed` itself as every word. An element is zero unless
+ * a hash of its index and `places`, under the `mask`, is `phase`. */
+typedef struct pattern {
+    ktune_dtype type;
+    data_kind kind;
+    uint32_t seed, places, mask, phase;
+} pattern;
+
+/* These round up to whole words. The second is for the usual data. */
+ktune_status rig_fill_pattern(rig *rig, ktune_buffer buffer, size_t bytes, const pattern *pattern);
 ktune_status rig_fill(rig *rig, ktune_buffer buffer, size_t bytes, ktune_dtype type, uint32_t seed);
 
-/* The value that rig_fill gives to elements `first`, `first + stride` and so on. */
-void random_elements(ktune_dtype type, uint32_t seed, size_t first, size_t stride, size_t count,
-                     double *out);
+/* The values that a pattern gives to elements `first`, `first + stride` and so on. */
+void pattern_elements(const pattern *pattern, size_t first, size_t stride, size_t count,
+                      double *out);
+bool pattern_keeps(const pattern *pattern, size_t index);
 
 /* How many bytes push everything else out of the device's caches. */
 size_t rig_eviction_bytes(const rig *rig);

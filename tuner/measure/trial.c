@@ -1,17 +1,21 @@
 #include "tuner/measure/trial.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "tuner/measure/compare.h"
+#include "tuner/measure/failure.h"
+#include "tuner/measure/fence.h"
 #include "tuner/support/statistics.h"
 
-enum { LEAST_SAMPLES = 3, MOST_SAMPLES = 9, TIMER_RETRIES = 8 };
+enum { LEAST_SAMPLES = 3, MOST_SAMPLES = 9, TIMER_RETRIES = 8, WRONG_REPEATS = 3 };
 #define SAMPLING_SECONDS 0.05
 #define STEADY_GPU_US 1500        /* of samples, past which a GPU's jitter no longer shows */
 #define SLOW_SAMPLING_SECONDS 0.5 /* past this, even one sample will do */
 
 ktune_status blame(ktune_status status, step step, outcome *out_outcome)
 {
-    if (status == KTUNE_OK || status == KTUNE_IO_ERROR || status == KTUNE_NOT_FOUND)
+    if (status == KTUNE_OK || status == KTUNE_NOT_FOUND)
         return status;
     out_outcome->status = status == KTUNE_OVER_LIMIT || status == KTUNE_OUT_OF_MEMORY
                               ? TRIAL_OVER_LIMIT
@@ -20,6 +24,8 @@ ktune_status blame(ktune_status status, step step, outcome *out_outcome)
                                                         : TRIAL_LAUNCH_ERROR;
     out_outcome->taints = status == KTUNE_DEVICE_LOST || status == KTUNE_DRIVER_ERROR;
     SET_TEXT(out_outcome->detail, "%s", ktune_last_error());
+    out_outcome->is_machines = status == KTUNE_OUT_OF_MEMORY || status == KTUNE_IO_ERROR ||
+                               (step == STEP_COMPILE && is_machines_failure(out_outcome->detail));
     return KTUNE_OK;
 }
 
@@ -29,8 +35,8 @@ static ktune_status load(contender *contender, const entrant *entrant)
 {
     fixture *fixture = contender->fixture;
     candidate candidate;
-    TRY(candidate_enter(&candidate, fixture->kernel, rig_target(fixture->rig), &fixture->shape,
-                        entrant, fixture->alignments));
+    TRY(candidate_enter(&candidate, fixture->kernel, rig_target(fixture->rig),
+                        &fixture->setting.shape, entrant, fixture->alignments));
     return call_prepare(&candidate, &fixture->rig->programs, &contender->call);
 }
 
@@ -40,7 +46,7 @@ static ktune_status launch(void *state)
     return fixture_launch(contender->fixture, &contender->call);
 }
 
-static ktune_status launch_afresh(contender *contender)
+static ktune_status launch_afresh(contender *contender, fence_side fence)
 {
     fixture *fixture = contender->fixture;
     queue *queue = fixture->rig->queue;
@@ -49,31 +55,84 @@ static ktune_status launch_afresh(contender *contender)
     TRY(fixture_attach(fixture, &contender->call));
     TRY(backend_of(queue)->wait(queue));
     progress_begin(fixture->rig->progress, STEP_LAUNCH);
-    TRY(launch(contender));
-    return backend_of(queue)->wait(queue);
+    double started = seconds_now();
+    TRY(fence ? fence_launch(fixture, &contender->call, fence) : launch(contender));
+    TRY(backend_of(queue)->wait(queue));
+    contender->launch_seconds = seconds_now() - started;
+    return KTUNE_OK;
 }
 
-static ktune_status judge(fixture *fixture, outcome *out_outcome)
+static ktune_status compare(contender *contender, fault *out_fault)
 {
-    verdict verdict = VERDICT_RIGHT;
-    progress_begin(fixture->rig->progress, STEP_PROBE);
-    TRY_CONFIG(fixture_compare(fixture, &verdict), STEP_LAUNCH);
-    if (verdict != VERDICT_RIGHT) {
-        out_outcome->status = TRIAL_WRONG;
-        out_outcome->taints = verdict == VERDICT_OVERRUN;
-        SET_TEXT(out_outcome->detail, "%s", ktune_last_error());
+    progress_begin(contender->fixture->rig->progress, STEP_PROBE);
+    return fixture_compare(contender->fixture, 1, out_fault);
+}
+
+static bool is_same_fault(const fault *a, const fault *b)
+{
+    return a->kind == b->kind && a->operand == b->operand && a->index == b->index &&
+           !(fabs(a->got - b->got) > fmax(a->bound, 0));
+}
+
+/* A race may well be wrong at every launch, but seldom in the same way. */
+static bool fault_varies(contender *contender, const fault *first)
+{
+    for (int i = 0; i < WRONG_REPEATS && i * contender->launch_seconds < SLOW_SAMPLING_SECONDS;
+         i++) {
+        fault again;
+        if (launch_afresh(contender, FENCE_NONE) != KTUNE_OK ||
+            compare(contender, &again) != KTUNE_OK)
+            return false;
+        if (!is_same_fault(first, &again))
+            return true;
     }
+    return false;
+}
+
+static ktune_status judge(contender *contender, outcome *out_outcome)
+{
+    fault fault = {FAULT_NONE};
+    TRY_CONFIG(compare(contender, &fault), STEP_LAUNCH);
+    if (fault.kind == FAULT_NONE) {
+        contender->has_passed = true;
+        return KTUNE_OK;
+    }
+    out_outcome->status = TRIAL_WRONG;
+    out_outcome->taints = fault.kind == FAULT_OVERRUN;
+    SET_TEXT(out_outcome->detail, "%s", ktune_last_error());
+    out_outcome->varies =
+        contender->has_passed || (!out_outcome->taints && fault_varies(contender, &fault));
+    if (out_outcome->varies)
+        text_append(out_outcome->detail, sizeof out_outcome->detail,
+                    "; the result varies from launch to launch");
     return KTUNE_OK;
 }
 
 ktune_status trial_check(fixture *fixture, const entrant *entrant, contender *out_contender,
                          outcome *out_outcome)
 {
-    out_contender->fixture = fixture;
+    *out_contender = (contender){fixture};
     progress_begin(fixture->rig->progress, STEP_COMPILE);
     TRY_CONFIG(load(out_contender, entrant), STEP_COMPILE);
-    TRY_CONFIG(launch_afresh(out_contender), STEP_LAUNCH);
-    return judge(fixture, out_outcome);
+    TRY_CONFIG(launch_afresh(out_contender, FENCE_NONE), STEP_LAUNCH);
+    return judge(out_contender, out_outcome);
+}
+
+ktune_status trial_check_often(fixture *fixture, const entrant *entrant, const repeats *repeats,
+                               outcome *out_outcome)
+{
+    contender contender;
+    TRY_TRIAL(trial_check(fixture, entrant, &contender, out_outcome));
+    double end = seconds_now() + repeats->seconds;
+    uint32_t fences = repeats->is_fenced && fence_is_possible(fixture->rig) ? FENCE_BEFORE : 0;
+    for (uint32_t i = 1;
+         i <= fences || i < repeats->least || (i < repeats->most && seconds_now() < end); i++) {
+        TRY_CONFIG(launch_afresh(&contender, i <= fences ? (fence_side)i : FENCE_NONE),
+                   STEP_LAUNCH);
+        TRY_TRIAL(judge(&contender, out_outcome));
+    }
+    out_outcome->time_us = contender.launch_seconds * 1e6;
+    return KTUNE_OK;
 }
 
 ktune_status trial_sample(contender *contender, bool cold, double *out_us, outcome *out_outcome)
@@ -119,5 +178,5 @@ ktune_status trial_run(fixture *fixture, const entrant *entrant, bool cold, doub
     out_outcome->samples = times.count;
     out_outcome->time_us = series_median(times);
     out_outcome->spread_us = deviation(times.us, times.count);
-    return judge(fixture, out_outcome);
+    return judge(&contender, out_outcome);
 }

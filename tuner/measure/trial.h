@@ -20,11 +20,17 @@ ktune_status blame(ktune_status status, step step, outcome *out_outcome);
 typedef struct contender {
     fixture *fixture;
     call call;
+    bool has_passed;       /* a comparison on this fixture */
+    double launch_seconds; /* of the latest launch that was compared, by the host's clock */
 } contender;
 
 /* Loads a config, runs it once on fresh buffers, and compares. */
 ktune_status trial_check(fixture *fixture, const entrant *entrant, contender *out_contender,
                          outcome *out_outcome);
+/* The same over many launches. The outcome's time is a rough one of the last. */
+ktune_status trial_check_often(fixture *fixture, const entrant *entrant, const repeats *repeats,
+                               outcome *out_outcome);
+
 ktune_status trial_sample(contender *contender, bool cold, double *out_us, outcome *out_outcome);
 
 /* A config that is clearly slower than `best_us` gets only a sample or two. */

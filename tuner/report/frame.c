@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backends/support/file.h"
 #include "tuner/support/memory.h"
 #include "tuner/support/sheet.h"
 
@@ -49,7 +48,7 @@ void frame_thin(frame *frame, size_t most)
     frame->field_count = most * frame->column_count;
 }
 
-ktune_status frame_save_csv(const frame *frame, const char *path)
+const char *frame_as_csv(const frame *frame)
 {
     text csv;
     sheet sheet = {.format = SHEET_CSV, .stream = keep_begin(&csv)};
@@ -62,8 +61,7 @@ ktune_status frame_save_csv(const frame *frame, const char *path)
             sheet_number(&sheet, frame->fields[i].number);
     }
     sheet_end(&sheet);
-    const char *whole = keep_end(&csv);
-    return file_replace(path, whole, strlen(whole), false);
+    return keep_end(&csv);
 }
 
 const char *shortened(const char *text, size_t most)

@@ -36,7 +36,7 @@ static inline field *frame_row(const frame *frame, size_t row)
 /* Keeps at most that many rows, spread evenly. */
 void frame_thin(frame *frame, size_t most);
 
-ktune_status frame_save_csv(const frame *frame, const char *path);
+const char *frame_as_csv(const frame *frame);
 
 /* The text, cut with an ellipsis after that many characters. */
 const char *shortened(const char *text, size_t most);

@@ -3,10 +3,13 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "backends/support/file.h"
 #include "backends/support/numbers.h"
 #include "tuner/support/memory.h"
+#include "tuner/support/output.h"
+#include "tuner/worker/worker.h"
 
 /* A plot is kept twice, in the page and beside it. These keep a report under 5 MB and 10 s. */
 enum { MOST_PLOTS = 100, MOST_PLOT_BYTES = 1500000, MOST_POINTS = 1200, CELL_LENGTH = 400 };
@@ -42,12 +45,60 @@ void page_begin(page *page, const char *folder, bool with_png)
         tuner_report_page_html);
 }
 
-ktune_status page_end(page *page)
+static void add_file(page *page, const char *name, const char *ending, blob contents)
+{
+    APPEND(page->files, page->file_count,
+           (page_file){keep_format("%s", name),
+                       ending,
+                       {keep_copy(contents.data, contents.size), contents.size}});
+}
+
+/* An earlier page names its plots, and a table's file begins with the same columns as ever. */
+static ktune_status check_own(const page *page, const page_file *file, const char *earlier_page)
+{
+    const char *path = path_of(page, file->name, file->ending);
+    blob old;
+    if (access(path, F_OK) != 0 ||
+        (earlier_page && strstr(earlier_page, keep_format("\"%s.svg\"", file->name))))
+        return KTUNE_OK;
+    TRY(file_read(path, GIB, &old));
+    bool is_own =
+        strcmp(file->ending, "csv") == 0
+            ? strncmp(old.data, file->contents.data, strcspn(file->contents.data, "\r\n")) == 0
+            : earlier_page || strstr(old.data, "Produced by GNUPLOT");
+    blob_free(&old);
+    return is_own
+               ? KTUNE_OK
+               : fail(KTUNE_INVALID,
+                      "%s is not of a report that ktune wrote, so it will not overwrite it", path);
+}
+
+static ktune_status write_files(const page *page, const char *html)
+{
+    const char *index = path_of(page, "index", "html");
+    blob earlier = {0};
+    ktune_status status = output_check(index, OUTPUT_REPORT);
+    file_read(index, GIB, &earlier);
+    for (size_t i = 0; status == KTUNE_OK && i < page->file_count; i++)
+        status = check_own(page, &page->files[i], earlier.data);
+    blob_free(&earlier);
+    for (const page_file *file = page->files;
+         status == KTUNE_OK && file < page->files + page->file_count; file++)
+        status = file_replace(path_of(page, file->name, file->ending), file->contents.data,
+                              file->contents.size, false);
+    return status == KTUNE_OK ? file_replace(index, html, strlen(html), false) : status;
+}
+
+ktune_status page_end(page *page, ktune_status status)
 {
     PUT("%s", strstr(tuner_report_page_html, RESULTS) + strlen(RESULTS));
     const char *html = keep_end(&page->html);
-    succeeded(page, file_replace(path_of(page, "index", "html"), html, strlen(html), false));
-    return page->failure[0] ? fail(KTUNE_IO_ERROR, "%s", page->failure) : KTUNE_OK;
+    if (status == KTUNE_OK && (page->failure[0] || interrupted()))
+        status = fail(KTUNE_IO_ERROR, "%s", page->failure);
+    if (status == KTUNE_OK)
+        status = write_files(page, html);
+    free(page->files);
+    return status;
 }
 
 void page_heading(page *page, size_t anchor, const char *text)
@@ -126,7 +177,8 @@ void page_table(page *page, frame *frame, table_style style)
 
 void page_data(page *page, const char *name, frame *frame)
 {
-    succeeded(page, frame_save_csv(frame, path_of(page, name, "csv")));
+    const char *csv = frame_as_csv(frame);
+    add_file(page, name, "csv", (blob){(char *)csv, strlen(csv)});
     frame_free(frame);
 }
 
@@ -151,8 +203,7 @@ static blob draw(page *page, const char *name, const plot *plot, bool as_png)
     ktune_status status = plot_draw(plot, as_png, &image);
     page->lacks_gnuplot = status == KTUNE_NOT_FOUND;
     if (status == KTUNE_OK)
-        succeeded(page, file_replace(path_of(page, name, as_png ? "png" : "svg"), image.data,
-                                     image.size, false));
+        add_file(page, name, as_png ? "png" : "svg", image);
     else if (!page->lacks_gnuplot)
         succeeded(page, fail(status, "gnuplot could not draw %s: %s", name, ktune_last_error()));
     return image;
@@ -162,7 +213,7 @@ void page_figure(page *page, const char *name, plot *plot, const char *caption)
 {
     bool has_room = page->plot_count < MOST_PLOTS && page->plot_bytes < MOST_PLOT_BYTES;
     page->plots_left_out += !has_room && frame_rows(&plot->frame) > 0;
-    if (!has_room || frame_rows(&plot->frame) == 0 || page->failure[0]) {
+    if (!has_room || frame_rows(&plot->frame) == 0 || page->failure[0] || interrupted()) {
         frame_free(&plot->frame);
         return;
     }

@@ -5,10 +5,13 @@
 
 #include "backends/support/numbers.h"
 #include "kernels/pairs.h"
+#include "tuner/search/settle.h"
 #include "tuner/search/tour.h"
 #include "tuner/support/memory.h"
 
 #define FINAL_SECONDS_EACH 0.1
+/* Of the time, for the check at edge shapes. */
+#define SETTLING_SHARE 0.08
 
 /* The shares are of the time that is left at the stage's start, and of the evals. */
 static const struct stage {
@@ -47,8 +50,8 @@ static ktune_status note_visit(void *state, size_t index, const session *session
     campaign_entry *entry = &campaign->entries[index];
     if (session->visit->stage == STAGE_SEARCH)
         entry->promise = session_promise(session);
-    if (session->visit->stage == STAGE_FINAL && !interrupted())
-        return campaign->decided(campaign->state, &entry->problem, status);
+    entry->status = status;
+    entry->message = status == KTUNE_OK ? NULL : keep_format("%s", ktune_last_error());
     /* A problem that can't be tuned does not stop the others. Only the database's failure does. */
     return store_status(campaign->tuning->store);
 }
@@ -184,6 +187,7 @@ static ktune_status time_leaders(campaign *campaign, campaign_entry *first, size
     timings timings;
     ktune_status status = timings_load(campaign->tuning->store, problem->target_id, problem->target,
                                        problem->kernel, problem->cold ? "cold" : "warm", &timings);
+    timings.is_hopeful = true;
     cover leaders = cover_leaders(&timings, stage->most_leaders);
     drop_timed(first, &timings, &leaders);
     double seconds_each = 0;
@@ -203,13 +207,22 @@ static ktune_status time_leaders(campaign *campaign, campaign_entry *first, size
     return status;
 }
 
+/* The entries from `first` on that are of one kernel. */
+static size_t count_of_kernel(const campaign *campaign, size_t first)
+{
+    const campaign_entry *entries = campaign->entries;
+    size_t count = 1;
+    while (first + count < campaign->count &&
+           entries[first + count].problem.kernel == entries[first].problem.kernel)
+        count++;
+    return count;
+}
+
 static ktune_status time_all_leaders(campaign *campaign, const struct stage *stage, double end)
 {
     campaign_entry *entries = campaign->entries;
     for (size_t first = 0, count; first < campaign->count; first += count) {
-        for (count = 1; first + count < campaign->count &&
-                        entries[first + count].problem.kernel == entries[first].problem.kernel;)
-            count++;
+        count = count_of_kernel(campaign, first);
         double now = seconds_now(), share = (double)count / (double)(campaign->count - first);
         if (count > 1)
             TRY(time_leaders(campaign, &entries[first], count, stage, now + share * (end - now)));
@@ -217,7 +230,7 @@ static ktune_status time_all_leaders(campaign *campaign, const struct stage *sta
     return KTUNE_OK;
 }
 
-ktune_status campaign_run(campaign *campaign)
+static ktune_status run_stages(campaign *campaign)
 {
     tuning *tuning = campaign->tuning;
     for (campaign_entry *entry = campaign->entries; entry < campaign->entries + campaign->count;
@@ -236,4 +249,37 @@ ktune_status campaign_run(campaign *campaign)
                                         : time_all_leaders(campaign, stage, end));
     }
     return search_some(campaign, &last_stage, campaign->end);
+}
+
+/* A kernel whose problems all failed would only fail in the same way again. */
+static void settle_entries(campaign *campaign, campaign_entry *first, size_t count, double until)
+{
+    crew *crew = campaign->crews;
+    while (crew->is_retired && crew + 1 < campaign->crews + campaign->crew_count)
+        crew++;
+    for (campaign_entry *entry = first; entry < first + count; entry++) {
+        if (entry->status != KTUNE_OK)
+            continue;
+        entry->status = settle_kernel(campaign->tuning, &entry->problem, crew, until);
+        entry->message = keep_format("the thorough check failed: %s", ktune_last_error());
+        return;
+    }
+}
+
+ktune_status campaign_run(campaign *campaign)
+{
+    double end = campaign->end;
+    campaign->end -= isfinite(end) ? SETTLING_SHARE * fmax(end - seconds_now(), 0) : 0;
+    TRY(run_stages(campaign));
+    for (size_t first = 0, count; first < campaign->count && !interrupted(); first += count) {
+        count = count_of_kernel(campaign, first);
+        double now = seconds_now(), share = (double)count / (double)(campaign->count - first);
+        settle_entries(campaign, &campaign->entries[first], count, now + share * (end - now));
+    }
+    for (const campaign_entry *entry = campaign->entries;
+         entry < campaign->entries + campaign->count && !interrupted(); entry++) {
+        set_error("%s", entry->message ? entry->message : "");
+        TRY(campaign->decided(campaign->state, &entry->problem, entry->status));
+    }
+    return KTUNE_OK;
 }

@@ -12,6 +12,8 @@ typedef struct campaign_entry {
     double promise;          /* negative until it has been searched */
     uint64_t led[MAX_COVER]; /* in a kernel's first entry, the keys of the leaders timed so far */
     size_t led_count;
+    ktune_status status; /* of its last stage, with the message of a failure */
+    const char *message;
 } campaign_entry;
 
 typedef struct campaign {
@@ -21,7 +23,7 @@ typedef struct campaign {
     size_t crew_count, count;
     uint64_t evals;
     double end;
-    /* Told of each problem after its final, or of why it has none. Its failure ends the campaign.
+    /* Told of each problem at the end, or of why it had no final. Its failure ends the campaign.
      */
     ktune_status (*decided)(void *state, const problem *problem, ktune_status status);
     void *state;

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "tuner/search/tune.h"
+#include "tuner/verify/winner.h"
 
 /* Cards of one model differ in speed, so a fast card's trials may fill the first places. The best
  * of each other card is therefore a challenger too, within a wider margin. */
@@ -9,11 +10,16 @@ enum { FASTEST = 8, MOST_CHALLENGERS = 40 };
 #define FASTEST_MARGIN 1.25
 #define CARD_MARGIN 2
 
+/* A final that is this much slower than its winner's own trial was disturbed by other load. */
+#define DISTURBED_FACTOR 2.5
+#define DISTURBED_LEAST_US 5
+enum { MOST_DISTURBED_FINALS = 3 };
+
 /* The default and the previous winner come first, and are never in a heat. */
 typedef struct field {
     const session *session;
     entrant entrants[2 + MOST_CHALLENGERS];
-    int count, default_index, holder_index, compiled;
+    int count, default_index, holder_index;
 } field;
 
 /* The config's index in the field, or NOT_SET if it does not work. */
@@ -78,22 +84,15 @@ static bool choose_field(const session *session, field *out_field)
     return field->count > 0;
 }
 
-static ktune_status next_to_compile(void *state, entrant *out_entrant, bool *out_found)
-{
-    field *field = state;
-    *out_found = field->compiled < field->count;
-    if (*out_found)
-        *out_entrant = field->entrants[field->compiled++];
-    return KTUNE_OK;
-}
-
 /* Another node may have compiled them, and the worker that times would take them one by one. */
-static ktune_status compile_field(field *field, crew *crew)
+static ktune_status compile_field(const field *field, crew *crew)
 {
-    crew->job.kind = JOB_COMPILE;
-    crew->pause_at = INFINITY;
-    crew->stop_at = field->session->tuning->run_end;
-    return crew_run(crew, &(feed){.state = field, .next = next_to_compile});
+    const problem *problem = field->session->problem;
+    placed_entrant configs[COUNT_OF(field->entrants)];
+    for (int i = 0; i < field->count; i++)
+        configs[i] = (placed_entrant){field->entrants[i], problem->shape};
+    return crew_compile(crew, problem->kernel, configs, (size_t)field->count,
+                        field->session->tuning->run_end, &(size_t){0});
 }
 
 /* Races the entrants from `first` on. One that fails is recorded so, and nobody wins. */
@@ -101,13 +100,20 @@ static ktune_status race(const field *field, int first, double seconds, crew *cr
                          reply *out_reply)
 {
     final *final = &crew->job.final;
+    const problem *problem = field->session->problem;
+    job_set_kernel(&crew->job, problem->kernel);
     crew->job.kind = JOB_FINAL;
+    crew->job.setting = (setting){problem->shape};
+    crew->job.cold = problem->cold;
     *final = (struct final){.count = field->count - first,
                             .default_index = first ? NOT_SET : field->default_index,
                             .holder_index = first ? NOT_SET : field->holder_index,
                             .seconds = seconds};
     memcpy(final->entrants, &field->entrants[first], (size_t) final->count * sizeof(entrant));
-    TRY(worker_ask(&crew->workers[0], &crew->job, out_reply));
+    TRY(crew_ask(crew, &crew->job, out_reply));
+    if (out_reply->outcome.is_machines)
+        return fail(KTUNE_DRIVER_ERROR, "the final could not be held: %s",
+                    out_reply->outcome.detail);
     if (out_reply->outcome.status == TRIAL_OK)
         return KTUNE_OK;
     const entrant *failed =
@@ -133,20 +139,72 @@ static ktune_status race_field(field *field, double seconds, crew *crew, reply *
     return race(field, 0, seconds, crew, out_reply);
 }
 
-/* A finalist that fails now loses its place, and the final is held again without it. */
-ktune_status hold_final(const session *session, crew *crew, double seconds)
+/* The winner's trial time if the final was disturbed, and else 0. */
+static double undisturbed_us(const session *session, const crew *crew, const entrant *winner,
+                             double final_us)
 {
+    double trial_us, factor = DISTURBED_FACTOR * (crew->job.is_one_of_several ? CARD_MARGIN : 1);
+    find_trial(session->tuning->store, session->problem, winner, &trial_us);
+    return final_us > factor * trial_us + DISTURBED_LEAST_US ? trial_us : 0;
+}
+
+/* The rounds were interleaved, so their ratios still hold. The next run holds this final again. */
+static void discard_times(session *session, double trial_us, final_result *result)
+{
+    const problem *problem = session->problem;
+    fprintf(
+        stderr,
+        "warning: %s %s on %s: the final ran %.1f times slower than its winner's trial, as under "
+        "other load, so the trial's time is stored\n",
+        problem->kernel->name, problem->text, problem->target->backend, result->time_us / trial_us);
+    result->default_time_us *= trial_us / result->time_us;
+    result->time_us = trial_us;
+    session->is_disturbed = true;
+}
+
+/* Whether the winner stands, and the default that it was set against. */
+static ktune_status confirm(const field *field, crew *crew, int winner, double seconds,
+                            bool is_first, bool *out_stands)
+{
+    const session *session = field->session;
+    tuning *tuning = session->tuning;
+    double started = seconds_now(), default_us = 0;
+    ktune_status status = check_winner(
+        tuning->store, session->problem, crew, &field->entrants[winner], session->search.results,
+        is_first ? session->search.result_count : 0, seconds, out_stands);
+    tuning->checking_seconds += seconds_now() - started;
+    if (field->default_index != NOT_SET)
+        find_trial(tuning->store, session->problem, &session->fallback, &default_us);
+    *out_stands &= isfinite(default_us);
+    return status;
+}
+
+/* A finalist that fails now loses its place, and the final is held again without it. */
+ktune_status hold_final(session *session, crew *crew, double seconds)
+{
+    store *store = session->tuning->store;
     field field;
     reply reply;
-    while (choose_field(session, &field)) {
+    int disturbed = 0, checked = 0;
+    TRY(check_majority(store, session->problem, crew));
+    for (bool stands = false; !stands && choose_field(session, &field);) {
         if (crew->job.is_one_of_several)
             TRY(compile_field(&field, crew));
         TRY(race_field(&field, seconds, crew, &reply));
-        if (reply.outcome.status == TRIAL_OK) {
-            record_decision(session->tuning->store, session->problem, session->spaces,
-                            session->tried, &field.entrants[reply.final.winner], &reply.final);
-            break;
-        }
+        if (reply.outcome.status != TRIAL_OK)
+            continue;
+        const entrant *winner = &field.entrants[reply.final.winner];
+        double trial_us = undisturbed_us(session, crew, winner, reply.final.time_us);
+        if (trial_us > 0 && ++disturbed < MOST_DISTURBED_FINALS &&
+            seconds_now() < session->tuning->run_end)
+            continue;
+
+        TRY(confirm(&field, crew, reply.final.winner, seconds, checked++ == 0, &stands));
+        if (stands && trial_us > 0)
+            discard_times(session, trial_us, &reply.final);
+        if (stands)
+            record_decision(store, session->problem, session->spaces,
+                            trial_us > 0 ? 0 : session->tried, winner, &reply.final);
     }
-    return store_status(session->tuning->store);
+    return store_status(store);
 }

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "backends/dtype.h"
@@ -188,11 +190,37 @@ ktune_status commit_trial(store *store, const trial *trial)
 static ktune_status finish_trial(void *state, const entrant *entrant, const outcome *outcome)
 {
     const shift *shift = state;
-    const session *session = shift->session;
-    session->tuning->measured++;
+    session *session = shift->session;
+    tuning *tuning = session->tuning;
+    tuning->measured++;
     note_result(shift, entrant, outcome->status == TRIAL_OK ? outcome->time_us : INFINITY);
+    if (outcome->is_machines) {
+        session->is_disturbed = true;
+        if (tuning->unstored++ == 0)
+            tuning->first_unstored = keep_format("%.600s", outcome->detail);
+        return KTUNE_OK;
+    }
     return commit_trial(session->tuning->store, &(trial){session->problem, &shift->crew->job.target,
                                                          shift->crew->host_name, entrant, outcome});
+}
+
+/* A terminal's line is redrawn. A log gets a line now and then. */
+static size_t terminal_width(void)
+{
+    struct winsize size;
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+/* A line that wraps can't be redrawn, so the problem's name gives way to the figures. */
+static void redraw(const char *name, const char *figures)
+{
+    size_t width = terminal_width() - 1, room = width - min_u64(strlen(figures) + 3, width);
+    bool fits = strlen(name) + strlen(figures) <= width;
+    while (!fits && room > 0 && (name[room] & 0xC0) == 0x80) /* not within a character */
+        room--;
+    char line[MAX_PAIRS_TEXT];
+    SET_TEXT(line, "%.*s%s%s", (int)(fits ? strlen(name) : room), name, fits ? "" : "...", figures);
+    fprintf(stderr, "\r\033[K%.*s", (int)width, line);
 }
 
 /* A terminal's line is redrawn. A log gets a line now and then. */
@@ -202,19 +230,24 @@ static void show_progress(session *session, bool last)
     const problem *problem = session->problem;
     bool terminal = isatty(STDERR_FILENO);
     double now = seconds_now();
+    char name[MAX_PAIRS_TEXT], figures[2 * MAX_NAME];
     if (tuning->quiet || (!last && now - tuning->shown_at < (terminal ? 0.1 : 10)))
         return;
     tuning->shown_at = now;
-    fprintf(stderr, "%s[%zu/%zu] %s %s on ", terminal ? "\r\033[K" : "", problem->position + 1,
-            tuning->total, problem->kernel->name, problem->text);
-    if (tuning->names_models)
-        fprintf(stderr, "%s, ", problem->target->model);
-    fprintf(stderr, "%s: %" PRIu64 " trials", problem->target->backend, session->tried);
+    SET_TEXT(name, "[%zu/%zu] %s %s", problem->position + 1, tuning->total, problem->kernel->name,
+             problem->text);
+    SET_TEXT(figures, " on %s%s%s: %" PRIu64 " trials",
+             tuning->names_models ? problem->target->model : "", tuning->names_models ? ", " : "",
+             problem->target->backend, session->tried);
     if (session->search.result_count > 0)
-        fprintf(stderr, ", best %.1f us", session->search.results[0].time_us);
+        text_append(figures, sizeof figures, ", best %.1f us", session->search.results[0].time_us);
     if (isfinite(tuning->run_end))
-        fprintf(stderr, ", at most %.0f s left", fmax(tuning->run_end - now, 0));
-    fputs(last || !terminal ? "\n" : "", stderr);
+        text_append(figures, sizeof figures, ", at most %.0f s left",
+                    fmax(tuning->run_end - now, 0));
+    if (terminal && !last)
+        redraw(name, figures);
+    else
+        fprintf(stderr, "%s%s%s\n", terminal ? "\r\033[K" : "", name, figures);
 }
 
 /* Another crew's results may have changed the pace. */
@@ -260,7 +293,8 @@ ktune_status session_open(tuning *tuning, const visit *visit, session *out_sessi
     TRY(search_create(problem->kernel, problem->target, &problem->shape,
                       visit->stage == STAGE_LEADERS ? 0 : visit->variants, tuning->strategy,
                       tuning->seed, &session->search));
-    store_do(tuning->store, "forget_timeouts", "id", problem->id, problem->timeout);
+    store_do(tuning->store, "forget_doubtful_failures", "idi", problem->id, problem->timeout,
+             (int64_t)CHECKER_VERSION);
     resume(session);
     give_hints(session);
     session->quota = visit->evals - min_u64(visit->evals, session->tried);
@@ -278,7 +312,7 @@ ktune_status session_work(session *session, crew *crew)
     job *job = &crew->job;
     job_set_kernel(job, session->problem->kernel);
     job->kind = JOB_TRIAL;
-    job->shape = session->problem->shape;
+    job->setting = (setting){session->problem->shape};
     job->cold = session->problem->cold;
     pace_crew(&shift);
     ktune_status status =
@@ -300,7 +334,7 @@ static ktune_status decide(session *session, crew *crew)
         TRY(hold_final(
             session, crew,
             fmin(visit->most_final_seconds, fmax(visit->slice_end - session->started, 0.5) / 6)));
-    if (session->tried > 0)
+    if (session->tried > 0 && !session->is_disturbed)
         store_do(tuning->store, "add_search", "itt", id, session->spaces, tuning->settings);
     return KTUNE_OK;
 }
@@ -316,6 +350,21 @@ ktune_status session_conclude(session *session, crew *crew)
         TRY(decide(session, crew));
     use_decision(session->tuning->store, session->problem, session->spaces);
     return store_status(session->tuning->store);
+}
+
+ktune_status tune_decide_again(tuning *tuning, const problem *problem, crew *crew)
+{
+    const double seconds = 0.25;
+    visit visit = {.problem = problem, .stage = STAGE_LEADERS};
+    session session = {.tuning = tuning, .visit = &visit, .problem = problem};
+    SET_TEXT(session.spaces, "%016" PRIx64, hash_spaces(problem->kernel));
+    resume(&session);
+    give_hints(&session);
+    ktune_status status = hold_final(&session, crew, seconds);
+    if (status == KTUNE_OK)
+        use_decision(tuning->store, problem, session.spaces);
+    session_free(&session);
+    return status;
 }
 
 /* A search that was still improving, or had hardly begun, is likely to improve further. */

@@ -2,6 +2,7 @@
  * holds the final on one of them. */
 #pragma once
 
+#include "runtime/table.h"
 #include "tuner/search/search.h"
 #include "tuner/store/records.h"
 #include "tuner/worker/crew.h"
@@ -19,12 +20,16 @@ typedef struct tuning {
     uint64_t seed;
     bool more; /* searches on where an earlier run ended */
     bool quiet;
-    bool names_models;        /* in its progress, since the run has several */
-    const char *settings;     /* what makes this run the same as an earlier one */
-    double hard_end, run_end; /* of all searching, and of the run with its last final */
-    size_t total;             /* of the problems */
-    double shown_at;          /* of the latest line of progress */
-    size_t measured;          /* trials, over the whole run */
+    bool names_models;          /* in its progress, since the run has several */
+    const char *settings;       /* what makes this run the same as an earlier one */
+    double hard_end, run_end;   /* of all searching, and of the run with its last final */
+    size_t total;               /* of the problems */
+    double shown_at;            /* of the latest line of progress */
+    size_t measured;            /* trials, over the whole run */
+    size_t unstored;            /* those of them that failed through the machine's fault */
+    const char *first_unstored; /* and what the first of those said */
+    double checking_seconds;    /* that the thorough check has taken */
+    const table *table;         /* that the run will add to */
 } tuning;
 
 /* One stage at one problem. */
@@ -51,6 +56,7 @@ typedef struct session {
     bool has_fallback, has_holder;
     bool awaits_fallback;         /* a winner must have beaten it, however short the time */
     bool was_searched;            /* to its end, by an earlier run */
+    bool is_disturbed;            /* by the machine, so that the next run must come back to it */
     bool is_dry;                  /* it has no more configs to hand out */
     uint64_t tried, asked, quota; /* trials that exist; and that this run has started, and may */
     double started;
@@ -74,11 +80,14 @@ ktune_status session_conclude(session *session, crew *crew);
  * if there is nothing left to try. */
 double session_promise(const session *session);
 
+/* Holds a problem's final again, among the trials that it has. */
+ktune_status tune_decide_again(tuning *tuning, const problem *problem, crew *crew);
+
 /* Returns once the trial is on disk. */
 ktune_status commit_trial(store *store, const trial *trial);
 
 /* In finals.c. Records the winner, if any config works. */
-ktune_status hold_final(const session *session, crew *crew, double seconds);
+ktune_status hold_final(session *session, crew *crew, double seconds);
 
 /* A trial or a place in the final takes at least a check and two samples. */
 enum { LEAST_LAUNCHES = 3 };

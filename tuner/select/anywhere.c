@@ -13,15 +13,16 @@ typedef struct record {
     const timed_config *config;
     size_t shapes; /* at which it has a time */
     double worst_loss;
-    bool faulty;
+    bool faulty, is_checked, has_guard;
     uint64_t threads, shared_bytes;
     uint32_t features;
-    uint32_t refused; /* a bit for each probe at which it breaks a constraint */
+    uint32_t
+        refused; /* a bit for each probe at which it breaks a constraint, and one for a guard */
 } record;
 
 /* Awkward calls, near those that were tuned. */
 typedef struct probes {
-    candidate candidates[32];
+    candidate candidates[31];
     size_t count;
 } probes;
 
@@ -64,6 +65,7 @@ static void add_probes(const timings *timings, const shape *tuned, probes *probe
 static void note_refusals(probes *probes, record *record)
 {
     const entrant *entrant = &record->config->entrant;
+    record->refused = (uint32_t)record->has_guard << COUNT_OF(probes->candidates);
     for (size_t i = 0; i < probes->count; i++) {
         candidate *probe = &probes->candidates[i];
         kt_tiling tiling;
@@ -95,8 +97,10 @@ static void note_needs(const timings *timings, const shape *shape, record *recor
 static void take_records(const timings *timings, record *out_records)
 {
     for (size_t c = 0; c < timings->config_count; c++)
-        out_records[c] =
-            (record){.config = &timings->configs[c], .faulty = timings->configs[c].faulty};
+        out_records[c] = (record){.config = &timings->configs[c],
+                                  .faulty = timings->configs[c].faulty,
+                                  .is_checked = may_serve_untuned(timings, &timings->configs[c]),
+                                  .has_guard = timings->configs[c].guard};
     for (const timed_shape *shape = timings->shapes; shape < timings->shapes + timings->shape_count;
          shape++) {
         for (const timing *time = shape->times; time < shape->times + shape->count; time++) {
@@ -138,6 +142,8 @@ static size_t merge_devices(record *records, size_t count)
         sum->shapes += records[i].shapes;
         sum->worst_loss = fmax(sum->worst_loss, records[i].worst_loss);
         sum->faulty |= records[i].faulty;
+        sum->is_checked |= records[i].is_checked;
+        sum->has_guard |= records[i].has_guard;
         sum->threads = max_u64(sum->threads, records[i].threads);
         sum->shared_bytes = max_u64(sum->shared_bytes, records[i].shared_bytes);
         sum->features |= records[i].features;
@@ -151,8 +157,20 @@ static bool asks_no_more(const record *a, const record *b)
            !(a->features & ~b->features) && !(a->refused & ~b->refused);
 }
 
-size_t anywhere_ladder(const timings *const *all, size_t count,
-                       const timed_config *out_rungs[MAX_RUNGS])
+const char *guards_everywhere(const timings *const *all, size_t count, uint64_t key)
+{
+    const char *guards = NULL;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t c = 0; c < all[i]->config_count; c++) {
+            const char *own = all[i]->configs[c].guard;
+            if (all[i]->configs[c].key == key && own && (!guards || strcmp(guards, own) != 0))
+                guards = guards ? keep_format("%s %s", guards, own) : own;
+        }
+    }
+    return guards;
+}
+
+size_t anywhere_ladder(const timings *const *all, size_t count, timed_config out_rungs[MAX_RUNGS])
 {
     size_t total = 0, rungs = 0;
     for (size_t i = 0; i < count; i++)
@@ -167,7 +185,7 @@ size_t anywhere_ladder(const timings *const *all, size_t count,
     add_probes(all[0], &all[0]->shapes[all[0]->shape_count - 1].shape, probes);
     for (size_t i = 0; i < total; i++) {
         record next = records[i];
-        bool useful = next.shapes > 0 && !next.faulty &&
+        bool useful = next.shapes > 0 && !next.faulty && next.is_checked &&
                       !variant_vendor(&all[0]->kernel->variants[next.config->entrant.variant]);
         note_refusals(probes, &next);
         for (size_t r = 0; r < rungs; r++)
@@ -176,7 +194,8 @@ size_t anywhere_ladder(const timings *const *all, size_t count,
         rungs -= useful && rungs == MAX_RUNGS && asks_no_more(&next, &records[rungs - 1]);
         if (useful && rungs < MAX_RUNGS) {
             records[rungs] = next;
-            out_rungs[rungs++] = next.config;
+            out_rungs[rungs] = *next.config;
+            out_rungs[rungs++].guard = guards_everywhere(all, count, next.config->key);
         }
     }
     free(probes);

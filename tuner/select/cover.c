@@ -45,7 +45,8 @@ void cover_extend(const timings *timings, const bool *skipped, size_t most, cove
         count_gains(timings, skipped, reached, gains);
         gains[best] = LEAST_GAIN;
         for (size_t c = 0; c < timings->config_count; c++)
-            if (gains[c] > gains[best] && !timings->configs[c].faulty && !is_covered(cover, c))
+            if (gains[c] > gains[best] && may_serve_untuned(timings, &timings->configs[c]) &&
+                !is_covered(cover, c))
                 best = c;
         if (best == timings->config_count)
             break;

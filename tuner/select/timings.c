@@ -10,7 +10,8 @@
 #include "tuner/store/records.h"
 #include "tuner/support/memory.h"
 
-enum { TIME = 2, HASH, FAULTY, WRONG, FINAL_TIME }; /* columns of timings_of_problem */
+enum { TIME = 2, HASH, FAULTY, WRONG, FINAL_TIME, CHECKER }; /* columns of timings_of_problem */
+enum { REACH = 2, GUARD = 4 };                               /* and of verdicts_of_kernel */
 
 /* Finds the configs by their key. A place holds an index plus one. */
 typedef struct config_index {
@@ -74,6 +75,7 @@ static void load_times(store *store, int64_t problem, config_index *index, timin
         candidate candidate;
         config->faulty |= sqlite3_column_int(row, FAULTY);
         config->wrong |= sqlite3_column_int(row, WRONG);
+        config->is_unchecked |= sqlite3_column_int(row, CHECKER) > 0;
         if (!isfinite(timing.us) ||
             candidate_enter(&candidate, timings->kernel, timings->target, &shape->shape,
                             &config->entrant, NULL) != KTUNE_OK)
@@ -96,6 +98,27 @@ static void favour_winner(timed_shape *shape)
             time->us = shape->best_us *= 0.999;
 }
 
+/* A vendor's library is its maker's to check. */
+static void load_verdicts(store *store, int64_t target_id, config_index *index, timings *timings)
+{
+    const kernel *kernel = timings->kernel;
+    for (size_t i = 0; i < timings->config_count; i++)
+        timings->configs[i].is_unchecked &=
+            !variant_vendor(&kernel->variants[timings->configs[i].entrant.variant]);
+    for (sqlite3_stmt *row = store_query(store, "verdicts_of_kernel", "itt", target_id,
+                                         kernel->name, dtypes[kernel->dtype].name);
+         store_next(store, row);) {
+        timed_config *config = config_of_row(index, timings, row);
+        reach reach = reach_named(column_text(row, REACH));
+        if (!config)
+            continue;
+        config->is_unchecked = false;
+        config->guard = reach == REACH_GUARDED ? keep_format("%s", column_text(row, GUARD)) : NULL;
+        config->faulty |= reach >= REACH_TUNED;
+        config->wrong |= reach >= REACH_TUNED;
+    }
+}
+
 ktune_status timings_load(store *store, int64_t target_id, const target *target,
                           const kernel *kernel, const char *cache, timings *out_timings)
 {
@@ -113,6 +136,7 @@ ktune_status timings_load(store *store, int64_t target_id, const target *target,
         if (shape.count > 0)
             APPEND(out_timings->shapes, out_timings->shape_count, shape);
     }
+    load_verdicts(store, target_id, &index, out_timings);
     free(index.places);
     return store_status(store);
 }

@@ -24,6 +24,10 @@ typedef struct timed_config {
     uint64_t key;
     bool faulty; /* it failed at some shape, and so is trusted at none where it was not checked */
     bool wrong;  /* and did so in a way that other devices might share, with no error to tell */
+    const char *guard; /* where it may serve untuned shapes, as runtime/guard.h has it; or NULL */
+    /* It awaits the check at edge shapes. One that only an older checker has run serves meanwhile.
+     */
+    bool is_unchecked;
 } timed_config;
 
 typedef struct timings {
@@ -33,7 +37,13 @@ typedef struct timings {
     timed_config *configs;
     size_t shape_count, config_count;
     size_t stale_count; /* of trials whose variant is no longer the kernel's */
+    bool is_hopeful;    /* unchecked configs count as if they had passed */
 } timings;
+
+static inline bool may_serve_untuned(const timings *timings, const timed_config *config)
+{
+    return !config->faulty && (timings->is_hopeful || !config->is_unchecked);
+}
 
 /* Takes the trials whose configs are legal. `cache` is "cold", "warm" or NULL for either. Free the
  * timings after a failure too. */

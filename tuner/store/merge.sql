@@ -57,18 +57,36 @@ FROM problem_ids m JOIN other.problems o ON o.id = m.theirs WHERE p.id = m.ours;
 -- A failure on any machine stands, the gravest first, as its place in this text tells. A timeout
 -- yields only to a trial that had longer. Of two times the later is kept: the lesser would be luck.
 INSERT INTO trials (problem, variant, config, status, time_us, spread_us, samples, timeout_s, detail, device,
-                    instance, created)
-SELECT p.ours, v.ours, config, status, time_us, spread_us, samples, timeout_s, detail, device, instance, created
+                    instance, created, checker, thorough)
+SELECT p.ours, v.ours, config, status, time_us, spread_us, samples, timeout_s, detail, device, instance, created,
+       checker, thorough
 FROM other.trials o NOT INDEXED CROSS JOIN problem_ids p ON p.theirs = o.problem
 CROSS JOIN variant_ids v ON v.theirs = o.variant WHERE true
 ON CONFLICT DO UPDATE
-SET (status, time_us, spread_us, samples, timeout_s, detail, device, instance, created) = (
+SET (status, time_us, spread_us, samples, timeout_s, detail, device, instance, created, checker) = (
     excluded.status, excluded.time_us, excluded.spread_us, excluded.samples, excluded.timeout_s,
-    excluded.detail, excluded.device, excluded.instance, excluded.created)
+    excluded.detail, excluded.device, excluded.instance, excluded.created, excluded.checker)
 WHERE (instr('over_limit compile_error launch_error crashed wrong', excluded.status), excluded.timeout_s,
        excluded.status = 'timeout', excluded.created, excluded.instance, excluded.detail)
     > (instr('over_limit compile_error launch_error crashed wrong', status), timeout_s,
        status = 'timeout', created, instance, detail);
+
+UPDATE trials SET thorough = passed.thorough
+FROM (SELECT t.id, o.thorough FROM other.trials o NOT INDEXED CROSS JOIN problem_ids p ON p.theirs = o.problem
+      CROSS JOIN variant_ids v ON v.theirs = o.variant
+      CROSS JOIN trials t ON (t.problem, t.variant, t.config) = (p.ours, v.ours, o.config)
+      WHERE o.thorough > 0 AND o.thorough > t.thorough) passed
+WHERE trials.id = passed.id;
+
+-- Varying results on any machine stand. Else the newer checker's verdict does, and then the narrower.
+INSERT INTO verdicts
+SELECT v.ours, config, g.ours, reach, guard, detail, checker, rules, created
+FROM other.verdicts o CROSS JOIN variant_ids v ON v.theirs = o.variant
+CROSS JOIN target_ids g ON g.theirs = o.target WHERE true
+ON CONFLICT DO UPDATE SET (reach, guard, detail, checker, rules, created) = (
+    excluded.reach, excluded.guard, excluded.detail, excluded.checker, excluded.rules, excluded.created)
+WHERE (excluded.reach = 'none', excluded.checker, instr('guarded tuned', excluded.reach), excluded.created)
+    > (reach = 'none', checker, instr('guarded tuned', reach), created);
 
 INSERT INTO decisions (problem, spaces, trial_count, winner, time_us, default_time_us, superseded, created)
 SELECT p.ours, d.spaces, d.trial_count, t.id, d.time_us, d.default_time_us, d.superseded, d.created

@@ -10,7 +10,18 @@
 #include "kernels/candidate.h"
 #include "kernels/definition/definition.h"
 #include "kernels/pairs.h"
+#include "tuner/manifest/parts.h"
 #include "tuner/support/paths.h"
+
+const char *const reach_names[REACH_UNKNOWN] = {"all", "guarded", "tuned", "none"};
+
+reach reach_named(const char *name)
+{
+    reach reach = REACH_ALL;
+    while (reach < REACH_NONE && strcmp(reach_names[reach], name) != 0)
+        reach++;
+    return reach;
+}
 
 ktune_status problem_init(problem *problem, const kernel *kernel, const target *target,
                           const listed_shape *shape, bool cold)
@@ -136,6 +147,51 @@ ktune_status problem_register(store *store, problem *problem, bool tuning,
     return store_status(store);
 }
 
+/* Edge shapes are derived within these, so a verdict does not outlive them. */
+static const char *rules_of(const kernel *kernel, const variant *variant)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < kernel->rule_count; i++)
+        hash = hash_expr(hash, kernel->rules[i]);
+    for (size_t i = 0; i < variant->constraint_count; i++)
+        hash = hash_expr(hash, variant->constraints[i]);
+    return keep_format("%016" PRIx64, hash);
+}
+
+void forget_old_verdicts(store *store, const problem *problem)
+{
+    const kernel *kernel = problem->kernel;
+    for (size_t i = 0; i < kernel->variant_count; i++)
+        store_do(store, "forget_verdicts", "iiit", problem->variant_ids[i], problem->target_id,
+                 (int64_t)CHECKER_VERSION, rules_of(kernel, &kernel->variants[i]));
+}
+
+void record_verdict(store *store, const problem *problem, const entrant *entrant,
+                    const verdict *verdict)
+{
+    const variant *variant = &problem->kernel->variants[entrant->variant];
+    char config[MAX_PAIRS_TEXT];
+    config_format(variant, &entrant->config, config);
+    store_do(store, "add_verdict", "ititttit", problem->variant_ids[entrant->variant], config,
+             problem->target_id, reach_names[verdict->reach], verdict->guard, verdict->detail,
+             (int64_t)CHECKER_VERSION, rules_of(problem->kernel, variant));
+    if (verdict->reach == REACH_NONE)
+        store_do(store, "fail_varying_configs", "");
+}
+
+reach find_verdict(store *store, const problem *problem, const entrant *entrant)
+{
+    char config[MAX_PAIRS_TEXT];
+    reach reach = REACH_UNKNOWN;
+    config_format(&problem->kernel->variants[entrant->variant], &entrant->config, config);
+    for (sqlite3_stmt *row =
+             store_query(store, "find_verdict", "iti", problem->variant_ids[entrant->variant],
+                         config, problem->target_id);
+         store_next(store, row);)
+        reach = reach_named(column_text(row, 0));
+    return reach;
+}
+
 void record_trial(store *store, const trial *trial)
 {
     const problem *problem = trial->problem;
@@ -147,10 +203,17 @@ void record_trial(store *store, const trial *trial)
     SET_TEXT(instance, "%s", trial->host);
     for (size_t i = 0; target->is_gpu && i < UUID_SIZE; i++)
         text_append(instance, sizeof instance, "%s%02x", i ? "" : " ", target->uuid[i]);
-    store_do(store, "add_trial", "iittdditttd", problem->id, problem->variant_ids[entrant->variant],
-             config, trial_status_name(outcome->status), outcome->time_us, outcome->spread_us,
-             (int64_t)outcome->samples, outcome->detail, target->device, instance,
-             problem->timeout);
+    store_do(store, "add_trial", "iittdditttdi", problem->id,
+             problem->variant_ids[entrant->variant], config, trial_status_name(outcome->status),
+             outcome->time_us, outcome->spread_us, (int64_t)outcome->samples, outcome->detail,
+             target->device, instance, problem->timeout, (int64_t)CHECKER_VERSION);
+    if (outcome->varies)
+        record_verdict(
+            store, problem, entrant,
+            &(verdict){REACH_NONE, "", keep_format("at %s, %s", problem->text, outcome->detail)});
+    else if (store_do(store, "has_varying_results", "it", problem->variant_ids[entrant->variant],
+                      config))
+        store_do(store, "fail_varying_configs", "");
 }
 
 void record_decision(store *store, const problem *problem, const char *spaces, uint64_t trial_count,

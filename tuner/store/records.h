@@ -47,6 +47,32 @@ typedef struct trial {
 /* In a transaction of the caller's. */
 void record_trial(store *store, const trial *trial);
 
+/* Where a config may be selected. */
+typedef enum reach {
+    REACH_ALL,
+    REACH_GUARDED, /* where it won, and where its guard holds */
+    REACH_TUNED,   /* only where it won */
+    REACH_NONE,    /* its results vary */
+    REACH_UNKNOWN
+} reach;
+
+extern const char *const reach_names[REACH_UNKNOWN];
+reach reach_named(const char *name);
+
+/* What the check at edge shapes found of a config, on a problem's target. */
+typedef struct verdict {
+    reach reach;
+    const char *guard, *detail; /* the first as runtime/guard.h writes it */
+} verdict;
+
+void record_verdict(store *store, const problem *problem, const entrant *entrant,
+                    const verdict *verdict);
+reach find_verdict(store *store, const problem *problem, const entrant *entrant);
+
+/* Those of the problem's kernel and target that an older checker gave, or under other constraints.
+ */
+void forget_old_verdicts(store *store, const problem *problem);
+
 /* `spaces` names the state of the kernel's spaces that the final was held for. */
 void record_decision(store *store, const problem *problem, const char *spaces, uint64_t trial_count,
                      const entrant *winner, const final_result *result);

@@ -1,7 +1,7 @@
--- Version 1. docs/formats.md describes it. Dates are UTC, to the microsecond, and '' stands for
+-- Version 2. docs/formats.md describes it. Dates are UTC, to the microsecond, and '' stands for
 -- never. An ID means nothing outside its file, so no result depends on the order of IDs.
 PRAGMA application_id = 1802794350;
-PRAGMA user_version = 1;
+PRAGMA user_version = 2;
 
 -- A device model through one backend. Of the rows for one model and backend, the one that was
 -- tuned last is current.
@@ -69,7 +69,8 @@ CREATE TABLE problems (
 );
 CREATE INDEX problems_by_age ON problems (created);
 
--- `instance` is the host's name, and a GPU's UUID.
+-- `instance` is the host's name, and a GPU's UUID. `checker` is the version of the checks that gave
+-- the status, and `thorough` that of the thorough check that it passed at this shape; 0 for none.
 CREATE TABLE trials (
     id INTEGER PRIMARY KEY,
     problem INTEGER NOT NULL REFERENCES problems,
@@ -84,6 +85,8 @@ CREATE TABLE trials (
     device TEXT NOT NULL,
     instance TEXT NOT NULL,
     created TEXT NOT NULL,
+    checker INTEGER NOT NULL DEFAULT 0,
+    thorough INTEGER NOT NULL DEFAULT 0,
     UNIQUE (problem, variant, config),
     CHECK (status != 'ok' OR (time_us IS NOT NULL AND time_us > 0))
 );
@@ -108,6 +111,22 @@ CREATE TRIGGER forget_decisions AFTER DELETE ON trials BEGIN
     DELETE FROM decisions WHERE problem = old.problem AND winner = old.id;
     UPDATE problems SET decision = (SELECT id FROM decisions WHERE id = decision) WHERE id = old.problem;
 END;
+
+-- Where a config may be selected: at 'all' shapes, where its guard holds ('guarded'), only at 'tuned'
+-- shapes where it won, or at 'none', on any device, since its results vary. `rules` is a hash of
+-- the constraints under which the edge shapes were derived.
+CREATE TABLE verdicts (
+    variant INTEGER NOT NULL REFERENCES variants,
+    config TEXT NOT NULL,
+    target INTEGER NOT NULL REFERENCES targets,
+    reach TEXT NOT NULL,
+    guard TEXT NOT NULL,
+    detail TEXT NOT NULL,
+    checker INTEGER NOT NULL,
+    rules TEXT NOT NULL,
+    created TEXT NOT NULL,
+    PRIMARY KEY (variant, config, target)
+);
 
 -- Searches that ran to their end.
 CREATE TABLE searches (

@@ -11,7 +11,7 @@ SELECT printf('a row of %s refers to a missing one of %s', "table", parent) FROM
 LIMIT 1;
 
 -- name: attach
-ATTACH ? AS other;
+ATTACH '' AS other;
 
 -- name: detach
 DETACH other;
@@ -72,8 +72,13 @@ WHERE t.problem = ? ORDER BY t.time_us;
 SELECT v.name, t.config, min(t.time_us) AS best_us FROM trials t JOIN variants v ON v.id = t.variant AND v.current
 WHERE t.problem = ? AND t.status = 'ok' GROUP BY t.instance ORDER BY best_us;
 
--- name: forget_timeouts
-DELETE FROM trials WHERE problem = ? AND status = 'timeout' AND timeout_s < ?;
+-- A timeout yields to a longer one. An older checker may have stored the machine's failure as the
+-- config's, or, where it found nothing right, have had too fine a tolerance.
+-- name: forget_doubtful_failures
+DELETE FROM trials WHERE problem = ?1 AND (
+    status = 'timeout' AND timeout_s < ?2
+    OR checker < ?3 AND status NOT IN ('ok', 'wrong')
+    OR checker < ?3 AND NOT EXISTS (SELECT 1 FROM trials WHERE problem = ?1 AND status = 'ok'));
 
 -- name: find_trial
 SELECT id, time_us FROM trials WHERE problem = ? AND variant = ? AND config = ?;
@@ -81,11 +86,86 @@ SELECT id, time_us FROM trials WHERE problem = ? AND variant = ? AND config = ?;
 -- A failure overrules an earlier success, and nothing overrules a failure.
 -- name: add_trial
 INSERT INTO trials (problem, variant, config, status, time_us, spread_us, samples, detail, device, instance,
-                    timeout_s, created)
-VALUES (?1, ?2, ?3, ?4, iif(?4 = 'ok', ?5, NULL), iif(?4 = 'ok', ?6, NULL), ?7, ?8, ?9, ?10, ?11, moment())
+                    timeout_s, checker, created)
+VALUES (?1, ?2, ?3, ?4, iif(?4 = 'ok', ?5, NULL), iif(?4 = 'ok', ?6, NULL), ?7, ?8, ?9, ?10, ?11, ?12, moment())
 ON CONFLICT DO UPDATE
-SET status = ?4, time_us = NULL, spread_us = NULL, detail = ?8, device = ?9, instance = ?10, timeout_s = ?11
+SET status = ?4, time_us = NULL, spread_us = NULL, detail = ?8, device = ?9, instance = ?10, timeout_s = ?11,
+    checker = ?12
 WHERE status = 'ok' AND ?4 != 'ok';
+
+-- name: is_thorough
+SELECT thorough >= ? FROM trials WHERE id = ?;
+
+-- name: set_thorough
+UPDATE trials SET thorough = ? WHERE id = ?;
+
+-- name: doubt_winners
+UPDATE trials SET thorough = 0
+WHERE problem IN (SELECT id FROM problems WHERE target = ?1) AND variant = ?2 AND config = ?3;
+
+-- Nothing overrules the finding that a config's results vary.
+-- name: add_verdict
+INSERT INTO verdicts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, moment())
+ON CONFLICT DO UPDATE SET (reach, guard, detail, checker, rules, created) = (?4, ?5, ?6, ?7, ?8, moment())
+WHERE reach != 'none';
+
+-- name: forget_verdicts
+DELETE FROM verdicts WHERE variant = ? AND target = ? AND reach != 'none' AND (checker < ? OR rules != ?);
+
+-- name: find_verdict
+SELECT reach FROM verdicts WHERE variant = ?1 AND config = ?2 AND (target = ?3 OR reach = 'none')
+ORDER BY reach = 'none';
+
+-- name: has_varying_results
+SELECT 1 FROM verdicts WHERE variant = ? AND config = ? AND reach = 'none';
+
+-- Such a config is wrong at every shape, wherever it seemed right.
+-- name: fail_varying_configs
+UPDATE trials SET status = 'wrong', time_us = NULL, spread_us = NULL, detail = found.detail
+FROM (SELECT t.id, c.detail FROM verdicts c CROSS JOIN variants v ON v.id = c.variant
+      CROSS JOIN problems p ON (p.kernel, p.dtype) = (v.kernel, v.dtype)
+      CROSS JOIN trials t ON (t.problem, t.variant, t.config) = (p.id, c.variant, c.config)
+      WHERE c.reach = 'none' AND t.status = 'ok') found
+WHERE trials.id = found.id;
+
+-- Its first columns are those of timings_of_problem.
+-- name: verdicts_of_kernel
+SELECT v.name, c.config, c.reach, v.hash, c.guard, c.detail
+FROM variants v CROSS JOIN verdicts c ON c.variant = v.id
+WHERE v.kernel = ?2 AND v.dtype = ?3 AND v.current AND (c.target = ?1 OR c.reach = 'none')
+ORDER BY v.name, v.hash, c.config, c.reach = 'none';
+
+-- Problems whose winner has since failed, or has not had this version of the thorough check.
+-- name: doubtful_winners
+SELECT v.name, t.config, t.status = 'ok', p.id, p.shape, p.weight, p.cache = 'cold'
+FROM problems p CROSS JOIN decisions d ON d.id = p.decision CROSS JOIN trials t ON t.id = d.winner
+CROSS JOIN variants v ON v.id = t.variant AND v.current
+WHERE p.target = ?1 AND p.kernel = ?2 AND p.dtype = ?3 AND (t.status != 'ok' OR t.thorough < ?4)
+ORDER BY t.status = 'ok', p.weight DESC, p.created;
+
+-- name: configs_with_status
+SELECT v.name, t.config FROM trials t JOIN variants v ON v.id = t.variant AND v.current
+WHERE t.problem = ? AND t.status = ? ORDER BY t.created;
+
+-- Whether the database has its own word on a table's entry: that config was wrong at that shape, or
+-- was in the running when the shape was last decided.
+-- name: knows_entry
+SELECT 1 FROM targets g CROSS JOIN problems p ON p.target = g.id
+CROSS JOIN variants v ON (v.kernel, v.dtype, v.hash) = (?3, ?4, ?5)
+CROSS JOIN trials t ON (t.problem, t.variant, t.config) = (p.id, v.id, ?6)
+WHERE g.model = ?1 AND g.backend = ?2 AND g.current AND p.kernel = ?3 AND p.dtype = ?4 AND p.shape = ?7
+AND (t.status IN ('wrong', 'crashed') OR p.decided != '');
+
+-- What the database holds against a table's config: 'none' or 'tuned' as for verdicts, or a guard.
+-- name: objections_to_config
+SELECT c.reach, c.guard FROM variants v CROSS JOIN verdicts c ON c.variant = v.id AND c.config = ?6
+JOIN targets g ON g.id = c.target
+WHERE v.kernel = ?3 AND v.dtype = ?4 AND v.hash = ?5 AND c.reach != 'all'
+AND (c.reach = 'none' OR g.current AND g.backend = ?2 AND g.model = coalesce(?1, g.model))
+UNION ALL
+SELECT 'tuned', '' FROM variants v CROSS JOIN problems p ON (p.kernel, p.dtype) = (v.kernel, v.dtype)
+CROSS JOIN trials t ON (t.problem, t.variant, t.config) = (p.id, v.id, ?6)
+WHERE v.kernel = ?3 AND v.dtype = ?4 AND v.hash = ?5 AND t.status IN ('wrong', 'crashed');
 
 -- The fastest configs of the kernel's other problems, and how like this target theirs is.
 -- name: neighbours
@@ -105,7 +185,7 @@ GROUP BY shape ORDER BY length(shape), shape;
 
 -- name: timings_of_problem
 SELECT v.name, t.config, t.time_us, v.hash, t.status NOT IN ('ok', 'over_limit', 'timeout'),
-       t.status IN ('wrong', 'crashed'), iif(d.winner = t.id, d.time_us, NULL)
+       t.status IN ('wrong', 'crashed'), iif(d.winner = t.id, d.time_us, NULL), t.checker
 FROM problems p LEFT JOIN decisions d ON d.id = p.decision
 CROSS JOIN variants v ON (v.kernel, v.dtype) = (p.kernel, p.dtype) AND v.current
 CROSS JOIN trials t ON t.problem = p.id AND t.variant = v.id
@@ -155,6 +235,10 @@ FROM winners WHERE problem = ?;
 SELECT t.status, count(*), t.config, t.detail, min(t.id)
 FROM trials t JOIN variants v ON v.id = t.variant AND v.current
 WHERE t.problem = ? AND t.status != 'ok' GROUP BY t.status;
+
+-- name: count_by_status
+SELECT t.status, count(*) FROM trials t JOIN variants v ON v.id = t.variant AND v.current
+WHERE t.problem = ? GROUP BY t.status;
 
 -- name: show_winners
 SELECT kernel, dtype, variant, device, backend, shape, config, 'ok' AS status, time_us,

@@ -1,5 +1,6 @@
 #include "tuner/store/store.h"
 
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,10 +9,12 @@
 
 #include "backends/support/file.h"
 #include "tuner/support/memory.h"
+#include "tuner/worker/worker.h"
 
-enum { APPLICATION_ID = 0x6B74756E /* "ktun" */, SCHEMA_VERSION = 1, BUSY_MS = 120000 };
+enum { APPLICATION_ID = 0x6B74756E /* "ktun" */, SCHEMA_VERSION = 2 };
 
-extern const char tuner_store_schema_sql[], tuner_store_statements_sql[];
+extern const char tuner_store_schema_sql[], tuner_store_statements_sql[],
+    tuner_store_from_version1_sql[];
 
 static bool succeeded(store *store, int result)
 {
@@ -99,6 +102,16 @@ static void give_moment(sqlite3_context *context, int count, sqlite3_value **arg
     sqlite3_result_text(context, must(strdup(store_moment().text)), -1, free);
 }
 
+/* Giving up would lose trials, so only an interrupt ends the wait. */
+static int wait_for_lock(void *path, int tries)
+{
+    enum { PAUSE_US = 5000, TRIES_A_SECOND = 200 };
+    if (tries == 3 * TRIES_A_SECOND)
+        fprintf(stderr, "waiting for another program to release its lock on %s\n", (char *)path);
+    usleep(PAUSE_US);
+    return !interrupted() || tries < TRIES_A_SECOND;
+}
+
 static void open_file(store *store, const char *name, int flags)
 {
     if (succeeded(store,
@@ -106,16 +119,11 @@ static void open_file(store *store, const char *name, int flags)
                                   SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | flags, NULL)))
         succeeded(store, sqlite3_create_function(store->database, "moment", 0, SQLITE_UTF8, NULL,
                                                  give_moment, NULL, NULL));
-    sqlite3_busy_timeout(store->database, BUSY_MS);
+    sqlite3_busy_handler(store->database, wait_for_lock, (void *)store->path);
 }
 
-const char *store_file_name(const char *path)
-{
-    return keep_format("%s%s", path[0] == '/' ? "" : "./", path);
-}
-
-/* Only reads, so that a file that is not ours stays as it is. */
-static ktune_status identify(store *store, bool *out_empty)
+/* Only reads, so that a file that is not ours stays as it is. An empty one has the version 0. */
+static ktune_status identify(store *store, int64_t *out_version)
 {
     int64_t application = 0, version = 0, objects = 0;
     for (sqlite3_stmt *query = store_query(store, "identify", ""); store_next(store, query);) {
@@ -128,8 +136,9 @@ static ktune_status identify(store *store, bool *out_empty)
         return fail(KTUNE_INVALID, "%s is damaged: %s", store->path, store->failure);
     if (!garbage)
         TRY(store_status(store));
-    *out_empty = !garbage && application == 0 && objects == 0;
-    if (!*out_empty && application != APPLICATION_ID)
+    bool is_empty = !garbage && application == 0 && objects == 0;
+    *out_version = is_empty ? 0 : version;
+    if (!is_empty && application != APPLICATION_ID)
         return fail(KTUNE_INVALID, "%s is not a ktune database", store->path);
     if (version > SCHEMA_VERSION)
         return fail(KTUNE_INVALID, "%s has version %d, from a newer ktune; this one reads %d",
@@ -137,34 +146,75 @@ static ktune_status identify(store *store, bool *out_empty)
     return KTUNE_OK;
 }
 
+/* Another tuner may be doing the same. */
+static ktune_status bring_up_to_date(store *store)
+{
+    int64_t version;
+    store_do(store, "begin", "");
+    TRY(identify(store, &version));
+    if (version < SCHEMA_VERSION)
+        store_script(store, version == 0 ? tuner_store_schema_sql : tuner_store_from_version1_sql);
+    store_do(store, "commit", "");
+    return store_status(store);
+}
+
+static ktune_status copy_pages(store *from, store *to, const char *schema)
+{
+    sqlite3_backup *backup = sqlite3_backup_init(to->database, schema, from->database, "main");
+    int result = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(to->database);
+    sqlite3_backup_finish(backup);
+    if (result == SQLITE_DONE)
+        return KTUNE_OK;
+    return fail(result == SQLITE_CORRUPT ? KTUNE_INVALID : KTUNE_IO_ERROR,
+                result == SQLITE_CORRUPT ? "%s is damaged: %s"
+                                         : "cannot make a temporary copy of %s: %s",
+                from->path, sqlite3_errstr(result));
+}
+
+static ktune_status switch_to_copy(store *store)
+{
+    struct store file = *store;
+    open_file(store, "", SQLITE_OPEN_CREATE);
+    store_script(store, "PRAGMA cache_size = -32768"); /* so that most copies never reach a disk */
+    ktune_status status = copy_pages(&file, store, "main");
+    store_close(&file);
+    return status;
+}
+
 ktune_status store_open(const char *path, bool writable, store *out_store)
 {
     store *store = out_store;
+    int64_t version;
     *store = (struct store){.path = path};
     if (writable)
         TRY(file_make_folders(path));
     else if (access(path, F_OK) != 0)
         return fail(KTUNE_INVALID, "there is no database %s; 'ktune run' makes one", path);
-    /* Even a reader asks to write, so that it can roll back what a killed tuner left. */
-    open_file(store, store_file_name(path), writable ? SQLITE_OPEN_CREATE : 0);
-    bool empty;
-    TRY(identify(store, &empty));
-    if (!empty)
-        return KTUNE_OK;
-    if (!writable) {
-        store_close(store);
-        ktune_status status = store_open_in_memory(store);
-        store->path = path;
-        store->is_blank = true;
-        return status;
-    }
-    /* Another tuner may be creating it too. */
-    store_do(store, "begin", "");
-    TRY(identify(store, &empty));
-    if (empty)
-        store_script(store, tuner_store_schema_sql);
-    store_do(store, "commit", "");
-    return store_status(store);
+    /* SQLite itself would never let a group write to it, whatever the umask. */
+    int created = writable ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
+    if (created >= 0)
+        close(created);
+
+    /* Even a reader asks to write, so that it can roll back what a killed tuner left. The "./"
+     * makes a file's name of ":memory:" too. */
+    open_file(store, keep_format("%s%s", path[0] == '/' ? "" : "./", path),
+              writable ? SQLITE_OPEN_CREATE : 0);
+    TRY(identify(store, &version));
+    store->is_blank = !writable && version == 0;
+    if (!writable)
+        TRY(switch_to_copy(store));
+    return version == SCHEMA_VERSION ? KTUNE_OK : bring_up_to_date(store);
+}
+
+ktune_status store_attach(store *store, const char *path)
+{
+    struct store other;
+    ktune_status status = store_open(path, false, &other);
+    store_do(store, "attach", "");
+    if (status == KTUNE_OK && store_status(store) == KTUNE_OK)
+        status = copy_pages(&other, store, "other");
+    store_close(&other);
+    return status == KTUNE_OK ? store_status(store) : status;
 }
 
 ktune_status store_open_in_memory(store *out_store)

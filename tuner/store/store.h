@@ -14,9 +14,12 @@ typedef struct store {
     char failure[MAX_MESSAGE / 8];
 } store;
 
-/* To write, it is created if need be. Close it after a failure too. */
+/* To write, it is created or upgraded if need be. A reader gets a temporary copy, so that it never
+ * changes the file, and holds no lock while its output waits. Close it after a failure too. */
 ktune_status store_open(const char *path, bool writable, store *out_store);
 ktune_status store_open_in_memory(store *out_store);
+/* Attaches a copy of another database as `other`. */
+ktune_status store_attach(store *store, const char *path);
 void store_close(store *store);
 ktune_status store_status(const store *store);
 
@@ -31,9 +34,6 @@ int64_t store_finish(store *store, sqlite3_stmt *query);
 #define store_do(store, ...) store_finish(store, store_query(store, __VA_ARGS__))
 
 void store_script(store *store, const char *statements);
-
-/* A path as SQLite must be given it, so that even ":memory:" is a file's. */
-const char *store_file_name(const char *path);
 
 typedef struct moment {
     char text[32];

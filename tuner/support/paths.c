@@ -39,3 +39,10 @@ const char *path_from(const char *file, const char *target)
         way = keep_format("%s../", way);
     return keep_format("%s%s", way, to + shared);
 }
+
+const char *without_extension(const char *path)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path,
+               *dot = strrchr(name, '.');
+    return dot && dot != name ? keep_copy(path, (size_t)(dot - path)) : path;
+}

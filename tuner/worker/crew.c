@@ -1,8 +1,11 @@
 #include "tuner/worker/crew.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "backends/support/hash.h"
+#include "tuner/support/memory.h"
 #include "tuner/worker/discover.h"
 
 typedef enum stage { STAGE_COMPILING, STAGE_READY, STAGE_MEASURING } stage;
@@ -11,6 +14,7 @@ typedef struct ticket {
     entrant entrant;
     stage stage;
     size_t worker;
+    bool is_repeated;
 } ticket;
 
 /* The configs under way, oldest first. */
@@ -58,6 +62,93 @@ ktune_status crew_probe(crew *crew)
                                             : fail(KTUNE_DEVICE_LOST, "%s", reply.outcome.detail);
 }
 
+static bool is_worth_repeating(const reply *reply)
+{
+    const outcome *outcome = &reply->outcome;
+    return outcome->is_machines ||
+           (reply->status == KTUNE_OK &&
+            (outcome->status == TRIAL_CRASHED || outcome->status == TRIAL_TIMEOUT ||
+             outcome->status == TRIAL_LAUNCH_ERROR));
+}
+
+ktune_status crew_ask(crew *crew, const job *job, reply *out_reply)
+{
+    out_reply->status = KTUNE_IO_ERROR; /* in case none comes */
+    out_reply->outcome.is_machines = false;
+    ktune_status status = worker_ask(&crew->workers[0], job, out_reply);
+    if (interrupted() || !is_worth_repeating(out_reply))
+        return status;
+    worker_stop(&crew->workers[0]);
+    return worker_ask(&crew->workers[0], job, out_reply);
+}
+
+/* 0 if the config is not legal there. */
+static uint64_t key_of_programs(const crew *crew, const kernel *kernel,
+                                const placed_entrant *config)
+{
+    static program_source source;
+    candidate candidate;
+    launch_grid grid;
+    uint64_t key = 0;
+    uint8_t alignments[MAX_ARGS];
+    memset(alignments, config->skew ? (int)config->skew : FULL_ALIGNMENT, sizeof alignments);
+    if (candidate_enter(&candidate, kernel, &crew->job.target, &config->shape, &config->entrant,
+                        alignments) != KTUNE_OK)
+        return 0;
+    for (size_t i = 0; i < candidate.variant->launch_count; i++) {
+        const launch_spec *launch = &candidate.variant->launches[i];
+        if (!launch->function && !launch->vendor &&
+            describe_program(&candidate, launch, &grid, &source) == KTUNE_OK)
+            key = hash_number(key, program_key(&crew->job.target, &source));
+    }
+    return key;
+}
+
+/* A failure shows later, when the config is run. */
+static ktune_status submit_compile(crew *crew, const job *job, double until)
+{
+    reply reply;
+    while (!interrupted() && seconds_now() < until) {
+        for (size_t i = 1; i <= crew->compilers; i++)
+            if (!crew->workers[i].busy)
+                return worker_submit(&crew->workers[i], job);
+        workers_wait(crew->workers, crew->compilers + 1, until, &reply);
+    }
+    return KTUNE_NOT_FOUND;
+}
+
+static void wait_for_compiles(crew *crew)
+{
+    reply reply;
+    for (size_t i = 1; i <= crew->compilers; i++)
+        while (crew->workers[i].busy && !interrupted())
+            workers_wait(crew->workers, crew->compilers + 1, INFINITY, &reply);
+}
+
+ktune_status crew_compile(crew *crew, const kernel *kernel, const placed_entrant *configs,
+                          size_t count, double until, size_t *out_compiled)
+{
+    uint64_t *keys = must(calloc(count + 1, sizeof *keys));
+    ktune_status status = KTUNE_OK;
+    job job = {.kind = JOB_COMPILE, .target = crew->job.target, .host = crew->job.host};
+    job_set_kernel(&job, kernel);
+    for (*out_compiled = 0; status == KTUNE_OK && *out_compiled < count;) {
+        size_t next = *out_compiled, first = 0;
+        keys[next] = key_of_programs(crew, kernel, &configs[next]);
+        while (keys[first] != keys[next])
+            first++;
+        job.entrant = configs[next].entrant;
+        job.setting = (setting){configs[next].shape, configs[next].skew};
+        if (keys[next] && first == next)
+            status = submit_compile(crew, &job, until);
+        *out_compiled += status == KTUNE_OK;
+    }
+    free(keys);
+    if (*out_compiled > 0)
+        wait_for_compiles(crew);
+    return status == KTUNE_NOT_FOUND ? KTUNE_OK : status;
+}
+
 static ktune_status submit(line *line, ticket *ticket, size_t worker, stage stage)
 {
     job job = line->crew->job;
@@ -85,6 +176,7 @@ static ktune_status start_compiles(line *line)
         if (crew->workers[i].busy)
             continue;
         bool found;
+        line->tickets[line->count].is_repeated = false;
         TRY(line->feed->next(line->feed->state, &line->tickets[line->count].entrant, &found));
         line->dry = !found;
         line->compiling += found;
@@ -112,11 +204,16 @@ static ktune_status accept_reply(line *line, size_t worker, const reply *reply)
         ticket++;
     if (ticket == end)
         return KTUNE_OK; /* a compile that an earlier line left to finish */
+    if (is_worth_repeating(reply) && !ticket->is_repeated) {
+        ticket->is_repeated = true;
+        worker_stop(&line->crew->workers[worker]);
+        return submit(line, ticket, worker, ticket->stage);
+    }
     TRY(reply->status);
     line->compiling -= ticket->stage == STAGE_COMPILING;
-    if (ticket->stage == STAGE_COMPILING && reply->outcome.status == TRIAL_OK &&
-        job->kind != JOB_COMPILE) {
+    if (ticket->stage == STAGE_COMPILING && reply->outcome.status == TRIAL_OK) {
         ticket->stage = STAGE_READY;
+        ticket->is_repeated = false;
         return KTUNE_OK;
     }
     entrant entrant = ticket->entrant;

@@ -34,6 +34,23 @@ void crew_move(crew *crew, struct remote *remote);
 /* Fails if the device can't run even the simplest kernel. */
 ktune_status crew_probe(crew *crew);
 
+/* Has the measuring worker do a job. A crash, a timeout or a refusal counts only if it happens
+ * again in a fresh worker. */
+ktune_status crew_ask(crew *crew, const job *job, reply *out_reply);
+
+/* A config at a shape. */
+typedef struct placed_entrant {
+    entrant entrant;
+    shape shape;
+    size_t skew; /* as in a fixture's setting */
+} placed_entrant;
+
+/* Compiles the programs of some configs into the cache, each once and on all cores. It starts none
+ * after the time `until`, and tells how many of the configs, from the first on, it has got through.
+ */
+ktune_status crew_compile(crew *crew, const kernel *kernel, const placed_entrant *configs,
+                          size_t count, double until, size_t *out_compiled);
+
 /* Takes configs through crew->job until the feed has no more. An interrupt drops those under way.
  */
 ktune_status crew_run(crew *crew, const feed *feed);

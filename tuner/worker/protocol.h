@@ -5,6 +5,7 @@
 #include <limits.h>
 
 #include "tuner/measure/duel.h"
+#include "tuner/measure/fixture.h"
 #include "tuner/measure/outcome.h"
 #include "tuner/measure/peaks.h"
 
@@ -22,6 +23,7 @@ typedef enum job_kind {
     JOB_DISCOVER,
     JOB_PROBE, /* whether the device works at all */
     JOB_COMPILE,
+    JOB_PREPARE, /* makes a fixture, and tells its facts */
     JOB_CHECK,
     JOB_TRIAL,
     JOB_FINAL,
@@ -39,8 +41,9 @@ typedef struct job {
 
     char kernel[PATH_MAX]; /* a manifest's path, or a built-in kernel's name */
     ktune_dtype built_in_dtype;
-    shape shape;
-    size_t skew;
+    setting setting;
+    double patience; /* the seconds that the reference may take, or 0 for the usual limit */
+    repeats repeats; /* of a check */
     bool cold;
     double best_us;
     entrant entrant;
@@ -59,6 +62,7 @@ typedef struct reply {
     outcome outcome;
     union {
         target_list targets;
+        fixture_facts facts;
         final_result final;
         peaks peaks;
         duel_result duel;

@@ -14,7 +14,8 @@
 #include "backends/support/file.h"
 #include "backends/support/hash.h"
 #include "runtime/shipped.h"
-#include "tuner/manifest/manifest.h"
+#include "tuner/foreign/t1.h"
+#include "tuner/measure/failure.h"
 #include "tuner/measure/product.h"
 #include "tuner/measure/trial.h"
 #include "tuner/worker/pin.h"
@@ -28,7 +29,6 @@ typedef struct server {
     context *context;
     rig rig, host_rig, peer_rig;
     fixture fixture;
-    uint64_t checksum; /* of the fixture as it was made */
     duel duel;
     product_bench products;
 } server;
@@ -40,7 +40,7 @@ static ktune_status find_kernel(server *server, const job *job)
     } else if (!server->kernel || !server->kernel->path ||
                strcmp(server->kernel->path, job->kernel) != 0) {
         const manifest *manifest;
-        TRY(manifest_load(job->kernel, &manifest));
+        TRY(users_manifest_load(job->kernel, &manifest));
         server->kernel = &manifest->kernel;
     }
     return KTUNE_OK;
@@ -74,6 +74,7 @@ static ktune_status open_rig(server *server, const target *target, rig *host, ri
     if (out_rig->queue)
         return KTUNE_OK;
     TRY(context_open(target, NULL, NULL, &context));
+    context->loads_afresh = true;
     TRY(queue_open(context, NULL, &queue));
     return rig_init(out_rig, queue, host, server->progress);
 }
@@ -91,12 +92,13 @@ static ktune_status compile(server *server, const job *job, outcome *out_outcome
         TRY(context_open(&job->target, NULL, NULL, &server->context));
     candidate candidate;
     uint8_t alignments[MAX_ARGS];
-    memset(alignments, job->skew ? (int)job->skew : FULL_ALIGNMENT, sizeof alignments);
+    memset(alignments, job->setting.skew ? (int)job->setting.skew : FULL_ALIGNMENT,
+           sizeof alignments);
     const kernel *kernel = server->kernel;
     size_t index = job->entrant.variant;
     candidate_init(&candidate, kernel,
                    index == THE_REFERENCE ? kernel->reference : &kernel->variants[index],
-                   &job->target, &job->shape);
+                   &job->target, &job->setting.shape);
     candidate_choose(&candidate, &job->entrant.config);
     candidate_align(&candidate, alignments);
     progress_begin(server->progress, STEP_COMPILE);
@@ -106,20 +108,27 @@ static ktune_status compile(server *server, const job *job, outcome *out_outcome
 static ktune_status prepare_fixture(server *server, const job *job)
 {
     fixture *fixture = &server->fixture;
-    if (fixture->kernel == server->kernel && fixture->front == GUARD_BYTES + job->skew &&
-        memcmp(&fixture->shape, &job->shape, sizeof job->shape) == 0)
+    if (fixture->kernel == server->kernel &&
+        memcmp(&fixture->setting, &job->setting, sizeof job->setting) ==
+            0) // NOLINT: it has no padding
         return KTUNE_OK;
     fixture_free(fixture);
-    TRY(fixture_create(&server->rig, server->kernel, &job->shape, job->skew, fixture));
-    return server->kernel->path ? fixture_checksum(fixture, &server->checksum) : KTUNE_OK;
+    ktune_status status = fixture_create(&server->rig, server->kernel, &job->setting, fixture);
+    if (status != KTUNE_OK)
+        fixture_free(fixture);
+    return status;
 }
 
 static ktune_status try_configs(server *server, const job *job, reply *reply)
 {
     reply->outcome = (outcome){0};
     TRY(prepare_fixture(server, job));
+    if (job->kind == JOB_PREPARE) {
+        reply->facts = server->fixture.facts;
+        return KTUNE_OK;
+    }
     if (job->kind == JOB_CHECK)
-        return trial_check(&server->fixture, &job->entrant, &(contender){0}, &reply->outcome);
+        return trial_check_often(&server->fixture, &job->entrant, &job->repeats, &reply->outcome);
     if (job->kind == JOB_TRIAL)
         return trial_run(&server->fixture, &job->entrant, job->cold, job->best_us, &reply->outcome);
     return final_run(&server->fixture, &job->final, job->cold, &reply->final, &reply->outcome);
@@ -130,12 +139,11 @@ static ktune_status try_configs(server *server, const job *job, reply *reply)
 static ktune_status try_on_sound_data(server *server, const job *job, reply *reply)
 {
     for (int attempt = 0; attempt < 2; attempt++) {
-        uint64_t checksum = server->checksum;
+        bool is_intact = true;
         TRY(try_configs(server, job, reply));
-        if (reply->outcome.status != TRIAL_WRONG || !server->kernel->path)
-            break;
-        TRY(fixture_checksum(&server->fixture, &checksum));
-        if (checksum == server->checksum)
+        if (reply->outcome.status == TRIAL_WRONG)
+            TRY(fixture_is_intact(&server->fixture, &is_intact));
+        if (is_intact)
             break;
         fixture_free(&server->fixture);
     }
@@ -162,8 +170,9 @@ static ktune_status measure(server *server, const job *job, reply *reply)
     if (job->kind == JOB_PEAKS)
         return peaks_measure(&server->rig, &reply->peaks);
     TRY(backend_of(server->rig.queue)->wait(server->rig.queue));
-    /* A user's kernel may keep state between its launches, and so is always loaded afresh. */
-    if (server->kernel->path || server->rig.programs.count > MOST_LOADED)
+    /* A user's kernel may keep state, and so is loaded afresh for each long series of launches. */
+    bool is_series = job->kind == JOB_TRIAL || job->kind == JOB_FINAL || job->repeats.least > 1;
+    if ((server->kernel->path && is_series) || server->rig.programs.count > MOST_LOADED)
         program_cache_clear(&server->rig.programs);
     return try_on_sound_data(server, job, reply);
 }
@@ -225,7 +234,8 @@ static ktune_status serve(server *server, const job *job, reply *reply)
     rival rival = {job->peer_is_copy ? NULL : server->kernel, job->peer_shape, job->entrant};
     if (job->stand_in_dtype)
         rival.kernel = kernel_find(built_in_kernels, job->stand_in, job->stand_in_dtype);
-    return duel_run(&server->duel, server->kernel, &job->shape, &rival, job->cold, &reply->duel);
+    return duel_run(&server->duel, server->kernel, &job->setting.shape, &rival, job->cold,
+                    &reply->duel);
 }
 
 /* Takes a compiler that the worker started along with it. */
@@ -266,8 +276,13 @@ int worker_main(void)
         memset(&reply, 0, sizeof reply);
         reply.status = serve(&server, &job, &reply);
         flock(server.progress->lock, LOCK_UN);
-        if (reply.status != KTUNE_OK)
+        if (reply.status != KTUNE_OK) {
             SET_TEXT(reply.outcome.detail, "%s", ktune_last_error());
+            reply.outcome.is_machines =
+                reply.status == KTUNE_OUT_OF_MEMORY || is_machines_failure(reply.outcome.detail);
+            reply.outcome.taints =
+                reply.status != KTUNE_INVALID && reply.status != KTUNE_UNSUPPORTED;
+        }
         send(WORKER_SOCKET, &reply, sizeof reply, MSG_NOSIGNAL);
     }
     _exit(0); /* a driver's own exit handlers may hang */

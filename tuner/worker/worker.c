@@ -14,16 +14,20 @@
 #include "backends/support/file.h"
 #include "tuner/fleet/remote.h"
 #include "tuner/manifest/input.h"
+#include "tuner/measure/failure.h"
 #include "tuner/worker/turns.h"
 
 #define SETUP_SECONDS 120
 #define REFERENCE_SECONDS 1800
 #define POLL_SECONDS 0.25
+#define LONG_WAIT_SECONDS 2
 #define JOBS_PER_PROCESS 2000 /* drivers leak, and host kernels stay loaded */
 #define LOG_BYTES (MAX_MESSAGE / 4)
 
 static _Atomic bool interrupt_seen;
 static const char *_Atomic given_up_for;
+
+static double waiting_ends_at = INFINITY, waiting_seconds;
 
 static void note_interrupt(int signal)
 {
@@ -51,6 +55,16 @@ void give_up(const char *reason)
 const char *reason_for_giving_up(void)
 {
     return interrupt_seen ? NULL : given_up_for;
+}
+
+void stop_waiting_at(double time)
+{
+    waiting_ends_at = time;
+}
+
+double seconds_spent_waiting(void)
+{
+    return waiting_seconds;
 }
 
 /* An interrupt wakes only one thread, hence the limit. The turn may be long in coming back, and a
@@ -159,6 +173,8 @@ ktune_status worker_submit(worker *worker, const job *job)
         return fail(KTUNE_IO_ERROR, "cannot empty a worker's log: %s", strerror(errno));
     progress_begin(worker->progress, STEP_SETUP);
     worker->busy = true;
+    worker->patience = job->patience;
+    SET_TEXT(worker->device, "%s", job->target.device);
     send(worker->socket, job, sizeof *job,
          MSG_NOSIGNAL); /* a failure shows as the worker's death */
     return KTUNE_OK;
@@ -167,8 +183,11 @@ ktune_status worker_submit(worker *worker, const job *job)
 static double allowance(const worker *worker, step step)
 {
     if (step == STEP_WAITING)
-        return INFINITY;
-    if (step == STEP_REFERENCE)
+        return fmax(waiting_ends_at - worker->progress->since,
+                    waiting_seconds > 0 ? POLL_SECONDS : LONG_WAIT_SECONDS + 1);
+    if (worker->patience > 0 && (step == STEP_REFERENCE || step == STEP_DEFAULT))
+        return worker->patience;
+    if (step == STEP_REFERENCE || step == STEP_REFINE)
         return fmax(REFERENCE_SECONDS, worker->timeout);
     return step == STEP_SETUP || step == STEP_PROBE ? fmax(SETUP_SECONDS, worker->timeout)
                                                     : worker->timeout;
@@ -184,18 +203,20 @@ static double deadline(const worker *worker)
 /* Ends a worker that has died or is late, and writes the reply that it could not. */
 static void bury(worker *worker, bool late, reply *out_reply)
 {
-    static const char *const doings[] = {[STEP_SETUP] = "the worker",
-                                         [STEP_WAITING] = "the worker",
-                                         [STEP_REFERENCE] = "the reference",
-                                         [STEP_DEFAULT] =
-                                             "the default config, which is the reference,",
-                                         [STEP_COMPILE] = "the compile",
-                                         [STEP_LAUNCH] = "the launch",
-                                         [STEP_PROBE] = "the check after the launch"};
+    static const char *const doings[] = {
+        [STEP_SETUP] = "the worker",
+        [STEP_WAITING] = "the worker",
+        [STEP_REFERENCE] = "the reference",
+        [STEP_DEFAULT] = "the default config, which is the reference,",
+        [STEP_COMPILE] = "the compile",
+        [STEP_LAUNCH] = "the launch",
+        [STEP_PROBE] = "the check after the launch",
+        [STEP_REFINE] = "a result missed its bound, and the reference on nearby inputs"};
     step step = (unsigned)worker->progress->step % COUNT_OF(doings);
     char log[LOG_BYTES] = "";
     if (pread(worker->log, log, sizeof log - 1, 0) < 0)
         log[0] = '\0';
+    double allowed = allowance(worker, step);
     int ending = end_process(worker);
 
     memset(out_reply, 0, sizeof *out_reply);
@@ -204,14 +225,34 @@ static void bury(worker *worker, bool late, reply *out_reply)
     outcome->status = late                   ? TRIAL_TIMEOUT
                       : step == STEP_COMPILE ? TRIAL_COMPILE_ERROR
                                              : TRIAL_CRASHED;
-    if (late)
-        SET_TEXT(outcome->detail, "%s took over %g s", doings[step], allowance(worker, step));
+    if (late && step == STEP_WAITING)
+        SET_TEXT(outcome->detail, "another tuner held %s until the budget had run out",
+                 worker->device);
+    else if (late)
+        SET_TEXT(outcome->detail, "%s took over %g s", doings[step], allowed);
     else if (WIFSIGNALED(ending))
         SET_TEXT(outcome->detail, "%s ended with signal %d (%s)", doings[step], WTERMSIG(ending),
                  strsignal(WTERMSIG(ending)));
     else
         SET_TEXT(outcome->detail, "%s exited with status %d", doings[step], WEXITSTATUS(ending));
     text_append(outcome->detail, sizeof outcome->detail, log[0] ? "\n%s" : "%s", log);
+    outcome->is_machines =
+        !late && ((WIFSIGNALED(ending) && is_signal_from_outside(WTERMSIG(ending))) ||
+                  (step == STEP_COMPILE && is_machines_failure(log)));
+}
+
+/* Tuners that share a device wait briefly all the time, which is not worth a word. */
+static void note_waiting(worker *worker)
+{
+    double now = seconds_now(), since = worker->progress->since;
+    if (worker->progress->step != STEP_WAITING || now - since < LONG_WAIT_SECONDS)
+        return;
+    if (waiting_seconds == 0)
+        fprintf(stderr, "%swaiting for another tuner on this machine to finish with %s\n",
+                isatty(STDERR_FILENO) ? "\r\033[K" : "", worker->device);
+    static double noted_until;
+    waiting_seconds += now - fmax(since, noted_until);
+    noted_until = now;
 }
 
 static bool collect(worker *worker, bool readable, reply *out_reply)
@@ -219,13 +260,14 @@ static bool collect(worker *worker, bool readable, reply *out_reply)
     /* The log is in memory, and a kernel may print without end. */
     if (lseek(worker->log, 0, SEEK_END) > LOG_BYTES && ftruncate(worker->log, LOG_BYTES) != 0)
         kill(-worker->pid, SIGKILL);
+    note_waiting(worker);
     if (!readable && seconds_now() < deadline(worker))
         return false;
     worker->entrant = worker->progress->entrant;
     if (!readable || recv(worker->socket, out_reply, sizeof *out_reply, 0) != sizeof *out_reply)
         bury(worker, !readable, out_reply);
     worker->busy = false;
-    if (out_reply->status != KTUNE_OK || out_reply->outcome.taints)
+    if (out_reply->outcome.taints)
         worker_stop(worker);
     if (out_reply->status != KTUNE_OK)
         set_error("%s", out_reply->outcome.detail);

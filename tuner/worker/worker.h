@@ -12,10 +12,12 @@ enum { MAX_WORKERS = 257, USUAL_MOST_JOBS = 32 };
 typedef struct worker {
     progress *progress;
     size_t jobs;
-    double timeout; /* for one compile or launch */
-    int entrant;    /* the finalist that it was at when it last replied */
-    pid_t pid;      /* 0 while there is no process */
+    double timeout;  /* for one compile or launch */
+    double patience; /* as in its job */
+    int entrant;     /* the finalist that it was at when it last replied */
+    pid_t pid;       /* 0 while there is no process */
     int socket, log;
+    char device[MAX_SHORT_NAME]; /* of its job */
     bool busy;
 
     uint32_t place;        /* in its crew, where that is on another rank */
@@ -30,6 +32,10 @@ bool interrupted(void);
 /* Interrupts the run, from any thread. The reason is NULL again after a real interrupt. */
 void give_up(const char *reason);
 const char *reason_for_giving_up(void);
+
+/* From that time on, a worker that is kept waiting for its device by another tuner fails. */
+void stop_waiting_at(double time);
+double seconds_spent_waiting(void);
 
 /* Lets other threads run meanwhile. It may return early, and says whether the result is valid. */
 bool poll_in_turn(struct pollfd *descriptors, size_t count, double until);

@@ -1,7 +1,7 @@
 kernel: compare
 source: compare.kc
 helpers: distance.kc
-sizes: [words, bounded, type, size, poison, slot, leeway]
+sizes: [words, bounded, type, size, poison, slot, leeway, coarse]
 workgroup: [128]
 groups: [ceil(words / 2048)]
 args:
@@ -12,6 +12,7 @@ args:
   - {name: poison, type: u32, value: poison}
   - {name: slot, type: u32, value: slot}
   - {name: leeway, type: f32, value: leeway}
+  - {name: share, type: f32, value: coarse / 1024}
   - {name: got, type: u32, size: words, access: in}
   - {name: expected, type: u32, size: words, access: in}
   - {name: bound, type: f32, size: bounded, access: in}

@@ -1,4 +1,4 @@
-/* Computes what a correct kernel leaves in a fixture's outputs. */
+/* A built-in kernel's reference: in f64, on the host's cores or as a kernel of its own. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -6,16 +6,16 @@
 #include "backends/dtype.h"
 #include "backends/support/hash.h"
 #include "backends/support/numbers.h"
-#include "tuner/measure/tolerance.h"
+#include "tuner/measure/expect.h"
+#include "tuner/measure/host_copy.h"
 #include "tuner/support/memory.h"
 
-/* The host's copies of the operands, and of the outputs' bounds. */
+/* The host's copies of the outputs, and of their bounds. */
 typedef struct expectation {
     reference_job job;
     fixture *fixture;
-    candidate sizes;
     launch_arg scalars[MAX_ARGS];
-    ktune_buffer copies[MAX_ARGS];
+    host_copy results;
     float *bounds[MAX_ARGS];
     ktune_status sample_status;
 } expectation;
@@ -28,47 +28,34 @@ static size_t operand_of(const fixture *fixture, size_t arg)
     return i;
 }
 
-static ktune_status download(expectation *state, bool with_inputs)
-{
-    fixture *fixture = state->fixture;
-    for (size_t i = 0; i < fixture->count; i++) {
-        const operand *operand = &fixture->operands[i];
-        if (operand->bound.handle)
-            state->bounds[i] = must(malloc(operand->count * sizeof(float) + 1));
-        for (size_t e = 0; state->bounds[i] && e < operand->count; e++)
-            state->bounds[i][e] = -1;
-        if (!with_inputs && !operand->bound.handle)
-            continue;
-        TRY(buffer_allocate(fixture->rig->host->queue->context, operand->bytes, &state->copies[i]));
-        TRY(queue_read(fixture->rig->queue, state->copies[i].handle, fixture->buffers[i],
-                       operand->bytes));
-    }
-    return KTUNE_OK;
-}
-
-static ktune_status upload(const expectation *state)
+static ktune_status download(expectation *state)
 {
     const fixture *fixture = state->fixture;
     for (size_t i = 0; i < fixture->count; i++) {
         const operand *operand = &fixture->operands[i];
-        if (!operand->bound.handle)
-            continue;
-        TRY(queue_write(fixture->rig->queue, fixture_data(fixture, operand->expected),
-                        state->copies[i].handle, operand->bytes));
-        TRY(queue_write(fixture->rig->queue, operand->bound, state->bounds[i],
-                        operand->count * sizeof(float)));
+        if (operand_is_output(operand))
+            state->bounds[i] = must(malloc(operand->count * sizeof(float) + 1));
+        for (size_t e = 0; state->bounds[i] && e < operand->count; e++)
+            state->bounds[i][e] = -1;
     }
-    return KTUNE_OK;
+    return host_copy_make(fixture, COPY_INITIAL_OUTPUTS, &state->results);
 }
 
-/* ---- A built-in kernel's reference ---- */
+static ktune_status upload(const expectation *state)
+{
+    fixture *fixture = state->fixture;
+    for (size_t i = 0; i < fixture->count; i++)
+        if (state->bounds[i])
+            TRY(fixture_set_bounds(fixture, &fixture->operands[i], state->bounds[i]));
+    return host_copy_expect(fixture, &state->results);
+}
 
 static void read_input(const reference_job *job, size_t arg, size_t first, size_t stride,
                        size_t count, double *out)
 {
     expectation *state = (expectation *)job;
-    operand_elements(&state->fixture->operands[operand_of(state->fixture, arg)], state->sizes.slots,
-                     first, stride, count, out);
+    operand_elements(&state->fixture->operands[operand_of(state->fixture, arg)], first, stride,
+                     count, out);
 }
 
 /* Two roundings, ours and the kernel's. Only f16's smallest step is large enough to matter. */
@@ -86,7 +73,7 @@ static void keep_result(const reference_job *job, size_t arg, size_t index, doub
     const expectation *state = (const expectation *)job;
     size_t i = operand_of(state->fixture, arg);
     ktune_dtype type = state->fixture->operands[i].type;
-    dtype_store(type, state->copies[i].handle, index, result);
+    dtype_store(type, state->results.arrays[i].handle, index, result);
     state->bounds[i][index] = (float)with_rounding(type, result, bound);
 }
 
@@ -98,7 +85,7 @@ static void compute_part(void *state, size_t part)
 static ktune_status expect_on_host(expectation *state)
 {
     const rig *rig = state->fixture->rig;
-    TRY(download(state, false));
+    TRY(download(state));
     state->job = (reference_job){state->fixture->kernel->dtype, state->scalars, SIZE_MAX,
                                  read_input, keep_result};
     pool *pool = must(pool_create(rig_target(rig->host)->limits[LIMIT_COMPUTE_UNITS]));
@@ -172,101 +159,34 @@ static ktune_status expect_on_device(expectation *state, candidate *reference)
     return state->sample_status;
 }
 
-static ktune_status expect_built_in(expectation *state)
+static ktune_status compute(expectation *state)
 {
     const fixture *fixture = state->fixture;
     const kernel *kernel = fixture->kernel;
     for (size_t i = 0; i < kernel->arg_count; i++)
-        TRY(candidate_arg(&state->sizes, &kernel->variants[0].args[i], &state->scalars[i]));
+        TRY(candidate_arg(&state->fixture->sizes, &kernel->variants[0].args[i],
+                          &state->scalars[i]));
     if (!kernel->reference)
         return expect_on_host(state);
     candidate reference;
     candidate_init(&reference, kernel, kernel->reference, rig_target(fixture->rig),
-                   &fixture->shape);
+                   &fixture->setting.shape);
     candidate_align(&reference, fixture->alignments);
     bool on_device = rig_target(fixture->rig)->is_gpu && candidate_check(&reference) == KTUNE_OK;
     return on_device ? expect_on_device(state, &reference) : expect_on_host(state);
 }
 
-/* ---- A user's reference ---- */
-
-static ktune_status run_function(expectation *state)
-{
-    const fixture *fixture = state->fixture;
-    rig *host = fixture->rig->host;
-    candidate reference;
-    call call;
-    candidate_init(&reference, fixture->kernel, fixture->kernel->reference, rig_target(host),
-                   &fixture->shape);
-    if (call_prepare(&reference, &host->probes, &call) != KTUNE_OK)
-        return fail(KTUNE_INVALID, "the reference does not build:\n%s", ktune_last_error());
-    TRY(download(state, true));
-    return call_launch(&call, host->queue, state->copies, (ktune_buffer){0});
-}
-
-static ktune_status run_default(expectation *state)
-{
-    fixture *fixture = state->fixture;
-    rig *rig = fixture->rig;
-    candidate chosen;
-    call call;
-    progress_begin(rig->progress, STEP_DEFAULT);
-    TRY(candidate_default(&chosen, fixture->kernel, rig_target(rig), &fixture->shape,
-                          fixture->alignments));
-    TRY(call_prepare(&chosen, &rig->programs, &call));
-    TRY(fixture_reset(fixture, call.workspace_bytes));
-    TRY(fixture_attach(fixture, &call));
-    progress_begin(rig->progress, STEP_DEFAULT);
-    TRY(fixture_launch(fixture, &call));
-    TRY(backend_of(rig->queue)->wait(rig->queue));
-    progress_begin(rig->progress, STEP_REFERENCE);
-    return download(state, false);
-}
-
-/* How many terms an output may sum. Nothing tells for sure, so the guess is never a small one. */
-static ktune_status guess_depth(expectation *state, const operand *output, double *out_depth)
-{
-    const fixture *fixture = state->fixture;
-    value flops = integer_value(0);
-    if (fixture->kernel->flops)
-        TRY(expr_evaluate(fixture->kernel->flops, state->sizes.slots, &flops));
-    double work = value_number(flops);
-    for (size_t i = 0; i < fixture->count; i++)
-        work = fmax(work, (double)fixture->operands[i].count);
-    *out_depth = fmax(work / (double)max_u64(output->count, 1), 65536);
-    return KTUNE_OK;
-}
-
-static ktune_status expect_users(expectation *state)
-{
-    const fixture *fixture = state->fixture;
-    if (fixture->kernel->reference)
-        TRY(run_function(state));
-    else if (run_default(state) != KTUNE_OK)
-        return fail(KTUNE_DRIVER_ERROR, "the default config, which is the reference, fails: %s",
-                    ktune_last_error());
-    for (size_t i = 0; i < fixture->count; i++) {
-        double depth;
-        if (!state->bounds[i])
-            continue;
-        TRY(guess_depth(state, &fixture->operands[i], &depth));
-        TRY(tolerance_bounds(fixture->kernel, &fixture->operands[i], state->sizes.slots, depth,
-                             state->copies[i].handle, state->bounds[i]));
-    }
-    return upload(state);
-}
-
-ktune_status fixture_expect(fixture *fixture)
+ktune_status expect_built_in(fixture *fixture)
 {
     expectation state = {.fixture = fixture};
-    candidate_init(&state.sizes, fixture->kernel, &fixture->kernel->variants[0],
-                   rig_target(fixture->rig), &fixture->shape);
-    progress_begin(fixture->rig->progress, STEP_REFERENCE);
-    ktune_status status =
-        fixture->kernel->host_reference ? expect_built_in(&state) : expect_users(&state);
-    for (size_t i = 0; i < fixture->count; i++) {
-        buffer_release(fixture->rig->host->queue->context, &state.copies[i]);
+    queue *queue = fixture->rig->queue;
+    double started = seconds_now();
+    ktune_status status = compute(&state);
+    host_copy_free(fixture, &state.results);
+    for (size_t i = 0; i < fixture->count; i++)
         free(state.bounds[i]);
-    }
-    return status;
+    TRY(status);
+    TRY(backend_of(queue)->wait(queue));
+    fixture->facts.reference_seconds = seconds_now() - started;
+    return KTUNE_OK;
 }

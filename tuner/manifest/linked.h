@@ -1,0 +1,11 @@
+/* Files that a host kernel's options name: further sources, objects and libraries. */
+#pragma once
+
+#include "tuner/manifest/document.h"
+
+/* Begins the last option of a launch that has such files. */
+#define LINKED_MARK "-DKTUNE_LINKED_FILES="
+
+/* Gives each such option its whole path. Returns an option that holds a hash of the files'
+ * contents, so that an edit to one makes trials stale; or NULL if there is no such file. */
+const char *resolve_linked_files(const node *written, const char **options, size_t count);

@@ -1,0 +1,18 @@
+-- Makes a database of version 1 one of version 2, in the caller's transaction.
+PRAGMA user_version = 2;
+
+ALTER TABLE trials ADD COLUMN checker INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE trials ADD COLUMN thorough INTEGER NOT NULL DEFAULT 0;
+
+CREATE TABLE verdicts (
+    variant INTEGER NOT NULL REFERENCES variants,
+    config TEXT NOT NULL,
+    target INTEGER NOT NULL REFERENCES targets,
+    reach TEXT NOT NULL,
+    guard TEXT NOT NULL,
+    detail TEXT NOT NULL,
+    checker INTEGER NOT NULL,
+    rules TEXT NOT NULL,
+    created TEXT NOT NULL,
+    PRIMARY KEY (variant, config, target)
+);
