@@ -34,6 +34,7 @@ static const char *parse_guard(const kernel *kernel, const char *text, kt_guard 
 
 bool guards_parse(const kernel *kernel, const char *text, guard_list *out_guards)
 {
+    text = text ? text : "";
     for (out_guards->count = 0; text && *(text += strspn(text, " \t"));) {
         if (out_guards->count == MAX_GUARDS)
             return false;

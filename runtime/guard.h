@@ -17,7 +17,8 @@ static inline bool guards_admit(const guard_list *guards, const shape *shape)
     return !kt_broken_guard(guards->items, guards->count, 0, shape->sizes);
 }
 
-/* Each gets the config 0. False if the text is malformed, or names no size of the kernel. */
+/* Each gets the config 0, and NULL gives none. False if the text is malformed, or names no size of
+ * the kernel. */
 bool guards_parse(const kernel *kernel, const char *text, guard_list *out_guards);
 void guards_format(const kernel *kernel, const guard_list *guards, char text[MAX_PAIRS_TEXT]);
 

@@ -1,6 +1,7 @@
 #include "backends/support/compiler.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -10,6 +11,12 @@
 #include "backends/support/numbers.h"
 
 enum { STREAM_COUNT = 3, SHELL_FOUND_NO_COMMAND = 127 };
+
+bool is_signal_from_outside(int signal)
+{
+    return signal != SIGSEGV && signal != SIGBUS && signal != SIGILL && signal != SIGFPE &&
+           signal != SIGABRT && signal != SIGTRAP && signal != SIGSYS;
+}
 
 static ktune_status start(const char *const *words, const int streams[STREAM_COUNT],
                           pid_t *out_child)
@@ -35,12 +42,16 @@ static ktune_status finish(pid_t child, const int streams[STREAM_COUNT], blob *o
     if (ending == 0 && lseek(streams[STDOUT_FILENO], 0, SEEK_END) > 0)
         return descriptor_read(streams[STDOUT_FILENO], GIB, out_output);
     blob log;
+    bool is_stopped = WIFSIGNALED(ending) && is_signal_from_outside(WTERMSIG(ending));
     TRY(descriptor_read(streams[STDERR_FILENO], GIB, &log));
     set_error("%s%s", log.data,
-              WIFSIGNALED(ending) ? "the compiler was killed by a signal"
-              : log.size          ? ""
-                                  : "the compiler failed without a message");
+              is_stopped            ? "the compiler was stopped from outside"
+              : WIFSIGNALED(ending) ? "the compiler was killed by a signal"
+              : log.size            ? ""
+                                    : "the compiler failed without a message");
     blob_free(&log);
+    if (is_stopped)
+        return KTUNE_IO_ERROR;
     return WIFEXITED(ending) && WEXITSTATUS(ending) == SHELL_FOUND_NO_COMMAND
                ? KTUNE_NOT_FOUND
                : KTUNE_COMPILE_FAILED;

@@ -108,6 +108,13 @@ class Ktune:
         device = [] if "SCRIPTED_GPU" in self.env else ["--device", "cpu0"]
         return self("run", file, "--cache", "warm", *device, *args, status=status)
 
+    def build(self, source):
+        """Builds a program on the library of a build without sanitizers, and gives its path."""
+        self.write("app.c", "#include <ktune/ktune.h>\n" + textwrap.dedent(source))
+        options = [f"-I{ROOT}/include", f"-L{BUILD}", "-lktune", f"-Wl,-rpath,{BUILD}"]
+        subprocess.run(["cc", "app.c", "-o", "app", *options], cwd=self.folder, check=True)
+        return self.folder / "app"
+
     def rows(self, *args):
         return list(csv.DictReader(io.StringIO(self(*args, "--csv").stdout)))
 

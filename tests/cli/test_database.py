@@ -175,13 +175,13 @@ def test_the_first_version_of_each_format_still_opens_even_read_only(ktune):
 
 
 def test_a_failed_export_keeps_the_old_file(ktune):
-    old = ktune.write("app.table", "old")
+    old = ktune.write("app.table", "ktune-table 1\nend\n")
     table = ROOT / "tests/samples/version1.table"
     command = 'ulimit -f 0; exec "$0" export --table "$1" --format table -o app.table'
     result = subprocess.run(["sh", "-c", command, ktune.program, table], cwd=ktune.folder)
     assert result.returncode == 1
     assert list(ktune.folder.iterdir()) == [old]
-    assert old.read_text() == "old"
+    assert old.read_text() == "ktune-table 1\nend\n"
 
 
 def test_a_header_in_a_system_folder_is_followed_too(ktune):

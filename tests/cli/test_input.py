@@ -113,6 +113,11 @@ def shapes_in(ktune, text, status=0):
         b"m,n,k,trans_b\n1,2,3,0\n4,5,6,1",
         b"layer,m,n,k,trans_b\n#1,1,2,3,0\n#\n# old,7,8,9,0\n#2,4,5,6,1",
         b"\xef\xbb\xbfM;N;K;Trans B\r\n1;2;3;\r\n4;5;6;TRUE\r\n",
+        "m\tn\tk\ttrans_b\r\n1\t2\t3\t0\r\n4\t5\t6\t1\r\n".encode("utf-16"),
+        b"\xfe\xff" + "m,n,k,trans_b\n1,2,3,0\n4,5,6,1".encode("utf-16-be"),
+        b"M,N,K,transB\n1,2,3,N\n4,5,6,T\n",
+        b"m;n;k;Trans B;weight\n1,00E+00;2;3;no;0,5\n4;0.5e1;6;yes;0\n",
+        b'm,n,k,trans_b,note\n1,2,3,0,"two\nlines, caf\xe9"\n4,5,6,1,5" wide\n',
         b'Our layers, by size\n\nname\tk\tn\tm\ttrans_b\n"a\tb"\t3\t2\t1.0\t0\n\t\t\t\t\nc\t6\t5\t 4\t1\n',
     ],
 )
@@ -127,7 +132,13 @@ def test_a_saved_csv_equals_the_clean_one(ktune, text):
         (b"m,n,k\n1,4,096,3\n", "shapes.csv:2: the row has more cells"),
         (b"m,n,k\n#N/A,2,3\n4,5,6\n", "shapes.csv:2: m is '#N/A'"),
         (b"m,n\n1,2\n", "names the sizes of gemm: m n k"),
-        ("m,n,k\n1,2,3".encode("utf-16"), "UTF-16"),
+        ("m,n,k\n1,2,3".encode("utf-16-le"), "UTF-16 with no byte order mark"),
+        (b'm,n,k,note\n1,2,3,"first\n4,5,6,b\n', "shapes.csv:2: a quote is not closed"),
+        (b'm,n,k,note\n1,2,3,"a\n4,5,6,b\n7,8,9,"c"\n', "shapes.csv:2: a quote is not closed"),
+        (b"m;n;k\n1;4.096;3\n", "shapes.csv:2: n is '4.096'"),
+        (b"m;n;k;weight\n1;2;3;1,000\n", "shapes.csv:2: weight is '1,000'"),
+        (b"m,n,k\n1,2.5E+00,3\n", "shapes.csv:2: n is '2.5E+00'"),
+        (b"m,n,k,weight\n1,2,3,-1\n", "the weight '-1'"),
     ],
 )
 def test_a_doubtful_csv_is_refused_with_its_cause(ktune, text, message):

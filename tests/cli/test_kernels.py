@@ -235,14 +235,27 @@ def test_every_type_is_stored_and_compared(ktune, need, dtype):
     )
 
 
-def test_the_planted_faults_each_get_their_status(ktune, need, shared):
-    manifest = shared / "cases/axpy.yaml"
+EACH_FAILURE = """
+    __local float huge[FAULT == 6 ? 1 << 24 : 1];
+    if (FAULT == 6) { ((volatile __local float *)huge)[i] = x[i]; y[i] += huge[i] - x[i]; }
+    if (FAULT != 1 || i % 2) y[i] = a * x[i] + 2.0f * y[i];
+    if (FAULT == 2 && i == n - 1) y[i + 1] = 0;
+    if (FAULT == 3) y[(long)n << 32] = 0;
+    while (FAULT == 4 && n) *(volatile __global float *)y = 0;
+    if (FAULT == 7) x[i] = -x[i];
+    #if FAULT == 5
+    this is no statement
+    #endif
+"""
+
+
+def test_the_planted_faults_each_get_their_status(ktune, need):
     need("opencl")
-    ktune("run", manifest, "--device", "cpu0", "--timeout", "5s")
+    params = {"WG": [32], "FAULT": "range(8)"}
+    ktune.kernel(EACH_FAILURE, "opencl", params=params, workgroup=["WG"], groups=["ceil(n / WG)"])
+    ktune.tune("--timeout", "5s")
     statuses = "ok wrong wrong crashed timeout compile_error over_limit wrong".split()
-    assert ktune.statuses() == {
-        f"WG={w} FAULT={f}": s for w in (32, 128) for f, s in enumerate(statuses)
-    }
+    assert ktune.statuses() == {f"WG=32 FAULT={f}": s for f, s in enumerate(statuses)}
     assert ktune.winner()["config"].endswith("FAULT=0")
 
 

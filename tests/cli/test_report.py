@@ -159,15 +159,18 @@ def test_compare_tells_changes_from_noise_and_can_fail_a_build(ktune):
     tune(ktune, "--db", "slow.db", "--shape", "n=1000", "--shape", "n=7", slowness=1.2, driver=2)
     assert compare("same.db", "--fail-over", 0) == []
     assert [verdict for verdict, _ in compare("same.db", "--all")] == ["same"] * 2
+    assert compare("slow.db") == [("missing", "n=50000"), ("slower", "n=1000")]
+    ktune("compare", "old.db", "slow.db", "--fail-over", "25%", status=1)
+    tune(ktune, "--db", "slow.db", "--shape", "n=50000", slowness=1, driver=2)
     assert compare("slow.db", "--fail-over", "25%") == [("slower", "n=1000")]
-    (row,) = ktune.rows("compare", "slow.db", "old.db", "--fail-over", 1)
+    _, row = ktune.rows("compare", "slow.db", "old.db")
     assert row["verdict"] == "faster" and float(row["change_percent"]) == pytest.approx(-100 / 6)
     failed = ktune("compare", "old.db", "slow.db", "--fail-over", 15, status=1).stderr
-    assert "1 more are only in old.db, and 1 only in slow.db" in failed
+    assert "0 more are only in old.db, and 1 only in slow.db" in failed
 
     ktune.write("k.cl", "void k(float us, float *y) { y[0] = 0; }")
     ktune.tune("--db", "broken.db", "--shape", "n=1000", "--evals", 1, status=1)
-    assert compare("broken.db") == [("failed", "n=1000")]
+    assert compare("broken.db") == [("failed", "n=1000"), ("missing", "n=50000")]
     ktune("compare", "old.db", "broken.db", "--fail-over", 1000, status=1)
     tune(ktune, "--db", "other.db", "--evals", 1, gpu="Other")
     assert "no shape" in ktune("compare", "old.db", "other.db", status=2).stderr

@@ -370,9 +370,11 @@ def test_a_table_with_more_than_the_database_is_kept(ktune):
     assert "warning" not in ktune.tune().stderr
     (ktune.folder / "results/ktune.db").unlink()
     ktune.script(**SMALL)
-    assert "k in f32 on Hopper" in ktune.tune().stderr
+    assert "keeps 3 winners that the database lacks" in ktune.tune().stderr
+    assert by_library(ktune, "n=1000")[0] == "exact"
     ktune.script(**HOPPER)
-    assert by_library(ktune, "n=1000", table="results/ktune.table.old1")[0] == "exact"
+    assert by_library(ktune, "n=1000")[0] == "exact"
+    assert by_library(ktune, "n=1001")[0] == "rule"
 
 
 def test_a_header_s_macro_is_real_just_where_the_tuner_s_is(ktune):

@@ -170,6 +170,8 @@ static ktune_status stop_timer(queue *queue, double *out_us)
     double normal = sqrt(-2 * log(uniform(0))) * cos(2 * M_PI * uniform(1));
     double spike = noise && uniform(2) < 0.05 ? 3 : 1;
     double us = last.us * exp(noise * normal) * spike / (1 + fmin(drift * (double)samples, 0.3));
+    if (setting("SCRIPTED_STEADY_SAMPLES") && (double)samples >= setting("SCRIPTED_STEADY_SAMPLES"))
+        us *= setting("SCRIPTED_LATER_SLOWNESS");
     const double broken[] = {us, 0, -us, NAN, us - 0x1p36 / 1e3, samples % 2 ? 0 : us};
     *out_us = broken[(int)last.timer];
     return KTUNE_OK;

@@ -1,6 +1,7 @@
 /* Statistics, and the record of shapes. */
 #include <math.h>
 #include <stdio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/unit/bench.h"
@@ -119,6 +120,53 @@ static void test_devices_that_name_one_file_add_up_their_shapes(void **state)
                                                "      - {m: 10, n: 64, weight: 4}\n");
 }
 
+static void read_file(const char *path, char text[1024])
+{
+    FILE *file = fopen(path, "r");
+    text[fread(text, 1, 1023, file)] = '\0';
+    fclose(file);
+}
+
+static void test_processes_add_up_their_shapes(void **state)
+{
+    enum { CHILDREN = 8 };
+    char path[] = "/tmp/ktune-record-XXXXXX", text[1024];
+    close(mkstemp(path));
+    bench before = open_bench(state, path);
+    multiply(&before, 7, 1); /* not yet saved when the children start */
+    for (int child = 0; child < CHILDREN; child++) {
+        if (fork() != 0)
+            continue;
+        bench bench = open_bench(state, path);
+        for (int i = 0; i < 5; i++) {
+            multiply(&bench, 7, 2);
+            ktune_record_save(bench.device);
+        }
+        _exit(0);
+    }
+    while (wait(NULL) > 0) {
+    }
+    close_bench(&before);
+    read_file(path, text);
+    unlink(path);
+    assert_non_null(strstr(text, "    shapes:\n      - {m: 7, n: 64, weight: 81}\n"));
+}
+
+static void test_a_file_that_is_no_record_is_left_alone(void **state)
+{
+    static const char mine[] = "name: mine\ntune: []\n";
+    char path[] = "/tmp/ktune-record-XXXXXX", text[1024];
+    int descriptor = mkstemp(path);
+    assert_true(write(descriptor, mine, strlen(mine)) > 0);
+    close(descriptor);
+    ktune_device *device;
+    ktune_options options = {.size = sizeof options, .backend = *state, .record_path = path};
+    REFUSED(ktune_open("cpu0", &options, &device), "is left alone");
+    read_file(path, text);
+    unlink(path);
+    assert_string_equal(text, mine);
+}
+
 static void test_a_record_that_cannot_be_written_is_refused_at_once(void **state)
 {
     ktune_device *device;
@@ -135,6 +183,8 @@ int main(void)
         ON_EACH(test_calls_are_timed_only_while_statistics_are_on),
         ON_EACH(test_memory_is_counted),
         ON(test_devices_that_name_one_file_add_up_their_shapes, "cpu"),
+        ON(test_processes_add_up_their_shapes, "cpu"),
+        ON(test_a_file_that_is_no_record_is_left_alone, "cpu"),
         ON(test_a_record_that_cannot_be_written_is_refused_at_once, "cpu"),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

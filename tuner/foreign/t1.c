@@ -11,7 +11,7 @@
 
 typedef struct translation {
     spot root;
-    bool may_lack_source;
+    bool may_lack_source, lacks_source;
     node *manifest, *params;
 } translation;
 
@@ -134,7 +134,7 @@ static void translate_grid(const translation *translation, spot kernel)
 }
 
 /* Kernel Tuner's files often have it in the folder above. */
-static void translate_source(const translation *translation, spot file)
+static void translate_source(translation *translation, spot file)
 {
     const char *name = json_spell(file.json), *above = keep_format("../%s", name);
     bool is_beside = input_find(input_path(file.file, name));
@@ -142,11 +142,12 @@ static void translate_source(const translation *translation, spot file)
     if (!is_beside && !is_above && name[0] && translation->may_lack_source) {
         input_warn(spot_where(file), "%s can't be read, and a run needs it", name);
         input_add(input_path(file.file, name), "", 0);
+        translation->lacks_source = true;
     }
     put_text(translation->manifest, "source", is_above ? above : name, file);
 }
 
-static void translate_kernel(const translation *translation, spot kernel)
+static void translate_kernel(translation *translation, spot kernel)
 {
     node *manifest = translation->manifest;
     spot stated = spot_key(kernel, "Language"), written = spot_key(kernel, "CompilerOptions"),
@@ -174,9 +175,10 @@ static void translate_kernel(const translation *translation, spot kernel)
 }
 
 /* The default config is the reference, so it must be legal; in real files it often is not. */
-static void make_default_legal(const translation *translation)
+static void make_default_legal(void *state)
 {
     enum { STEPS = 1 << 22 };
+    const translation *translation = state;
     const manifest *manifest = manifest_read(translation->manifest, false);
     const variant *variant = &manifest->kernel.variants[0];
     target roomy = target_without_limits();
@@ -211,6 +213,15 @@ static void translate(void *state)
     translate_space(translation, spot_key(root, "ConfigurationSpace"));
     translate_sizes(translation, spot_key(root, "KernelSpecification"));
     translate_kernel(translation, spot_key(root, "KernelSpecification"));
+    ktune_status status = input_try(make_default_legal, translation);
+    if (status == KTUNE_OK || !translation->lacks_source) {
+        input_require(NULL, status);
+        return;
+    }
+    /* Such a file is published for its space, which can be counted whatever its grid. */
+    input_warn(root.file, "a run would also stop at %s", ktune_last_error());
+    ((node *)node_get(translation->manifest, "workgroup"))->count = 0;
+    ((node *)node_get(translation->manifest, "groups"))->count = 0;
     make_default_legal(translation);
 }
 

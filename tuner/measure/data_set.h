@@ -29,7 +29,7 @@ static inline const char *data_set_phrase(data_set data)
                                           [DATA_SPARSE] = ", on inputs that are mostly zero",
                                           [DATA_POSITIVE] = ", on positive inputs",
                                           [DATA_NEGATIVE] = ", on negative inputs",
-                                          [DATA_HALVES] = ", on inputs of 0.5, -0.5 and 0",
+                                          [DATA_HALVES] = ", on inputs that are multiples of 0.5",
                                           [DATA_WIDE] = ", on integers of the type's whole range"};
     return phrases[data.kind];
 }

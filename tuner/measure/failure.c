@@ -1,6 +1,5 @@
 #include "tuner/measure/failure.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
@@ -34,9 +33,11 @@ bool is_machines_failure(const char *log)
                                           "std::bad_alloc",
                                           "failed to map segment",
                                           "Resource temporarily unavailable",
-                                          "killed by a signal",
-                                          "signal terminated program",
-                                          "terminated with signal",
+                                          "stopped from outside",
+                                          "Killed signal",
+                                          "Terminated signal",
+                                          "terminated with signal 9",
+                                          "terminated with signal 15",
                                           "execute command: Killed",
                                           "execute command: Terminated",
                                           "Killed\n",
@@ -46,10 +47,4 @@ bool is_machines_failure(const char *log)
             return true;
     const char *temporary = getenv("TMPDIR"), *cache = getenv("XDG_CACHE_HOME");
     return is_full(temporary ? temporary : "/tmp") || is_full(cache ? cache : getenv("HOME"));
-}
-
-bool is_signal_from_outside(int signal)
-{
-    return signal != SIGSEGV && signal != SIGBUS && signal != SIGILL && signal != SIGFPE &&
-           signal != SIGABRT && signal != SIGTRAP && signal != SIGSYS;
 }

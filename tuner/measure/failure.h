@@ -5,6 +5,3 @@
 
 /* By the log of a compiler or a worker, and by the state of the folders that compilers write to. */
 bool is_machines_failure(const char *log);
-
-/* A signal that no kernel brings on itself by a fault. */
-bool is_signal_from_outside(int signal);

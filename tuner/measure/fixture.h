@@ -12,7 +12,9 @@ typedef struct setting {
     data_set data;
     /* The thorough check derives other data and shapes from a tuned shape's usual data. For those,
      * each output's scale is the one that it had there. */
-    uint32_t is_derived;
+    uint16_t is_derived;
+    uint16_t
+        is_gross; /* even the usual data is to show only gross faults, as at a very long shape */
     float scales[MAX_ARGS];
     /* Makes this config's output the expected one, in place of the default config's. */
     uint32_t has_basis;

@@ -59,6 +59,13 @@ bool element_is_untouched(const operand *output, const void *elements, size_t in
 
 /* ---- Patterns ---- */
 
+/* The multiple of 0.5, other than 0, that is nearest to zero and may be in the range. */
+static double least_half(const operand *operand)
+{
+    return operand->high > 0.5 ? fmax(ceil(2 * operand->low), 1) / 2
+                               : fmin(ceil(2 * operand->high) - 1, -1) / 2;
+}
+
 static bool takes_kind(const operand *operand, size_t place, data_set data, size_t longest)
 {
     bool has_both_signs = operand->low < 0 && operand->high > 0;
@@ -68,7 +75,8 @@ static bool takes_kind(const operand *operand, size_t place, data_set data, size
     if (data.kind == DATA_SPARSE)
         return operand->count >= longest / 4;
     if (data.kind == DATA_HALVES)
-        return dtype_is_float(operand->type) && operand->low <= 0 && operand->high > 0.5;
+        return dtype_is_float(operand->type) && least_half(operand) >= operand->low &&
+               least_half(operand) < operand->high;
     return data.kind == DATA_WIDE ? place == data.round : has_both_signs;
 }
 
@@ -98,7 +106,7 @@ void operands_choose_data(operand *operands, size_t count, data_set data)
             pattern->places = data.round;
             pattern->mask = mask_for(max_u64(longest / outputs / SPARSE_VALUES, SPARSE_VALUES));
         } else if (pattern->kind == DATA_HALVES && operand->count >= longest / 4) {
-            pattern->mask = mask_for(divide_up(longest, MOST_HALVES));
+            pattern->mask = mask_for(divide_up(longest / outputs, MOST_HALVES));
             pattern->phase = data.round & pattern->mask;
         }
     }
@@ -146,7 +154,7 @@ static double draw(const operand *operand, size_t index)
     double low = pattern->kind == DATA_POSITIVE ? 0 : operand->low,
            high = pattern->kind == DATA_NEGATIVE ? 0 : operand->high;
     if (pattern->kind == DATA_HALVES)
-        return fraction < 0.5 && low <= -0.5 ? -0.5 : 0.5;
+        return (fraction < 0.5 && low <= -0.5 && high > 0.5 ? -1 : 1) * least_half(operand);
     double number = low + (high - low) * fraction;
     number = pattern->kind == DATA_SPARSE ? (number + operand_background(operand)) / 2 : number;
     return dtype_is_float(operand->type) ? number : fmin(floor(number), high - 1);

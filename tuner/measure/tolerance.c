@@ -111,7 +111,7 @@ static formula formula_of(const output *output)
     formula.fixed +=
         least_error(type) + (output->fixture->tolerance->has_floor ? floor_of(output) : 0);
     formula.share += setting->data.kind == DATA_SPARSE ? 0 : drift_share(type, own->depth);
-    if (setting->data.kind == DATA_USUAL && !own->is_stated) {
+    if (setting->data.kind == DATA_USUAL && !own->is_stated && !setting->is_gross) {
         formula.share += rounding_share(output);
         return formula;
     }

@@ -8,8 +8,10 @@
 #include "tuner/support/memory.h"
 
 enum { LEAST_LAUNCHES = 4, MOST_LAUNCHES = 256, MOST_EDGE_LAUNCHES = 8 };
-/* Beyond its first, a user's data sets are left out if the reference takes longer than this. */
-#define SLOW_REFERENCE_SECONDS 2
+/* A user's kernel gets only the usual and the sparse data where the reference and a launch take
+ * longer than the first, and no further rounds where they take longer than the second. */
+#define SLOW_SET_SECONDS 1
+#define SLOW_ROUND_SECONDS 0.05
 /* A reference may loop for ever on data that it was not written for. */
 #define LEAST_PATIENCE 5
 
@@ -131,7 +133,7 @@ static ktune_status launch_suspects(pass *pass, repeats repeats)
         pass->optional_seconds -= suspect->is_optional ? seconds_now() - started : 0;
         if (pass->reply.outcome.status != TRIAL_OK)
             note_failure(pass, suspect, &pass->reply.outcome);
-        else if (pass->setting.data.kind == DATA_USUAL)
+        else if (pass->setting.data.kind == DATA_USUAL && pass->setting.data.round == 0)
             suspect->launch_seconds = pass->reply.outcome.time_us * 1e-6;
     }
     return KTUNE_OK;
@@ -143,6 +145,7 @@ static ktune_status prepare(pass *pass, data_set data, bool *out_is_borne)
     const checker *checker = pass->checker;
     pass->setting.data = data;
     pass->setting.is_derived = true;
+    pass->setting.is_gross = pass->depth == DEPTH_LARGE;
     memcpy(pass->setting.scales, checker->tuned.scales, sizeof pass->setting.scales);
     ktune_status status = checker_prepare(checker, &pass->setting, &pass->reply);
     *out_is_borne = status == KTUNE_OK;
@@ -166,7 +169,8 @@ static ktune_status try_data(pass *pass, data_kind kind, uint32_t round)
 static ktune_status try_halves(pass *pass)
 {
     uint64_t rounds = 1;
-    while (rounds * MOST_HALVES < pass->facts.longest_input)
+    while (rounds * MOST_HALVES <
+           pass->facts.longest_input / max_u64(pass->facts.longest_output, 1))
         rounds *= 2;
     bool is_exact = pass->facts.has_random_floats && pass->checker->kernel->path &&
                     pass->checker->kernel->reference;
@@ -217,6 +221,11 @@ static ktune_status try_all_wide(pass *pass)
     return KTUNE_OK;
 }
 
+static double seconds_for_a_set(const pass *pass)
+{
+    return pass->facts.reference_seconds + pass->suspects->launch_seconds;
+}
+
 /* A few results say little of many inputs: a maximum depends on just one. They get more rounds. */
 static ktune_status try_more_rounds(pass *pass)
 {
@@ -224,7 +233,9 @@ static ktune_status try_more_rounds(pass *pass)
     const fixture_facts *facts = &pass->facts;
     uint64_t rounds = is_at_edge(pass) ? min_u64(8, (1 << 16) / facts->longest_input)
                                        : min_u64(32, (1 << 21) / facts->longest_input);
-    for (uint32_t round = 0; facts->longest_output < FEW_RESULTS && round < rounds; round++)
+    if (facts->longest_output >= FEW_RESULTS || seconds_for_a_set(pass) > SLOW_ROUND_SECONDS)
+        return KTUNE_OK;
+    for (uint32_t round = 0; round < rounds; round++)
         TRY(try_data(pass, round % 2 ? DATA_SPARSE : DATA_USUAL, 2 + round / 2));
     return KTUNE_OK;
 }
@@ -234,8 +245,8 @@ static bool has_time_for_all_data(const pass *pass)
     if (pass->depth != DEPTH_TUNED)
         return pass->depth != DEPTH_LARGE;
     /* A built-in kernel's bounds are exact enough for the usual data to show a lost term. */
-    return pass->facts.reference_seconds <
-           (pass->checker->kernel->path ? SLOW_REFERENCE_SECONDS : pass->checker->seconds / 20);
+    return seconds_for_a_set(pass) <
+           (pass->checker->kernel->path ? SLOW_SET_SECONDS : pass->checker->seconds / 20);
 }
 
 static bool has_fixed_results(const kernel *kernel)

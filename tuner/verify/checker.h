@@ -22,7 +22,7 @@ typedef struct suspect {
 typedef enum depth {
     /* At a shape that the user gave. */
     DEPTH_QUICK,    /* the usual data, once */
-    DEPTH_TUNED,    /* every data set, but for a reference that is too slow for that */
+    DEPTH_TUNED,    /* every data set, unless the kernel or its reference is too slow for that */
     DEPTH_COMPLETE, /* every data set */
     /* At a derived shape, for which checker_survey must have seen one of the user's. */
     DEPTH_EDGE,
@@ -34,6 +34,7 @@ typedef struct checker {
     const kernel *kernel;
     size_t skew;
     double seconds; /* for a config's repeated launches; the optional ones share ten times that */
+    double gives_up_at;       /* the time after which no more edge shapes are begun */
     fixture_facts tuned;      /* of the latest shape of the user's */
     double reference_seconds; /* at the latest shape of any kind */
 } checker;

@@ -147,7 +147,8 @@ static bool find_bound(inquiry *inquiry)
 {
     const edge_source *source = &inquiry->applicant->source;
     int64_t good = inquiry->good, bad = inquiry->bad;
-    for (int i = 0; i < MOST_HALVINGS && llabs(bad - good) > 1; i++) {
+    for (int i = 0; i < MOST_HALVINGS && llabs(bad - good) > 1 + (good > 1 << 16 ? good / 8 : 0);
+         i++) {
         shape from = inquiry->context, wanted = from;
         from.sizes[inquiry->axis] = good;
         wanted.sizes[inquiry->axis] = (good + bad) / 2;

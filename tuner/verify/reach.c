@@ -72,6 +72,11 @@ static ktune_status compile_attempts(checker *checker, attempts *attempts, doubl
     return status;
 }
 
+static bool is_late(const checker *checker)
+{
+    return seconds_now() > checker->gives_up_at;
+}
+
 /* All that are at the first one's shape share its fixtures. */
 static ktune_status run_group(checker *checker, depth depth, attempt *first, const attempt *end)
 {
@@ -107,7 +112,7 @@ static ktune_status run_group(checker *checker, depth depth, attempt *first, con
 static ktune_status run_attempts(checker *checker, depth depth, attempts *attempts)
 {
     for (attempt *next = attempts->items; next < attempts->items + attempts->count; next++)
-        if (!next->is_done)
+        if (!next->is_done && !is_late(checker))
             TRY(run_group(checker, depth, next, attempts->items + attempts->count));
     return KTUNE_OK;
 }
@@ -213,7 +218,9 @@ static ktune_status check_all(checker *checker, applicant *applicants, size_t co
     for (applicant *next = applicants; next < applicants + count; next++) {
         if (next->failure)
             TRY(confirm_guards(checker, next));
-        if (is_open(next))
+        if (is_open(next) && is_late(checker))
+            next->reach = next->failure ? REACH_TUNED : REACH_UNKNOWN;
+        else if (is_open(next))
             next->reach = next->source.guards.count > 0 ? REACH_GUARDED : REACH_ALL;
     }
     return KTUNE_OK;

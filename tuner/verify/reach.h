@@ -17,7 +17,7 @@ typedef struct applicant {
 } applicant;
 
 /* The checker has surveyed a tuned shape. The applicants come in order of importance, and those
- * that can't be compiled by the time `until` stay unknown. Explaining a failure may take longer. */
+ * that can't be compiled by the time `until` stay unknown. So do all, if the checker gives up. */
 ktune_status reach_find(checker *checker, applicant *applicants, size_t count, double until);
 
 /* In explain_failure.c. Adds a guard that rules out the shape at which the applicant has failed, or

@@ -16,10 +16,13 @@
  */
 enum { BUILT_IN_RUNGS = 3, MOST_TOLD = 8, LEAST_BATCH = 8 };
 #define LAUNCHING_SECONDS 0.1
+/* A batch that has begun may take this long, whatever is left of the budget. */
+#define BATCH_SECONDS 15
 
 typedef struct waiting_list {
     store *store;
     const problem *problem;
+    double until;
     applicant *applicants;
     size_t count;
     size_t essential; /* so many of the first are checked, however late it is */
@@ -237,15 +240,20 @@ static void give_verdict(store *store, const problem *problem, const applicant *
 static ktune_status check_batch(const waiting_list *list, crew *crew, applicant *batch,
                                 size_t count, double until, size_t *out_checked)
 {
-    checker checker = {crew, list->problem->kernel, .seconds = LAUNCHING_SECONDS};
+    checker checker = {crew, list->problem->kernel, .seconds = LAUNCHING_SECONDS,
+                       .gives_up_at = fmax(list->until, seconds_now() + BATCH_SECONDS)};
     shape tuned = batch->source.tuned;
     TRY(shape_complete(checker.kernel, &tuned));
     if (checker.kernel->path)
         TRY(checker_survey(&checker, &tuned));
     TRY(reach_find(&checker, batch, count, until));
     store_do(list->store, "begin", "");
-    for (size_t i = 0; i < count && batch[i].reach != REACH_UNKNOWN; i++, ++*out_checked)
+    for (size_t i = 0; i < count; i++) {
+        if (batch[i].reach == REACH_UNKNOWN)
+            continue;
         give_verdict(list->store, list->problem, &batch[i]);
+        ++*out_checked;
+    }
     store_do(list->store, "commit", "");
     return store_status(list->store);
 }
@@ -272,7 +280,7 @@ static ktune_status check_list(const waiting_list *list, crew *crew, double unti
 ktune_status check_selectable(store *store, const problem *problem, crew *crew, const table *table,
                               double until, size_t *out_checked)
 {
-    waiting_list list = {store, problem};
+    waiting_list list = {store, problem, until};
     timings timings;
     *out_checked = 0;
     ktune_status status =
@@ -285,6 +293,12 @@ ktune_status check_selectable(store *store, const problem *problem, crew *crew, 
         status = enlist_from_table(&list, crew, table, until);
     if (status == KTUNE_OK)
         status = check_list(&list, crew, until, out_checked);
+    if (status == KTUNE_OK && list.essential > 0 && *out_checked == 0)
+        fprintf(stderr,
+                "warning: %s on %s: the budget ran out before the check at edge shapes, so untuned "
+                "shapes "
+                "get the default config; run ktune again with a larger --budget\n",
+                problem->kernel->name, problem->target->backend);
     free(list.applicants);
     return status;
 }

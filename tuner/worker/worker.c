@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "backends/support/compiler.h"
 #include "backends/support/file.h"
 #include "tuner/fleet/remote.h"
 #include "tuner/manifest/input.h"
