@@ -11,7 +11,7 @@
 
 #define FINAL_SECONDS_EACH 0.1
 /* Of the time, for the check at edge shapes. */
-#define SETTLING_SHARE 0.08
+#define SETTLING_SHARE 0.11
 
 /* The shares are of the time that is left at the stage's start, and of the evals. */
 static const struct stage {

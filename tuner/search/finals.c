@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "tuner/search/tune.h"
+#include "tuner/verify/selectable.h"
 #include "tuner/verify/winner.h"
 
 /* Cards of one model differ in speed, so a fast card's trials may fill the first places. The best
@@ -187,6 +188,9 @@ ktune_status hold_final(session *session, crew *crew, double seconds)
     reply reply;
     int disturbed = 0, checked = 0;
     TRY(check_majority(store, session->problem, crew));
+    if (session->problem->target->is_gpu) /* nothing may compile while a CPU is timed */
+        TRY(compile_edges_ahead(store, session->problem, crew, session->search.results,
+                                session->search.result_count));
     for (bool stands = false; !stands && choose_field(session, &field);) {
         if (crew->job.is_one_of_several)
             TRY(compile_field(&field, crew));

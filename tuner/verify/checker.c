@@ -262,6 +262,8 @@ static ktune_status try_other_data(pass *pass)
     const kernel *kernel = pass->checker->kernel;
     if (pass->depth == DEPTH_QUICK || pass->facts.longest_input == 0 || has_fixed_results(kernel))
         return KTUNE_OK;
+    if (!kernel->path && pass->depth == DEPTH_TUNED && seconds_for_a_set(pass) > SLOW_SET_SECONDS)
+        return KTUNE_OK; /* it gets them at its edges */
     TRY(try_data(pass, DATA_SPARSE, 0));
     if (!has_time_for_all_data(pass))
         return KTUNE_OK;

@@ -269,9 +269,6 @@ size_t edge_list(const edge_source *source, const shape *base, shape out_edges[M
     add(&listing, base);
     for (change change = ONE_MORE; change <= (kernel->path ? POWER_OF_TWO : LEAST); change++) {
         shape changed = all_changed(&listing, change);
-        for (size_t i = 0; !kernel->path && change == ODD && i < kernel->size_count; i++)
-            if (kernel->sizes[i].is_flag)
-                changed.sizes[i] = other_kind(&kernel->sizes[i], changed.sizes[i]);
         add(&listing, &changed);
     }
     for (size_t i = 0; kernel->path && i < kernel->size_count; i++)

@@ -12,9 +12,7 @@
 #include "tuner/support/memory.h"
 #include "tuner/verify/reach.h"
 
-/* Each further rung of a built-in kernel costs several compiles, and its defaults lie below anyway.
- */
-enum { BUILT_IN_RUNGS = 3, MOST_TOLD = 8, LEAST_BATCH = 8 };
+enum { MOST_TOLD = 8, LEAST_BATCH = 8 };
 #define LAUNCHING_SECONDS 0.1
 /* A batch that has begun may take this long, whatever is left of the budget. */
 #define BATCH_SECONDS 15
@@ -74,13 +72,16 @@ static void enlist_from_database(waiting_list *list, const timings *timings)
         enlist_timed(list, timings, cover.configs[i]);
         list->essential = i == 0 ? list->count : list->essential;
     }
+    /* Each further config of a built-in kernel costs compiles, and its defaults serve anywhere. */
+    if (!timings->kernel->path)
+        return;
     for (const timed_shape *shape = timings->shapes; shape < timings->shapes + timings->shape_count;
          shape++)
-        if (shape->winner.us > 0 && timings->kernel->path)
+        if (shape->winner.us > 0)
             enlist_timed(list, timings, shape->winner.config);
 
     size_t count = anywhere_ladder(&timings, 1, rungs);
-    for (size_t i = 0; i < count && (timings->kernel->path || i < BUILT_IN_RUNGS); i++)
+    for (size_t i = 0; i < count; i++)
         for (size_t c = 0; c < timings->config_count; c++)
             if (timings->configs[c].key == rungs[i].key)
                 enlist_timed(list, timings, c);
@@ -300,5 +301,27 @@ ktune_status check_selectable(store *store, const problem *problem, crew *crew, 
                 "get the default config; run ktune again with a larger --budget\n",
                 problem->kernel->name, problem->target->backend);
     free(list.applicants);
+    return status;
+}
+
+ktune_status compile_edges_ahead(store *store, const problem *problem, crew *crew,
+                                 const timed_entrant *leaders, size_t count)
+{
+    enum { MOST_LEADERS = 4 };
+    placed_entrant *configs = NULL;
+    size_t total = 0;
+    for (size_t i = 0; i < count && i < MOST_LEADERS; i++) {
+        if (find_verdict(store, problem, &leaders[i].entrant) != REACH_UNKNOWN)
+            continue;
+        edge_source source =
+            edge_source_of(problem->kernel, problem->target, &leaders[i].entrant, &problem->shape);
+        shape base = edge_base(&source), edges[MOST_EDGES];
+        placed_entrant next = {leaders[i].entrant};
+        for (size_t e = 0, edge_count = edge_list(&source, &base, edges); e < edge_count; e++)
+            if (edge_is_allowed(&source, &edges[e], &next.shape))
+                APPEND(configs, total, next);
+    }
+    ktune_status status = crew_compile_ahead(crew, problem->kernel, configs, total);
+    free(configs);
     return status;
 }

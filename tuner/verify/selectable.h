@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/table.h"
+#include "tuner/search/search.h"
 #include "tuner/store/records.h"
 #include "tuner/worker/crew.h"
 
@@ -11,3 +12,7 @@
  */
 ktune_status check_selectable(store *store, const problem *problem, crew *crew, const table *table,
                               double until, size_t *out_checked);
+
+/* Has the idle workers compile what the edge shapes of a problem's leaders will need. */
+ktune_status compile_edges_ahead(store *store, const problem *problem, crew *crew,
+                                 const timed_entrant *leaders, size_t count);

@@ -7,7 +7,7 @@
 #include "tuner/support/memory.h"
 
 enum { MOST_RUNNERS_UP = 32, MOST_WITNESSES = 4, MOST_POLLED = 16 };
-#define MOST_LAUNCHING_SECONDS 0.25
+#define MOST_LAUNCHING_SECONDS 0.2
 
 static void record_failure(store *store, const problem *problem, const crew *crew,
                            const entrant *entrant, const outcome *outcome)

@@ -105,14 +105,16 @@ static uint64_t key_of_programs(const crew *crew, const kernel *kernel,
 }
 
 /* A failure shows later, when the config is run. */
-static ktune_status submit_compile(crew *crew, const job *job, double until)
+static ktune_status submit_compile(crew *crew, const job *job, double until, bool may_wait)
 {
     reply reply;
     while (!interrupted() && seconds_now() < until) {
         for (size_t i = 1; i <= crew->compilers; i++)
             if (!crew->workers[i].busy)
                 return worker_submit(&crew->workers[i], job);
-        workers_wait(crew->workers, crew->compilers + 1, until, &reply);
+        if (workers_wait(crew->workers, crew->compilers + 1, may_wait ? until : 0, &reply) ==
+            NOT_SET)
+            break;
     }
     return KTUNE_NOT_FOUND;
 }
@@ -125,8 +127,9 @@ static void wait_for_compiles(crew *crew)
             workers_wait(crew->workers, crew->compilers + 1, INFINITY, &reply);
 }
 
-ktune_status crew_compile(crew *crew, const kernel *kernel, const placed_entrant *configs,
-                          size_t count, double until, size_t *out_compiled)
+static ktune_status start_each_compile(crew *crew, const kernel *kernel,
+                                       const placed_entrant *configs, size_t count, double until,
+                                       bool may_wait, size_t *out_compiled)
 {
     uint64_t *keys = must(calloc(count + 1, sizeof *keys));
     ktune_status status = KTUNE_OK;
@@ -140,13 +143,26 @@ ktune_status crew_compile(crew *crew, const kernel *kernel, const placed_entrant
         job.entrant = configs[next].entrant;
         job.setting = (setting){configs[next].shape, configs[next].skew};
         if (keys[next] && first == next)
-            status = submit_compile(crew, &job, until);
+            status = submit_compile(crew, &job, until, may_wait);
         *out_compiled += status == KTUNE_OK;
     }
     free(keys);
+    return status == KTUNE_NOT_FOUND ? KTUNE_OK : status;
+}
+
+ktune_status crew_compile(crew *crew, const kernel *kernel, const placed_entrant *configs,
+                          size_t count, double until, size_t *out_compiled)
+{
+    TRY(start_each_compile(crew, kernel, configs, count, until, true, out_compiled));
     if (*out_compiled > 0)
         wait_for_compiles(crew);
-    return status == KTUNE_NOT_FOUND ? KTUNE_OK : status;
+    return KTUNE_OK;
+}
+
+ktune_status crew_compile_ahead(crew *crew, const kernel *kernel, const placed_entrant *configs,
+                                size_t count)
+{
+    return start_each_compile(crew, kernel, configs, count, INFINITY, false, &(size_t){0});
 }
 
 static ktune_status submit(line *line, ticket *ticket, size_t worker, stage stage)

@@ -51,6 +51,10 @@ typedef struct placed_entrant {
 ktune_status crew_compile(crew *crew, const kernel *kernel, const placed_entrant *configs,
                           size_t count, double until, size_t *out_compiled);
 
+/* The same on the workers that are idle, and without waiting for them. */
+ktune_status crew_compile_ahead(crew *crew, const kernel *kernel, const placed_entrant *configs,
+                                size_t count);
+
 /* Takes configs through crew->job until the feed has no more. An interrupt drops those under way.
  */
 ktune_status crew_run(crew *crew, const feed *feed);
