@@ -10,7 +10,7 @@ endif()
 install(EXPORT ktune-targets NAMESPACE ktune:: DESTINATION ${config_folder})
 install(DIRECTORY include/ktune DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY profiles DESTINATION ${CMAKE_INSTALL_DATADIR}/ktune)
-install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES LICENSE CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES scripts/completion.bash RENAME ktune
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 include(cmake/manual.cmake)

@@ -185,8 +185,11 @@ KERNELS = [
             Fault("x[r * n + i]", "x[r * n + (i + 1) % n]"),
             Fault("= x[", "= (short)x[", needs_default=True),
             Fault("= x[", "= (signed char)x[", needs_default=True),
-            Fault("= x[r * n + i]", "= (int)(double)(float)(x[r * n + i] / 2) * 2 + x[r * n + i] % 2",
-                  needs_default=True),
+            Fault(
+                "= x[r * n + i]",
+                "= (int)(double)(float)(x[r * n + i] / 2) * 2 + x[r * n + i] % 2",
+                needs_default=True,
+            ),
         ],
     ),
     Kernel(

@@ -174,6 +174,18 @@ def test_the_first_version_of_each_format_still_opens_even_read_only(ktune):
             assert f"config: main TILE=64 NOTE=a%20b\n  tier: {tier}" in told
 
 
+def test_the_second_version_of_each_format_keeps_its_guards(ktune):
+    database = shutil.copy(ROOT / "tests/samples/version2.db", ktune.folder)
+    table = ROOT / "tests/samples/version2.table"
+    assert len(ktune.rows("show", "--all", "--db", database)) == 4
+    ktune.script(gpu="Sample GPU")
+    for source in (["--db", database], ["--table", table]):
+        assert ktune("export", *source, "--format", "table", "-o", "-").stdout == table.read_text()
+        for n, config in [(64, "US=1"), (192, "US=1"), (65, "US=9")]:
+            told = ktune("explain", *source, "--kernel", "sample", "--shape", f"n={n}").stdout
+            assert f"config: main {config}\n" in told
+
+
 def test_a_failed_export_keeps_the_old_file(ktune):
     old = ktune.write("app.table", "ktune-table 1\nend\n")
     table = ROOT / "tests/samples/version1.table"

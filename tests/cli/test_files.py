@@ -30,13 +30,21 @@ def test_a_table_gains_what_a_run_adds_and_keeps_its_rule(ktune):
     ktune.kernel(kernel="other", entry="k", file="other.yaml", params={"US": [1]})
     (ktune.folder / "results/ktune.db").unlink()
     ktune.tune(file="other.yaml")
-    assert "tier: exact" in ktune("explain", "--table", "results/ktune.table", "--kernel", "k", "--shape", "n=20").stdout
+    assert (
+        "tier: exact"
+        in ktune(
+            "explain", "--table", "results/ktune.table", "--kernel", "k", "--shape", "n=20"
+        ).stdout
+    )
     assert "ktune_k_select" in (ktune.folder / "results/ktune_selection.h").read_text()
 
 
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
-    [("ktune-table 1", "ktune-table 99", "version '99'"), ("\ndevice", "\n<<<<<<< HEAD\ndevice", "merge conflict")],
+    [
+        ("ktune-table 1", "ktune-table 99", "version '99'"),
+        ("\ndevice", "\n<<<<<<< HEAD\ndevice", "merge conflict"),
+    ],
 )
 def test_a_table_that_cannot_be_read_is_left_alone(ktune, old, new, cause):
     ktune.kernel()
@@ -48,7 +56,9 @@ def test_a_table_that_cannot_be_read_is_left_alone(ktune, old, new, cause):
     assert len(ktune.rows("show")) == 2
 
 
-@pytest.mark.parametrize("change", [lambda t: t.replace("\n", " \t\r\n").encode(), lambda t: t.encode("utf-16")])
+@pytest.mark.parametrize(
+    "change", [lambda t: t.replace("\n", " \t\r\n").encode(), lambda t: t.encode("utf-16")]
+)
 def test_a_table_as_an_editor_saves_it_is_the_same_table(ktune, change):
     ktune.kernel()
     ktune.tune()
@@ -203,7 +213,9 @@ def test_the_line_of_progress_fits_the_terminal(ktune):
     ktune.kernel(kernel="a long name " * 8 + "é", params={"US": "range(1, 9)"}, reference=None)
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 60, 0, 0))
-    subprocess.run([ktune.program, "run", "k.yaml"], cwd=ktune.folder, env=ktune.env, stderr=theirs, check=True)
+    subprocess.run(
+        [ktune.program, "run", "k.yaml"], cwd=ktune.folder, env=ktune.env, stderr=theirs, check=True
+    )
     lines = os.read(ours, 1 << 16).decode().replace("\x1b[K", "").split("\r\n")
     redrawn = [piece for line in lines for piece in line.split("\r")[:-1] if piece]
     assert redrawn and all(len(piece) < 60 and "trials" in piece for piece in redrawn)
@@ -229,6 +241,7 @@ def test_the_cache_drops_what_was_used_longest_ago(ktune):
 def test_a_file_that_unpacks_without_end_is_refused(ktune):
     ktune.write("bomb.json.gz", gzip.compress(b"[" + b"[]," * (8 << 20) + b"[]]"))
     assert "over 200 times its size" in ktune("import", "bomb.json.gz", status=2).stderr
+
 
 @pytest.mark.plain_build
 def test_opening_a_device_again_loads_no_second_copy_of_a_host_kernel(ktune):

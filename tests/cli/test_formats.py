@@ -35,7 +35,11 @@ def test_a_npy_file_in_any_order_gives_its_elements_in_c_order(ktune, contents):
 
 @pytest.mark.parametrize(
     ("values", "status", "words"),
-    [("[4,096, 8,192]", 2, "write 4096"), ("[16,384]", 0, "for 16384"), ("'[1,000]'", 2, "thousands")],
+    [
+        ("[4,096, 8,192]", 2, "write 4096"),
+        ("[16,384]", 0, "for 16384"),
+        ("'[1,000]'", 2, "thousands"),
+    ],
 )
 def test_a_thousands_separator_in_a_list_is_noticed(ktune, values, status, words):
     manifest = ktune.kernel(shapes="SHAPES")
@@ -45,7 +49,9 @@ def test_a_thousands_separator_in_a_list_is_noticed(ktune, values, status, words
 
 def test_columns_are_matched_loosely_and_the_ignored_ones_named(ktune):
     ktune.write("s.csv", "m,n,k,batch size,layer,a_t\n1,2,1.02E+03,8,first,1\n")
-    result = ktune("run", "--backend", "cpu", "--variant", "portable", "--shapes", "s.csv", "--dry-run")
+    result = ktune(
+        "run", "--backend", "cpu", "--variant", "portable", "--shapes", "s.csv", "--dry-run"
+    )
     assert "m=1 n=2 k=1020 batch=8 " in result.stdout
     assert result.stderr.count("ignoring the columns 'layer', 'a_t'") == 1
     assert "may have rounded" in result.stderr
@@ -56,7 +62,9 @@ def test_columns_are_matched_loosely_and_the_ignored_ones_named(ktune):
 X = {"Name": "x", "Type": "float", "Size": 64, "MemoryType": "Vector", "AccessType": "ReadOnly"}
 Y = {**X, "Name": "y", "AccessType": "WriteOnly", "FillType": "Constant", "FillValue": 0}
 T1 = {
-    "ConfigurationSpace": {"TuningParameters": [{"Name": "E", "Type": "int", "Values": "[0, 1, 2]"}]},
+    "ConfigurationSpace": {
+        "TuningParameters": [{"Name": "E", "Type": "int", "Values": "[0, 1, 2]"}]
+    },
     "KernelSpecification": {
         "Language": "OpenCL",
         "KernelName": "k",
@@ -69,13 +77,17 @@ T1 = {
 
 
 def write_t1(ktune, result="x[i]", x=None, reference=None, kernel=None, **top):
-    source = "kernel void k(global float *x, global float *y) { int i = get_global_id(0); y[i] = %s; }"
+    source = (
+        "kernel void k(global float *x, global float *y) { int i = get_global_id(0); y[i] = %s; }"
+    )
     ktune.write("k.cl", source % result)
     t1 = {**copy.deepcopy(T1), **top}
     t1["KernelSpecification"]["Arguments"][0].update(x or {})
     t1["KernelSpecification"].update(kernel or {})
     if reference:
-        t1["KernelSpecification"]["ReferenceArguments"] = [{"Name": "r", "TargetName": "y", **reference}]
+        t1["KernelSpecification"]["ReferenceArguments"] = [
+            {"Name": "r", "TargetName": "y", **reference}
+        ]
     ktune.write("t1.json", json.dumps(t1))
 
 
@@ -93,7 +105,9 @@ def test_a_generator_and_a_reference_are_read(ktune, need, method, threshold, ri
     need("opencl")
     reference = {"FillType": "Generator", "DataSource": "i % 7 + 10"}
     reference.update(ValidationMethod=method, ValidationThreshold=threshold)
-    write_t1(ktune, "x[i] + 10 + E * 0.25f", {"FillType": "Generator", "DataSource": "i % 7"}, reference)
+    write_t1(
+        ktune, "x[i] + 10 + E * 0.25f", {"FillType": "Generator", "DataSource": "i % 7"}, reference
+    )
     ktune.tune(file="t1.json")
     assert ktune.statuses() == {f"E={e}": "ok" if e < right else "wrong" for e in range(3)}
 
@@ -101,7 +115,13 @@ def test_a_generator_and_a_reference_are_read(ktune, need, method, threshold, ri
 @pytest.mark.parametrize(("kind", "lanes"), [("float2", 2), ("float16", 16)])
 def test_a_vector_type_is_that_many_floats(ktune, need, kind, lanes):
     need("opencl")
-    x = {"Type": kind, "TypeSize": 4 * lanes, "Size": 64 // lanes, "FillType": "Generator", "DataSource": "i"}
+    x = {
+        "Type": kind,
+        "TypeSize": 4 * lanes,
+        "Size": 64 // lanes,
+        "FillType": "Generator",
+        "DataSource": "i",
+    }
     write_t1(ktune, x=x, reference={"FillType": "Generator", "DataSource": f"i // {lanes}"})
     ktune.tune(file="t1.json")
     assert set(ktune.statuses().values()) == {"ok"}
@@ -110,7 +130,12 @@ def test_a_vector_type_is_that_many_floats(ktune, need, kind, lanes):
 def test_random_values_lie_under_the_fill_value(ktune, need):
     need("opencl")
     x = {"FillType": "Random", "FillValue": 40.0}
-    write_t1(ktune, "x[i] >= 0 && x[i] < 40 && fmax(x[0], x[1]) > 1", x, {"FillType": "Constant", "FillValue": 1})
+    write_t1(
+        ktune,
+        "x[i] >= 0 && x[i] < 40 && fmax(x[0], x[1]) > 1",
+        x,
+        {"FillType": "Constant", "FillValue": 1},
+    )
     ktune.tune(file="t1.json")
     assert set(ktune.statuses().values()) == {"ok"}
 
@@ -118,7 +143,10 @@ def test_random_values_lie_under_the_fill_value(ktune, need):
 @pytest.mark.parametrize("budget", [("ConfigurationCount", 2), ("ConfigurationFraction", 0.6)])
 def test_a_budget_and_a_search_are_obeyed_and_unused_keys_named(ktune, need, budget):
     need("opencl")
-    top = {"Budget": [dict(zip(("Type", "BudgetValue"), budget))], "Search": {"Name": "Deterministic"}}
+    top = {
+        "Budget": [dict(zip(("Type", "BudgetValue"), budget))],
+        "Search": {"Name": "Deterministic"},
+    }
     write_t1(ktune, kernel={"Device": {"DeviceId": 3}}, General={"OutputFile": "out"}, **top)
     said = ktune.tune(file="t1.json").stderr
     assert "does not act on General.OutputFile, KernelSpecification.Device" in said
@@ -130,19 +158,27 @@ def test_a_budget_and_a_search_are_obeyed_and_unused_keys_named(ktune, need, bud
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"x": {"FillType": "BinaryHDF"}}, "Arguments[0].FillType: ktune cannot supply the FillType 'BinaryHDF'"),
+        (
+            {"x": {"FillType": "BinaryHDF"}},
+            "Arguments[0].FillType: ktune cannot supply the FillType 'BinaryHDF'",
+        ),
         ({"x": {"Type": "custom"}}, "Arguments[0].TypeSize: the type 'custom' needs"),
         ({"x": {"TypeSize": 8}}, "Arguments[0].TypeSize: the type 'float' has 4 bytes"),
         ({"x": {"Size": "N * 2"}}, "Arguments[0].Size: unknown name 'N'"),
         ({"x": {"AccessType": "Read"}}, "Arguments[0].AccessType: ktune cannot take 'Read'"),
         ({"x": {"FillType": "BinaryRaw", "DataSource": "k.cl"}}, "'x' needs 64 elements"),
         ({"reference": {"FillType": "Random"}}, "ReferenceArguments[0].FillType"),
-        ({"kernel": {"LocalSize": {"X": "WG"}}}, "t1.json: KernelSpecification.LocalSize.X: unknown name"),
+        (
+            {"kernel": {"LocalSize": {"X": "WG"}}},
+            "t1.json: KernelSpecification.LocalSize.X: unknown name",
+        ),
         ({"kernel": {"SharedMemory": 64}}, "KernelSpecification.SharedMemory: only a CUDA kernel"),
         ({"kernel": {"Language": "Hypertuner"}}, "KernelSpecification.Language"),
     ],
 )
-def test_what_cannot_be_done_is_refused_by_its_key_in_a_dry_run_too(ktune, need, keys, message, options):
+def test_what_cannot_be_done_is_refused_by_its_key_in_a_dry_run_too(
+    ktune, need, keys, message, options
+):
     need("opencl")
     write_t1(ktune, **keys)
     assert message in ktune.tune(*options, file="t1.json", status=2).stderr
@@ -159,14 +195,23 @@ def imported(ktune, text):
 
 def test_a_nan_in_a_cache_spoils_only_its_own_result(ktune):
     times = [1.5, float("nan"), float("-inf")]
-    cache = {str(p): {"P": p, "time": t, "note": 'a "NaN"', "watts": float("nan")} for p, t in enumerate(times)}
+    cache = {
+        str(p): {"P": p, "time": t, "note": 'a "NaN"', "watts": float("nan")}
+        for p, t in enumerate(times)
+    }
     text = json.dumps({"tune_params_keys": ["P"], "cache": cache})
     assert imported(ktune, text) == {"P=0": "1500", "P=1": "launch_error", "P=2": "launch_error"}
 
 
 def test_every_key_of_a_t4_result_counts(ktune):
     def result(p, **keys):
-        return {"configuration": {"P": p}, "times": {}, "invalidity": "correct", "correctness": 1, **keys}
+        return {
+            "configuration": {"P": p},
+            "times": {},
+            "invalidity": "correct",
+            "correctness": 1,
+            **keys,
+        }
 
     results = [
         result(0, measurements=[{"name": "time", "value": 2, "unit": "s"}]),

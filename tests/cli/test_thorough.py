@@ -14,7 +14,9 @@ PARAMS = {"US": [9, 1]}
 
 def tune_with_gap(ktune, condition, sizes=(64, 128, 4096), params=PARAMS, **keys):
     ktune.script()
-    ktune.kernel(f"if (US > 1 || ({condition})) {RIGHT}", params=params, shapes=[{"n": sizes}], **keys)
+    ktune.kernel(
+        f"if (US > 1 || ({condition})) {RIGHT}", params=params, shapes=[{"n": sizes}], **keys
+    )
     return ktune.tune().stderr
 
 
@@ -60,20 +62,26 @@ def by_header(ktune, sizes):
         ("n >= 5", (64, 256), "n >= 5", [5, 1001], [1, 4]),
     ],
 )
-def test_a_config_serves_only_where_it_was_found_right(ktune, condition, sizes, constraint, fast, slow):
+def test_a_config_serves_only_where_it_was_found_right(
+    ktune, condition, sizes, constraint, fast, slow
+):
     assert f"only where {constraint}" in tune_with_gap(ktune, condition, sizes)
     wanted = ["US=1"] * len(fast) + ["US=9"] * len(slow)
     assert [by_library(ktune, n) for n in fast + slow] == wanted
     assert by_header(ktune, fast + slow) == wanted
     assert ktune.table().startswith("ktune-table 2\n")
-    assert ktune("export", "--table", "results/ktune.table", "--format", "table", "-o", "results/b.table")
+    assert ktune(
+        "export", "--table", "results/ktune.table", "--format", "table", "-o", "results/b.table"
+    )
     assert (ktune.folder / "results/b.table").read_text() == ktune.table()
     assert "0 failed" in ktune("check", "--table", "results/ktune.table").stdout
 
 
 def test_a_default_with_no_tail_is_refused_there(ktune):
     tune_with_gap(ktune, "i < n / 64 * 64", params={"US": [1]})
-    assert [by_library(ktune, n) for n in (256, 65)] == by_header(ktune, [256, 65]) == ["US=1", None]
+    assert (
+        [by_library(ktune, n) for n in (256, 65)] == by_header(ktune, [256, 65]) == ["US=1", None]
+    )
     told = ktune("explain", "--kernel", "k", "--shape", "n=65", status=1).stderr
     assert "right only where n % 64 == 0" in told
 
@@ -126,8 +134,11 @@ def test_a_result_that_varies_at_one_shape_is_selected_at_none(ktune):
 @pytest.mark.plain_build
 @pytest.mark.parametrize(
     ("access", "element"),
-    [("(void)*(volatile float *)&x[n + 100];", "x[1101]"), ("y[n + 100000] = 1;", "y[101001]"),
-     ("(void)*(volatile float *)&x[-1];", "x[-1]")],
+    [
+        ("(void)*(volatile float *)&x[n + 100];", "x[1101]"),
+        ("y[n + 100000] = 1;", "y[101001]"),
+        ("(void)*(volatile float *)&x[-1];", "x[-1]"),
+    ],
 )
 def test_a_stray_access_on_the_host_is_caught(ktune, access, element):
     ktune.kernel(f"{RIGHT} if (STRAY && !i) {access}", params={"STRAY": [0, 1]})
@@ -166,7 +177,9 @@ def test_check_takes_a_tables_own_kernels_and_prints_only_what_ran(ktune):
     ktune.tune()
     (line,) = ktune("check", "--table", "results/ktune.table").stdout.splitlines()
     assert "k/main" in line and line.endswith(" 0 failed")
-    unguarded = [line for line in ktune.table().splitlines() if not line.strip().startswith("only ")]
+    unguarded = [
+        line for line in ktune.table().splitlines() if not line.strip().startswith("only ")
+    ]
     ktune.write("results/old.table", "\n".join(unguarded))
     assert "at n=65" in ktune("check", "--table", "results/old.table", status=1).stdout
 
@@ -187,7 +200,9 @@ def as_version_1(path):
 
 def test_an_older_checkers_winners_keep_their_times_and_get_the_new_check(ktune):
     ktune.script()
-    fault = 'int access(const char *, int); if (US == 1 && x[i] == 0 && !access("fault", 0)) y[i] = 7;'
+    fault = (
+        'int access(const char *, int); if (US == 1 && x[i] == 0 && !access("fault", 0)) y[i] = 7;'
+    )
     ktune.kernel(RIGHT + fault, params=PARAMS, shapes=[{"n": [100, 200]}])
     ktune.tune()
     as_version_1(ktune.folder / "results/ktune.db")
@@ -202,7 +217,9 @@ def test_an_older_checkers_winners_keep_their_times_and_get_the_new_check(ktune)
 
 def test_a_tables_winners_get_the_check_though_their_database_is_gone(ktune):
     ktune.script()
-    fault = 'int access(const char *, int); if (US == 1 && x[i] == 0 && !access("fault", 0)) y[i] = 7;'
+    fault = (
+        'int access(const char *, int); if (US == 1 && x[i] == 0 && !access("fault", 0)) y[i] = 7;'
+    )
     ktune.kernel(RIGHT + fault, params=PARAMS, shapes=[{"n": 100}])
     ktune.tune()
     (ktune.folder / "results/ktune.db").unlink()
@@ -214,7 +231,9 @@ def test_a_tables_winners_get_the_check_though_their_database_is_gone(ktune):
 def test_the_upgrade_keeps_every_row_and_gives_the_current_schema(ktune):
     def columns(path):
         with contextlib.closing(sqlite3.connect(ktune.folder / path)) as db:
-            query = "SELECT m.name, c.* FROM sqlite_schema m, pragma_table_info(m.name) c ORDER BY 1"
+            query = (
+                "SELECT m.name, c.* FROM sqlite_schema m, pragma_table_info(m.name) c ORDER BY 1"
+            )
             return db.execute(query).fetchall(), db.execute("PRAGMA user_version").fetchall()
 
     shutil.copy(ROOT / "tests/samples/version1.db", ktune.folder / "old.db")

@@ -67,7 +67,9 @@ ARE_RIGHT = {
     ),
     "a variance by its two moments": (
         "double m = 0;" + each("m += x[i] / (double)n;") + total("double", "pow(x[i] - m, 2) / n"),
-        "float a = 0, b = 0;" + each("a += x[i], b += x[i] * x[i];") + "*y = b / n - a / n * a / n;",
+        "float a = 0, b = 0;"
+        + each("a += x[i], b += x[i] * x[i];")
+        + "*y = b / n - a / n * a / n;",
         {"y": 1},
     ),
     "a box filter as a running sum": (
@@ -181,7 +183,9 @@ def test_an_f16_may_be_one_subnormal_step_off_but_not_zero(ktune):
     ktune.write("k.c", source % ("k", "STEPS"))
     ktune.write("reference.c", source % ("reference", "20"))
     ktune.tune()
-    assert ktune.statuses() == {f"STEPS={s}": "ok" if s in (20, 21) else "wrong" for s in (20, 21, 0, 23)}
+    assert ktune.statuses() == {
+        f"STEPS={s}": "ok" if s in (20, 21) else "wrong" for s in (20, 21, 0, 23)
+    }
 
 
 def test_inputs_that_give_nan_are_named_as_the_cause(ktune):
