@@ -112,6 +112,11 @@ def test_a_generator_and_a_reference_are_read(ktune, need, method, threshold, ri
     assert ktune.statuses() == {f"E={e}": "ok" if e < right else "wrong" for e in range(3)}
 
 
+def test_an_axis_that_the_problem_lacks_has_one_group(ktune):
+    write_t1(ktune, kernel={"ProblemSize": 64, "GridDivX": ["1"], "GridDivY": ["block_size_y"]})
+    assert "size0=64: 3 of 3 configs" in ktune.tune("--dry-run", file="t1.json").stdout
+
+
 @pytest.mark.parametrize(("kind", "lanes"), [("float2", 2), ("float16", 16)])
 def test_a_vector_type_is_that_many_floats(ktune, need, kind, lanes):
     need("opencl")

@@ -104,8 +104,11 @@ static void put_groups(const translation *translation, spot kernel, size_t axis,
     for (size_t i = 0; i < spot_length(divisors); i++)
         divisor = keep_format("%s * (%s)", divisor,
                               t1_expression(translation->params, spot_item(divisors, i)));
-    if (spot_length(divisors) > 0 && spot_key(kernel, "ProblemSize").json) {
-        put_text(groups, NULL, keep_format("ceil(size%zu / (%s))", axis, divisor), divisors);
+    spot sizes = spot_key(kernel, "ProblemSize");
+    if (spot_length(divisors) > 0 && sizes.json) {
+        bool has_axis = axis == 0 || axis < json_array_size(sizes.json);
+        put_text(groups, NULL, has_axis ? keep_format("ceil(size%zu / (%s))", axis, divisor) : "1",
+                 divisors);
         return;
     }
     bool counts_threads =
