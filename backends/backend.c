@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "backends/support/numbers.h"
+#include "backends/support/text.h"
 #include "backends/vendor/vendor.h"
 
 const backend *backend_named(const char *name)
@@ -12,6 +13,37 @@ const backend *backend_named(const char *name)
         if (strcmp((*backend)->name, name) == 0)
             return *backend;
     return NULL;
+}
+
+/* The generation of the process that started the backend, or 0. */
+static _Atomic uint32_t *start_of(const backend *backend)
+{
+    static _Atomic uint32_t generations[MAX_BACKENDS];
+    size_t index = 0;
+    while (backends[index] && backends[index] != backend)
+        index++;
+    return &generations[index];
+}
+
+ktune_status backend_start(const backend *backend)
+{
+    if (!*start_of(backend) || backend->survives_fork)
+        *start_of(backend) = process_generation();
+    return *start_of(backend) == process_generation() ? KTUNE_OK : orphan_error(backend);
+}
+
+bool backend_has_started(const backend *backend)
+{
+    return *start_of(backend);
+}
+
+ktune_status orphan_error(const backend *backend)
+{
+    return fail(
+        KTUNE_DEVICE_LOST,
+        "the %s driver was started before this process forked, and does not work in a child; "
+        "open the device only after the fork, or exec",
+        backend->name);
 }
 
 target *target_list_add(target_list *targets)
@@ -23,15 +55,23 @@ target *target_list_add(target_list *targets)
     return target;
 }
 
+void target_list_drop_last(target_list *targets)
+{
+    const char *name = targets->items[--targets->count].name;
+    SET_TEXT(targets->complaint, "%s%s%s", name, name[0] ? ": " : "", ktune_last_error());
+}
+
 ktune_status context_open(const target *target, const ktune_native *native,
                           const ktune_options *options, context **out_context)
 {
     static const ktune_options no_options;
     const backend *backend = backend_named(target->backend);
+    TRY(backend_start(backend));
     context *context = calloc(1, backend->context_size);
     if (!context)
         return out_of_memory();
     context->backend = backend;
+    context->generation = process_generation();
     context->target = *target;
     pthread_mutex_init(&context->usage.mutex, NULL);
     if (native)
@@ -55,6 +95,8 @@ void context_close(context *context)
 
 ktune_status queue_open(context *context, void *const *native, queue **out_queue)
 {
+    if (context_is_orphaned(context))
+        return orphan_error(context->backend);
     if (native && !context->backend->wrap)
         return fail(KTUNE_UNSUPPORTED, "the %s backend has no queue to wrap",
                     context->backend->name);
@@ -85,6 +127,8 @@ void queue_close(queue *queue)
 ktune_status buffer_allocate(context *context, size_t bytes, ktune_buffer *out_buffer)
 {
     *out_buffer = (ktune_buffer){0};
+    if (context_is_orphaned(context))
+        return orphan_error(context->backend);
     TRY(target_check(&context->target, LIMIT_MEMORY, bytes));
     bytes = round_up(max_u64(bytes, 1), 16);
     TRY(context->backend->allocate(context, bytes, &out_buffer->handle));
@@ -96,7 +140,7 @@ ktune_status buffer_allocate(context *context, size_t bytes, ktune_buffer *out_b
 
 void buffer_release(context *context, ktune_buffer *buffer)
 {
-    if (buffer->handle) {
+    if (buffer->handle && !context_is_orphaned(context)) {
         usage_remove(&context->usage, buffer->handle);
         context->backend->release(context, buffer->handle);
     }

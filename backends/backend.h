@@ -3,17 +3,19 @@
 #pragma once
 
 #include "backends/program.h"
+#include "backends/support/forks.h"
 #include "backends/support/text.h"
 #include "backends/target.h"
 #include "backends/usage.h"
 
-enum { MAX_BACKENDS = 8, MAX_BACKEND_TARGETS = 32 };
+enum { MAX_BACKENDS = 8, MAX_BACKEND_TARGETS = 32, MAX_REASON = 256 };
 
 typedef struct backend backend;
 typedef struct program program; /* each backend casts it to its own type */
 
 typedef struct context {
     const backend *backend;
+    uint32_t generation; /* of the process that opened it */
     target target;
     ktune_native native; /* zero unless it is the caller's own */
     usage usage;
@@ -32,17 +34,20 @@ typedef struct queue {
 typedef struct target_list {
     size_t count;
     target items[MAX_BACKEND_TARGETS];
+    char complaint[MAX_REASON]; /* why a device that the driver lists is left out, or empty */
 } target_list;
 
 /* A context may be used by many threads at once, and a queue by one at a time. */
 struct backend {
     const char *name;
+    const char *loader; /* the library through which it reaches drivers, or NULL */
     uint32_t languages; /* a bit for each language that it compiles */
     bool handle_is_address;
     bool slows_when_idle; /* its driver lowers the clock between short launches */
+    bool survives_fork;
     size_t context_size, queue_size;
 
-    /* Adds the backend's targets, or says why there are none. */
+    /* Adds the backend's targets, or says why there are none. Call it through survey.h. */
     ktune_status (*enumerate)(target_list *targets);
 
     /* Describes the caller's own device. NULL, as is `wrap`, where the API has no such thing. */
@@ -71,6 +76,8 @@ struct backend {
 
     /* Copies the ARG_SYMBOL arguments to their place. NULL where the API has none. */
     ktune_status (*set_symbols)(queue *queue, program *program, const launch_arg *args);
+    /* KTUNE_OVER_LIMIT if the compiled program can't have this grid. May be NULL. */
+    ktune_status (*check_grid)(context *context, program *program, const launch_grid *grid);
     ktune_status (*launch)(queue *queue, program *program, const launch_grid *grid,
                            const launch_arg *args);
     ktune_status (*flush)(queue *queue);
@@ -100,8 +107,21 @@ static inline bool backend_compiles(const backend *backend, language language)
     return backend->languages & LANGUAGE_BIT(language);
 }
 
+/* A driver's threads and handles don't follow a process through fork, so a child that used them
+ * would hang. There the backend and its contexts are orphaned, and give an error. */
+ktune_status backend_start(const backend *backend); /* before any use of its driver */
+bool backend_has_started(const backend *backend);
+ktune_status orphan_error(const backend *backend);
+
+static inline bool context_is_orphaned(const context *context)
+{
+    return !context->backend->survives_fork && context->generation != process_generation();
+}
+
 /* A zeroed target at the list's end, or NULL if the list is full. */
 target *target_list_add(target_list *targets);
+/* Takes it back after a failure, which becomes the complaint. One bad device hides no other. */
+void target_list_drop_last(target_list *targets);
 
 /* `native` and `options` may be NULL. */
 ktune_status context_open(const target *target, const ktune_native *native,

@@ -100,6 +100,8 @@ static ktune_status find_or_load(program_cache *cache, const program_source *sou
 ktune_status program_cache_get(program_cache *cache, const program_source *source,
                                program **out_program)
 {
+    if (context_is_orphaned(cache->context))
+        return orphan_error(cache->context->backend);
     uint64_t key = program_key(&cache->context->target, source);
     pthread_mutex_lock(&cache->mutex);
     ktune_status status = find_or_load(cache, source, key, out_program);

@@ -49,6 +49,11 @@ static bool mentions(const program_source *source, const char *name)
     return strstr(source->text, name) || (source->helpers && strstr(source->helpers, name));
 }
 
+bool dialect_uses_subgroups(const program_source *source)
+{
+    return source->language == LANGUAGE_PORTABLE && mentions(source, "SUBGROUP_");
+}
+
 static void print_macros(FILE *stream, const program_source *source)
 {
     for (size_t i = 0; i < source->constant_count; i++)
@@ -63,17 +68,16 @@ static void print_located(FILE *stream, const char *file, const char *text)
 static void print_portable(FILE *stream, const dialect *dialect, const target *target,
                            const program_source *source)
 {
-    bool uses_subgroups = mentions(source, "SUBGROUP_");
+    bool uses_subgroups = dialect_uses_subgroups(source);
     /* GLSL wants its version line first, so the features follow the prelude's first line. */
     const char *rest = strchr(dialect->prelude, '\n') + 1;
     fwrite(dialect->prelude, 1, (size_t)(rest - dialect->prelude), stream);
     fprintf(stream, "#define HAS_F64 %d\n", target_has(target, FEATURE_F64));
     fprintf(stream, "#define HAS_I64 %d\n", target_has(target, FEATURE_I64));
     fprintf(stream, "#define HAS_NARROW_STORAGE %d\n", target_has(target, FEATURE_NARROW_STORAGE));
-    fprintf(stream, "#define HAS_SUBGROUPS %d\n", target_has(target, FEATURE_SUBGROUPS));
     fprintf(stream, "#define HAS_INTEGER_DOT %d\n", target_has(target, FEATURE_INTEGER_DOT));
-    fprintf(stream, "#define KT_DEVICE_LANES %" PRIu64 "\n", target->limits[LIMIT_SUBGROUP_SIZE]);
-    fprintf(stream, "#define KT_VENDOR %" PRIu32 "\n", target->vendor_id);
+    fputs(dialect->switches ? dialect->switches : "", stream);
+    fprintf(stream, "#define HAS_PTX %d\n", target_has(target, FEATURE_PTX));
     fprintf(stream, "#define KT_USES_SUBGROUPS %d\n", uses_subgroups);
     fprintf(stream, "#define KT_USES_DOT %d\n", mentions(source, "dot_i8x4"));
     fprintf(stream, "%s\n%s\n%s\n%s\n", rest, backends_dialect_kc, backends_vectors_kc,

@@ -9,6 +9,7 @@ typedef struct dialect {
     const char *prelude;
     /* Prints the declarations, the signature, and the opening of the kernel's body. */
     void (*print_opening)(FILE *stream, const program_source *source);
+    const char *switches; /* macros that come before the prelude, or NULL */
 } dialect;
 
 #define PORTABLE_ENTRY "ktune_kernel"
@@ -16,6 +17,8 @@ typedef struct dialect {
 /* A portable source becomes a whole kernel. A native one gets its macros put before it. */
 ktune_status dialect_expand(const dialect *dialect, const target *target,
                             const program_source *source, blob *out_text);
+
+bool dialect_uses_subgroups(const program_source *source);
 
 /* Prints a scalar's or a shared array's type, such as f32 or f32x4. */
 void dialect_print_type(FILE *stream, ktune_dtype type, uint32_t lanes);

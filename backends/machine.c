@@ -64,9 +64,13 @@ static void inherit(target *target, const struct target *first)
 void machine_add(machine *machine, size_t index, const target_list *targets, const char *reason)
 {
     if (reason || targets->count == 0) {
-        SET_TEXT(machine->missing[index], "%s", reason ? reason : "its driver lists no device");
+        SET_TEXT(machine->missing[index], "%s",
+                 reason                  ? reason
+                 : targets->complaint[0] ? targets->complaint
+                                         : "its driver lists no device");
         return;
     }
+    SET_TEXT(machine->missing[index], "%s", targets->complaint);
     for (size_t i = 0; i < targets->count; i++) {
         target found = targets->items[i];
         SET_TEXT(found.backend, "%s", backends[index]->name);

@@ -3,7 +3,7 @@
 
 #include "backends/backend.h"
 
-enum { MAX_DEVICES = MAX_BACKEND_TARGETS + 1, MAX_REASON = 256 };
+enum { MAX_DEVICES = MAX_BACKEND_TARGETS + 1 };
 
 typedef struct device {
     size_t target_count;
@@ -13,7 +13,7 @@ typedef struct device {
 typedef struct machine {
     size_t device_count;
     device devices[MAX_DEVICES];
-    char missing[MAX_BACKENDS][MAX_REASON]; /* why a backend has no target, or empty */
+    char missing[MAX_BACKENDS][MAX_REASON]; /* why a backend lacks a target, or empty */
 } machine;
 
 /* Adds what backend number `index` enumerated, or with `reason` why it has nothing. Add the

@@ -43,7 +43,9 @@ typedef enum feature {
     FEATURE_NEON,
     FEATURE_VNNI, /* these two are AVX-512's */
     FEATURE_VPOPCNTDQ,
-    FEATURE_INTEGER_DOT, /* dot products of packed bytes, in OpenCL and Vulkan */
+    FEATURE_INTEGER_DOT,    /* dot products of packed bytes, in OpenCL and Vulkan */
+    FEATURE_FULL_SUBGROUPS, /* Vulkan's promise of their size, and that no lane is idle */
+    FEATURE_PTX,            /* NVIDIA's OpenCL takes it inline */
     FEATURE_COUNT
 } feature;
 
@@ -52,6 +54,7 @@ typedef enum feature {
 extern const char *const limit_names[LIMIT_COUNT];
 extern const char *const feature_names[FEATURE_COUNT];
 
+enum { VENDOR_AMD = 0x1002, VENDOR_NVIDIA = 0x10DE }; /* of GPUs, on the PCI bus */
 enum { MAX_NAME = 160, MAX_SHORT_NAME = 32, UUID_SIZE = 16 };
 
 typedef struct target {

@@ -157,6 +157,7 @@ ktune_status call_evaluate(candidate *candidate, call *out_call)
 ktune_status call_prepare(candidate *candidate, program_cache *programs, call *out_call)
 {
     const variant *variant = candidate->variant;
+    context *context = programs->context;
     TRY(call_evaluate(candidate, out_call));
     if (variant_vendor(variant)) {
         out_call->grids[0] = (launch_grid){.groups = {1, 1, 1}};
@@ -166,6 +167,8 @@ ktune_status call_prepare(candidate *candidate, program_cache *programs, call *o
         program_source source;
         TRY(describe_program(candidate, &variant->launches[i], &out_call->grids[i], &source));
         TRY(program_cache_get(programs, &source, &out_call->programs[i]));
+        if (context->backend->check_grid)
+            TRY(context->backend->check_grid(context, out_call->programs[i], &out_call->grids[i]));
     }
     return KTUNE_OK;
 }

@@ -252,29 +252,6 @@ ktune_status candidate_enter(candidate *candidate, const kernel *kernel, const t
     return candidate_check(candidate);
 }
 
-ktune_status candidate_default(candidate *candidate, const kernel *kernel, const target *target,
-                               const shape *shape, const uint8_t *alignments)
-{
-    ktune_status status = KTUNE_UNSUPPORTED;
-    char reason[MAX_MESSAGE / 8] = "it has no variant for this backend";
-    for (size_t i = 0; i < kernel->variant_count; i++) {
-        if (variant_vendor(&kernel->variants[i]) ||
-            variant_check_target(&kernel->variants[i], target) != KTUNE_OK)
-            continue;
-        candidate_init(candidate, kernel, &kernel->variants[i], target, shape);
-        candidate_align(candidate, alignments);
-        ktune_status verdict = candidate_check(candidate);
-        if (verdict == KTUNE_OK)
-            return KTUNE_OK;
-        bool says_more = verdict != KTUNE_UNSUPPORTED || status == KTUNE_UNSUPPORTED;
-        if (says_more) {
-            status = verdict;
-            SET_TEXT(reason, "%s", ktune_last_error());
-        }
-    }
-    return fail(status, "%s: %s", kernel->name, reason);
-}
-
 const char *rule_name(const variant *variant, size_t rule)
 {
     static const char *const names[DEVICE_RULES] = {

@@ -50,10 +50,6 @@ candidate_check(candidate *candidate); /* the rules, and the variant against the
 ktune_status candidate_enter(candidate *candidate, const kernel *kernel, const target *target,
                              const shape *shape, const entrant *entrant, const uint8_t *alignments);
 
-/* Takes the first variant whose default config is legal: what runs where nothing is tuned. */
-ktune_status candidate_default(candidate *candidate, const kernel *kernel, const target *target,
-                               const shape *shape, const uint8_t *alignments);
-
 ktune_status candidate_grid(candidate *candidate, const launch_spec *launch, launch_grid *out_grid);
 
 ktune_dtype candidate_type(candidate *candidate, const arg_spec *arg);

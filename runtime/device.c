@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backends/machine.h"
+#include "runtime/locate.h"
 #include "runtime/objects.h"
 #include "runtime/shipped.h"
 
@@ -42,7 +42,7 @@ ktune_status device_create(const target *target, const ktune_native *native,
 
 void ktune_close(ktune_device *device)
 {
-    if (!device)
+    if (!device || (device->context && context_is_orphaned(device->context)))
         return;
     record_close(device->record);
     statistics_free(&device->statistics);
@@ -52,60 +52,12 @@ void ktune_close(ktune_device *device)
     free(device);
 }
 
-typedef struct survey {
-    machine machine;
-    target_list targets;
-} survey;
-
-static void add_backend(survey *survey, size_t index)
-{
-    survey->targets.count = 0;
-    bool found = backends[index]->enumerate(&survey->targets) == KTUNE_OK;
-    machine_add(&survey->machine, index, &survey->targets, found ? NULL : ktune_last_error());
-}
-
-static ktune_status find_named(survey *survey, const char *name, const char *backend,
-                               const table *table, const target **out_target)
-{
-    /* A program that asks for the processor's own backend has no GPU driver loaded into it. */
-    bool host_only = name && !strcmp(name, "cpu0") && backend && !strcmp(backend, "cpu");
-    for (size_t i = 0; backends[i]; i++)
-        if (!host_only || strcmp(backends[i]->name, "cpu") == 0)
-            add_backend(survey, i);
-    const device *device;
-    TRY(machine_find(&survey->machine, name, &device));
-    *out_target = best_target(table, device->targets, device->target_count);
-    return backend ? device_find_target(&survey->machine, device, backend, out_target) : KTUNE_OK;
-}
-
-/* The backends before the caller's are asked too, since they name the model as the tuner saw it. */
-static ktune_status find_native(survey *survey, const ktune_native *native,
-                                const target **out_target)
-{
-    const backend *backend = backend_named(native->backend);
-    size_t index = 0;
-    if (!backend || !backend->identify)
-        return fail(KTUNE_INVALID,
-                    "ktune_native.backend is '%s'; it must be cuda, opencl or vulkan",
-                    native->backend);
-    for (; backends[index] != backend; index++)
-        add_backend(survey, index);
-    survey->targets.count = 0;
-    TRY(backend->identify(native, target_list_add(&survey->targets)));
-    machine_add(&survey->machine, index, &survey->targets, NULL);
-    for (size_t i = 0; i < survey->machine.device_count; i++)
-        if (device_find_target(&survey->machine, &survey->machine.devices[i], backend->name,
-                               out_target) == KTUNE_OK)
-            return KTUNE_OK;
-    return fail(KTUNE_NOT_FOUND, "this machine has too many devices");
-}
-
-static ktune_status open_in(survey *survey, const char *name, const ktune_native *native,
+static ktune_status open_in(const char *name, const ktune_native *native,
                             const ktune_options *options, table *table, ktune_device **out_device)
 {
-    const target *target;
-    TRY(native ? find_native(survey, native, &target)
-               : find_named(survey, name, options->backend, table, &target));
+    target found, *target = &found;
+    TRY(native ? locate_native(native, &found)
+               : locate_named(name, options->backend, table, &found));
     if (!options->without_shipped_tables)
         TRY(table_add_shipped(table, target));
     record *record = NULL;
@@ -137,10 +89,7 @@ static ktune_status open_device(const char *name, const ktune_native *native,
                                            : KTUNE_OK;
     char complaint[MAX_MESSAGE];
     SET_TEXT(complaint, "%s", ktune_last_error());
-    survey *survey = calloc(1, sizeof *survey);
-    ktune_status status =
-        survey ? open_in(survey, name, native, &own, &table, out_device) : out_of_memory();
-    free(survey);
+    ktune_status status = open_in(name, native, &own, &table, out_device);
     table_free(&table);
     return status == KTUNE_OK && loaded != KTUNE_OK ? fail(KTUNE_BAD_TABLE, "%s", complaint)
                                                     : status;

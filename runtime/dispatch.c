@@ -83,33 +83,10 @@ ktune_status queue_find_plan(ktune_queue *queue, const request *request, ktune_p
     return KTUNE_OK;
 }
 
-/* A caller's queue may be recording, so what it has outgrown is kept; doubling bounds that. */
-ktune_status queue_reserve(ktune_queue *queue, scratch *scratch, size_t bytes)
-{
-    ktune_buffer grown;
-    bool keeps = queue->queue->is_wrapped && scratch->bytes > 0;
-    if (bytes <= scratch->bytes)
-        return KTUNE_OK;
-    if (keeps && queue->outgrown_count == COUNT_OF(queue->outgrown))
-        return out_of_memory();
-    if (!keeps && scratch->bytes > 0) {
-        TRY(backend_of(queue->queue)->wait(queue->queue));
-        buffer_release(queue->device->context, &scratch->buffer);
-        scratch->bytes = 0;
-    }
-    bytes = max_u64(
-        bytes, min_u64(2 * scratch->bytes, queue->device->context->target.limits[LIMIT_BUFFER]));
-    TRY(buffer_allocate(queue->device->context, bytes, &grown));
-    if (keeps)
-        queue->outgrown[queue->outgrown_count++] = scratch->buffer;
-    *scratch = (struct scratch){grown, bytes};
-    return KTUNE_OK;
-}
-
 ktune_status queue_run_plan(ktune_queue *queue, ktune_plan *plan, const request *request,
                             const ktune_buffer *buffers)
 {
-    TRY(queue_reserve(queue, &queue->workspace, plan->call.workspace_bytes));
+    TRY(scratch_reserve(queue->queue, &queue->workspace, plan->call.workspace_bytes));
     if (request->adjust)
         TRY(request->adjust(request->desc, plan));
     return plan_launch(plan, queue->queue, buffers, queue->workspace.buffer);

@@ -32,7 +32,7 @@ static ktune_status measure_link(ktune_queue *queue)
 {
     const size_t bytes = 4 * MIB;
     double up = 0, down = 0, least = 0;
-    TRY(queue_reserve(queue, &queue->staging, bytes));
+    TRY(scratch_reserve(queue->queue, &queue->staging, bytes));
     char *host = malloc(bytes);
     if (!host)
         return out_of_memory();
@@ -118,7 +118,7 @@ static ktune_status run(ktune_queue *queue, const host_work *work)
     }
     if (works_in_place(queue))
         return queue_run_plan(queue, plan, request, buffers);
-    TRY(queue_reserve(queue, &queue->staging, total));
+    TRY(scratch_reserve(queue->queue, &queue->staging, total));
     for (size_t b = 0; b < plan->buffer_count; b++) {
         buffers[b].handle = queue->staging.buffer.handle;
         TRY(queue_write(queue->queue, buffers[b], work->pointers[b],

@@ -1,6 +1,7 @@
 /* The public API's objects, and what its files share. */
 #pragma once
 
+#include "backends/scratch.h"
 #include "kernels/call.h"
 #include "runtime/record.h"
 #include "runtime/selection.h"
@@ -68,19 +69,11 @@ struct ktune_plan {
     sequence *sequence; /* NULL if the call is all */
 };
 
-/* A device buffer that grows as it is needed. */
-typedef struct scratch {
-    ktune_buffer buffer;
-    size_t bytes;
-} scratch;
-
 struct ktune_queue {
     ktune_device *device;
     queue *queue;
     pthread_mutex_t mutex;
     scratch workspace, staging;
-    ktune_buffer outgrown[64]; /* of a caller's queue, whose work can't be waited for */
-    size_t outgrown_count;
     double transfer_us, up_us_per_byte, down_us_per_byte; /* 0 until measured */
     ktune_plan *plans[QUEUE_PLANS];                       /* by their request's hash */
 };
@@ -94,7 +87,10 @@ static inline ktune_status queue_unlock(ktune_queue *queue, ktune_status status)
     return status;
 }
 
-#define LOCKED(queue, work) (pthread_mutex_lock(&(queue)->mutex), queue_unlock(queue, work))
+#define LOCKED(queue, work)                                \
+    (context_is_orphaned((queue)->device->context)         \
+         ? orphan_error((queue)->device->context->backend) \
+         : (pthread_mutex_lock(&(queue)->mutex), queue_unlock(queue, work)))
 
 /* Copies a caller's struct, which may be older or newer than ours, and is at least `least` bytes.
  */
@@ -132,7 +128,6 @@ ktune_status plan_launch(const ktune_plan *plan, queue *queue, const ktune_buffe
 ktune_status queue_find_plan(ktune_queue *queue, const request *request, ktune_plan **out_plan);
 ktune_status queue_run_plan(ktune_queue *queue, ktune_plan *plan, const request *request,
                             const ktune_buffer *buffers);
-ktune_status queue_reserve(ktune_queue *queue, scratch *scratch, size_t bytes);
 
 /* In host.c. */
 typedef struct host_work {

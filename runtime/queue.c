@@ -32,20 +32,11 @@ ktune_status ktune_queue_wrap(ktune_device *device, void *native, ktune_queue **
     return create(device, &native, out_queue);
 }
 
-static void release_outgrown(ktune_queue *queue)
-{
-    while (queue->outgrown_count > 0)
-        buffer_release(queue->device->context, &queue->outgrown[--queue->outgrown_count]);
-}
-
 static ktune_status rewrap(ktune_queue *queue, void *native)
 {
     if (!queue->queue->is_wrapped)
         return fail(KTUNE_INVALID, "only a queue from ktune_queue_wrap can be wrapped anew");
-    TRY(backend_of(queue->queue)->wrap(queue->queue, native));
-    vendor_end_sessions(queue->queue);
-    release_outgrown(queue);
-    return KTUNE_OK;
+    return backend_of(queue->queue)->wrap(queue->queue, native);
 }
 
 ktune_status ktune_queue_rewrap(ktune_queue *queue, void *native)
@@ -56,14 +47,13 @@ ktune_status ktune_queue_rewrap(ktune_queue *queue, void *native)
 
 void ktune_queue_destroy(ktune_queue *queue)
 {
-    if (!queue)
+    if (!queue || context_is_orphaned(queue->device->context))
         return;
     ktune_queue_wait(queue);
     for (size_t i = 0; i < QUEUE_PLANS; i++)
         ktune_plan_destroy(queue->plans[i]);
-    release_outgrown(queue);
-    buffer_release(queue->device->context, &queue->workspace.buffer);
-    buffer_release(queue->device->context, &queue->staging.buffer);
+    scratch_release(queue->device->context, &queue->workspace);
+    scratch_release(queue->device->context, &queue->staging);
     queue_close(queue->queue);
     free(queue);
 }

@@ -2,6 +2,8 @@
 
 #include "backends/dtype.h"
 
+#include "backends/support/numbers.h"
+#include "kernels/defaults.h"
 #include "kernels/pairs.h"
 #include "runtime/guard.h"
 
@@ -15,7 +17,8 @@ typedef struct asking {
     const question *question;
     candidate candidate;
     choice offered;
-    ktune_status status; /* of the latest offer */
+    ktune_status status;      /* of the latest offer */
+    bool has_outgrown_kernel; /* a legal config was over a limit once it was compiled */
     /* When explaining. */
     const choice *chosen;
     FILE *stream;
@@ -102,8 +105,9 @@ static bool offer(asking *asking, const choice *choice)
     if (asking->status != KTUNE_OK || !question->load)
         return asking->status == KTUNE_OK;
     asking->status = question->load(question->state, candidate);
-    return asking->status != KTUNE_OVER_LIMIT && asking->status != KTUNE_COMPILE_FAILED &&
-           asking->status != KTUNE_NOT_FOUND;
+    asking->has_outgrown_kernel |= asking->status == KTUNE_OVER_LIMIT;
+    return asking->status == KTUNE_OK || asking->status == KTUNE_OUT_OF_MEMORY ||
+           asking->status == KTUNE_DEVICE_LOST;
 }
 
 static int accept(kt_walk *walk, int config, double us)
@@ -138,8 +142,10 @@ static ktune_status offer_defaults(asking *asking)
                      needed);
             continue;
         }
-        if (offer(asking,
-                  &(choice){{i, variant_default(&kernel->variants[i])}, KTUNE_TIER_DEFAULT}))
+        choice choice = {{i}, KTUNE_TIER_DEFAULT};
+        asking->candidate.variant = &kernel->variants[i];
+        candidate_take_default(&asking->candidate, &choice.entrant.config);
+        if (offer(asking, &choice))
             return asking->status;
         if (asking->status != KTUNE_UNSUPPORTED || status == KTUNE_UNSUPPORTED) {
             status = asking->status;
@@ -172,11 +178,28 @@ static ktune_status ask(asking *asking, const question *question)
                : offer_defaults(asking);
 }
 
+/* Some compilers allow a kernel with many registers far fewer threads than the device's limit. */
+static ktune_status ask_for_smaller(asking *asking, question question)
+{
+    target smaller = *question.target;
+    uint64_t *threads = &smaller.limits[LIMIT_WORKGROUP];
+    ktune_status status = KTUNE_OVER_LIMIT;
+    question.target = &smaller;
+    for (*threads = min_u64(*threads / 2, 256); status == KTUNE_OVER_LIMIT && *threads >= 32;
+         *threads /= 2)
+        status = ask(asking, &question);
+    return status;
+}
+
 ktune_status selection_choose(const question *question, choice *out_choice)
 {
     asking asking;
     asking.stream = NULL;
-    TRY(ask(&asking, question));
+    asking.has_outgrown_kernel = false;
+    ktune_status status = ask(&asking, question);
+    if (status == KTUNE_OVER_LIMIT && asking.has_outgrown_kernel && !question->kernel->kernel->path)
+        status = ask_for_smaller(&asking, *question);
+    TRY(status);
     *out_choice = asking.offered;
     return KTUNE_OK;
 }

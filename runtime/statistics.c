@@ -93,10 +93,9 @@ ktune_status statistics_launch(const ktune_plan *plan, queue *queue, const ktune
     const backend *backend = backend_of(queue);
     statistics *statistics = &plan->device->statistics;
     double us = 0;
-    if (!queue->lacks_timer)
-        TRY(backend->start_timer(queue));
+    bool is_timed = !queue->lacks_timer && backend->start_timer(queue) == KTUNE_OK;
     TRY(call_launch(&plan->call, queue, buffers, workspace));
-    if (!queue->lacks_timer)
+    if (is_timed)
         TRY(backend->stop_timer(queue, &us));
 
     sums call = {.calls = 1, .occupancy = occupancy_of(&plan->call, queue->context)};

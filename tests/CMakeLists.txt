@@ -26,6 +26,20 @@ program(lookup cli/lookup.c scripted/backend.c WITH ${inside})
 program(evaluate cli/evaluate.c WITH ktune-base ktune-manifest)
 program(dispatch-benchmark benchmarks/dispatch.c ../backends/list.c ../tuner/support/statistics.c WITH ${inside})
 
+# Stand-ins for other people's drivers, which are loaded into programs with or without sanitizers.
+function(stand_in name file)
+  add_library(${name} SHARED ${ARGN})
+  set_target_properties(${name} PROPERTIES OUTPUT_NAME ${file} PREFIX "" SUFFIX "" LINK_LIBRARIES ""
+                        LIBRARY_OUTPUT_DIRECTORY ${name})
+  target_compile_options(${name} PRIVATE -fno-sanitize=all)
+  target_link_options(${name} PRIVATE -fno-sanitize=all)
+endfunction()
+pkg_check_modules(DRM REQUIRED libdrm)
+program(compile-kernels foreign/compile.c ../backends/list.c WITH ${inside})
+stand_in(fake-cuda libcuda.so.1 foreign/cuda.c foreign/cuda_rest.c)
+stand_in(fake-intel intel.so foreign/intel.c)
+target_include_directories(fake-intel SYSTEM PRIVATE ${DRM_INCLUDE_DIRS})
+
 foreach(name api statistics)
   unit_test(${name} WITH ktune::ktune)
 endforeach()

@@ -31,13 +31,13 @@ static ktune_status enumerate(target_list *targets)
 static ktune_status open_context(context *base, const ktune_options *options)
 {
     cpu_context *context = (cpu_context *)base;
-    uint64_t *threads = &base->target.limits[LIMIT_COMPUTE_UNITS];
-    *threads = options->threads ? options->threads : *threads;
-    context->call = (host_call){NULL, *threads, options->parallel_for, options->pool};
+    size_t threads = options->threads ? options->threads : base->target.limits[LIMIT_COMPUTE_UNITS];
+    cpu_set_threads(&base->target, threads);
+    context->call = (host_call){NULL, threads, options->parallel_for, options->pool};
     if (options->parallel_for)
         return KTUNE_OK;
     context->call.parallel_for = pool_run;
-    context->call.pool = context->own_pool = pool_create(*threads);
+    context->call.pool = context->own_pool = pool_create(threads);
     return context->own_pool ? KTUNE_OK : fail(KTUNE_OUT_OF_MEMORY, "cannot start the threads");
 }
 
@@ -146,6 +146,7 @@ static ktune_status stop_timer(queue *queue, double *out_us)
 
 const backend cpu_backend = {
     .name = "cpu",
+    .survives_fork = true,
     .languages = LANGUAGE_BIT(LANGUAGE_HOST),
     .handle_is_address = true,
     .context_size = sizeof(cpu_context),

@@ -15,6 +15,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "backends/cpu/cores.h"
+#include "backends/support/forks.h"
 #include "backends/support/spin.h"
 
 enum { CACHE_LINE = 64, SPIN_NANOSECONDS = 100 * 1000, SPINS_PER_CLOCK_READ = 32 };
@@ -40,6 +42,7 @@ struct pool {
     atomic_bool held, stopping;
     size_t worker_count;
     pthread_t *workers;
+    uint32_t generation; /* of the process that has the workers */
 };
 
 static int64_t now_nanoseconds(void)
@@ -120,13 +123,25 @@ static bool start_workers(pool *self, size_t count)
 {
     sigset_t all;
     sigset_t previous;
+    cpu_set_t cores;
+    cores_allowed(&cores);
+    self->generation = process_generation();
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     while (self->worker_count < count &&
            pthread_create(&self->workers[self->worker_count], NULL, work, self) == 0)
-        self->worker_count++;
+        pthread_setaffinity_np(self->workers[self->worker_count++], sizeof cores, &cores);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return self->worker_count == count;
+}
+
+/* A forked child has none of its parent's threads. */
+static void restart_workers(pool *self)
+{
+    size_t count = self->worker_count;
+    self->worker_count = 0;
+    atomic_store(&self->posted.sleepers, 0);
+    start_workers(self, count);
 }
 
 pool *pool_create(size_t threads)
@@ -151,7 +166,7 @@ void pool_destroy(pool *self)
         return;
     atomic_store(&self->stopping, true);
     event_signal(&self->posted, self->worker_count);
-    for (size_t i = 0; i < self->worker_count; i++)
+    for (size_t i = 0; self->generation == process_generation() && i < self->worker_count; i++)
         pthread_join(self->workers[i], NULL);
     free(self->workers);
     free(self);
@@ -166,6 +181,8 @@ void pool_run(void *handle, void (*task)(void *data, size_t index), void *data, 
         return;
     }
 
+    if (self->generation != process_generation())
+        restart_workers(self);
     unsigned jobs_finished = atomic_load(&self->finished.count);
     self->job.task = task;
     self->job.data = data;

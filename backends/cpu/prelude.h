@@ -33,6 +33,7 @@ typedef struct u32x4 {
 #define KT_AT4(type, buffer, i) (*(type *)((buffer) + (i)))
 #define LOAD4(buffer, i) kt_four_##buffer(i)
 #define STORE4(buffer, i, value) kt_four_##buffer(i) = (value)
+#define ATOMIC_ADD(buffer, i, value) __atomic_fetch_add(&(buffer)[i], value, __ATOMIC_RELAXED)
 #define ATOMIC_MIN(buffer, i, value) atomic_min(&(buffer)[i], value)
 
 static inline void atomic_min(u32 *cell, u32 value) // NOLINT(readability-non-const-parameter)

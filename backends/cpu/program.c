@@ -1,6 +1,7 @@
 #include "backends/cpu/program.h"
 
 #include <dlfcn.h>
+#include <fenv.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -13,6 +14,7 @@
 #include "backends/support/compiler.h"
 #include "backends/support/file.h"
 #include "backends/support/hash.h"
+#include "backends/support/library.h"
 
 enum { SHELL_WORDS = 4 };
 
@@ -98,7 +100,7 @@ static ktune_status open_object(blob binary, cpu_program *program)
     for (uint32_t bits = ++opened; bits; bits >>= 1)
         text_append(path, sizeof path, "%s", bits & 1 ? "./" : "/");
     text_append(path, sizeof path, "%d", descriptor);
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    void *library = library_open(path);
     void *entry = library ? dlsym(library, PORTABLE_ENTRY) : NULL;
     close(descriptor);
     memcpy(&program->entry, &entry, sizeof entry);
@@ -166,5 +168,8 @@ void cpu_call(const program *base, const host_call *call)
     for (size_t i = 0; i < program->arg_count; i++)
         args[i] = program->is_scalar[i] ? (void *)call->args[i].scalar
                                         : host_pointer(call->args[i].buffer);
+    femode_t mode; /* a kernel may turn on flushing to zero, and leave it so */
+    fegetmode(&mode);
     program->entry(args);
+    fesetmode(&mode);
 }

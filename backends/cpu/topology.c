@@ -3,6 +3,7 @@
 #include <hwloc.h>
 #include <sys/utsname.h>
 
+#include "backends/cpu/cores.h"
 #include "backends/support/hash.h"
 #include "backends/support/numbers.h"
 #include "backends/support/text.h"
@@ -15,6 +16,7 @@ static uint64_t cache_size(hwloc_topology_t topology, hwloc_obj_type_t level)
 
 #if defined(__x86_64__)
 #include <cpuid.h>
+#include <hwloc/glibc-sched.h>
 #include <sys/auxv.h>
 
 /* Clang 14's __builtin_cpu_supports doesn't know this one. */
@@ -45,6 +47,13 @@ static void describe_features(target *target)
 #endif
 }
 
+/* Timings hold for one number of threads, as a GPU's do for one driver. */
+void cpu_set_threads(target *target, uint64_t threads)
+{
+    target->limits[LIMIT_COMPUTE_UNITS] = threads;
+    SET_TEXT(target->driver, "%d threads", (int)threads);
+}
+
 static void describe_topology(hwloc_topology_t topology, target *target)
 {
     struct utsname system;
@@ -64,14 +73,12 @@ static void describe_topology(hwloc_topology_t topology, target *target)
              hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PACKAGE),
              hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_NUMANODE), cores, threads);
     uint64_t *limits = target->limits;
-    limits[LIMIT_COMPUTE_UNITS] = (uint64_t)(cores > 0 ? cores : threads);
+    cpu_set_threads(target, min_u64((uint64_t)(cores > 0 ? cores : threads), cores_in_quota()));
     limits[LIMIT_L1_CACHE] = cache_size(topology, HWLOC_OBJ_L1CACHE);
     limits[LIMIT_L2_CACHE] = cache_size(topology, HWLOC_OBJ_L2CACHE);
     limits[LIMIT_L3_CACHE] = cache_size(topology, HWLOC_OBJ_L3CACHE);
     uint64_t memory = hwloc_get_root_obj(topology)->total_memory;
     limits[LIMIT_MEMORY] = limits[LIMIT_BUFFER] = memory ? memory : SIZE_MAX / 2;
-    /* Timings hold for one number of threads, as a GPU's do for one driver. */
-    SET_TEXT(target->driver, "%d threads", (int)limits[LIMIT_COMPUTE_UNITS]);
 }
 
 ktune_status cpu_describe(target *target)
@@ -81,10 +88,13 @@ ktune_status cpu_describe(target *target)
         return out_of_memory();
     /* hwloc obeys a container's cpuset by itself, but taskset only when told. */
     hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM |
-                                           HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING);
+                                           HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
+    cpu_set_t cores;
+    cores_allowed(&cores);
     bool loaded = hwloc_topology_load(topology) == 0;
     hwloc_bitmap_t allowed = hwloc_bitmap_alloc();
-    if (loaded && allowed && hwloc_get_cpubind(topology, allowed, HWLOC_CPUBIND_PROCESS) == 0)
+    if (loaded && allowed && CPU_COUNT(&cores) > 0 &&
+        hwloc_cpuset_from_glibc_sched_affinity(topology, allowed, &cores, sizeof cores) == 0)
         loaded = hwloc_topology_restrict(topology, allowed, 0) == 0;
     describe_features(target); /* first, since they name the architecture */
     if (loaded)
@@ -110,5 +120,6 @@ uint64_t cpu_instruction_set(void)
         hash = hash_bytes(hash, words, sizeof words);
     }
 #endif
-    return known = hash;
+    known = hash;
+    return hash;
 }

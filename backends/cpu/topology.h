@@ -4,6 +4,7 @@
 #include "backends/target.h"
 
 ktune_status cpu_describe(target *target);
+void cpu_set_threads(target *target, uint64_t threads);
 
 /* A hash of all that -march=native could make use of. */
 uint64_t cpu_instruction_set(void);

@@ -7,15 +7,7 @@
 #include "backends/cuda/driver.h"
 #include "backends/cuda/program.h"
 
-enum {
-    ATTRIBUTE_PCI_BUS = 33,
-    ATTRIBUTE_PCI_DEVICE = 34,
-    ATTRIBUTE_PCI_DOMAIN = 50,
-    ATTRIBUTE_MAJOR = 75,
-    ATTRIBUTE_MINOR = 76,
-    STREAM_NON_BLOCKING = 1,
-    NVIDIA = 0x10DE
-};
+enum { ATTRIBUTE_MAJOR = 75, ATTRIBUTE_MINOR = 76, STREAM_NON_BLOCKING = 1 };
 
 /* The CUdevice_attribute of each limit. */
 static const int limit_attributes[LIMIT_COUNT] = {
@@ -25,18 +17,10 @@ static const int limit_attributes[LIMIT_COUNT] = {
     [LIMIT_L2_CACHE] = 38,   [LIMIT_SHARED_MEMORY] = 97,
 };
 
-static uint32_t attribute(int device, int which)
-{
-    int value = 0;
-    cuda.cuDeviceGetAttribute(&value, which, device);
-    return (uint32_t)value;
-}
-
 /* The API tells only which CUDA release the driver supports; the module knows its own version. */
 static void describe_driver(target *target)
 {
-    int version = 0;
-    cuda.cuDriverGetVersion(&version);
+    int version = cuda_driver_version();
     char module[MAX_SHORT_NAME] = "";
     FILE *file = fopen("/sys/module/nvidia/version", "re");
     if (file) {
@@ -53,25 +37,20 @@ static ktune_status describe(int ordinal, target *target)
     size_t memory;
     TRY(CUDA(cuDeviceGet, &device, ordinal));
     TRY(CUDA(cuDeviceGetName, target->name, sizeof target->name, device));
-    TRY(CUDA(cuDeviceGetUuid, target->uuid, device));
+    TRY(cuda_locate(device, target));
     TRY(CUDA(cuDeviceTotalMem, &memory, device));
     target->ordinal = (uint32_t)ordinal;
     target->is_gpu = true;
-    target->vendor_id = NVIDIA;
-    target_set_pci_address(target, attribute(device, ATTRIBUTE_PCI_DOMAIN),
-                           attribute(device, ATTRIBUTE_PCI_BUS),
-                           attribute(device, ATTRIBUTE_PCI_DEVICE));
+    target->vendor_id = VENDOR_NVIDIA;
     for (int limit = 0; limit < LIMIT_COUNT; limit++)
         if (limit_attributes[limit])
-            target->limits[limit] = attribute(device, limit_attributes[limit]);
+            target->limits[limit] = cuda_attribute(device, limit_attributes[limit]);
     target->limits[LIMIT_MEMORY] = target->limits[LIMIT_BUFFER] = memory;
 
-    uint32_t major = attribute(device, ATTRIBUTE_MAJOR);
-    SET_TEXT(target->architecture, "sm_%u%u", major, attribute(device, ATTRIBUTE_MINOR));
+    SET_TEXT(target->architecture, "sm_%u%u", cuda_attribute(device, ATTRIBUTE_MAJOR),
+             cuda_attribute(device, ATTRIBUTE_MINOR));
     for (feature feature = FEATURE_F64; feature <= FEATURE_SUBGROUPS; feature++)
         target_grant(target, feature, true);
-    target_grant(target, FEATURE_SM80, major >= 8);
-    target_grant(target, FEATURE_SM90, major == 9);
     describe_driver(target);
     return cuda_describe_compiler(target);
 }
@@ -83,7 +62,8 @@ static ktune_status enumerate(target_list *targets)
     TRY(CUDA(cuDeviceGetCount, &count));
     target *target;
     for (int ordinal = 0; ordinal < count && (target = target_list_add(targets)); ordinal++)
-        TRY(describe(ordinal, target));
+        if (describe(ordinal, target) != KTUNE_OK)
+            target_list_drop_last(targets);
     return KTUNE_OK;
 }
 
@@ -94,7 +74,9 @@ static ktune_status identify(const ktune_native *native, target *out_target)
         return fail(KTUNE_INVALID, "cuda needs ktune_native.context");
     TRY(cuda_load_driver());
     TRY(CUDA(cuCtxPushCurrent, native->context));
-    TRY(cuda_leave(cuda.cuCtxGetDevice(&device), "cuCtxGetDevice"));
+    ktune_status status = CUDA(cuCtxGetDevice, &device);
+    cuda.cuCtxPopCurrent(&(void *){NULL});
+    TRY(status);
     return describe(device, out_target);
 }
 
@@ -196,7 +178,11 @@ static ktune_status copy_buffer(queue *queue, ktune_buffer to, ktune_buffer from
 static ktune_status start_timer(queue *base)
 {
     const cuda_queue *queue = (cuda_queue *)base;
-    return CUDA_IN(base->context, cuEventRecord, queue->start, queue->stream);
+    int is_capturing = 0;
+    if (base->is_wrapped)
+        TRY(CUDA_IN(base->context, cuStreamIsCapturing, queue->stream, &is_capturing));
+    return is_capturing ? fail(KTUNE_UNSUPPORTED, "a stream can't be timed while it is captured")
+                        : CUDA_IN(base->context, cuEventRecord, queue->start, queue->stream);
 }
 
 static ktune_status stop_timer(queue *base, double *out_us)
@@ -212,6 +198,7 @@ static ktune_status stop_timer(queue *base, double *out_us)
 
 const backend cuda_backend = {
     .name = "cuda",
+    .loader = CUDA_LOADER,
     .languages = LANGUAGE_BIT(LANGUAGE_PORTABLE) | LANGUAGE_BIT(LANGUAGE_CUDA),
     .handle_is_address = true,
     .context_size = sizeof(cuda_context),
@@ -232,6 +219,7 @@ const backend cuda_backend = {
     .load = cuda_load,
     .unload = cuda_unload,
     .set_symbols = cuda_set_symbols,
+    .check_grid = cuda_check_grid,
     .launch = cuda_launch,
     .flush = flush,
     .wait = wait,

@@ -5,44 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backends/cuda/driver.h"
+#include "backends/cuda/nvrtc.h"
 #include "backends/dialect.h"
 #include "backends/dtype.h"
-#include "backends/support/library.h"
 #include "backends/support/numbers.h"
 
 #define STATIC_SHARED_LIMIT (48 * KIB)
-
-#define NVRTC_FUNCTIONS(X)                                                                       \
-    X(nvrtcVersion, (int *major, int *minor))                                                    \
-    X(nvrtcCreateProgram, (void **program, const char *text, const char *name, int header_count, \
-                           const char *const *headers, const char *const *header_names))         \
-    X(nvrtcDestroyProgram, (void **program))                                                     \
-    X(nvrtcAddNameExpression, (void *program, const char *expression))                           \
-    X(nvrtcCompileProgram, (void *program, int option_count, const char *const *options))        \
-    X(nvrtcGetLoweredName, (void *program, const char *expression, const char **name))           \
-    X(nvrtcGetProgramLogSize, (void *program, size_t *size))                                     \
-    X(nvrtcGetProgramLog, (void *program, char *log))                                            \
-    X(nvrtcGetCUBINSize, (void *program, size_t *size))                                          \
-    X(nvrtcGetCUBIN, (void *program, char *cubin))
-
-#define POINTER(name, parameters) int(*name) parameters; // NOLINT(bugprone-macro-parentheses)
-static struct {
-    NVRTC_FUNCTIONS(POINTER)
-} nvrtc;
-
-static ktune_status load_nvrtc(void)
-{
-#define SYMBOL(name, parameters) {#name, &nvrtc.name, false},
-    static const library_symbol symbols[] = {NVRTC_FUNCTIONS(SYMBOL)};
-    static const char *const files[] = {"libnvrtc.so",
-                                        "libnvrtc.so.13",
-                                        "libnvrtc.so.12",
-                                        "libnvrtc.so.11.2",
-                                        "/usr/local/cuda/lib64/libnvrtc.so",
-                                        NULL};
-    static library compiler = {files, symbols, COUNT_OF(symbols), false};
-    return library_load(&compiler);
-}
 
 uint32_t cuda_array_dynamic_bytes(const program_source *source)
 {
@@ -90,56 +59,76 @@ static void print_opening(FILE *stream, const program_source *source)
 extern const char backends_cuda_prelude_cu[];
 static const dialect cuda_dialect = {backends_cuda_prelude_cu, print_opening};
 
+static ktune_status choose_compiler(const target *target, nvrtc_choice *out_choice)
+{
+    int card = (int)strtol(target->architecture + strlen("sm_"), NULL, 10);
+    return nvrtc_choose(card, cuda_driver_version(), out_choice);
+}
+
 ktune_status cuda_describe_compiler(target *target)
 {
-    TRY(load_nvrtc());
-    int major = 0, minor = 0;
-    nvrtc.nvrtcVersion(&major, &minor);
-    char name[MAX_SHORT_NAME];
-    SET_TEXT(name, "NVRTC %d.%d", major, minor);
+    nvrtc_choice choice;
+    char name[MAX_NAME];
+    TRY(choose_compiler(target, &choice));
+    SET_TEXT(name, "NVRTC %d.%d", choice.version / 1000, choice.version % 1000 / 10);
+    if (choice.makes_ptx)
+        text_append(name, sizeof name, " to PTX for sm_%d", choice.architecture);
     dialect_describe_compiler(&cuda_dialect, name, target);
+    target_grant(target, FEATURE_SM80, choice.architecture >= 80);
+    target_grant(target, FEATURE_SM90,
+                 choice.architecture == 90 && !choice.makes_ptx && choice.version >= 12000);
     return KTUNE_OK;
 }
 
-static ktune_status report_log(const target *target, void *program)
+static ktune_status report_log(const nvrtc *nvrtc, const target *target, void *program)
 {
     size_t size = 0;
     blob log;
-    nvrtc.nvrtcGetProgramLogSize(program, &size);
+    nvrtc->nvrtcGetProgramLogSize(program, &size);
     TRY(blob_allocate(size, &log));
-    nvrtc.nvrtcGetProgramLog(program, log.data);
+    nvrtc->nvrtcGetProgramLog(program, log.data);
     ktune_status status = compile_failure(target, log.data);
     blob_free(&log);
     return status;
 }
 
-static ktune_status run_compiler(const target *target, const program_source *source, void *program)
+static ktune_status run_compiler(const nvrtc_choice *choice, const target *target,
+                                 const program_source *source, void *program)
 {
     /* Hopper's own instructions need the 'a' form of its architecture. */
     char architecture[2 * MAX_SHORT_NAME], headers[PATH_MAX], library_headers[PATH_MAX];
     const char *toolkit = secure_getenv("CUDA_HOME");
-    SET_TEXT(architecture, "-arch=%s%s", target->architecture,
-             strcmp(target->architecture, "sm_90") == 0 ? "a" : "");
+    SET_TEXT(architecture, "-arch=%s_%d%s", choice->makes_ptx ? "compute" : "sm",
+             choice->architecture, target_has(target, FEATURE_SM90) ? "a" : "");
     SET_TEXT(headers, "-I%s/include", toolkit ? toolkit : "/usr/local/cuda");
     SET_TEXT(library_headers, "%s/cccl", headers);
-
-    const char *options[MAX_OPTIONS + 3] = {architecture, headers, library_headers};
-    for (size_t i = 0; i < source->option_count; i++)
-        options[3 + i] = source->options[i];
-    if (nvrtc.nvrtcCompileProgram(program, (int)source->option_count + 3, options) != 0)
-        return report_log(target, program);
+    const char *options[MAX_OPTIONS + 4] = {architecture, headers, library_headers};
+    int count = 3;
+    bool has_standard = false;
+    for (size_t i = 0; i < source->option_count; i++) {
+        const char *option = options[count++] = source->options[i];
+        has_standard |= strncmp(option + strspn(option, "-"), "std", 3) == 0;
+    }
+    if (!has_standard)
+        options[count++] = "-std=c++17"; /* version 11 takes an older one */
+    if (choice->nvrtc->nvrtcCompileProgram(program, count, options) != 0)
+        return report_log(choice->nvrtc, target, program);
     return KTUNE_OK;
 }
 
-static ktune_status take_binary(void *program, const char *entry, blob *out_binary)
+static ktune_status take_binary(const nvrtc_choice *choice, void *program, const char *entry,
+                                blob *out_binary)
 {
+    const nvrtc *nvrtc = choice->nvrtc;
     const char *mangled;
     size_t size;
-    if (nvrtc.nvrtcGetLoweredName(program, entry, &mangled) != 0 ||
-        nvrtc.nvrtcGetCUBINSize(program, &size) != 0 || size == 0)
+    if (nvrtc->nvrtcGetLoweredName(program, entry, &mangled) != 0 ||
+        (choice->makes_ptx ? nvrtc->nvrtcGetPTXSize : nvrtc->nvrtcGetCUBINSize)(program, &size) !=
+            0 ||
+        size == 0)
         return fail(KTUNE_COMPILE_FAILED, "NVRTC made no machine code for '%s'", entry);
     TRY(blob_allocate(size + 1 + strlen(mangled), out_binary));
-    nvrtc.nvrtcGetCUBIN(program, out_binary->data);
+    (choice->makes_ptx ? nvrtc->nvrtcGetPTX : nvrtc->nvrtcGetCUBIN)(program, out_binary->data);
     memcpy(out_binary->data + size + 1, mangled, strlen(mangled) + 1);
     return KTUNE_OK;
 }
@@ -147,18 +136,19 @@ static ktune_status take_binary(void *program, const char *entry, blob *out_bina
 ktune_status cuda_compile(context *context, const program_source *source, blob *out_binary)
 {
     const char *entry = source->language == LANGUAGE_PORTABLE ? PORTABLE_ENTRY : source->entry;
+    nvrtc_choice choice;
     blob code;
-    TRY(load_nvrtc());
+    TRY(choose_compiler(&context->target, &choice));
     TRY(dialect_expand(&cuda_dialect, &context->target, source, &code));
     void *program;
-    int result = nvrtc.nvrtcCreateProgram(&program, code.data, source->file, 0, NULL, NULL);
+    int result = choice.nvrtc->nvrtcCreateProgram(&program, code.data, source->file, 0, NULL, NULL);
     blob_free(&code);
     if (result != 0)
         return fail(KTUNE_DRIVER_ERROR, "nvrtcCreateProgram failed with %d", result);
-    nvrtc.nvrtcAddNameExpression(program, entry);
-    ktune_status status = run_compiler(&context->target, source, program);
+    choice.nvrtc->nvrtcAddNameExpression(program, entry);
+    ktune_status status = run_compiler(&choice, &context->target, source, program);
     if (status == KTUNE_OK)
-        status = take_binary(program, entry, out_binary);
-    nvrtc.nvrtcDestroyProgram(&program);
+        status = take_binary(&choice, program, entry, out_binary);
+    choice.nvrtc->nvrtcDestroyProgram(&program);
     return status;
 }

@@ -1,9 +1,10 @@
-/* Compiles with NVRTC, which needs no GPU. A binary is a cubin, then the kernel's mangled name
- * between two zeros. */
+/* Compiles with NVRTC, which needs no GPU. A binary is a cubin or PTX, then the kernel's mangled
+ * name between two zeros. */
 #pragma once
 
 #include "backends/backend.h"
 
+/* Grants the features that depend on the compiler too. */
 ktune_status cuda_describe_compiler(target *target);
 ktune_status cuda_compile(context *context, const program_source *source, blob *out_binary);
 

@@ -1,6 +1,7 @@
 #include "backends/cuda/driver.h"
 
 #include <pthread.h>
+#include <string.h>
 
 #include "backends/support/library.h"
 
@@ -14,7 +15,11 @@ enum {
     ERROR_LAUNCH_FAILED = 719
 };
 
+enum { ATTRIBUTE_PCI_BUS = 33, ATTRIBUTE_PCI_DEVICE = 34, ATTRIBUTE_PCI_DOMAIN = 50 };
+enum { CAPTURE_RELAXED = 2 };
+
 struct cuda_driver cuda;
+static _Thread_local int callers_capture_mode;
 
 ktune_status cuda_load_driver(void)
 {
@@ -22,10 +27,49 @@ ktune_status cuda_load_driver(void)
 #define OPTIONAL(name, suffix, parameters) {#name suffix, &cuda.name, true},
     static const library_symbol symbols[] = {CUDA_FUNCTIONS(REQUIRED)
                                                  CUDA_RECENT_FUNCTIONS(OPTIONAL)};
-    static const char *const files[] = {"libcuda.so.1", NULL};
+    static const char *const files[] = {CUDA_LOADER, NULL};
     static library driver = {files, symbols, COUNT_OF(symbols), false};
     TRY(library_load(&driver));
+    const backend *backend = backend_named("cuda"); /* another may be asking, for a mask */
+    TRY(backend ? backend_start(backend) : KTUNE_OK);
     return CUDA(cuInit, 0);
+}
+
+uint32_t cuda_attribute(int device, int which)
+{
+    int value = 0;
+    cuda.cuDeviceGetAttribute(&value, which, device);
+    return (uint32_t)value;
+}
+
+ktune_status cuda_locate(int device, target *target)
+{
+    target_set_pci_address(target, cuda_attribute(device, ATTRIBUTE_PCI_DOMAIN),
+                           cuda_attribute(device, ATTRIBUTE_PCI_BUS),
+                           cuda_attribute(device, ATTRIBUTE_PCI_DEVICE));
+    return CUDA(cuDeviceGetUuid, target->uuid, device);
+}
+
+bool cuda_lists(const target *target)
+{
+    int count = 0;
+    cuda.cuDeviceGetCount(&count);
+    for (int device = 0; device < count; device++) {
+        struct target own;
+        if (cuda_locate(device, &own) == KTUNE_OK &&
+            (!memcmp(own.uuid, target->uuid, UUID_SIZE) ||
+             !strcmp(own.pci_address, target->pci_address)))
+            return true;
+    }
+    return false;
+}
+
+int cuda_driver_version(void)
+{
+    int version = 0;
+    if (cuda.cuDriverGetVersion)
+        cuda.cuDriverGetVersion(&version);
+    return version;
 }
 
 ktune_status cuda_status(int result, const char *function)
@@ -62,12 +106,16 @@ ktune_status cuda_enter(context *base)
     cuda_context *context = (cuda_context *)base;
     if (!context->primary)
         TRY(retain_primary(context));
-    return CUDA(cuCtxPushCurrent, context->primary);
+    TRY(CUDA(cuCtxPushCurrent, context->primary));
+    callers_capture_mode = CAPTURE_RELAXED;
+    cuda.cuThreadExchangeStreamCaptureMode(&callers_capture_mode);
+    return KTUNE_OK;
 }
 
 ktune_status cuda_leave(int result, const char *function)
 {
     void *popped;
+    cuda.cuThreadExchangeStreamCaptureMode(&callers_capture_mode);
     cuda.cuCtxPopCurrent(&popped);
     return cuda_status(result, function);
 }

@@ -6,6 +6,8 @@
 
 _Static_assert(sizeof(void *) == 8, "device addresses are passed as pointers");
 
+#define CUDA_LOADER "libcuda.so.1"
+
 #define CUDA_FUNCTIONS(X)                                                                        \
     X(cuInit, "", (unsigned flags))                                                              \
     X(cuGetErrorName, "", (int result, const char **name))                                       \
@@ -22,6 +24,8 @@ _Static_assert(sizeof(void *) == 8, "device addresses are passed as pointers");
     X(cuCtxPopCurrent, "_v2", (void **context))                                                  \
     X(cuCtxGetDevice, "", (int *device))                                                         \
     X(cuStreamGetCtx, "", (void *stream, void **context))                                        \
+    X(cuStreamIsCapturing, "", (void *stream, int *status))                                      \
+    X(cuThreadExchangeStreamCaptureMode, "", (int *mode))                                        \
     X(cuStreamCreate, "", (void **stream, unsigned flags))                                       \
     X(cuStreamDestroy, "_v2", (void *stream))                                                    \
     X(cuStreamSynchronize, "", (void *stream))                                                   \
@@ -74,10 +78,21 @@ typedef struct cuda_queue {
     void *stream, *start, *stop;
 } cuda_queue;
 
+/* KTUNE_NOT_FOUND if there is none; any other failure is the driver's own. */
 ktune_status cuda_load_driver(void);
+/* 0 for an attribute that the driver doesn't know. */
+uint32_t cuda_attribute(int device, int which);
+/* Sets the target's UUID and PCI address. */
+ktune_status cuda_locate(int device, target *target);
+/* Whether the driver shows the card that another API calls this target. */
+bool cuda_lists(const target *target);
+/* The newest CUDA whose programs the driver runs, as 12040 for 12.4; 0 if there is no driver. */
+int cuda_driver_version(void);
+
 ktune_status cuda_status(int result, const char *function);
 
-/* The calling thread keeps the current context that it had. */
+/* The calling thread keeps the current context that it had. In between it may allocate and load
+ * modules even while a graph is captured, which is safe since no stream orders those. */
 ktune_status cuda_enter(context *context);
 ktune_status cuda_leave(int result, const char *function);
 

@@ -156,14 +156,20 @@ double cuda_occupancy(context *context, program *base, const launch_grid *grid)
     return (double)groups * threads / most;
 }
 
+ktune_status cuda_check_grid(context *context, program *base, const launch_grid *grid)
+{
+    const cuda_program *program = (cuda_program *)base;
+    TRY(check_kernel_workgroup(grid->workgroup, (uint64_t)program->max_threads));
+    return target_check(&context->target, LIMIT_SHARED_MEMORY,
+                        (uint64_t)grid->dynamic_shared + program->array_bytes +
+                            (uint64_t)program->static_shared);
+}
+
 ktune_status cuda_launch(queue *queue, program *base, const launch_grid *grid,
                          const launch_arg *args)
 {
     const cuda_program *program = (cuda_program *)base;
     uint64_t dynamic = (uint64_t)grid->dynamic_shared + program->array_bytes;
-    TRY(check_kernel_workgroup(grid->workgroup, (uint64_t)program->max_threads));
-    TRY(target_check(&queue->context->target, LIMIT_SHARED_MEMORY,
-                     dynamic + (uint64_t)program->static_shared));
 
     void *addresses[MAX_ARGS], *values[MAX_ARGS];
     encoded_map maps[MAX_TENSOR_MAPS];

@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "backends/opencl/describe.h"
 #include "backends/opencl/driver.h"
 #include "backends/opencl/program.h"
 #include "backends/support/numbers.h"
@@ -33,82 +34,17 @@ static ktune_status list_devices(device_list *out_devices)
     return count ? KTUNE_OK : fail(KTUNE_NOT_FOUND, "the OpenCL loader found no working driver");
 }
 
-/* Any unsigned property, of whatever width; 0 if the device has none. */
-static uint64_t number_of(cl_device_id device, cl_device_info property)
-{
-    uint64_t number = 0;
-    opencl.clGetDeviceInfo(device, property, sizeof number, &number, NULL);
-    return number;
-}
-
-static void describe_limits(cl_device_id device, uint64_t *limits)
-{
-    size_t sizes[8] = {0};
-    opencl.clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof sizes, sizes, NULL);
-    for (int axis = 0; axis < 3; axis++) {
-        limits[LIMIT_WORKGROUP_X + axis] = sizes[axis];
-        limits[LIMIT_GROUPS_X + axis] = INT32_MAX;
-    }
-    limits[LIMIT_COMPUTE_UNITS] = number_of(device, CL_DEVICE_MAX_COMPUTE_UNITS);
-    limits[LIMIT_WORKGROUP] = number_of(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
-    limits[LIMIT_SHARED_MEMORY] = number_of(device, CL_DEVICE_LOCAL_MEM_SIZE);
-    limits[LIMIT_BUFFER] = number_of(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
-    limits[LIMIT_MEMORY] = number_of(device, CL_DEVICE_GLOBAL_MEM_SIZE);
-    limits[LIMIT_L2_CACHE] = number_of(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
-}
-
-static void describe_extensions(cl_device_id device, const char *extensions, target *target)
-{
-    target_grant(target, FEATURE_F64, strstr(extensions, "cl_khr_fp64"));
-    target_grant(target, FEATURE_F16, strstr(extensions, "cl_khr_fp16"));
-    target_grant(target, FEATURE_SUBGROUPS, strstr(extensions, "_subgroups"));
-    if (strstr(extensions, "cl_khr_device_uuid"))
-        opencl.clGetDeviceInfo(device, CL_DEVICE_UUID_KHR, UUID_SIZE, target->uuid, NULL);
-    cl_device_pci_bus_info_khr pci;
-    if (strstr(extensions, "cl_khr_pci_bus_info") &&
-        opencl.clGetDeviceInfo(device, CL_DEVICE_PCI_BUS_INFO_KHR, sizeof pci, &pci, NULL) == 0)
-        target_set_pci_address(target, pci.pci_domain, pci.pci_bus, pci.pci_device);
-    if (strstr(extensions, "cl_nv_device_attribute_query")) {
-        /* OpenCL has no query for the grid's limits, and NVIDIA's are those of CUDA. */
-        target->limits[LIMIT_GROUPS_Y] = target->limits[LIMIT_GROUPS_Z] = UINT16_MAX;
-        target->limits[LIMIT_SUBGROUP_SIZE] = number_of(device, CL_DEVICE_WARP_SIZE_NV);
-        int major = (int)number_of(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV);
-        int minor = (int)number_of(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
-        SET_TEXT(target->architecture, "sm_%d%d", major, minor);
-        target_grant(target, FEATURE_INTEGER_DOT, 10 * major + minor >= 61); /* PTX's dp4a */
-    }
-}
-
-static ktune_status describe(cl_device_id device, target *target)
-{
-    char words[4 * MAX_MESSAGE];
-    TRY(OPENCL(clGetDeviceInfo, device, CL_DEVICE_NAME, sizeof words, words, NULL));
-    SET_TEXT(target->name, "%s", words);
-    TRY(OPENCL(clGetDeviceInfo, device, CL_DRIVER_VERSION, sizeof words, words, NULL));
-    SET_TEXT(target->driver, "%s", words);
-    target->is_gpu = !(number_of(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU);
-    target->vendor_id = (uint32_t)number_of(device, CL_DEVICE_VENDOR_ID);
-    target_grant(target, FEATURE_I64, true);
-    target_grant(target, FEATURE_NARROW_STORAGE, true);
-    describe_limits(device, target->limits);
-    TRY(OPENCL(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS, sizeof words, words, NULL));
-    describe_extensions(device, words, target);
-    opencl_describe_compiler(target);
-    return KTUNE_OK;
-}
-
 static ktune_status enumerate(target_list *targets)
 {
     device_list devices;
     TRY(list_devices(&devices));
-    ktune_status status = KTUNE_OK;
     for (cl_uint i = 0; i < devices.count; i++) {
         target *target = target_list_add(targets);
         target->ordinal = i;
-        status = describe(devices.items[i], target);
-        targets->count -= status != KTUNE_OK; /* one broken driver does not hide the others */
+        if (opencl_describe(devices.items[i], targets, target) != KTUNE_OK)
+            target_list_drop_last(targets);
     }
-    return targets->count ? KTUNE_OK : status;
+    return KTUNE_OK;
 }
 
 static ktune_status identify(const ktune_native *native, target *out_target)
@@ -116,7 +52,7 @@ static ktune_status identify(const ktune_native *native, target *out_target)
     if (!native->context || !native->device)
         return fail(KTUNE_INVALID, "opencl needs ktune_native.context and .device");
     TRY(opencl_load_driver());
-    return describe(native->device, out_target);
+    return opencl_describe(native->device, NULL, out_target);
 }
 
 static ktune_status open_context(context *base, const ktune_options *options)
@@ -135,7 +71,9 @@ static ktune_status open_context(context *base, const ktune_options *options)
         return fail(KTUNE_NOT_FOUND, "OpenCL no longer lists %s", base->target.name);
     context->device = devices.items[base->target.ordinal];
     cl_int result;
-    context->handle = opencl.clCreateContext(NULL, 1, &context->device, NULL, NULL, &result);
+    cl_context_properties properties[] = {
+        CL_CONTEXT_PLATFORM, (cl_context_properties)opencl_platform_of(context->device), 0};
+    context->handle = opencl.clCreateContext(properties, 1, &context->device, NULL, NULL, &result);
     return opencl_status(result, "clCreateContext");
 }
 
@@ -291,6 +229,7 @@ static ktune_status stop_timer(queue *queue, double *out_us)
 
 const backend opencl_backend = {
     .name = "opencl",
+    .loader = OPENCL_LOADER,
     .languages = LANGUAGE_BIT(LANGUAGE_PORTABLE) | LANGUAGE_BIT(LANGUAGE_OPENCL),
     .context_size = sizeof(opencl_context),
     .queue_size = sizeof(opencl_queue),
@@ -309,6 +248,7 @@ const backend opencl_backend = {
     .compile = opencl_compile,
     .load = opencl_load,
     .unload = opencl_unload,
+    .check_grid = opencl_check_grid,
     .launch = opencl_launch,
     .flush = flush,
     .wait = wait,

@@ -8,7 +8,7 @@ ktune_status opencl_load_driver(void)
 {
 #define SYMBOL(name) {#name, &opencl.name, false},
     static const library_symbol symbols[] = {OPENCL_FUNCTIONS(SYMBOL)};
-    static const char *const files[] = {"libOpenCL.so.1", NULL};
+    static const char *const files[] = {OPENCL_LOADER, NULL};
     static library loader = {files, symbols, COUNT_OF(symbols), false};
     return library_load(&loader);
 }

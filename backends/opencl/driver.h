@@ -7,8 +7,11 @@
 
 #include "backends/backend.h"
 
+#define OPENCL_LOADER "libOpenCL.so.1"
+
 #define OPENCL_FUNCTIONS(X)        \
     X(clGetPlatformIDs)            \
+    X(clGetPlatformInfo)           \
     X(clGetDeviceIDs)              \
     X(clGetDeviceInfo)             \
     X(clCreateContext)             \

@@ -29,6 +29,9 @@ typedef long i64;
 typedef ulong u64;
 #define i64(x) ((long)(x))
 #define u64(x) ((ulong)(x))
+typedef ulong kt_offset;
+#else
+typedef uint kt_offset;
 #endif
 
 #if HAS_F64
@@ -68,7 +71,7 @@ typedef double4 f64x4;
 #define SHARED_ATOMIC_ADD(array, i, value) atomic_add(&array[i], value)
 
 /* NVIDIA's driver has no extension for subgroups, but takes PTX. */
-#if KT_USES_SUBGROUPS && KT_VENDOR == 0x10DE
+#if KT_USES_SUBGROUPS && HAS_PTX
 #define SUBGROUP_SIZE 32
 FUNCTION u32 kt_swap_u32(u32 bits, u32 mask)
 {

@@ -16,6 +16,7 @@ typedef struct opencl_program {
     cl_kernel kernel;
     pthread_mutex_t mutex; /* a kernel's arguments are state that its launches share */
     bool portable;
+    size_t offset_bytes; /* of the offset that follows a portable kernel's buffer */
     size_t max_threads;
     cl_ulong static_shared;
     size_t arg_count;
@@ -36,7 +37,7 @@ static void print_opening(FILE *stream, const program_source *source)
         dialect_print_type(stream, arg->type, arg->lanes);
         fprintf(stream, " %s%s", buffer ? "*restrict " : "", arg->name);
         if (buffer)
-            fprintf(stream, ", ulong kt_offset_%s", arg->name);
+            fprintf(stream, ", kt_offset kt_offset_%s", arg->name);
     }
     fputs(")\n{\nKT_SCRATCH(__local)\n", stream);
     for (size_t i = 0; i < source->array_count; i++) {
@@ -82,31 +83,64 @@ static ktune_status build(const opencl_context *context, const program_source *s
     return status;
 }
 
-static ktune_status take_binary(cl_program program, blob *out_binary)
+/* A program has a binary for each of its context's devices. A driver may give an empty one. */
+static ktune_status take_binary(cl_program program, cl_device_id device, blob *out_binary)
 {
-    size_t size;
-    TRY(OPENCL(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
-    TRY(blob_allocate(size, out_binary));
-    return OPENCL(clGetProgramInfo, program, CL_PROGRAM_BINARIES, sizeof out_binary->data,
-                  &out_binary->data, NULL);
+    enum { MOST_DEVICES = 256 };
+    cl_device_id devices[MOST_DEVICES];
+    size_t sizes[MOST_DEVICES] = {0}, listed, own = 0;
+    char *binaries[MOST_DEVICES] = {0};
+    TRY(OPENCL(clGetProgramInfo, program, CL_PROGRAM_DEVICES, sizeof devices, devices, &listed));
+    size_t count = listed / sizeof(cl_device_id), others = 0;
+    TRY(OPENCL(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes,
+               NULL));
+    for (size_t i = 0; i < count; i++) {
+        own = devices[i] == device ? i : own;
+        others = max_u64(others, sizes[i]);
+    }
+    /* Not every driver skips a device whose place is NULL, so the others share one to be dropped.
+     */
+    TRY(blob_allocate(sizes[own] + others, out_binary));
+    out_binary->size = sizes[own];
+    for (size_t i = 0; i < count; i++)
+        binaries[i] = out_binary->data + (i == own ? 0 : sizes[own]);
+    return OPENCL(clGetProgramInfo, program, CL_PROGRAM_BINARIES, count * sizeof *binaries,
+                  binaries, NULL);
+}
+
+static ktune_status create_from_source(const opencl_context *context, const program_source *source,
+                                       cl_program *out_program)
+{
+    blob code;
+    cl_int result;
+    TRY(dialect_expand(&opencl_dialect, &context->base.target, source, &code));
+    *out_program = opencl.clCreateProgramWithSource(context->handle, 1, (const char **)&code.data,
+                                                    &code.size, &result);
+    blob_free(&code);
+    return opencl_status(result, "clCreateProgramWithSource");
+}
+
+static ktune_status create_from_binary(const opencl_context *context, blob binary,
+                                       cl_program *out_program)
+{
+    cl_int result;
+    *out_program =
+        opencl.clCreateProgramWithBinary(context->handle, 1, &context->device, &binary.size,
+                                         (const unsigned char **)&binary.data, NULL, &result);
+    return opencl_status(result, "clCreateProgramWithBinary");
 }
 
 ktune_status opencl_compile(context *base, const program_source *source, blob *out_binary)
 {
     const opencl_context *context = (opencl_context *)base;
-    blob code;
-    cl_int result;
-    TRY(dialect_expand(&opencl_dialect, &base->target, source, &code));
-    cl_program built = opencl.clCreateProgramWithSource(
-        context->handle, 1, (const char **)&code.data, &code.size, &result);
-    blob_free(&code);
-    TRY(opencl_status(result, "clCreateProgramWithSource"));
+    cl_program built;
+    TRY(create_from_source(context, source, &built));
     *out_binary = (blob){0};
     ktune_status status = build(context, source, built);
     if (status == KTUNE_OK && source->language == LANGUAGE_OPENCL)
         status = opencl_check_signature(built, source);
     if (status == KTUNE_OK)
-        status = take_binary(built, out_binary);
+        status = take_binary(built, context->device, out_binary);
     opencl.clReleaseProgram(built);
 
     /* A binary may be only half compiled, as PTX is. Loading it once fills the driver's cache. */
@@ -124,10 +158,8 @@ static ktune_status load_kernel(const opencl_context *context, const program_sou
                                 blob binary, opencl_program *program)
 {
     cl_int result;
-    program->handle =
-        opencl.clCreateProgramWithBinary(context->handle, 1, &context->device, &binary.size,
-                                         (const unsigned char **)&binary.data, NULL, &result);
-    TRY(opencl_status(result, "clCreateProgramWithBinary"));
+    TRY(binary.size ? create_from_binary(context, binary, &program->handle)
+                    : create_from_source(context, source, &program->handle));
     TRY(build(context, source, program->handle));
     const char *entry = program->portable ? PORTABLE_ENTRY : source->entry;
     program->kernel = opencl.clCreateKernel(program->handle, entry, &result);
@@ -154,6 +186,7 @@ ktune_status opencl_load(context *context, const program_source *source, blob bi
         return out_of_memory();
     pthread_mutex_init(&loaded->mutex, NULL);
     loaded->portable = source->language == LANGUAGE_PORTABLE;
+    loaded->offset_bytes = target_has(&context->target, FEATURE_I64) ? 8 : 4;
     loaded->arg_count = source->arg_count;
     memcpy(loaded->args, source->args, source->arg_count * sizeof *source->args);
     ktune_status status = load_kernel((opencl_context *)context, source, binary, loaded);
@@ -197,7 +230,7 @@ static ktune_status set_buffer(const opencl_program *program, cl_uint *index, kt
     TRY(OPENCL(clSetKernelArg, program->kernel, (*index)++, sizeof(cl_mem), &memory));
     cl_ulong offset = arg->buffer.offset / dtypes[type].size;
     return program->portable
-               ? OPENCL(clSetKernelArg, program->kernel, (*index)++, sizeof offset, &offset)
+               ? OPENCL(clSetKernelArg, program->kernel, (*index)++, program->offset_bytes, &offset)
                : KTUNE_OK;
 }
 
@@ -232,11 +265,19 @@ static ktune_status enqueue(opencl_queue *queue, const opencl_program *program,
     }
     cl_int result = opencl.clEnqueueNDRangeKernel(queue->handle, program->kernel, 3, NULL, global,
                                                   local, 0, NULL, opencl_next_event(queue));
-    /* NVIDIA's driver understates a kernel's limit, so it is consulted only to explain a refusal.
-     */
     if (result == CL_OUT_OF_RESOURCES || result == CL_INVALID_WORK_GROUP_SIZE)
         TRY(check_kernel_workgroup(grid->workgroup, program->max_threads));
     return opencl_status(result, "clEnqueueNDRangeKernel");
+}
+
+/* NVIDIA's driver understates a kernel's limit, so there it only explains a refused launch. */
+ktune_status opencl_check_grid(context *context, program *base, const launch_grid *grid)
+{
+    const opencl_program *program = (opencl_program *)base;
+    if (target_has(&context->target, FEATURE_PTX))
+        return KTUNE_OK;
+    TRY(check_kernel_workgroup(grid->workgroup, program->max_threads));
+    return target_check(&context->target, LIMIT_SHARED_MEMORY, program->static_shared);
 }
 
 ktune_status opencl_launch(queue *queue, program *base, const launch_grid *grid,

@@ -8,5 +8,6 @@ ktune_status opencl_compile(context *context, const program_source *source, blob
 ktune_status opencl_load(context *context, const program_source *source, blob binary,
                          program **out_program);
 void opencl_unload(context *context, program *program);
+ktune_status opencl_check_grid(context *context, program *program, const launch_grid *grid);
 ktune_status opencl_launch(queue *queue, program *program, const launch_grid *grid,
                            const launch_arg *args);

@@ -1,14 +1,24 @@
 #include "backends/support/library.h"
 
 #include <dlfcn.h>
+#include <fenv.h>
 #include <pthread.h>
 #include <string.h>
+
+void *library_open(const char *file)
+{
+    femode_t mode;
+    fegetmode(&mode);
+    void *handle = dlopen(file, RTLD_NOW | RTLD_LOCAL);
+    fesetmode(&mode);
+    return handle;
+}
 
 static ktune_status open_and_bind(const library *library)
 {
     void *handle = NULL;
     const char *const *file = library->files;
-    for (; *file && !(handle = dlopen(*file, RTLD_NOW | RTLD_LOCAL)); file++)
+    for (; *file && !(handle = library_open(*file)); file++)
         if (file == library->files)
             set_error("%s", dlerror());
     if (!handle)

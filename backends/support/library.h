@@ -18,3 +18,7 @@ typedef struct library {
 
 /* Opens the library and fills its slots, once. It stays open until the process ends. */
 ktune_status library_load(library *library);
+
+/* As dlopen, but keeps the thread's floating-point mode. A library that was linked with -ffast-math
+ * turns on flushing to zero as it loads. */
+void *library_open(const char *file);

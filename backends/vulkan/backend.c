@@ -5,6 +5,7 @@
 
 const backend vulkan_backend = {
     .name = "vulkan",
+    .loader = VULKAN_LOADER,
     .languages = LANGUAGE_BIT(LANGUAGE_PORTABLE) | LANGUAGE_BIT(LANGUAGE_GLSL) |
                  LANGUAGE_BIT(LANGUAGE_SPIRV),
     .slows_when_idle = true,

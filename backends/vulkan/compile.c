@@ -67,9 +67,7 @@ static void print_push_block(FILE *stream, const program_source *source)
 
 static void print_opening(FILE *stream, const program_source *source)
 {
-    fputs("layout(local_size_x = WORKGROUP_X, local_size_y = WORKGROUP_Y, "
-          "local_size_z = WORKGROUP_Z) in;\n",
-          stream);
+    fputs("layout(KT_LOCAL_SIZE) in;\n", stream);
     print_push_block(stream, source);
     for (size_t i = 0; i < source->arg_count; i++) {
         const program_arg *arg = &source->args[i];
@@ -209,15 +207,33 @@ ktune_status vulkan_describe_compiler(target *target)
     return KTUNE_OK;
 }
 
-ktune_status vulkan_make_spirv(const target *target, const program_source *source, blob *out_code)
+uint32_t vulkan_program_lanes(const vulkan_context *context, const program_source *source)
+{
+    return dialect_uses_subgroups(source)
+               ? guaranteed_lanes(&context->guarantees, source->workgroup)
+               : 0;
+}
+
+ktune_status vulkan_make_spirv(const vulkan_context *context, const program_source *source,
+                               blob *out_code)
 {
     if (source->language == LANGUAGE_SPIRV)
         return copy_code(source->text, source->text_size, out_code);
     if (source->language == LANGUAGE_GLSL)
         return compile_glsl(source, source->text, out_code);
+    const guarantees *sure = &context->guarantees;
+    char switches[MAX_NAME];
     blob glsl;
-    TRY(dialect_expand(&glsl_dialect, target, source, &glsl));
-    ktune_status status = compile_glsl(source, glsl.data, out_code);
+    SET_TEXT(switches, "#define KT_LANES %u\n#define KT_ROUNDING %u\n#define KT_SUBNORMALS %u\n",
+             vulkan_program_lanes(context, source), sure->rounding_widths, sure->subnormal_widths);
+    dialect dialect = glsl_dialect;
+    dialect.switches = switches;
+    TRY(dialect_expand(&dialect, &context->base.target, source, &glsl));
+    blob plain = {0};
+    ktune_status status = compile_glsl(source, glsl.data, &plain);
+    if (status == KTUNE_OK)
+        status = guarantees_declare(sure, plain, out_code);
+    blob_free(&plain);
     blob_free(&glsl);
     return status;
 }

@@ -2,6 +2,11 @@
 #pragma once
 
 #include "backends/backend.h"
+#include "backends/vulkan/driver.h"
 
 ktune_status vulkan_describe_compiler(target *target);
-ktune_status vulkan_make_spirv(const target *target, const program_source *source, blob *out_code);
+/* The size of the full subgroups that the program needs, or 0. Its workgroup is then one row. */
+uint32_t vulkan_program_lanes(const vulkan_context *context, const program_source *source);
+/* Only a portable source needs the context. */
+ktune_status vulkan_make_spirv(const vulkan_context *context, const program_source *source,
+                               blob *out_code);

@@ -128,6 +128,8 @@ static ktune_status describe(VkInstance instance, VkPhysicalDevice device, targe
     VkSubgroupFeatureFlags wanted =
         VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_BIT;
     target_grant(target, FEATURE_SUBGROUPS, (v11.subgroupSupportedOperations & wanted) == wanted);
+    target_grant(target, FEATURE_FULL_SUBGROUPS,
+                 features.v13.computeFullSubgroups && features.v13.subgroupSizeControl);
     if (features.matrices.cooperativeMatrix && features.v13.computeFullSubgroups &&
         features.v12.vulkanMemoryModel && features.v12.shaderFloat16)
         vulkan_describe_matrices(instance, device, target);
@@ -143,9 +145,10 @@ ktune_status vulkan_enumerate(target_list *targets)
             continue;
         target *target = target_list_add(targets);
         target->ordinal = i;
-        status = describe(devices.instance, devices.items[i], target);
+        if (describe(devices.instance, devices.items[i], target) != KTUNE_OK)
+            target_list_drop_last(targets);
     }
-    if (status == KTUNE_OK && targets->count == 0)
+    if (status == KTUNE_OK && targets->count == 0 && !targets->complaint[0])
         return fail(KTUNE_NOT_FOUND, "no device has Vulkan 1.2 or later");
     return status;
 }
@@ -180,6 +183,16 @@ static ktune_status choose_family(VkPhysicalDevice device, vulkan_context *conte
     return fail(KTUNE_UNSUPPORTED, "%s has no compute queue", context->base.target.name);
 }
 
+static void read_properties(VkPhysicalDevice device, vulkan_context *context)
+{
+    bool has_13 = properties_of(device, NULL).apiVersion >= VK_API_VERSION_1_3;
+    VkPhysicalDeviceVulkan13Properties v13 = {VK_TYPE(PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES)};
+    VkPhysicalDeviceVulkan12Properties v12 = {VK_TYPE(PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES),
+                                              .pNext = has_13 ? &v13 : NULL};
+    context->limits = properties_of(device, &v12).limits;
+    context->guarantees = guarantees_of(&context->base.target, &v12, &v13);
+}
+
 ktune_status vulkan_open(context *base, const ktune_options *options)
 {
     (void)options;
@@ -191,7 +204,7 @@ ktune_status vulkan_open(context *base, const ktune_options *options)
     if (base->target.ordinal >= devices.count)
         return fail(KTUNE_NOT_FOUND, "Vulkan no longer lists %s", base->target.name);
     VkPhysicalDevice physical = devices.items[base->target.ordinal];
-    context->limits = properties_of(physical, NULL).limits;
+    read_properties(physical, context);
     vulkan.vkGetPhysicalDeviceMemoryProperties(physical, &context->memory);
     if (base->native.device) {
         context->device = base->native.device;

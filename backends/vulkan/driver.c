@@ -8,7 +8,7 @@ ktune_status vulkan_load_driver(void)
 {
 #define SYMBOL(name) {#name, &vulkan.name, false},
     static const library_symbol symbols[] = {VULKAN_FUNCTIONS(SYMBOL)};
-    static const char *const files[] = {"libvulkan.so.1", NULL};
+    static const char *const files[] = {VULKAN_LOADER, NULL};
     static library loader = {files, symbols, COUNT_OF(symbols), false};
     return library_load(&loader);
 }

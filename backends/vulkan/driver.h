@@ -6,6 +6,9 @@
 #include <vulkan/vulkan.h>
 
 #include "backends/backend.h"
+#include "backends/vulkan/guarantees.h"
+
+#define VULKAN_LOADER "libvulkan.so.1"
 
 #define VULKAN_FUNCTIONS(X)                     \
     X(vkCreateInstance)                         \
@@ -76,6 +79,7 @@ typedef struct vulkan_context {
     VkQueue queue;
     uint32_t family, timestamp_bits;
     VkPhysicalDeviceLimits limits;
+    guarantees guarantees;
     VkPhysicalDeviceMemoryProperties memory;
     pthread_mutex_t mutex; /* guards `queue` and `allocations` */
     struct vulkan_allocation *allocations;

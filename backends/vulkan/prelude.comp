@@ -1,6 +1,7 @@
 #version 450
 /* The portable dialect in GLSL. */
 #extension GL_EXT_control_flow_attributes : require
+#extension GL_EXT_spirv_intrinsics : require
 
 #define f32 float
 #define f64 double
@@ -27,15 +28,26 @@
 #define u64 uint64_t
 #endif
 
-#if KT_USES_SUBGROUPS && HAS_SUBGROUPS
+/* Nothing relates a thread's own index to its subgroup, so the index is made from the subgroup's. */
+#if KT_LANES
 #extension GL_KHR_shader_subgroup_shuffle : require
-#define SUBGROUP_SIZE KT_DEVICE_LANES
+#define SUBGROUP_SIZE KT_LANES
 #define kt_swap_u32(bits, mask) subgroupShuffleXor(bits, mask)
+#define KT_THREADS (WORKGROUP_X * WORKGROUP_Y * WORKGROUP_Z)
+#define KT_LOCAL_SIZE local_size_x = KT_THREADS
+#define KT_THREAD (gl_SubgroupID * u32(KT_LANES) + gl_SubgroupInvocationID)
+#define LOCAL_X (KT_THREAD % u32(WORKGROUP_X))
+#define LOCAL_Y (KT_THREAD / u32(WORKGROUP_X) % u32(WORKGROUP_Y))
+#define LOCAL_Z (KT_THREAD / u32(WORKGROUP_X * WORKGROUP_Y) % u32(WORKGROUP_Z))
+#else
+#define KT_LOCAL_SIZE local_size_x = WORKGROUP_X, local_size_y = WORKGROUP_Y, local_size_z = WORKGROUP_Z
+#define LOCAL_X gl_LocalInvocationID.x
+#define LOCAL_Y gl_LocalInvocationID.y
+#define LOCAL_Z gl_LocalInvocationID.z
 #endif
 
 /* OpSDot on packed bytes, which older compilers have no GLSL for. */
 #if KT_USES_DOT && HAS_INTEGER_DOT
-#extension GL_EXT_spirv_intrinsics : require
 spirv_instruction(extensions = ["SPV_KHR_integer_dot_product"], capabilities = [6018, 6019],
                   id = 4450) int kt_signed_dot(uint a, uint b, spirv_literal int format);
 #define dot_i8x4(a, b, sum) (kt_signed_dot(a, b, 0) + (sum))
@@ -52,10 +64,6 @@ spirv_instruction(extensions = ["SPV_KHR_integer_dot_product"], capabilities = [
 #define kt_parts_uint kt_parts_u32
 
 #define FUNCTION
-
-#define LOCAL_X gl_LocalInvocationID.x
-#define LOCAL_Y gl_LocalInvocationID.y
-#define LOCAL_Z gl_LocalInvocationID.z
 #define GROUP_X gl_WorkGroupID.x
 #define GROUP_Y gl_WorkGroupID.y
 #define GROUP_Z gl_WorkGroupID.z
@@ -84,5 +92,29 @@ spirv_instruction(extensions = ["SPV_KHR_integer_dot_product"], capabilities = [
 #define f32_from_bits(x) uintBitsToFloat(x)
 #define f64_to_bits(x) unpackDouble2x32(x)
 #define f64_from_bits(low, high) packDouble2x32(uvec2(low, high))
+
+/* Both conversions are exact, or round to nearest even, with or without the modes of guarantees.h. */
+#if KT_SUBNORMALS
 #define f16_to_f32(bits) unpackHalf2x16(bits).x
-#define f32_to_f16(x) packHalf2x16(vec2(x, 0.0))
+#else
+f32 f16_to_f32(u32 bits)
+{
+    const u32 subnormal = f32_to_bits(f32(bits & 0x3FFu) * (1.0 / 16777216.0)) | (bits & 0x8000u) << 16;
+    return (bits & 0x7C00u) == 0u ? f32_from_bits(subnormal) : unpackHalf2x16(bits).x;
+}
+#endif
+
+#if KT_ROUNDING
+#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+#define f32_to_f16(x) packFloat2x16(f16vec2(vec2(x, 0.0)))
+#else
+u32 f32_to_f16(f32 value)
+{
+    const u32 bits = f32_to_bits(value), magnitude = bits & 0x7FFFFFFFu;
+    const u32 rebiased = magnitude - (112u << 23);
+    const u32 normal = min((rebiased + 0xFFFu + (magnitude >> 13 & 1u)) >> 13, 0x7C00u);
+    const u32 subnormal = u32(roundEven(f32_from_bits(min(magnitude, 113u << 23)) * 16777216.0));
+    const u32 rounded = magnitude < 113u << 23 ? subnormal : normal;
+    return (magnitude > 0x7F800000u ? 0x7FFFu : rounded) | (bits >> 16 & 0x8000u);
+}
+#endif

@@ -87,8 +87,12 @@ static ktune_status check_limits(const vulkan_context *context, const program_so
     if (program->set_count > context->limits.maxBoundDescriptorSets)
         return fail(KTUNE_OVER_LIMIT, "needs %u descriptor sets; the limit is %u",
                     program->set_count, context->limits.maxBoundDescriptorSets);
+    if (shader->binding_count > context->limits.maxPerStageDescriptorStorageBuffers &&
+        program->portable)
+        return fail(KTUNE_OVER_LIMIT, "needs %u storage buffers; the limit is %u",
+                    shader->binding_count, context->limits.maxPerStageDescriptorStorageBuffers);
     const uint32_t *own = shader->workgroup, *given = source->workgroup;
-    if (memcmp(own, given, sizeof shader->workgroup) != 0)
+    if (!program->portable && memcmp(own, given, sizeof shader->workgroup) != 0)
         return fail(KTUNE_INVALID,
                     "the shader's workgroup is %u x %u x %u; the manifest's is %u x %u x %u",
                     own[0], own[1], own[2], given[0], given[1], given[2]);
@@ -117,9 +121,10 @@ static ktune_status create_layout(VkDevice device, vulkan_program *program)
     return VULKAN(vkCreatePipelineLayout, device, &info, NULL, &program->layout);
 }
 
-static ktune_status create_pipeline(VkDevice device, blob code, const char *entry,
-                                    VkPipelineCache cache, vulkan_program *program)
+static ktune_status create_pipeline(const vulkan_context *context, blob code, const char *entry,
+                                    uint32_t lanes, VkPipelineCache cache, vulkan_program *program)
 {
+    VkDevice device = context->device;
     const shader_interface *shader = &program->interface;
     VkSpecializationMapEntry entries[MAX_CONSTANTS];
     for (uint32_t i = 0; i < shader->constant_count; i++)
@@ -134,7 +139,12 @@ static ktune_status create_pipeline(VkDevice device, blob code, const char *entr
         VK_TYPE(COMPUTE_PIPELINE_CREATE_INFO), .layout = program->layout,
         .stage = {VK_TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                   .pName = entry, .pSpecializationInfo = &constants}};
-    if (shader->has_matrices)
+    VkPipelineShaderStageRequiredSubgroupSizeCreateInfo size = {
+        VK_TYPE(PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO),
+        .requiredSubgroupSize = lanes};
+    if (lanes && context->guarantees.requires_lanes)
+        info.stage.pNext = &size;
+    if (lanes || shader->has_matrices)
         info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
     VkShaderModuleCreateInfo module = {VK_TYPE(SHADER_MODULE_CREATE_INFO), .codeSize = code.size,
                                        .pCode = (const uint32_t *)(void *)code.data};
@@ -155,7 +165,8 @@ static ktune_status build(const vulkan_context *context, const program_source *s
     TRY(match_args(program, source->arg_count));
     TRY(check_limits(context, source, program));
     TRY(create_layout(context->device, program));
-    return create_pipeline(context->device, code, entry, cache, program);
+    return create_pipeline(context, code, entry, vulkan_program_lanes(context, source), cache,
+                           program);
 }
 
 static ktune_status pack_binary(VkDevice device, blob code, VkPipelineCache cache, blob *out_binary)
@@ -193,7 +204,7 @@ static ktune_status create_program(context *base, const program_source *source, 
 ktune_status vulkan_compile(context *context, const program_source *source, blob *out_binary)
 {
     blob code;
-    TRY(vulkan_make_spirv(&context->target, source, &code));
+    TRY(vulkan_make_spirv((vulkan_context *)context, source, &code));
     ktune_status status = create_program(context, source, code, (blob){0}, NULL, out_binary);
     blob_free(&code);
     return status;

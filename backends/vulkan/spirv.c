@@ -7,7 +7,7 @@
 #include "backends/support/numbers.h"
 #include "backends/vulkan/spirv_codes.h"
 
-enum { MAGIC = 0x07230203, HEADER_WORDS = 5, MAX_IDS = 1 << 22, WHOLE = -1 };
+enum { MAGIC = 0x07230203, MAX_IDS = 1 << 22, WHOLE = -1 };
 
 typedef struct instruction {
     const uint32_t *words;

@@ -2,9 +2,12 @@
  * specification. */
 #pragma once
 
+enum { HEADER_WORDS = 5 };
+
 enum {
     OP_ENTRY_POINT = 15,
     OP_EXECUTION_MODE = 16,
+    OP_CAPABILITY = 17,
     OP_TYPE_BOOL = 20,
     OP_TYPE_INT = 21,
     OP_TYPE_FLOAT = 22,
@@ -74,3 +77,11 @@ enum {
 };
 enum { IN_OPAQUE = 0, IN_UNIFORM = 2, IN_WORKGROUP = 4, IN_PUSH = 9, IN_STORAGE = 12 };
 enum { MODE_LOCAL_SIZE = 17, MODE_LOCAL_SIZE_ID = 38, BUILT_IN_WORKGROUP_SIZE = 25 };
+
+/* DenormPreserve, SignedZeroInfNanPreserve and RoundingModeRTE. */
+enum { MODE_KEEP_SUBNORMALS = 4459, MODE_KEEP_SPECIALS = 4461, MODE_ROUND_TO_EVEN = 4462 };
+enum {
+    CAPABILITY_KEEP_SUBNORMALS = 4464,
+    CAPABILITY_KEEP_SPECIALS = 4466,
+    CAPABILITY_ROUND_TO_EVEN = 4467
+};

@@ -112,7 +112,7 @@ static ktune_status launch(const sequence *base, ktune_queue *queue, const ktune
 
 static ktune_status dispatch(const chain *chain, ktune_queue *queue, const ktune_buffer *buffers)
 {
-    TRY(queue_reserve(queue, &queue->staging, chain->base.workspace_bytes));
+    TRY(scratch_reserve(queue->queue, &queue->staging, chain->base.workspace_bytes));
     return launch(&chain->base, queue, buffers, queue->staging.buffer);
 }
 

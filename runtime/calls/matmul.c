@@ -246,7 +246,7 @@ static ktune_status prepare(const ktune_device *device, const ktune_matmul_desc 
 
 static ktune_status dispatch(const matmul *matmul, ktune_queue *queue, const ktune_buffer *buffers)
 {
-    TRY(queue_reserve(queue, &queue->staging, matmul->base.workspace_bytes));
+    TRY(scratch_reserve(queue->queue, &queue->staging, matmul->base.workspace_bytes));
     return launch(&matmul->base, queue, buffers, queue->staging.buffer);
 }
 

@@ -121,7 +121,7 @@ static ktune_status dispatch(qgemm *qgemm, ktune_queue *queue, request *request,
 {
     ktune_buffer buffers[BUFFERS], scales = buffer_at(given[GIVEN_W], qgemm->value_bytes);
     place_scales(qgemm, buffer_alignment(backend_of(queue->queue), scales));
-    TRY(queue_reserve(queue, &queue->staging, qgemm->base.workspace_bytes));
+    TRY(scratch_reserve(queue->queue, &queue->staging, qgemm->base.workspace_bytes));
     TRY(part_buffers(qgemm, queue->queue, given, queue->staging.buffer, buffers));
     return queue_dispatch(queue, request, buffers, BUFFERS);
 }

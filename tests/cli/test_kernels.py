@@ -236,7 +236,9 @@ def test_every_type_is_stored_and_compared(ktune, need, dtype):
 
 
 EACH_FAILURE = """
+    }
     __local float huge[FAULT == 6 ? 1 << 24 : 1];
+    if (i < n) {
     if (FAULT == 6) { ((volatile __local float *)huge)[i] = x[i]; y[i] += huge[i] - x[i]; }
     if (FAULT != 1 || i % 2) y[i] = a * x[i] + 2.0f * y[i];
     if (FAULT == 2 && i == n - 1) y[i + 1] = 0;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "kernels/defaults.h"
 #include "kernels/pairs.h"
 #include "runtime/catalog.h"
 #include "tuner/support/memory.h"
@@ -40,7 +41,9 @@ static void add_variant(const options *options, const task *task, check_case nex
 {
     const variant *variant = &task->kernel->variants[next.placed.entrant.variant];
     config *config = &next.placed.entrant.config;
-    *config = variant_default(variant);
+    candidate candidate;
+    candidate_init(&candidate, task->kernel, variant, task->target, &next.placed.shape);
+    candidate_take_default(&candidate, config);
     add_if_legal(task, &next, cases);
     uint64_t random = options->seed;
     uint64_t wanted = options->evals == UINT64_MAX ? EXTREME_CONFIGS : options->evals - 1;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "backends/dtype.h"
+#include "kernels/defaults.h"
 #include "kernels/pairs.h"
 
 static const stand_in *find_stand_in(candidate *sizes, const char *peer)
@@ -71,8 +72,8 @@ ktune_status peer_find(const agenda *agenda, const task *task, const char *peer,
         if (!task->target->is_gpu)
             setenv("GLIBC_TUNABLES", "glibc.cpu.x86_non_temporal_threshold=0x800000", 0);
     } else if (strcmp(peer, "untuned") == 0) {
-        TRY(candidate_default(&chosen, task->kernel, task->target, &task->shape.shape, NULL));
-        enter(out_rival, chosen.variant);
+        TRY(candidate_default(&chosen, task->kernel, task->target, &task->shape.shape, NULL,
+                              &out_rival->entrant));
     } else if (strcmp(peer, "oracle") != 0) {
         return fail(KTUNE_INVALID, "there is no peer '%s'; there are " PEERS, peer);
     }

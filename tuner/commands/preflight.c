@@ -1,6 +1,7 @@
 #include "tuner/commands/preflight.h"
 
 #include "backends/dtype.h"
+#include "kernels/defaults.h"
 #include "tuner/measure/fixture.h"
 #include "tuner/store/records.h"
 #include "tuner/verify/checker.h"
@@ -91,7 +92,7 @@ static ktune_status check_default(const task *task)
 {
     candidate chosen;
     if (default_is_reference(task->kernel) &&
-        candidate_default(&chosen, task->kernel, task->target, &task->shape.shape, NULL) ==
+        candidate_default(&chosen, task->kernel, task->target, &task->shape.shape, NULL, NULL) ==
             KTUNE_UNSUPPORTED)
         return fail(KTUNE_INVALID,
                     "%s: with no 'reference', the default config must be legal, but for %s",

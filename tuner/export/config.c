@@ -178,8 +178,7 @@ static void put_options(writer *writer, const launch_spec *launch, const program
 }
 
 /* Only the shader knows each constant's type. */
-static ktune_status put_specializations(writer *writer, const target *target,
-                                        const program_source *source)
+static ktune_status put_specializations(writer *writer, const program_source *source)
 {
     static shader_interface shader;
     bool has_any = false;
@@ -188,7 +187,7 @@ static ktune_status put_specializations(writer *writer, const target *target,
     if (!has_any)
         return KTUNE_OK;
     blob code;
-    TRY(vulkan_make_spirv(target, source, &code));
+    TRY(vulkan_make_spirv(NULL, source, &code));
     ktune_status status = spirv_reflect(
         code, source, source->language == LANGUAGE_SPIRV ? source->entry : "main", &shader);
     blob_free(&code);
@@ -265,7 +264,7 @@ static ktune_status put_fill(writer *writer, const catalog_kernel *owner, candid
         put_grid(writer, variant, launch);
 
         put_options(writer, launch, &source);
-        TRY(put_specializations(writer, candidate->target, &source));
+        TRY(put_specializations(writer, &source));
     }
     put(writer, "    return !*fault;\n}\n");
     return KTUNE_OK;

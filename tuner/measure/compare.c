@@ -16,13 +16,23 @@ typedef struct window {
     size_t bytes;
 } window;
 
+/* What the probe finds in a window. All three start as UINT32_MAX, which is -1. */
+typedef struct finding {
+    uint32_t first_wrong, inward, outward;
+} finding;
+
+enum {
+    FINDING_WORDS = sizeof(finding) / sizeof(uint32_t),
+    MOST_WINDOWS = FOUND_SLOTS / FINDING_WORDS
+};
+
 typedef struct comparison {
     fixture *fixture;
     uint32_t leeway;
     bool is_coarse; /* an element may also be off by 2^-10 of its value */
     size_t count;
-    window windows[FOUND_SLOTS];
-    uint32_t found[FOUND_SLOTS];
+    window windows[MOST_WINDOWS];
+    finding found[MOST_WINDOWS];
 } comparison;
 
 static ktune_status add_range(comparison *comparison, window range)
@@ -38,11 +48,12 @@ static ktune_status add_range(comparison *comparison, window range)
             operand->bound.handle && part.offset >= 0 && (size_t)part.offset < operand->bytes;
         size_t bounded =
             has_bound ? min_u64(operand->bytes - (size_t)part.offset, part.bytes) / size : 0;
-        if (comparison->count == FOUND_SLOTS)
+        if (comparison->count == MOST_WINDOWS)
             return fail(KTUNE_OVER_LIMIT, "the buffers hold over %zu GiB",
-                        (size_t)(FOUND_SLOTS * PROBE_WINDOW / GIB));
+                        (size_t)(MOST_WINDOWS * PROBE_WINDOW / GIB));
         shape sizes = {{(int64_t)part.bytes / 4, (int64_t)bounded, type, (int64_t)size, POISON,
-                        (int64_t)comparison->count, comparison->leeway, comparison->is_coarse}};
+                        (int64_t)comparison->count * FINDING_WORDS, comparison->leeway,
+                        comparison->is_coarse}};
         ktune_buffer bound =
             has_bound ? buffer_at(operand->bound, (size_t)part.offset / size * sizeof(float))
                       : part.expected;
@@ -102,6 +113,20 @@ static ktune_status read_fault(queue *queue, const window *window, size_t elemen
     return KTUNE_OK;
 }
 
+/* A conversion that truncates is never off by more than a step, which any tolerance allows. But it
+ * is off in up to half of the elements, and always the same way. */
+static void note_bias(const window *window, finding found, fault *fault)
+{
+    const operand *operand = window->operand;
+    uint64_t inward = found.inward + 1U, outward = found.outward + 1U,
+             most = max_u64(inward, outward);
+    uint64_t count = min_u64(window->bytes / dtypes[operand->type].size, operand->count);
+    if (most >= 64 && most >= count / 8 && most <= count / 4 * 3 &&
+        most >= 16 * min_u64(inward, outward) && !tolerance_is_given(&operand->spec->tolerance))
+        *fault =
+            (struct fault){FAULT_BIAS, operand, .got = (double)inward, .expected = (double)outward};
+}
+
 static void describe(const fault *fault, data_set data)
 {
     const operand *operand = fault->operand;
@@ -113,6 +138,10 @@ static void describe(const fault *fault, data_set data)
     else if (fault->kind == FAULT_INPUT)
         set_error("the input %s[%" PRId64 "] was changed from %.*g to %.*g", name, fault->index,
                   digits, fault->expected, digits, fault->got);
+    else if (fault->kind == FAULT_BIAS)
+        set_error("%s is not rounded to nearest: %.0f elements are a step too near to zero, and "
+                  "%.0f too far",
+                  name, fault->got, fault->expected);
     else if (fault->kind == FAULT_TOTAL)
         set_error("the errors of %s add up to %.3g; %.3g is allowed", name, fault->got,
                   fault->bound);
@@ -141,12 +170,17 @@ static ktune_status find_fault(fixture *fixture, uint32_t leeway, fault *out_fau
     for (size_t i = 0; i < fixture->count; i++)
         TRY(add_operand(&comparison, &fixture->operands[i]));
     TRY(add_workspace(&comparison, &fixture->workspace));
-    TRY(queue_read(rig->queue, comparison.found, rig->found, comparison.count * sizeof(uint32_t)));
+    TRY(queue_read(rig->queue, comparison.found, rig->found, comparison.count * sizeof(finding)));
 
     *out_fault = (fault){FAULT_NONE};
     for (size_t i = 0; i < comparison.count; i++)
-        if (comparison.found[i] != UINT32_MAX)
-            return read_fault(rig->queue, &comparison.windows[i], comparison.found[i], out_fault);
+        if (comparison.found[i].first_wrong != UINT32_MAX)
+            return read_fault(rig->queue, &comparison.windows[i], comparison.found[i].first_wrong,
+                              out_fault);
+    if (leeway == 1 && fixture->setting.data.kind == DATA_USUAL &&
+        !tolerance_is_given(&fixture->kernel->tolerance))
+        for (size_t i = 0; i < comparison.count; i++)
+            note_bias(&comparison.windows[i], comparison.found[i], out_fault);
     return KTUNE_OK;
 }
 

@@ -1,4 +1,5 @@
 #include "tuner/measure/host_copy.h"
+#include "kernels/defaults.h"
 
 #include <fenv.h>
 
@@ -45,7 +46,7 @@ static ktune_status prepare_default(fixture *fixture, call *out_call)
     TRY(setting->has_basis ? candidate_enter(&chosen, fixture->kernel, rig_target(rig),
                                              &setting->shape, &setting->basis, fixture->alignments)
                            : candidate_default(&chosen, fixture->kernel, rig_target(rig),
-                                               &setting->shape, fixture->alignments));
+                                               &setting->shape, fixture->alignments, NULL));
     return call_prepare(&chosen, &rig->programs, out_call);
 }
 

@@ -2,6 +2,7 @@
 
 #include "backends/cpu/prelude.h"
 #include "backends/support/numbers.h"
+#include "kernels/defaults.h"
 #include "tuner/measure/probes/random.kc"
 
 _Static_assert(KIND_USUAL == DATA_USUAL && KIND_SPARSE == DATA_SPARSE &&
@@ -33,7 +34,7 @@ void rig_free(rig *rig)
 ktune_status rig_prepare_probe(rig *rig, const char *name, const shape *sizes, call *out_call)
 {
     candidate probe;
-    TRY(candidate_default(&probe, kernel_find(probe_kernels, name, 0), rig_target(rig), sizes,
+    TRY(candidate_default(&probe, kernel_find(probe_kernels, name, 0), rig_target(rig), sizes, NULL,
                           NULL));
     return call_prepare(&probe, &rig->probes, out_call);
 }

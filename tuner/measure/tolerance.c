@@ -144,8 +144,8 @@ static float as_stored(const output *output, size_t index, double bound)
     if (bound <= 0 || isinf(bound) || (bound > 1e-30 && bound < 1e30))
         return (float)bound;
     double size = fabs(dtype_load(output->operand->type, output->expected, index));
-    return output->operand->type == KTUNE_F64 && bound < size / 2
-               ? -(float)(bound / size)
+    return output->operand->type == KTUNE_F64 && (bound < size / 2 || size > 1e37)
+               ? -(float)fmin(bound / size, 0.5)
                : (float)fmin(fmax(bound, FLT_MIN), 3e38);
 }
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "backends/dtype.h"
+#include "kernels/defaults.h"
 #include "kernels/pairs.h"
 #include "tuner/support/memory.h"
 #include "tuner/worker/turns.h"
@@ -84,11 +85,10 @@ static void give_hints(session *session)
     const problem *problem = session->problem;
     const variant *variants = problem->kernel->variants;
     candidate chosen;
-    session->has_fallback = candidate_default(&chosen, problem->kernel, problem->target,
-                                              &problem->shape, NULL) == KTUNE_OK;
+    session->has_fallback =
+        candidate_default(&chosen, problem->kernel, problem->target, &problem->shape, NULL,
+                          &session->fallback) == KTUNE_OK;
     if (session->has_fallback) {
-        session->fallback =
-            (entrant){(size_t)(chosen.variant - variants), variant_default(chosen.variant)};
         double time_us;
         session->awaits_fallback =
             !find_trial(session->tuning->store, problem, &session->fallback, &time_us);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "backends/support/numbers.h"
+#include "kernels/defaults.h"
 #include "tuner/measure/expect.h"
 #include "tuner/support/memory.h"
 
@@ -190,11 +191,10 @@ static ktune_status try_wide(pass *pass, uint32_t buffer)
     const kernel *kernel = checker->kernel;
     bool is_borne;
     candidate chosen;
+    entrant entrant;
     TRY(prepare(pass, (data_set){DATA_WIDE, buffer}, &is_borne));
     if (is_borne && candidate_default(&chosen, kernel, &checker->crew->job.target,
-                                      &pass->setting.shape, NULL) == KTUNE_OK) {
-        entrant entrant = {(size_t)(chosen.variant - kernel->variants),
-                           variant_default(chosen.variant)};
+                                      &pass->setting.shape, NULL, &entrant) == KTUNE_OK) {
         TRY(checker_launch(checker, &pass->setting, &entrant, (repeats){1, 1}, &pass->reply));
         is_borne = pass->reply.outcome.status == TRIAL_OK;
         if (pass->reply.outcome.status == TRIAL_WRONG)

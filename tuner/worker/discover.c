@@ -3,9 +3,8 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "backends/survey.h"
 #include "tuner/worker/worker.h"
-
-#define DISCOVERY_SECONDS 30
 
 ktune_status discover(const machine **out_machine)
 {
@@ -16,10 +15,10 @@ ktune_status discover(const machine **out_machine)
     for (; backends[count]; count++) {
         replies[count].status = KTUNE_NOT_FOUND;
         SET_TEXT(replies[count].outcome.detail, "its driver gave no answer in %d s",
-                 DISCOVERY_SECONDS);
+                 SURVEY_SECONDS);
         TRY(worker_submit(&workers[count], &(job){.kind = JOB_DISCOVER, .backend = count}));
     }
-    double until = seconds_now() + DISCOVERY_SECONDS;
+    double until = seconds_now() + SURVEY_SECONDS;
     for (size_t answered = 0; answered < count; answered++) {
         int index = workers_wait(workers, count, until, &reply);
         if (index != NOT_SET)

@@ -13,6 +13,7 @@
 
 #include "backends/support/file.h"
 #include "backends/support/hash.h"
+#include "backends/survey.h"
 #include "runtime/shipped.h"
 #include "tuner/foreign/t1.h"
 #include "tuner/measure/failure.h"
@@ -216,7 +217,7 @@ static ktune_status check_product(server *server, const job *job)
 static ktune_status serve(server *server, const job *job, reply *reply)
 {
     if (job->kind == JOB_DISCOVER)
-        return backends[job->backend]->enumerate(&reply->targets);
+        return survey_here(backends[job->backend], &reply->targets);
     if (job->kind != JOB_PEAKS && job->kind != JOB_PROBE)
         TRY(find_kernel(server, job));
     /* Opening a GPU is slow, and so is done out of turn. */

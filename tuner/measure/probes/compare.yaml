@@ -16,7 +16,7 @@ args:
   - {name: got, type: u32, size: words, access: in}
   - {name: expected, type: u32, size: words, access: in}
   - {name: bound, type: f32, size: bounded, access: in}
-  - {name: found, type: u32, size: slot + 1, access: inout}
+  - {name: found, type: u32, size: slot + 3, access: inout}
 variants:
   - {name: portable}
   - {name: host, language: host, entry: compare_on_host}

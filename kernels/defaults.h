@@ -1,0 +1,13 @@
+/* What runs where nothing is tuned. */
+#pragma once
+
+#include "kernels/candidate.h"
+
+/* Gives the candidate its variant's default config, and checks it. If a built-in variant's default
+ * is too large for the device, the nearest config that fits stands in for it. */
+ktune_status candidate_take_default(candidate *candidate, config *out_config);
+
+/* Takes the first variant that has a legal default. NULL alignments are full ones, and
+ * `out_entrant` may be NULL. */
+ktune_status candidate_default(candidate *candidate, const kernel *kernel, const target *target,
+                               const shape *shape, const uint8_t *alignments, entrant *out_entrant);
