@@ -51,6 +51,10 @@ static bool mentions(const program_source *source, const char *name)
 
 bool dialect_uses_subgroups(const program_source *source)
 {
+    for (size_t i = 0; i < source->constant_count; i++)
+        if (strcmp(source->constants[i].name, "USES_SUBGROUPS") == 0 &&
+            source->constants[i].number == 0)
+            return false;
     return source->language == LANGUAGE_PORTABLE && mentions(source, "SUBGROUP_");
 }
 

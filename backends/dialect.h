@@ -18,6 +18,7 @@ typedef struct dialect {
 ktune_status dialect_expand(const dialect *dialect, const target *target,
                             const program_source *source, blob *out_text);
 
+/* If it mentions one of their names, and has no macro USES_SUBGROUPS of 0. */
 bool dialect_uses_subgroups(const program_source *source);
 
 /* Prints a scalar's or a shared array's type, such as f32 or f32x4. */

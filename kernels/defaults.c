@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "backends/support/text.h"
+#include "kernels/pairs.h"
 
 enum { FARTHEST = 4 }; /* in steps along the parameters' lists of values */
 
@@ -20,15 +21,16 @@ static bool find_near(candidate *candidate, config *config, size_t first, int st
         return is_legal(candidate, config);
     for (size_t i = first; i < candidate->variant->param_count; i++) {
         const param_spec *param = &candidate->variant->params[i];
+        uint16_t start = config->choices[i];
         for (int step = -steps; step <= steps; step++) {
-            size_t choice = param->default_index + (size_t)step;
+            size_t choice = start + (size_t)step;
             if (step == 0 || choice >= param->value_count)
                 continue;
             config->choices[i] = (uint16_t)choice;
             if (find_near(candidate, config, i + 1, steps - abs(step)))
                 return true;
         }
-        config->choices[i] = (uint16_t)param->default_index;
+        config->choices[i] = start;
     }
     return false;
 }
@@ -40,11 +42,26 @@ static bool is_too_large(candidate *candidate)
            candidate_check_rule(candidate, first + RULE_SHARED_MEMORY) == KTUNE_OVER_LIMIT;
 }
 
+static ktune_status take_lean(candidate *candidate, config *config)
+{
+    const variant *variant = candidate->variant;
+    for (size_t i = 0; i < variant->param_count; i++)
+        if (variant->params[i].lean_index == variant->params[i].value_count)
+            return fail(KTUNE_UNSUPPORTED,
+                        "its default config needs more registers than the device has");
+    for (size_t i = 0; i < variant->param_count; i++)
+        config->choices[i] = (uint16_t)variant->params[i].lean_index;
+    candidate_choose(candidate, config);
+    return KTUNE_OK;
+}
+
 /* A user's other configs have not been checked, and so can't stand in. */
 ktune_status candidate_take_default(candidate *candidate, config *out_config)
 {
     *out_config = variant_default(candidate->variant);
     candidate_choose(candidate, out_config);
+    if (!candidate->kernel->path && target_has(candidate->target, FEATURE_FEW_REGISTERS))
+        TRY(take_lean(candidate, out_config));
     ktune_status status = candidate_check_rules(candidate);
     if (status != KTUNE_OVER_LIMIT || candidate->kernel->path || !is_too_large(candidate))
         return status;
@@ -79,4 +96,13 @@ ktune_status candidate_default(candidate *candidate, const kernel *kernel, const
         }
     }
     return fail(status, "%s: %s", kernel->name, reason);
+}
+
+bool usual_shape(const kernel *kernel, size_t index, shape *out_shape)
+{
+    static const int64_t sizes[USUAL_SHAPES][2] = {
+        {1024, 1024}, {4096, 4096}, {16, 4096}, {1, 4096}};
+    for (size_t i = 0; i < kernel->size_count; i++)
+        out_shape->sizes[i] = kernel->sizes[i].fallback ? NOT_SET : sizes[index][i > 0];
+    return shape_complete(kernel, out_shape) == KTUNE_OK;
 }

@@ -11,3 +11,8 @@ ktune_status candidate_take_default(candidate *candidate, config *out_config);
  * `out_entrant` may be NULL. */
 ktune_status candidate_default(candidate *candidate, const kernel *kernel, const target *target,
                                const shape *shape, const uint8_t *alignments, entrant *out_entrant);
+
+/* Shapes such as programs have, for a kernel of which nothing else is known: each size that must be
+ * given is 4096 or 1024, or the first of them is 16 or 1. False if the kernel's rules forbid it. */
+enum { USUAL_SHAPES = 4 };
+bool usual_shape(const kernel *kernel, size_t index, shape *out_shape);

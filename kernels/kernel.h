@@ -26,6 +26,8 @@ typedef struct param_spec {
     const char *name;
     const value *values;
     size_t value_count, default_index;
+    /* A built-in kernel's default on a device with few registers; `value_count` if it has none. */
+    size_t lean_index;
     int32_t constant_id; /* or NOT_SET */
 } param_spec;
 

@@ -102,7 +102,7 @@ bool resolve_config(const kernel *kernel, const table_config *text, entrant *out
 {
     const variant *variant = variant_find(kernel, text->variant);
     out_entrant->variant = variant ? (size_t)(variant - kernel->variants) : 0;
-    return variant && variant->hash == text->hash &&
+    return variant && (variant->hash == text->hash || !kernel->path) &&
            config_parse(variant, text->pairs, &out_entrant->config);
 }
 

@@ -43,5 +43,5 @@ const target *best_target(const table *table, const target *targets, size_t coun
 
 bool entrant_is_default(const kernel *kernel, const entrant *entrant);
 bool section_is_for(const table_section *section, const kernel *kernel);
-/* False if the config is stale. */
+/* False if the config is stale. A built-in kernel's holds while its variant has those values. */
 bool resolve_config(const kernel *kernel, const table_config *text, entrant *out_entrant);

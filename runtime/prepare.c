@@ -1,7 +1,6 @@
 /* Compiling ahead of time. */
+#include "kernels/defaults.h"
 #include "runtime/objects.h"
-
-enum { USUAL_SIZE = 1024 };
 
 /* Every config of the rule, at each tuned shape where it is legal, may need a binary of its own. */
 static ktune_status prepare_section(ktune_device *device, const catalog_kernel *owner,
@@ -32,8 +31,8 @@ static ktune_status prepare_usual(ktune_device *device, const kernel *kernel)
     request request = {0};
     shape shape;
     ktune_plan *plan = NULL;
-    for (size_t i = 0; i < kernel->size_count; i++)
-        shape.sizes[i] = kernel->sizes[i].fallback ? NOT_SET : USUAL_SIZE;
+    if (!usual_shape(kernel, 0, &shape))
+        return KTUNE_OK;
     request_set_shape(&request, kernel, &shape);
     ktune_status status = request_plan(device, &request, 0, &plan);
     ktune_plan_destroy(plan);

@@ -92,14 +92,13 @@ static bool narrate(asking *asking)
     return false;
 }
 
-/* Whether the search is over. */
+/* Whether the search is over. The candidate has the choice, and the status says if that is legal.
+ */
 static bool offer(asking *asking, const choice *choice)
 {
     const question *question = asking->question;
     candidate *candidate = &asking->candidate;
     asking->offered = *choice;
-    asking->status = take_up(asking, &choice->entrant) ? candidate_check_rules(candidate)
-                                                       : candidate_check(candidate);
     if (asking->stream)
         return narrate(asking);
     if (asking->status != KTUNE_OK || !question->load)
@@ -113,6 +112,9 @@ static bool offer(asking *asking, const choice *choice)
 static int accept(kt_walk *walk, int config, double us)
 {
     asking *asking = (struct asking *)walk;
+    asking->status = take_up(asking, config_at(asking, config))
+                         ? candidate_check_rules(&asking->candidate)
+                         : candidate_check(&asking->candidate);
     return offer(asking, &(choice){*config_at(asking, config), (ktune_tier)walk->tier,
                                    &walk->section->tuned_on, us});
 }
@@ -144,7 +146,7 @@ static ktune_status offer_defaults(asking *asking)
         }
         choice choice = {{i}, KTUNE_TIER_DEFAULT};
         asking->candidate.variant = &kernel->variants[i];
-        candidate_take_default(&asking->candidate, &choice.entrant.config);
+        asking->status = candidate_take_default(&asking->candidate, &choice.entrant.config);
         if (offer(asking, &choice))
             return asking->status;
         if (asking->status != KTUNE_UNSUPPORTED || status == KTUNE_UNSUPPORTED) {

@@ -166,6 +166,7 @@ ktune_status opencl_describe(cl_device_id device, const target_list *earlier, ta
         return fail(KTUNE_NOT_FOUND, "its driver says that it, or its compiler, is not available");
     target->is_gpu = !(number_of(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU);
     target->vendor_id = (uint32_t)number_of(device, CL_DEVICE_VENDOR_ID);
+    target_guess_registers(target);
     describe_limits(device, target->limits);
     ktune_status status = read_text(device, CL_DEVICE_EXTENSIONS, &extensions);
     if (status == KTUNE_OK)

@@ -113,6 +113,7 @@ static ktune_status describe(VkInstance instance, VkPhysicalDevice device, targe
     target->is_gpu = core.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU;
     target->vendor_id = core.vendorID;
     target->device_id = core.deviceID;
+    target_guess_registers(target);
     target->limits[LIMIT_LOOP] = v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE ? UINT16_MAX : 0;
     target->limits[LIMIT_SUBGROUP_SIZE] = v11.subgroupSize;
     describe_limits(device, &core.limits, target->limits);
@@ -164,9 +165,9 @@ ktune_status vulkan_identify(const ktune_native *native, target *out_target)
     if (properties_of(native->physical_device, NULL).apiVersion < VK_API_VERSION_1_2)
         return fail(KTUNE_UNSUPPORTED, "the device lacks Vulkan 1.2");
     TRY(describe(native->instance, native->physical_device, out_target));
-    /* These two need no enabling. */
-    out_target->features &=
-        enabled | FEATURE_BIT(FEATURE_SUBGROUPS) | FEATURE_BIT(FEATURE_MATRIX_GLSL);
+    /* These need no enabling. */
+    out_target->features &= enabled | FEATURE_BIT(FEATURE_SUBGROUPS) |
+                            FEATURE_BIT(FEATURE_MATRIX_GLSL) | FEATURE_BIT(FEATURE_FEW_REGISTERS);
     return KTUNE_OK;
 }
 

@@ -30,8 +30,8 @@ typedef struct ktune_gemm_desc {
     int64_t stride_a, stride_b, stride_c;
     /* For a plan: the bytes that every buffer will be aligned to; 0 means 16. */
     size_t alignment;
-    /* n elements that are added to every row, unless the handle is NULL. A plan takes them as its
-     * fourth buffer. */
+    /* n elements of `dtype`, even with f32_result, that are added to every row, unless the handle
+     * is NULL. A plan takes them as its fourth buffer. */
     ktune_buffer bias;
 } ktune_gemm_desc;
 
@@ -64,8 +64,8 @@ typedef struct ktune_gemv_desc {
      * KTUNE_BROADCAST gives the whole batch the same one. */
     int64_t stride_a, stride_x, stride_y;
     size_t alignment; /* as for GEMM */
-    /* As many elements as y has, which are added to it unless the handle is NULL. A plan takes
-     * them as its fourth buffer. */
+    /* As many elements as y has, of `dtype` even with f32_result, which are added to it unless the
+     * handle is NULL. A plan takes them as its fourth buffer. */
     ktune_buffer bias;
 } ktune_gemv_desc;
 

@@ -11,6 +11,7 @@ params:
   FILL: [0, 1, 2, 4, 8]
 
 default: {BLOCK_M: 64, BLOCK_N: 64, BLOCK_K: 16, FILL: 4}
+lean_default: {BLOCK_M: 32, BLOCK_N: 32}
 
 defines:
   SIZE_M: GROUP_FILTERS
@@ -27,6 +28,7 @@ defines:
   FETCH_EARLY: ITEM_SUMS <= 64
   # The most pixels in a block for each of its filters.
   WIDEST: 2
+  IS_LEAN: BLOCK_M == BLOCK_N == 32 and BLOCK_K == 16 and FILL == 4
   # A compute unit needs two whole blocks to stay busy once the slices beside them have ended.
   WAVE: 2 * UNITS
   EVEN_BANDS: BANDS * BAND_BLOCKS // WAVE * WAVE // max(BAND_BLOCKS, 1) if groups == 1 else 0
@@ -44,13 +46,14 @@ defines:
 constraints:
   # Small blocks wait for memory, and so take deep tiles.
   - >-
-    BLOCK_K == 32 and BLOCK_SUMS <= 2048
+    IS_LEAN
+    or BLOCK_K == 32 and BLOCK_SUMS <= 2048
     or BLOCK_K == 16 and 4096 <= BLOCK_SUMS <= 8192
     or BLOCK_K == 8 and BLOCK_SUMS >= 8192 and BLOCK_N == 128
   - BLOCK_M <= 2 * BLOCK_N and BLOCK_N <= WIDEST * BLOCK_M
   # A block is neither mostly padding, nor small where there is work enough for large ones.
   - BLOCK_M <= max(64, 2 * GROUP_FILTERS - 1)
-  - BLOCK_SUMS >= 4096 or k * ALL_PIXELS <= 1024 * BLOCK_SUMS
+  - IS_LEAN or BLOCK_SUMS >= 4096 or k * ALL_PIXELS <= 1024 * BLOCK_SUMS
   - FILL == 4 or IS_SLOW and (SLICES > 1 or FILL == 0 and ODD_BLOCKS <= WAVE)
 
 launches:

@@ -16,12 +16,13 @@ params:
   FETCH_EARLY: [0, 1]
 
 default: {BLOCK_M: 64, BLOCK_N: 64, BLOCK_K: 8, ITEM_M: 8, ITEM_N: 4, FETCH_EARLY: 1, FILL: 4}
+lean_default: {ITEM_M: 4}
 
 constraints:
   - (BLOCK_M == 96) == (ITEM_M == 12)
   # The rest leave out what never wins. A thread's share grows with the block.
   - >-
-    ITEM_M == ITEM_N == 4 and BLOCK_M == BLOCK_N <= 32
+    ITEM_M == ITEM_N == 4 and BLOCK_M == BLOCK_N <= 64
     or ITEM_M == 8 and ITEM_N == 4 and 1024 <= BLOCK_SUMS <= 4096
     or ITEM_M == ITEM_N == 8 and 2048 <= BLOCK_SUMS <= 16384
     or ITEM_M == 12 and ITEM_N == 8 and BLOCK_N == 128

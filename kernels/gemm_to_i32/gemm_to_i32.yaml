@@ -36,8 +36,9 @@ variants:
   - name: general
     source: general.kc
     constraints: [not device.max_loop or k <= device.max_loop * 7 // 8]
-    workgroup: [32, 8]
-    groups: [ceil(n / 32), "min(ceil(m / 8), 65535)"]
+    defines: {ROWS: "max(1, min(8, device.max_workgroup // 32))"}
+    workgroup: [32, ROWS]
+    groups: [ceil(n / 32), "min(ceil(m / ROWS), 65535)"]
   - {name: host, source: host.c, entry: gemm_to_i32_on_host}
   - name: cublas
     library: cublas

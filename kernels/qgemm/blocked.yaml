@@ -6,7 +6,7 @@ params:
   BLOCK_M: [16, 32, 64, 128]
   BLOCK_N: [64, 128]
   BLOCK_K: [16]
-  ITEM_M: [8]
+  ITEM_M: [4, 8]
   ITEM_N: [4, 8]
   FETCH_EARLY: [1]
   FILL: [4]

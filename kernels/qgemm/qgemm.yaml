@@ -69,9 +69,11 @@ defines:
     CANONICAL and k > 0 and k % PACK == 0 and align(values) >= 16 and align(x) >= 16
     and SPAN % 16 == PACK % SPAN == 0 and (ROW_IS_BLOCK or SCALE_DEPTH % SPAN == 0)
 
-  # A scale that brings the largest code near 1, but is no subnormal f16.
+  # A scale that brings the largest code near 1, but is no subnormal f16. Where the types allow, it
+  # puts the weights beyond f16's range instead, so that a variant that rounds them is found wrong.
+  FAR: 1 if scale_type.f16 or not f32_result else 2 ** 24 if scale_type.f32 else 1 / 2 ** 24
   USUAL_SCALE: >-
-    1 / 512 if DTYPE == 'e4m3' or DTYPE == 'e5m2' else 2 / 2 ** DTYPE_WIDTH
+    FAR * (1 / 512 if DTYPE == 'e4m3' or DTYPE == 'e5m2' else 2 / 2 ** DTYPE_WIDTH)
 
 rules:
   - ALL_SLOTS < 2 ** 32
@@ -134,6 +136,7 @@ check_shapes:
   - {m: [2, 129], n: 260, k: 768, block_k: 0, block_n: 0, f32_result: 1, bias: 1}
   - {m: [1, 40], n: 72, k: 576, block_k: 16, block_n: 16, scale_type: bf16}
   - {m: 2, n: 19, k: 4396, block_k: 64, block_n: 3, act: [f16, i8], store: native}
+  - {m: 33, n: 72, k: 448, block_k: 64, scale_type: [f32, bf16], f32_result: 1}
   - {m: 6, n: 530, k: 96, block_k: 32}
   - {m: 5, n: 37, k: 131, block_k: 24, block_n: 5, axis: [0, 1], store: [words, native, bytes]}
 

@@ -11,7 +11,7 @@ enum { MAX_EDGE = 32, SLICE = 64 };
 
 /* Of the products that one result sums. */
 typedef struct totals {
-    double sum, magnitudes, squares;
+    double sum, magnitudes;
 } totals;
 
 typedef struct tile {
@@ -67,21 +67,18 @@ static void add_slice(const reference_job *job, size_t first, size_t depth, tile
                 double product = x[p] * w[j][p];
                 totals->sum += product;
                 totals->magnitudes += fabs(product);
-                totals->squares += product * product;
             }
         }
     }
 }
 
-/* Roundings of mixed sign add up as the root of their number; integers have none. Beside f16
- * activations a weight may be rounded to f16 once, as matrix units need. */
+/* Roundings of mixed sign add up as the root of their number; integers have none. */
 static double error_of_sum(const reference_job *job, const totals *totals)
 {
     enum qgemm_act act = job->args[QGEMM_ACT].u32;
     bool is_exact = act == QGEMM_ACT_I8 && job->dtype == KTUNE_TERNARY;
     double growth = 2 + (is_exact ? 0 : sqrt(job->args[QGEMM_K].u32));
-    double narrowing = act == QGEMM_ACT_F16 ? 3 * 0x1p-11 * sqrt(totals->squares) : 0;
-    return 0x1p-23 * growth * totals->magnitudes + narrowing;
+    return 0x1p-23 * growth * totals->magnitudes;
 }
 
 static void expect_result(const reference_job *job, size_t row, size_t column, const totals *totals)

@@ -3,6 +3,7 @@
 
 defines:
   IN_ROWS: 1
+  USES_SUBGROUPS: IN_ROWS
   FULL_PACK: 16 // DTYPE_BYTES
   PACK: FULL_PACK if MAY_PACK and (n if IN_ROWS else inner) % FULL_PACK == 0 else 1
   # A matrix's packs along n, and along inner.

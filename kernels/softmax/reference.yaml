@@ -7,5 +7,5 @@ source: reference.kc
 workspace:
   - {name: bound, type: f32, size: 1}
 
-workgroup: [256, 1, 1]
+workgroup: [128, 1, 1]
 groups: ["min(outer * inner, 65535)"]

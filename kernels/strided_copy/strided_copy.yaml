@@ -46,8 +46,9 @@ check_shapes:
 variants:
   - name: general
     source: general.kc
-    workgroup: [32, 8, 1]
-    groups: ["min(ceil(n / 32), 65535)", "min(ceil(m / 8), 65535)", "min(batch, 65535)"]
+    defines: {ROWS: "max(1, min(8, device.max_workgroup // 32))"}
+    workgroup: [32, ROWS, 1]
+    groups: ["min(ceil(n / 32), 65535)", "min(ceil(m / ROWS), 65535)", "min(batch, 65535)"]
   - name: host
     source: host.c
     entry: strided_copy_on_host

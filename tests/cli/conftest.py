@@ -12,6 +12,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("KTUNE_BUILD", ROOT / "build")).resolve()
+SEED = int(os.environ.get("KTUNE_SEED", 1))  # of the tests that draw their cases
 
 # y = 3x + 2y. A test supplies the body, in which the element's index is `i`.
 SOURCES = {
@@ -108,11 +109,11 @@ class Ktune:
         device = [] if "SCRIPTED_GPU" in self.env else ["--device", "cpu0"]
         return self("run", file, "--cache", "warm", *device, *args, status=status)
 
-    def build(self, source):
+    def build(self, source, *more):
         """Builds a program on the library of a build without sanitizers, and gives its path."""
         self.write("app.c", "#include <ktune/ktune.h>\n" + textwrap.dedent(source))
         options = [f"-I{ROOT}/include", f"-L{BUILD}", "-lktune", f"-Wl,-rpath,{BUILD}"]
-        subprocess.run(["cc", "app.c", "-o", "app", *options], cwd=self.folder, check=True)
+        subprocess.run(["cc", "app.c", "-o", "app", *options, *more], cwd=self.folder, check=True)
         return self.folder / "app"
 
     def rows(self, *args):

@@ -86,3 +86,40 @@ def test_every_member_of_a_team_gets_its_result(check):
     """
     teams = {"shapes": [{"n": [4, 64]}], "defines": {"LANES": "n"}}
     check(body, reference, {"values": "f64"}, {"results": "f64"}, **teams)
+
+
+HALVES_BODY = """
+    const u32 i = GLOBAL_X;
+    const f32 value = f16_to_f32(i), above = f16_to_f32(i + 1u);
+    const f32 middle = 0.5f * (value + above);
+    const bool is_finite = (i & 0x7FFFu) < 0x7BFFu;
+    STORE(wide, i, (i & 0x7FFFu) > 0x7C00u ? 0u : f32_to_bits(value));
+    STORE(same, i, (i & 0x7FFFu) > 0x7C00u ? u32((f32_to_f16(value) & 0x7FFFu) > 0x7C00u) : f32_to_f16(value));
+    STORE(tie, i, is_finite ? f32_to_f16(middle) : f32_to_f16(65520.0f + f32(i % 2u) * 1e30f));
+    STORE(past, i, is_finite ? f32_to_f16(f32_from_bits(f32_to_bits(middle) + 1u)) : f32_to_f16(65519.0f));
+"""
+HALVES_REFERENCE = """
+    #include <math.h>
+    void reference(unsigned n, unsigned *wide, unsigned *same, unsigned *tie, unsigned *past) {
+        for (unsigned i = 0; i < n; i++) {
+            unsigned size = i & 0x7FFF, exponent = size >> 10, fraction = size & 1023;
+            float value = exponent == 31 ? INFINITY : exponent ? ldexpf(1024 + fraction, exponent - 25)
+                                                               : ldexpf(fraction, -24);
+            __builtin_memcpy(&wide[i], &value, 4);
+            wide[i] = size > 0x7C00 ? 0 : wide[i] | i >> 15 << 31;
+            same[i] = size > 0x7C00 ? 1 : i;
+            tie[i] = size < 0x7BFF ? i + i % 2 : 0x7C00;
+            past[i] = size < 0x7BFF ? i + 1 : 0x7BFF;
+        }
+    }
+"""
+
+
+def test_every_half_converts_exactly_and_ties_go_to_even(check):
+    outputs = [
+        {"name": name, "type": "u32", "size": "n", "access": "out"}
+        for name in ("wide", "same", "tie", "past")
+    ]
+    args = [{"name": "n", "type": "u32", "value": "n"}, *outputs]
+    keys = {"shapes": [{"n": 65536}], "groups": [1024], "constraints": ["n == 65536"]}
+    check(HALVES_BODY, HALVES_REFERENCE, {}, {}, args=args, **keys)

@@ -174,7 +174,11 @@ def npy(code, payload):
         ("x.bin", struct.pack("3f", 5, 6, 7), "x[i] == 5 + i"),
         ({"file": "x.bin"}, npy("<f8", struct.pack("3d", 5, 6, 7)), "x[i] == 5 + i"),
         ("n / 2", b"", "x[i] == 1.5"),
-        ({"random": [10, 11]}, b"", "x[i] >= 10 && x[i] <= 11 && (x[0] != x[1] || (int)(x[0] * 2) == x[0] * 2)"),
+        (
+            {"random": [10, 11]},
+            b"",
+            "x[i] >= 10 && x[i] <= 11 && (x[0] != x[1] || (int)(x[0] * 2) == x[0] * 2)",
+        ),
     ],
 )
 def test_fills_reach_the_kernel(ktune, fill, contents, holds):

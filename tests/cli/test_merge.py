@@ -52,7 +52,7 @@ def test_order_grouping_and_repeats_do_not_matter(ktune):
         ("Scripted GPU", "n=30"): "US=7",
         ("Other GPU", "n=10"): "US=5",
         ("Other GPU", "n=20"): "US=5",
-    }
+    }, ktune("show", "--all", "--db", "all.db").stdout
     merged = contents(ktune, "all.db")
     assert "device Other GPU" in merged[2] and "device Scripted GPU" in merged[2]
     for first, second, third in itertools.permutations(sources):

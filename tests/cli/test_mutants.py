@@ -5,14 +5,13 @@ being selected. The manifests have no tolerance, fill or check_shapes.
 """
 
 import json
-import os
 import random
 import subprocess
 
 import pytest
+from conftest import SEED
 from mutants import KERNELS
 
-SEED = int(os.environ.get("KTUNE_SEED", 1))
 pytestmark = pytest.mark.plain_build
 
 RIGHT = [(k, body) for k in KERNELS for body in [k.body, *k.other_bodies]]

@@ -8,6 +8,7 @@ import pytest
 def tune(ktune, right, body, modes=(0,), n=4096, y="n", types=("f32", "f32"), status=0, **keys):
     """The reference is `right`, or for None the default config. MODE is the parameter."""
     names = {"f32": "float", "f64": "double", "i32": "int", "u8": "unsigned char"}
+    names["bf16"] = "unsigned short"
     opening = "#include <math.h>\nvoid %s(int n, %s *x, %s *y) { %s }"
     ktune.write("k.c", opening % ("k", *(names[t] for t in types), body))
     ktune.write("r.c", opening % ("r", *(names[t] for t in types), right))
@@ -210,3 +211,15 @@ def test_a_coarse_kernel_keeps_its_stated_tolerance_on_other_data(ktune):
     said = tune(ktune, total("double", "x[i]"), coarse, y=1, tolerance={"absolute": 0.3})
     assert "warning" not in said
     assert ktune.statuses() == {"MODE=0": "ok"}
+
+
+def test_a_conversion_that_truncates_is_wrong_unless_a_tolerance_allows_it(ktune):
+    narrow = "union { float f; unsigned u; } v = {x[i] / 3}; y[i] = (v.u + %s) >> 16;"
+    nearest = "0x7FFF + (v.u >> 16 & 1)"
+    body = each(narrow % f"(MODE == 0 ? {nearest} : MODE == 1 ? 0x8000 : MODE == 2 ? 0 : 0xFFFF)")
+    keys = {"modes": range(4), "types": ("f32", "bf16")}
+    tune(ktune, each(narrow % nearest), body, **keys)
+    assert list(ktune.statuses().values()).count("ok") == 2
+    assert all("is not rounded to nearest" in ktune.trials()[f"MODE={m}"]["detail"] for m in (2, 3))
+    tune(ktune, each(narrow % nearest), body, tolerance={"relative": 0.01}, **keys)
+    assert set(ktune.statuses().values()) == {"ok"}

@@ -3,8 +3,9 @@
  *     compile-kernels BACKEND SEED OTHERS [KERNEL]
  *
  * For each kernel and type it takes the default of every variant that dispatch picks at some check
- * shape, or at a usual one; and then OTHERS legal configs in all, drawn by the seed. A line that
- * begins with @ comes before each program, so that what a driver prints can be told apart. */
+ * shape, or at a usual one; and then OTHERS legal configs in all, drawn by the seed. With -1 of
+ * those, the defaults are only listed. A line that begins with @ comes before each program, so that
+ * what a driver prints can be told apart. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +19,7 @@
 
 static context *opened;
 static int failures;
+static bool only_lists;
 
 static void compile(candidate *candidate, const config *config, const char *role)
 {
@@ -34,27 +36,19 @@ static void compile(candidate *candidate, const config *config, const char *role
                dtypes[candidate->kernel->dtype].name, candidate->variant->name,
                basename(source.file), pairs);
         fflush(stdout);
-        status = status == KTUNE_OK ? program_precompile(opened, &source) : status;
+        status = status == KTUNE_OK && !only_lists ? program_precompile(opened, &source) : status;
         if (status != KTUNE_OK && (status != KTUNE_OVER_LIMIT || !strcmp(role, "default")))
             failures += printf("failed: %s\n", ktune_last_error()) > 0;
     }
 }
 
-/* The usual shapes come first: each has 4096, 1024, 16 or 1 in every size that must be given, or
- * that in the first and 4096 in the rest. */
+/* The usual shapes come first, and then the check shapes. */
 static bool shape_at(const kernel *kernel, size_t index, shape *out_shape)
 {
-    static const int64_t usual[][2] = {{4096, 4096}, {1024, 1024}, {16, 4096}, {1, 4096}};
-    if (index >= COUNT_OF(usual)) {
-        *out_shape = kernel->check_shapes[index - COUNT_OF(usual)];
-        return true;
-    }
-    for (size_t i = 0; i < kernel->size_count; i++)
-        out_shape->sizes[i] = kernel->sizes[i].fallback ? NOT_SET : usual[index][i > 0];
-    return shape_complete(kernel, out_shape) == KTUNE_OK;
+    if (index >= USUAL_SHAPES)
+        *out_shape = kernel->check_shapes[index - USUAL_SHAPES];
+    return index >= USUAL_SHAPES || usual_shape(kernel, index, out_shape);
 }
-
-enum { USUAL_SHAPES = 4 };
 
 static void compile_defaults(const kernel *kernel)
 {
@@ -117,6 +111,7 @@ int main(int argc, char **argv)
     }
     printf("device: %s; %s\n", target->name, target->compiler);
     size_t count = 0;
+    only_lists = argv[3][0] == '-';
     for (; built_in_kernels[count]; count++)
         if (argc == 4 || !strcmp(argv[4], built_in_kernels[count]->name))
             compile_defaults(built_in_kernels[count]);

@@ -67,7 +67,8 @@ static void test_a_table_loads_whole_or_not_at_all(void **state)
     blob_free(&text);
 }
 
-/* Editing a variant's source makes its configs stale. scripts/ship then has to be run again. */
+/* A config is stale once its variant lacks one of its values. scripts/ship then has to be run
+ * again. */
 static void test_no_shipped_config_is_stale(void **state)
 {
     (void)state;

@@ -6,7 +6,9 @@
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
 #include "kernels/pairs.h"
+#include "runtime/shipped.h"
 #include "tuner/commands/check_choice.h"
+#include "tuner/commands/check_dispatch.h"
 #include "tuner/commands/check_matmul.h"
 #include "tuner/commands/preflight.h"
 #include "tuner/manifest/input.h"
@@ -22,7 +24,15 @@ typedef struct check {
     crew crew;
     const task *task; /* the first of those that are being checked, which are of one kernel */
     score scores[MAX_VARIANTS], total;
+    const device *device;
+    bool has_shipped_tables;
 } check;
+
+/* What is to be run of one kernel on one target. */
+typedef struct kernel_cases {
+    const task *task;
+    check_cases cases;
+} kernel_cases;
 
 /* A compiled kernel that is too large for the device is refused, which is no fault. */
 static void note_finding(check *check, const placed_entrant *placed, const suspect *suspect)
@@ -89,13 +99,6 @@ static ktune_status run_cases(check *check, const check_cases *cases)
     if (cases->count == 0)
         return KTUNE_OK;
     qsort(cases->items, cases->count, sizeof *cases->items, by_fixture);
-    placed_entrant *configs = must(calloc(cases->count, sizeof *configs));
-    for (size_t i = 0; i < cases->count; i++)
-        configs[i] = cases->items[i].placed;
-    ktune_status status =
-        crew_compile(&check->crew, kernel, configs, cases->count, INFINITY, &(size_t){0});
-    free(configs);
-    TRY(status);
 
     for (size_t first = 0, end; first < cases->count; first = end) {
         for (end = first + 1;
@@ -111,7 +114,9 @@ static void report_kernel(check *check)
     const task *task = check->task;
     for (size_t i = 0; i < task->kernel->variant_count; i++) {
         score *score = &check->scores[i];
-        if (check->options->table ? score->right + score->failed > 0 : task->variants >> i & 1)
+        bool is_told =
+            check->options->table ? score->right + score->failed > 0 : task->variants >> i & 1;
+        if (is_told && !check->options->quick)
             printf("%s (%s) %s/%s in %s: %zu right, %zu failed\n", task->target->device,
                    task->target->backend, task->kernel->name, task->kernel->variants[i].name,
                    dtypes[task->kernel->dtype].name, score->right, score->failed);
@@ -130,39 +135,93 @@ static void choose(const check *check, const task *task, size_t skew, check_case
         choose_extremes(check->options, task, skew, cases);
 }
 
-static ktune_status check_kernel(check *check, const task *tasks, size_t count)
+static check_cases choose_all(check *check, const task *tasks, size_t count)
 {
     const options *options = check->options;
     const kernel *kernel = tasks->kernel;
     check_cases cases = {0};
-    check->task = tasks;
+    if (options->quick && !kernel->path) {
+        check->total.failed += choose_dispatched(&check->table, tasks, count, &cases);
+        return cases;
+    }
     for (size_t i = 0; i < count; i++)
         choose(check, &tasks[i], 0, &cases);
     if (!kernel->path)
         choose(check, &tasks[count - 1], max_u64(dtypes[kernel->dtype].size, 4), &cases);
     else if (options->table && !options->shape_count && !options->shapes_file)
         choose_table_edges(&check->table, tasks, &cases);
-    ktune_status status = run_cases(check, &cases);
-    free(cases.items);
-    if (status == KTUNE_OK)
-        report_kernel(check);
+    return cases;
+}
+
+static ktune_status start_compiles(check *check, const kernel_cases *next)
+{
+    placed_entrant *configs = must(calloc(next->cases.count + 1, sizeof *configs));
+    for (size_t i = 0; i < next->cases.count; i++)
+        configs[i] = next->cases.items[i].placed;
+    ktune_status status =
+        crew_start_compiles(&check->crew, next->task->kernel, configs, next->cases.count);
+    free(configs);
     return status;
+}
+
+/* Everything is compiled first, which keeps all cores busy. */
+static ktune_status check_target(check *check, const task *tasks, size_t count)
+{
+    kernel_cases *all = NULL;
+    size_t kernels = 0;
+    ktune_status status = KTUNE_OK;
+    for (size_t first = 0, end; status == KTUNE_OK && first < count && !interrupted();
+         first = end) {
+        for (end = first + 1; end < count && tasks[end].kernel == tasks[first].kernel;)
+            end++;
+        APPEND(all, kernels,
+               ((kernel_cases){&tasks[first], choose_all(check, &tasks[first], end - first)}));
+        status = start_compiles(check, &all[kernels - 1]);
+    }
+    crew_await_compiles(&check->crew);
+    for (size_t i = 0; i < kernels; i++) {
+        check->task = all[i].task;
+        if (status == KTUNE_OK && !interrupted() &&
+            (status = run_cases(check, &all[i].cases)) == KTUNE_OK)
+            report_kernel(check);
+        free(all[i].cases.items);
+    }
+    free(all);
+    return status;
+}
+
+/* A backend that breaks down is one more finding of a quick check. */
+static void report_target(check *check, const target *target, score before, ktune_status status)
+{
+    if (status != KTUNE_OK && !interrupted())
+        printf("%s broke down: %s\n", target->backend, ktune_last_error());
+    check->total.failed += status != KTUNE_OK;
+    printf("%s (%s; %s; %s): %zu right, %zu failed\n", target->backend, target->name,
+           target->driver, target->compiler, check->total.right - before.right,
+           check->total.failed - before.failed);
+    fflush(stdout);
 }
 
 static ktune_status check_agenda(check *check, const options *options, const agenda *agenda)
 {
     const task *tasks = agenda->tasks;
     TRY(preflight(options, agenda));
+    check->device = agenda->device;
+    if (options->quick && !options->file && !check->has_shipped_tables) {
+        check->has_shipped_tables = true;
+        TRY(table_add_shipped(&check->table, tasks->target));
+    }
     for (size_t first = 0, end; first < agenda->count && !interrupted(); first = end) {
-        for (end = first + 1; end < agenda->count && !agenda_starts_target(agenda, end) &&
-                              tasks[end].kernel == tasks[first].kernel;)
+        for (end = first + 1; end < agenda->count && !agenda_starts_target(agenda, end);)
             end++;
-        if (agenda_starts_target(agenda, first)) {
-            crew_stop(&check->crew);
-            crew_init(&check->crew, tasks[first].target, agenda->host, options->jobs,
-                      options->timeout);
-        }
-        TRY(check_kernel(check, &tasks[first], end - first));
+        score before = check->total;
+        crew_stop(&check->crew);
+        crew_init(&check->crew, tasks[first].target, agenda->host, options->jobs, options->timeout);
+        ktune_status status = check_target(check, &tasks[first], end - first);
+        if (options->quick)
+            report_target(check, tasks[first].target, before, status);
+        else
+            TRY(status);
     }
     for (size_t i = 0; backends[i] && !options->backends && !options->table; i++)
         if (agenda->machine->missing[i][0])
@@ -221,6 +280,8 @@ static ktune_status check_table(check *check)
             !(built_in && is_listed(name, built_in)))
             built_in = built_in ? keep_format("%s,%s", built_in, name) : name;
     }
+    if (options.quick && (built_in || !options.kernels))
+        return check_kernels(check, &options);
     if (!built_in)
         return has_any ? KTUNE_OK
                        : fail(KTUNE_INVALID, "%s has none of those kernels", options.table);
@@ -238,6 +299,20 @@ static const char *without_matmul(const char *list)
     return rest;
 }
 
+static void give_verdict(const check *check)
+{
+    const target *first = check->device->targets;
+    const score *total = &check->total;
+    if (total->failed)
+        print_device(check->device);
+    printf("ktune %s on %s (%s): ", ktune_version(), first->device, first->model);
+    if (total->failed || !total->right)
+        printf("FAULTY: %zu of %zu checks failed; please report all of the above\n", total->failed,
+               total->failed + total->right);
+    else
+        printf("all is well, in %zu checks\n", total->right);
+}
+
 static ktune_status run_checks(check *check)
 {
     options options = *check->options;
@@ -250,7 +325,9 @@ static ktune_status run_checks(check *check)
         TRY(check_table(check));
     else if (options.kernels || !check->options->kernels)
         TRY(check_kernels(check, &options));
-    TRY(check_matmul(check->options, &check->total));
+    TRY(options.quick ? KTUNE_OK : check_matmul(check->options, &check->total));
+    if (options.quick && check->device && !interrupted())
+        give_verdict(check);
     if (total->failed)
         return fail(KTUNE_DRIVER_ERROR, "%zu of %zu checks failed", total->failed,
                     total->failed + total->right);

@@ -10,7 +10,7 @@
 
 enum { EXTREME_CONFIGS = 2, EXTREME_TRIES = 2000 };
 
-static bool add_if_legal(const task *task, const check_case *fresh, check_cases *cases)
+bool add_if_legal(const task *task, const check_case *fresh, check_cases *cases)
 {
     const placed_entrant *placed = &fresh->placed;
     uint8_t alignments[MAX_ARGS];

@@ -15,6 +15,9 @@ typedef struct check_cases {
     size_t count;
 } check_cases;
 
+/* False if it is not legal, not asked for, or there already. */
+bool add_if_legal(const task *task, const check_case *fresh, check_cases *cases);
+
 /* Each variant's default, and some configs whose values are at the ends of their lists. */
 void choose_extremes(const options *options, const task *task, size_t skew, check_cases *cases);
 

@@ -28,18 +28,21 @@ static void print_target(const target *target)
             print_limit(limit, target->limits[limit]);
 }
 
+void print_device(const device *device)
+{
+    const target *first = &device->targets[0];
+    printf("%s: %s (%s%s%s)\n", first->device, first->model, first->architecture,
+           first->architecture[0] ? "; " : "",
+           first->is_gpu ? first->pci_address : first->topology);
+    for (size_t i = 0; i < device->target_count; i++)
+        print_target(&device->targets[i]);
+    putchar('\n');
+}
+
 static void print_text(const machine *machine)
 {
-    for (const device *device = machine->devices; device < machine->devices + machine->device_count;
-         device++) {
-        const target *first = &device->targets[0];
-        printf("%s: %s (%s%s%s)\n", first->device, first->model, first->architecture,
-               first->architecture[0] ? "; " : "",
-               first->is_gpu ? first->pci_address : first->topology);
-        for (size_t i = 0; i < device->target_count; i++)
-            print_target(&device->targets[i]);
-        putchar('\n');
-    }
+    for (size_t i = 0; i < machine->device_count; i++)
+        print_device(&machine->devices[i]);
     for (size_t i = 0; backends[i]; i++)
         if (machine->missing[i][0])
             printf("%s is missing: %s\n", backends[i]->name, machine->missing[i]);

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <string.h>
 
+#include "backends/cpu/cores.h"
 #include "tuner/manifest/document.h"
 #include "tuner/support/words.h"
 #include "tuner/worker/worker.h"
@@ -22,11 +23,9 @@ static bool set_flag(options *options, const char *name)
     const struct {
         const char *name;
         bool *flag;
-    } flags[] = {{"--more", &options->more},
-                 {"--dry-run", &options->dry_run},
-                 {"--all", &options->all},
-                 {"--png", &options->png},
-                 {"--help", &options->help}};
+    } flags[] = {{"--more", &options->more},   {"--dry-run", &options->dry_run},
+                 {"--quick", &options->quick}, {"--all", &options->all},
+                 {"--png", &options->png},     {"--help", &options->help}};
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         if (strcmp(name, flags[i].name) == 0)
             return *flags[i].flag = true;
@@ -143,8 +142,8 @@ static void parse(void *state)
 ktune_status options_parse(int argc, char **argv, const char *allowed, options *out_options)
 {
     cpu_set_t cores;
-    uint64_t jobs =
-        sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
+    cores_allowed(&cores);
+    uint64_t jobs = min_u64(max_u64((uint64_t)CPU_COUNT(&cores), 1), cores_in_quota());
     *out_options = (options){.shapes = keep((size_t)argc, sizeof(char *)),
                              .files = keep((size_t)argc, sizeof(char *)),
                              .timeout = DEFAULT_TIMEOUT,

@@ -1,6 +1,7 @@
 /* The command line, and the commands. */
 #pragma once
 
+#include "backends/machine.h"
 #include "runtime/table.h"
 #include "tuner/search/search.h"
 #include "tuner/support/sheet.h"
@@ -15,7 +16,7 @@ typedef struct options {
     double fail_over;       /* in percent; infinite if it was not given */
     uint64_t evals, seed, seeds, jobs, max_configs, alignment;
     strategy strategy;
-    bool has_jobs, has_strategy, warm, more, dry_run, all, png, help;
+    bool has_jobs, has_strategy, warm, more, dry_run, quick, all, png, help;
     sheet_format sheet_format;
 } options;
 
@@ -45,3 +46,6 @@ ktune_status command_check(const options *options);
 
 /* In export.c: the table that --table or --db names. Free it after a failure too. */
 ktune_status options_table(const options *options, const char *kernels, table *out_table);
+
+/* In devices.c: its backends, with their features and limits. */
+void print_device(const device *device);

@@ -6,7 +6,8 @@
 #define LAUNCH_KEYS \
     "source entry language helpers include options workgroup groups shared dynamic_shared pass"
 #define VARIANT_KEYS                                                                          \
-    "requires params default specialize defines constraints workspace launches tiles slices " \
+    "requires params default lean_default specialize defines constraints workspace launches " \
+    "tiles slices "                                                                           \
     "sliced_tiles "                                                                           \
     "depends " LAUNCH_KEYS
 

@@ -11,7 +11,8 @@ static const node *inherit(const node *base, const node *own)
     node *merged = keep_copy(node_merge(base, own), sizeof(node));
     for (size_t i = 0; i < merged->count; i++) {
         const char *key = merged->keys[i]->text;
-        if (is_one_of(key, "params default specialize defines constraints requires args depends") &&
+        if (is_one_of(key, "params default lean_default specialize defines constraints requires "
+                           "args depends") &&
             node_get(base, key) && node_get(own, key))
             merged->items[i] = node_merge(node_get(base, key), node_get(own, key));
     }
@@ -61,6 +62,9 @@ static param_spec read_param(const node *name, const node *list, const node *map
     if (param.default_index == param.value_count)
         input_reject(chosen ? chosen->where : list->where,
                      "the default of '%s' is not among its values", param.name);
+    chosen = node_get(node_get(map, "lean_default"), param.name);
+    param.lean_index = chosen ? find_value(&param, param.value_count, *parse_values(chosen, &count))
+                              : param.default_index;
     if (id)
         param.constant_id = (int32_t)node_integer(id, 0, INT32_MAX);
     return param;
@@ -81,6 +85,10 @@ static void read_params(const kernel *kernel, const node *map, variant *variant)
         text_append(names, sizeof names, "%s ", params[i].name);
     }
     node_allow_keys(node_get(map, "default"), names);
+    if (kernel->path && node_get(map, "lean_default"))
+        input_reject(node_get(map, "lean_default")->where,
+                     "only a built-in kernel has a 'lean_default'");
+    node_allow_keys(node_get(map, "lean_default"), names);
     node_allow_keys(node_get(map, "specialize"), names);
     variant->params = params;
 }

@@ -119,7 +119,7 @@ static ktune_status submit_compile(crew *crew, const job *job, double until, boo
     return KTUNE_NOT_FOUND;
 }
 
-static void wait_for_compiles(crew *crew)
+void crew_await_compiles(crew *crew)
 {
     reply reply;
     for (size_t i = 1; i <= crew->compilers; i++)
@@ -155,8 +155,14 @@ ktune_status crew_compile(crew *crew, const kernel *kernel, const placed_entrant
 {
     TRY(start_each_compile(crew, kernel, configs, count, until, true, out_compiled));
     if (*out_compiled > 0)
-        wait_for_compiles(crew);
+        crew_await_compiles(crew);
     return KTUNE_OK;
+}
+
+ktune_status crew_start_compiles(crew *crew, const kernel *kernel, const placed_entrant *configs,
+                                 size_t count)
+{
+    return start_each_compile(crew, kernel, configs, count, INFINITY, true, &(size_t){0});
 }
 
 ktune_status crew_compile_ahead(crew *crew, const kernel *kernel, const placed_entrant *configs,

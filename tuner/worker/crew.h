@@ -51,6 +51,10 @@ typedef struct placed_entrant {
 ktune_status crew_compile(crew *crew, const kernel *kernel, const placed_entrant *configs,
                           size_t count, double until, size_t *out_compiled);
 
+/* The same in two steps, so that several kernels' compiles can overlap. */
+ktune_status crew_start_compiles(crew *crew, const kernel *kernel, const placed_entrant *configs,
+                                 size_t count);
+void crew_await_compiles(crew *crew);
 /* The same on the workers that are idle, and without waiting for them. */
 ktune_status crew_compile_ahead(crew *crew, const kernel *kernel, const placed_entrant *configs,
                                 size_t count);

@@ -18,7 +18,10 @@ defines:
   trans_b: 1
   ACC: "'f32'"
   ACCx4: "'f32x4'"
-  PATCH_M: min(max(BLOCK_M // 2, 16), 64)
+  # A thread holds two sets of sums.
+  PATCH_M: min(max(BLOCK_M // 2, 16), 32)
+  # Tiles begin on multiples of this, and no run may cross from one block into the next.
+  RUN_DEPTH: BLOCK_K if ROW_IS_BLOCK else min(BLOCK_K, SCALE_DEPTH & -SCALE_DEPTH, k & -k)
   SCALE_IS_F16: scale_type.f16
   SCALE_IS_F32: scale_type.f32
   VECTOR_A: 1
@@ -26,7 +29,7 @@ defines:
   VECTOR_OUT: align(y) >= 16 and n % 4 == 0
 
 constraints:
-  - IN_PACKS and act.f16
+  - IN_PACKS and act.f16 and RUN_DEPTH % MATRIX_K == 0
   # With fewer rows, the matrices are mostly padding.
   - m > 4
   - BLOCK_M <= max(32, 2 * m - 1)
@@ -42,6 +45,7 @@ launches:
     groups: [BAND_BLOCKS, SLICED_BANDS]
     shared:
       - {name: tiles, type: u32x4, size: "max(SIZE_A + SIZE_B, SUBGROUPS * MATRIX_M * PITCH_C)"}
+      - {name: run_scales, type: f32x4, size: 2 * BLOCK_K // RUN_DEPTH * BLOCK_N // 4}
   - source: ../sum_partials.kc
     workgroup: [SUM_WIDTH, SUM_WAYS]
     groups: [SUM_GROUPS]
