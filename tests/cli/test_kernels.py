@@ -23,6 +23,8 @@ def test_check_passes_on_the_processor(ktune):
     # Instrumented, each low-bit type takes seconds, so two stand for the rest.
     extent = "--evals 1 --dtype f32,f64,f16,bf16,q4s,ternary" if is_sanitized() else "--evals 2"
     counts = check(ktune, "cpu", extent)
+    ran = {name.split()[0] for name, count in counts.items() if count}
+    assert is_sanitized() or ran == {name.split()[0] for name in counts}
     for name in ("gemm/portable", "gemm/portable_streamed", "gemv/portable"):
         assert min(counts[f"{name} in {dtype}"] for dtype in ("f32", "f64", "f16", "bf16")) >= 20
 
@@ -32,31 +34,19 @@ def test_matmul_is_right_at_every_rank_type_and_layout(ktune):
     assert check(ktune, "cpu", "--kernel matmul") == {f"matmul in {t}": 29 * 384 for t in types}
 
 
-RAGGED = "--shape m=129,n=67,k=531,trans_a=1,accumulate=1"
-DEEP = "--shape m=12,n=136,k=4100,bias=1,relu=1"
-
-
-# A software device takes a second to compile a kernel, so each gets a part of the whole check.
+# A software device takes a second to compile a kernel, so it gets only the types that variants
+# need.
 @pytest.mark.plain_build
-@pytest.mark.parametrize(
-    "backend, args",
-    [
-        ("vulkan", "--kernel gemm --dtype f32"),
-        ("vulkan", "--kernel gemv --dtype f16"),
-        ("vulkan", f"--kernel gemm --dtype bf16 {RAGGED}"),
-        ("vulkan", f"--kernel gemm --dtype f64 {DEEP}"),
-        ("vulkan", "--kernel bitgemm,gemm_to_i32 --shape m=67,n=35,k=1031"),
-        ("vulkan", "--kernel add,div --dtype f16,f64 --shape outer=37,n=132,broadcast=1"),
-        ("vulkan", "--kernel batchnorm --dtype f16 --shape n=5,c=3,h=61,w=52,training=1,running=1"),
-        ("opencl", f"--kernel gemm --dtype f32 {RAGGED}"),
-        ("opencl", f"--kernel gemm --dtype f16 {RAGGED}"),
-        ("opencl", "--kernel gemv --dtype f64 --shape m=3,n=17001 --shape m=3001,n=24,trans=1"),
-    ],
-)
-def test_check_passes(ktune, need, backend, args):
-    need(backend)
-    counts = check(ktune, backend, f"--evals 1 {args}")
-    assert sum(count > 0 for count in counts.values()) >= 2
+@pytest.mark.parametrize("device, backend", [("cpu0", "opencl"), ("cpu0", "vulkan"), *(("gpu0", api) for api in ("cuda", "opencl", "vulkan"))])
+def test_every_variant_of_every_kernel_runs_and_is_right(ktune, need, device, backend):
+    need(backend, device)
+    types = ["--dtype", "f32,f16,q4s,binary,i8"] if device == "cpu0" else []
+    said = ktune("check", "--quick", "--all", "--device", device, "--backend", backend, *types).stdout
+    counts = re.findall(r"\) (\w+)/(\w+) in \w+: (\d+) right, 0 failed", said)
+    ran = {(kernel, variant) for kernel, variant, count in counts if count != "0"}
+    assert {(kernel, variant) for kernel, variant, _ in counts} - ran == set()
+    assert {kernel for kernel, _ in ran} == {kernel.split("/")[0] for kernel in check(ktune, "cpu", "--quick --all")}
+    assert "all is well" in said.splitlines()[-1]
 
 
 def test_a_vendors_library_is_a_candidate_only_when_a_profile_asks(ktune):

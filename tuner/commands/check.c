@@ -116,7 +116,7 @@ static void report_kernel(check *check)
         score *score = &check->scores[i];
         bool is_told =
             check->options->table ? score->right + score->failed > 0 : task->variants >> i & 1;
-        if (is_told && !check->options->quick)
+        if (is_told && (!check->options->quick || check->options->all))
             printf("%s (%s) %s/%s in %s: %zu right, %zu failed\n", task->target->device,
                    task->target->backend, task->kernel->name, task->kernel->variants[i].name,
                    dtypes[task->kernel->dtype].name, score->right, score->failed);
@@ -142,6 +142,8 @@ static check_cases choose_all(check *check, const task *tasks, size_t count)
     check_cases cases = {0};
     if (options->quick && !kernel->path) {
         check->total.failed += choose_dispatched(&check->table, tasks, count, &cases);
+        if (options->all)
+            choose_other_variants(tasks, count, &cases);
         return cases;
     }
     for (size_t i = 0; i < count; i++)

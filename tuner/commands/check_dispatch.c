@@ -70,3 +70,21 @@ size_t choose_dispatched(const table *table, const task *tasks, size_t count, ch
     catalog_free(&catalog);
     return unserved;
 }
+
+void choose_other_variants(const task *tasks, size_t count, check_cases *cases)
+{
+    const kernel *kernel = tasks->kernel;
+    uint64_t chosen = 0;
+    for (size_t i = 0; i < cases->count; i++)
+        chosen |= UINT64_C(1) << cases->items[i].placed.entrant.variant;
+    for (size_t v = 0; v < kernel->variant_count; v++) {
+        for (size_t t = count; t-- > 0 && !(chosen >> v & 1);) {
+            check_case next = {{{v}, tasks[t].shape.shape}};
+            candidate candidate;
+            candidate_init(&candidate, kernel, &kernel->variants[v], tasks->target,
+                           &next.placed.shape);
+            candidate_take_default(&candidate, &next.placed.entrant.config);
+            chosen |= (uint64_t)add_if_legal(&tasks[t], &next, cases) << v;
+        }
+    }
+}

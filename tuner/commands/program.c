@@ -29,7 +29,7 @@ static const struct command {
     {"bench", command_bench,
      WHAT_TO_RUN
      "--variant --db --table --against --max-configs --evals --seed --jobs --cache --csv --json"},
-    {"check", command_check, WHAT_TO_RUN "--variant --table --evals --seed --jobs --quick"},
+    {"check", command_check, WHAT_TO_RUN "--variant --table --evals --seed --jobs --quick --all"},
     {"report", command_report, "--db --kernel --png --output"},
     {"compare", command_compare, "FILES --fail-over --all --csv --json"},
     {"merge", command_merge, "FILES --db"},
