@@ -10,13 +10,13 @@ const char *const limit_names[LIMIT_COUNT] = {
     "compute_units",   "subgroup_size", "max_workgroup", "max_workgroup_x", "max_workgroup_y",
     "max_workgroup_z", "max_groups_x",  "max_groups_y",  "max_groups_z",    "max_loop",
     "matrix_m",        "matrix_n",      "matrix_k",      "shared_memory",   "max_buffer",
-    "memory",          "l1_cache",      "l2_cache",      "l3_cache",
+    "memory",          "l1_cache",      "l2_cache",      "l3_cache",        "registers",
 };
 
 const char *const feature_names[FEATURE_COUNT] = {
     "f64",         "f16",       "i64",         "narrow_storage", "subgroups", "f16_matrices",
     "matrix_glsl", "sm80",      "sm90",        "avx2",           "avx512",    "neon",
-    "vnni",        "vpopcntdq", "integer_dot", "full_subgroups", "ptx",       "few_registers",
+    "vnni",        "vpopcntdq", "integer_dot", "full_subgroups", "ptx",
 };
 
 static const char *const limit_units[LIMIT_COUNT] = {

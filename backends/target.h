@@ -25,6 +25,7 @@ typedef enum limit {
     LIMIT_L1_CACHE,
     LIMIT_L2_CACHE,
     LIMIT_L3_CACHE,
+    LIMIT_REGISTERS, /* of 32 bits, that a thread of a GPU can have */
     LIMIT_COUNT
 } limit;
 
@@ -46,7 +47,7 @@ typedef enum feature {
     FEATURE_INTEGER_DOT,    /* dot products of packed bytes, in OpenCL and Vulkan */
     FEATURE_FULL_SUBGROUPS, /* Vulkan's promise of their size, and that no lane is idle */
     FEATURE_PTX,            /* NVIDIA's OpenCL takes it inline */
-    FEATURE_FEW_REGISTERS,  /* a GPU's thread has about 128, and not 256 */
+
     FEATURE_COUNT
 } feature;
 
@@ -86,12 +87,13 @@ static inline void target_grant(target *target, feature feature, bool present)
     target->features |= present ? FEATURE_BIT(feature) : 0;
 }
 
-/* Of a GPU through an API that doesn't tell. Only NVIDIA's and AMD's are known to have many. */
+/* No API tells. Only NVIDIA's and AMD's GPUs are known to have many. */
 static inline void target_guess_registers(target *target)
 {
-    target_grant(target, FEATURE_FEW_REGISTERS,
-                 target->is_gpu && target->vendor_id != VENDOR_NVIDIA &&
-                     target->vendor_id != VENDOR_AMD);
+    target->limits[LIMIT_REGISTERS] = !target->is_gpu                      ? 0
+                                      : target->vendor_id == VENDOR_NVIDIA ? 255
+                                      : target->vendor_id == VENDOR_AMD    ? 256
+                                                                           : 128;
 }
 
 /* A target of no backend in particular, on which only a config's own constraints count. */

@@ -42,17 +42,19 @@ static bool is_too_large(candidate *candidate)
            candidate_check_rule(candidate, first + RULE_SHARED_MEMORY) == KTUNE_OVER_LIMIT;
 }
 
-static ktune_status take_lean(candidate *candidate, config *config)
+static ktune_status take_untuned(candidate *candidate, size_t index, config *config)
 {
-    const variant *variant = candidate->variant;
-    for (size_t i = 0; i < variant->param_count; i++)
-        if (variant->params[i].lean_index == variant->params[i].value_count)
-            return fail(KTUNE_UNSUPPORTED,
-                        "its default config needs more registers than the device has");
-    for (size_t i = 0; i < variant->param_count; i++)
-        config->choices[i] = (uint16_t)variant->params[i].lean_index;
-    candidate_choose(candidate, config);
-    return KTUNE_OK;
+    const param_spec *param = &candidate->variant->params[index];
+    value wanted;
+    TRY(expr_evaluate(param->untuned, candidate->slots, &wanted));
+    for (size_t i = 0; i < param->value_count; i++) {
+        if (value_equal(param->values[i], wanted)) {
+            config->choices[index] = (uint16_t)i;
+            candidate_choose(candidate, config);
+            return KTUNE_OK;
+        }
+    }
+    return fail(KTUNE_UNSUPPORTED, "it has no default for %s here", param->name);
 }
 
 /* A user's other configs have not been checked, and so can't stand in. */
@@ -60,8 +62,9 @@ ktune_status candidate_take_default(candidate *candidate, config *out_config)
 {
     *out_config = variant_default(candidate->variant);
     candidate_choose(candidate, out_config);
-    if (!candidate->kernel->path && target_has(candidate->target, FEATURE_FEW_REGISTERS))
-        TRY(take_lean(candidate, out_config));
+    for (size_t i = 0; i < candidate->variant->param_count; i++)
+        if (candidate->variant->params[i].untuned)
+            TRY(take_untuned(candidate, i, out_config));
     ktune_status status = candidate_check_rules(candidate);
     if (status != KTUNE_OVER_LIMIT || candidate->kernel->path || !is_too_large(candidate))
         return status;

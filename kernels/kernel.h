@@ -26,8 +26,8 @@ typedef struct param_spec {
     const char *name;
     const value *values;
     size_t value_count, default_index;
-    /* A built-in kernel's default on a device with few registers; `value_count` if it has none. */
-    size_t lean_index;
+    const expr
+        *untuned; /* a built-in kernel's default, where that depends on the shape or device */
     int32_t constant_id; /* or NOT_SET */
 } param_spec;
 

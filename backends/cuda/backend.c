@@ -51,6 +51,7 @@ static ktune_status describe(int ordinal, target *target)
              cuda_attribute(device, ATTRIBUTE_MINOR));
     for (feature feature = FEATURE_F64; feature <= FEATURE_SUBGROUPS; feature++)
         target_grant(target, feature, true);
+    target_guess_registers(target);
     describe_driver(target);
     return cuda_describe_compiler(target);
 }

@@ -224,8 +224,11 @@ ktune_status vulkan_make_spirv(const vulkan_context *context, const program_sour
     const guarantees *sure = &context->guarantees;
     char switches[MAX_NAME];
     blob glsl;
-    SET_TEXT(switches, "#define KT_LANES %u\n#define KT_ROUNDING %u\n#define KT_SUBNORMALS %u\n",
-             vulkan_program_lanes(context, source), sure->rounding_widths, sure->subnormal_widths);
+    SET_TEXT(switches,
+             "#define KT_LANES %u\n#define KT_IN_ORDER %d\n#define KT_ROUNDING %u\n#define "
+             "KT_SUBNORMALS %u\n",
+             vulkan_program_lanes(context, source), sure->fills_in_order, sure->rounding_widths,
+             sure->subnormal_widths);
     dialect dialect = glsl_dialect;
     dialect.switches = switches;
     TRY(dialect_expand(&dialect, &context->base.target, source, &glsl));

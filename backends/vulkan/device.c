@@ -166,8 +166,8 @@ ktune_status vulkan_identify(const ktune_native *native, target *out_target)
         return fail(KTUNE_UNSUPPORTED, "the device lacks Vulkan 1.2");
     TRY(describe(native->instance, native->physical_device, out_target));
     /* These need no enabling. */
-    out_target->features &= enabled | FEATURE_BIT(FEATURE_SUBGROUPS) |
-                            FEATURE_BIT(FEATURE_MATRIX_GLSL) | FEATURE_BIT(FEATURE_FEW_REGISTERS);
+    out_target->features &=
+        enabled | FEATURE_BIT(FEATURE_SUBGROUPS) | FEATURE_BIT(FEATURE_MATRIX_GLSL);
     return KTUNE_OK;
 }
 

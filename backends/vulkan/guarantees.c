@@ -24,6 +24,7 @@ guarantees guarantees_of(const target *target, const VkPhysicalDeviceVulkan12Pro
     guarantees found = {
         .requires_lanes = v13->requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT &&
                           v13->minSubgroupSize < v13->maxSubgroupSize,
+        .fills_in_order = v12->driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY,
         .subnormal_widths =
             widths_with_f16(v12->denormBehaviorIndependence, v12->shaderDenormPreserveFloat16,
                             v12->shaderDenormPreserveFloat32, v12->shaderDenormPreserveFloat64),

@@ -13,6 +13,7 @@ typedef struct guarantees {
     uint32_t lanes; /* of the full subgroups that a portable kernel gets; 0 if it gets none */
     uint32_t most_threads; /* in a workgroup of those */
     bool requires_lanes;   /* the device has other sizes too */
+    bool fills_in_order;   /* subgroups take consecutive threads, as CUDA's warps do */
     /* The widths, or-ed together, for which a shader declares each mode; 0 if it can't. */
     uint32_t rounding_widths, subnormal_widths, special_widths;
 } guarantees;

@@ -28,15 +28,19 @@
 #define u64 uint64_t
 #endif
 
-/* Nothing relates a thread's own index to its subgroup, so the index is made from the subgroup's. */
+/* Vulkan doesn't relate a thread's index to its subgroup, so the index is made from the subgroup's. */
 #if KT_LANES
 #extension GL_KHR_shader_subgroup_shuffle : require
 #define SUBGROUP_SIZE KT_LANES
 #define kt_swap_u32(bits, mask) subgroupShuffleXor(bits, mask)
 #define KT_THREADS (WORKGROUP_X * WORKGROUP_Y * WORKGROUP_Z)
 #define KT_LOCAL_SIZE local_size_x = KT_THREADS
+#if KT_IN_ORDER
+#define KT_THREAD gl_LocalInvocationID.x
+#else
 #define KT_THREAD (gl_SubgroupID * u32(KT_LANES) + gl_SubgroupInvocationID)
-#define LOCAL_X (KT_THREAD % u32(WORKGROUP_X))
+#endif
+#define LOCAL_X (KT_THREADS == WORKGROUP_X ? KT_THREAD : KT_THREAD % u32(WORKGROUP_X))
 #define LOCAL_Y (KT_THREAD / u32(WORKGROUP_X) % u32(WORKGROUP_Y))
 #define LOCAL_Z (KT_THREAD / u32(WORKGROUP_X * WORKGROUP_Y) % u32(WORKGROUP_Z))
 #else
@@ -58,6 +62,10 @@ spirv_instruction(extensions = ["SPV_KHR_integer_dot_product"], capabilities = [
 #define kt_swap_double kt_swap_f64
 #define kt_swap_int kt_swap_i32
 #define kt_swap_uint kt_swap_u32
+#define kt_max_float fmax
+#define kt_max_double fmax
+#define kt_max_int MAX
+#define kt_max_uint MAX
 #define kt_parts_float kt_parts_f32
 #define kt_parts_double kt_parts_f64
 #define kt_parts_int kt_parts_i32
@@ -87,6 +95,8 @@ spirv_instruction(extensions = ["SPV_KHR_integer_dot_product"], capabilities = [
 #define SHARED_ATOMIC_ADD(array, i, value) atomicAdd(array[i], value)
 
 #define fabs(x) abs(x)
+#define fmax(x, y) max(x, y)
+#define fmin(x, y) min(x, y)
 #define popcount(x) u32(bitCount(x))
 #define f32_to_bits(x) floatBitsToUint(x)
 #define f32_from_bits(x) uintBitsToFloat(x)
@@ -106,7 +116,8 @@ f32 f16_to_f32(u32 bits)
 
 #if KT_ROUNDING
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
-#define f32_to_f16(x) packFloat2x16(f16vec2(vec2(x, 0.0)))
+#define f32s_to_f16x2(low, high) packFloat2x16(f16vec2(vec2(low, high)))
+#define f32_to_f16(x) f32s_to_f16x2(x, 0.0)
 #else
 u32 f32_to_f16(f32 value)
 {

@@ -11,7 +11,9 @@ params:
   FILL: [0, 1, 2, 4, 8]
 
 default: {BLOCK_M: 64, BLOCK_N: 64, BLOCK_K: 16, FILL: 4}
-lean_default: {BLOCK_M: 32, BLOCK_N: 32}
+untuned:
+  BLOCK_M: 32 if HAS_FEW_REGISTERS else BLOCK_M
+  BLOCK_N: 32 if HAS_FEW_REGISTERS else BLOCK_N
 
 defines:
   SIZE_M: GROUP_FILTERS

@@ -3,6 +3,7 @@
 base: sliced.yaml
 
 defines:
+  HAS_FEW_REGISTERS: 0 < device.registers <= 128
   BLOCK_SUMS: BLOCK_M * BLOCK_N
   ITEM_SUMS: ITEM_M * ITEM_N
   THREADS_M: BLOCK_M // ITEM_M

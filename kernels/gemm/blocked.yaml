@@ -16,7 +16,7 @@ params:
   FETCH_EARLY: [0, 1]
 
 default: {BLOCK_M: 64, BLOCK_N: 64, BLOCK_K: 8, ITEM_M: 8, ITEM_N: 4, FETCH_EARLY: 1, FILL: 4}
-lean_default: {ITEM_M: 4}
+untuned: {ITEM_M: 4 if HAS_FEW_REGISTERS else 8}
 
 constraints:
   - (BLOCK_M == 96) == (ITEM_M == 12)

@@ -84,7 +84,11 @@ def test_every_member_of_a_team_gets_its_result(check):
             }}
         }}
     """
-    teams = {"shapes": [{"n": [4, 64]}], "defines": {"LANES": "n"}}
+    teams = {
+        "shapes": [{"n": [4, 64]}],
+        "defines": {"LANES": "n"},
+        "rules": ["n > 0 and 64 % n == 0"],
+    }
     check(body, reference, {"values": "f64"}, {"results": "f64"}, **teams)
 
 

@@ -37,15 +37,26 @@ def test_matmul_is_right_at_every_rank_type_and_layout(ktune):
 # A software device takes a second to compile a kernel, so it gets only the types that variants
 # need.
 @pytest.mark.plain_build
-@pytest.mark.parametrize("device, backend", [("cpu0", "opencl"), ("cpu0", "vulkan"), *(("gpu0", api) for api in ("cuda", "opencl", "vulkan"))])
+@pytest.mark.parametrize(
+    "device, backend",
+    [
+        ("cpu0", "opencl"),
+        ("cpu0", "vulkan"),
+        *(("gpu0", api) for api in ("cuda", "opencl", "vulkan")),
+    ],
+)
 def test_every_variant_of_every_kernel_runs_and_is_right(ktune, need, device, backend):
     need(backend, device)
     types = ["--dtype", "f32,f16,q4s,binary,i8"] if device == "cpu0" else []
-    said = ktune("check", "--quick", "--all", "--device", device, "--backend", backend, *types).stdout
+    said = ktune(
+        "check", "--quick", "--all", "--device", device, "--backend", backend, *types
+    ).stdout
     counts = re.findall(r"\) (\w+)/(\w+) in \w+: (\d+) right, 0 failed", said)
     ran = {(kernel, variant) for kernel, variant, count in counts if count != "0"}
     assert {(kernel, variant) for kernel, variant, _ in counts} - ran == set()
-    assert {kernel for kernel, _ in ran} == {kernel.split("/")[0] for kernel in check(ktune, "cpu", "--quick --all")}
+    assert {kernel for kernel, _ in ran} == {
+        kernel.split("/")[0] for kernel in check(ktune, "cpu", "--quick --all")
+    }
     assert "all is well" in said.splitlines()[-1]
 
 

@@ -137,8 +137,9 @@ static void put_shape(const shape *shape)
 
 static void put_param(const param_spec *param)
 {
-    PUT("{.name = \"%s\", .default_index = %zu, .lean_index = %zu, .constant_id = %d, ",
-        param->name, param->default_index, param->lean_index, param->constant_id);
+    PUT("{.name = \"%s\", .default_index = %zu, .constant_id = %d, ", param->name,
+        param->default_index, param->constant_id);
+    PUT_EXPR(param, untuned);
     PUT_ARRAY(value, param, values, value_count, put_value);
     PUT("}");
 }

@@ -11,8 +11,12 @@ uint64_t hash_expr(uint64_t hash, const expr *expr)
     if (!expr)
         return hash_number(hash, 0);
     char constant[MAX_VALUE_TEXT];
+    /* Stored hashes count slots without the limit on registers. */
+    uint32_t slot = expr->slot == SLOT_LIMITS + LIMIT_REGISTERS
+                        ? SLOT_COUNT
+                        : expr->slot - (expr->slot >= SLOT_ALIGNMENTS);
     value_format(expr->constant, constant);
-    hash = hash_text(hash_number(hash, (uint64_t)expr->op << 32 | expr->slot), constant);
+    hash = hash_text(hash_number(hash, (uint64_t)expr->op << 32 | slot), constant);
     return hash_expr(hash_expr(hash_expr(hash, expr->a), expr->b), expr->c);
 }
 

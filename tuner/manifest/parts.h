@@ -5,10 +5,10 @@
 
 #define LAUNCH_KEYS \
     "source entry language helpers include options workgroup groups shared dynamic_shared pass"
-#define VARIANT_KEYS                                                                          \
-    "requires params default lean_default specialize defines constraints workspace launches " \
-    "tiles slices "                                                                           \
-    "sliced_tiles "                                                                           \
+#define VARIANT_KEYS                                                                     \
+    "requires params default untuned specialize defines constraints workspace launches " \
+    "tiles slices "                                                                      \
+    "sliced_tiles "                                                                      \
     "depends " LAUNCH_KEYS
 
 ktune_dtype read_type(const node *name, uint32_t *out_lanes);

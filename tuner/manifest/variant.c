@@ -11,7 +11,7 @@ static const node *inherit(const node *base, const node *own)
     node *merged = keep_copy(node_merge(base, own), sizeof(node));
     for (size_t i = 0; i < merged->count; i++) {
         const char *key = merged->keys[i]->text;
-        if (is_one_of(key, "params default lean_default specialize defines constraints requires "
+        if (is_one_of(key, "params default untuned specialize defines constraints requires "
                            "args depends") &&
             node_get(base, key) && node_get(own, key))
             merged->items[i] = node_merge(node_get(base, key), node_get(own, key));
@@ -62,9 +62,6 @@ static param_spec read_param(const node *name, const node *list, const node *map
     if (param.default_index == param.value_count)
         input_reject(chosen ? chosen->where : list->where,
                      "the default of '%s' is not among its values", param.name);
-    chosen = node_get(node_get(map, "lean_default"), param.name);
-    param.lean_index = chosen ? find_value(&param, param.value_count, *parse_values(chosen, &count))
-                              : param.default_index;
     if (id)
         param.constant_id = (int32_t)node_integer(id, 0, INT32_MAX);
     return param;
@@ -85,12 +82,18 @@ static void read_params(const kernel *kernel, const node *map, variant *variant)
         text_append(names, sizeof names, "%s ", params[i].name);
     }
     node_allow_keys(node_get(map, "default"), names);
-    if (kernel->path && node_get(map, "lean_default"))
-        input_reject(node_get(map, "lean_default")->where,
-                     "only a built-in kernel has a 'lean_default'");
-    node_allow_keys(node_get(map, "lean_default"), names);
+    node_allow_keys(node_get(map, "untuned"), names);
     node_allow_keys(node_get(map, "specialize"), names);
     variant->params = params;
+}
+
+static void read_untuned(scope *scope, const node *map, param_spec *params)
+{
+    if (map && scope->kernel->path)
+        input_reject(map->where, "only a built-in kernel has 'untuned'; give a 'default'");
+    for (param_spec *param = params; param < params + scope->variant->param_count; param++)
+        if (node_get(map, param->name))
+            param->untuned = parse_expr(scope, node_get(map, param->name));
 }
 
 static uint32_t read_features(const node *list)
@@ -241,6 +244,7 @@ variant read_variant(const kernel *kernel, const node *map)
     for (size_t i = 0; i < variant.constraint_count; i++)
         constraints[i] = parse_expr(&scope, node_item(list, i));
     variant.constraints = constraints;
+    read_untuned(&scope, node_get(map, "untuned"), (param_spec *)variant.params);
     read_args(&scope, map, &variant);
     read_launches(&scope, map, &variant);
     read_tiles(&scope, map, &variant);

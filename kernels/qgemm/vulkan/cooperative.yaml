@@ -10,6 +10,9 @@ params:
   FILL: [4]
 
 default: {BLOCK_M: 32, BLOCK_N: 128, BLOCK_K: 64, FILL: 4}
+untuned:
+  BLOCK_M: 16 if m <= 16 else 32 if m <= 32 else 64
+  BLOCK_N: 128 if 16 < m <= 32 else 64
 
 defines:
   # What GEMM's manifests need.
@@ -19,7 +22,8 @@ defines:
   ACC: "'f32'"
   ACCx4: "'f32x4'"
   # A thread holds two sets of sums.
-  PATCH_M: min(max(BLOCK_M // 2, 16), 32)
+  PATCH_M: min(BLOCK_M, 32)
+  PATCH_N: BLOCK_N // (4 if BLOCK_M <= 32 else 2)
   # Tiles begin on multiples of this, and no run may cross from one block into the next.
   RUN_DEPTH: BLOCK_K if ROW_IS_BLOCK else min(BLOCK_K, SCALE_DEPTH & -SCALE_DEPTH, k & -k)
   SCALE_IS_F16: scale_type.f16
