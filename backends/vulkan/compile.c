@@ -225,9 +225,9 @@ ktune_status vulkan_make_spirv(const vulkan_context *context, const program_sour
     char switches[MAX_NAME];
     blob glsl;
     SET_TEXT(switches,
-             "#define KT_LANES %u\n#define KT_IN_ORDER %d\n#define KT_ROUNDING %u\n#define "
+             "#define KT_LANES %u\n#define KT_LIKE_CUDA %d\n#define KT_ROUNDING %u\n#define "
              "KT_SUBNORMALS %u\n",
-             vulkan_program_lanes(context, source), sure->fills_in_order, sure->rounding_widths,
+             vulkan_program_lanes(context, source), sure->is_like_cuda, sure->rounding_widths,
              sure->subnormal_widths);
     dialect dialect = glsl_dialect;
     dialect.switches = switches;

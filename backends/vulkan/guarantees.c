@@ -24,13 +24,15 @@ guarantees guarantees_of(const target *target, const VkPhysicalDeviceVulkan12Pro
     guarantees found = {
         .requires_lanes = v13->requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT &&
                           v13->minSubgroupSize < v13->maxSubgroupSize,
-        .fills_in_order = v12->driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY,
+        .is_like_cuda = v12->driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY,
         .subnormal_widths =
             widths_with_f16(v12->denormBehaviorIndependence, v12->shaderDenormPreserveFloat16,
                             v12->shaderDenormPreserveFloat32, v12->shaderDenormPreserveFloat64),
         .special_widths = 16U * v12->shaderSignedZeroInfNanPreserveFloat16 |
                           32U * v12->shaderSignedZeroInfNanPreserveFloat32 |
                           64U * v12->shaderSignedZeroInfNanPreserveFloat64};
+    if (found.is_like_cuda)
+        found.subnormal_widths = 0;
     if (target_has(target, FEATURE_F16) && found.subnormal_widths)
         found.rounding_widths =
             widths_with_f16(v12->roundingModeIndependence, v12->shaderRoundingModeRTEFloat16,

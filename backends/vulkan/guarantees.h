@@ -13,7 +13,10 @@ typedef struct guarantees {
     uint32_t lanes; /* of the full subgroups that a portable kernel gets; 0 if it gets none */
     uint32_t most_threads; /* in a workgroup of those */
     bool requires_lanes;   /* the device has other sizes too */
-    bool fills_in_order;   /* subgroups take consecutive threads, as CUDA's warps do */
+    /* NVIDIA's driver does as CUDA does: subgroups take consecutive threads, and packHalf2x16
+     * rounds to nearest and keeps subnormals. Asking for the modes only gets slower instructions.
+     */
+    bool is_like_cuda;
     /* The widths, or-ed together, for which a shader declares each mode; 0 if it can't. */
     uint32_t rounding_widths, subnormal_widths, special_widths;
 } guarantees;

@@ -35,7 +35,7 @@
 #define kt_swap_u32(bits, mask) subgroupShuffleXor(bits, mask)
 #define KT_THREADS (WORKGROUP_X * WORKGROUP_Y * WORKGROUP_Z)
 #define KT_LOCAL_SIZE local_size_x = KT_THREADS
-#if KT_IN_ORDER
+#if KT_LIKE_CUDA
 #define KT_THREAD gl_LocalInvocationID.x
 #else
 #define KT_THREAD (gl_SubgroupID * u32(KT_LANES) + gl_SubgroupInvocationID)
@@ -104,7 +104,7 @@ spirv_instruction(extensions = ["SPV_KHR_integer_dot_product"], capabilities = [
 #define f64_from_bits(low, high) packDouble2x32(uvec2(low, high))
 
 /* Both conversions are exact, or round to nearest even, with or without the modes of guarantees.h. */
-#if KT_SUBNORMALS
+#if KT_SUBNORMALS || KT_LIKE_CUDA
 #define f16_to_f32(bits) unpackHalf2x16(bits).x
 #else
 f32 f16_to_f32(u32 bits)
@@ -114,7 +114,10 @@ f32 f16_to_f32(u32 bits)
 }
 #endif
 
-#if KT_ROUNDING
+#if KT_LIKE_CUDA
+#define f32s_to_f16x2(low, high) packHalf2x16(vec2(low, high))
+#define f32_to_f16(x) f32s_to_f16x2(x, 0.0)
+#elif KT_ROUNDING
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #define f32s_to_f16x2(low, high) packFloat2x16(f16vec2(vec2(low, high)))
 #define f32_to_f16(x) f32s_to_f16x2(x, 0.0)

@@ -7,7 +7,7 @@ params:
   THREADS: [512, 256, 1024]
 
 defines:
-  LOADS: 4 if PACK > 1 else 8
+  LOADS: 8 if PACK == 1 else 2 if PACK == 8 and 0 < device.registers <= 128 else 4
 
 constraints:
   - inner == 1 and STEPS > 2 and NEEDS_NO_SPLIT
