@@ -24,7 +24,8 @@ uint64_t program_key(const target *target, const program_source *source)
 {
     const char *const texts[] = {KTUNE_VERSION,    target->backend, target->name,  target->driver,
                                  target->compiler, source->file,    source->entry, source->helpers};
-    uint64_t hash = hash_number(target->features, source->language);
+    uint64_t hash =
+        hash_number(hash_number(target->prelude_hash, target->features), source->language);
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         hash = hash_text(hash, texts[i]);
     for (size_t i = 0; i < source->option_count; i++)

@@ -1,6 +1,5 @@
 #include "backends/dialect.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "backends/dtype.h"
@@ -121,8 +120,8 @@ ktune_status dialect_expand(const dialect *dialect, const target *target,
 void dialect_describe_compiler(const dialect *dialect, const char *compiler, target *target)
 {
     uint64_t hash = hash_text(hash_text(0, dialect->prelude), backends_dialect_kc);
-    hash = hash_text(hash_text(hash, backends_vectors_kc), backends_subgroups_kc);
-    SET_TEXT(target->compiler, "%s, prelude %08" PRIx32, compiler, (uint32_t)hash);
+    target->prelude_hash = hash_text(hash_text(hash, backends_vectors_kc), backends_subgroups_kc);
+    SET_TEXT(target->compiler, "%s", compiler);
 }
 
 ktune_status compile_failure(const target *target, const char *log)

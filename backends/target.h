@@ -73,6 +73,7 @@ typedef struct target {
     uint32_t ordinal;              /* among the backend's own targets */
     uint32_t vendor_id, device_id; /* as on the PCI bus; 0 if unknown */
     uint32_t features;
+    uint64_t prelude_hash; /* a new prelude calls for new binaries, but not for new trials */
     bool is_gpu;
     uint64_t limits[LIMIT_COUNT];
 } target;

@@ -26,7 +26,8 @@ static int find_openmp(struct dl_phdr_info *object, size_t size, void *out_path)
 {
     (void)size;
     const char *name = basename(object->dlpi_name);
-    if (strncmp(name, "libgomp", 7) && strncmp(name, "libomp", 6) && strncmp(name, "libiomp", 7))
+    if (strncmp(name, "libgomp", 7) != 0 && strncmp(name, "libomp", 6) != 0 &&
+        strncmp(name, "libiomp", 7) != 0)
         return 0;
     return snprintf(out_path, PATH_MAX, "%s", object->dlpi_name);
 }

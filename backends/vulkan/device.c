@@ -63,9 +63,18 @@ static bool has_extension(VkPhysicalDevice device, const char *name)
     return found;
 }
 
-static void read_features(VkPhysicalDevice device, feature_chain *out_chain)
+/* A program's own instance may be of Vulkan 1.2, whatever the device is. Only a feature of 1.3 that
+ * it enabled shows otherwise. */
+static bool may_use_13(VkPhysicalDevice device, uint32_t enabled)
 {
-    bool has_13 = properties_of(device, NULL).apiVersion >= VK_API_VERSION_1_3;
+    const uint32_t of_13 = FEATURE_BIT(FEATURE_FULL_SUBGROUPS) | FEATURE_BIT(FEATURE_INTEGER_DOT) |
+                           FEATURE_BIT(FEATURE_F16_MATRICES);
+    return enabled & of_13 && properties_of(device, NULL).apiVersion >= VK_API_VERSION_1_3;
+}
+
+static void read_features(VkPhysicalDevice device, uint32_t enabled, feature_chain *out_chain)
+{
+    bool has_13 = may_use_13(device, enabled);
     bool has_matrices = has_13 && has_extension(device, MATRIX_EXTENSION);
     *out_chain = (feature_chain){
         {VK_TYPE(PHYSICAL_DEVICE_FEATURES_2), .pNext = &out_chain->v11},
@@ -95,7 +104,8 @@ static void describe_limits(VkPhysicalDevice device, const VkPhysicalDeviceLimit
             limits[LIMIT_MEMORY] = max_u64(limits[LIMIT_MEMORY], memory.memoryHeaps[i].size);
 }
 
-static ktune_status describe(VkInstance instance, VkPhysicalDevice device, target *target)
+static ktune_status describe(VkInstance instance, VkPhysicalDevice device, uint32_t enabled,
+                             target *target)
 {
     VkPhysicalDevicePCIBusInfoPropertiesEXT pci = {
         VK_TYPE(PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT)};
@@ -119,7 +129,7 @@ static ktune_status describe(VkInstance instance, VkPhysicalDevice device, targe
     describe_limits(device, &core.limits, target->limits);
 
     feature_chain features;
-    read_features(device, &features);
+    read_features(device, enabled, &features);
     target_grant(target, FEATURE_F64, features.core.features.shaderFloat64);
     target_grant(target, FEATURE_I64, features.core.features.shaderInt64);
     target_grant(target, FEATURE_F16, features.v12.shaderFloat16);
@@ -146,7 +156,7 @@ ktune_status vulkan_enumerate(target_list *targets)
             continue;
         target *target = target_list_add(targets);
         target->ordinal = i;
-        if (describe(devices.instance, devices.items[i], target) != KTUNE_OK)
+        if (describe(devices.instance, devices.items[i], UINT32_MAX, target) != KTUNE_OK)
             target_list_drop_last(targets);
     }
     if (status == KTUNE_OK && targets->count == 0 && !targets->complaint[0])
@@ -164,7 +174,7 @@ ktune_status vulkan_identify(const ktune_native *native, target *out_target)
     TRY(vulkan_load_driver());
     if (properties_of(native->physical_device, NULL).apiVersion < VK_API_VERSION_1_2)
         return fail(KTUNE_UNSUPPORTED, "the device lacks Vulkan 1.2");
-    TRY(describe(native->instance, native->physical_device, out_target));
+    TRY(describe(native->instance, native->physical_device, enabled, out_target));
     /* These need no enabling. */
     out_target->features &=
         enabled | FEATURE_BIT(FEATURE_SUBGROUPS) | FEATURE_BIT(FEATURE_MATRIX_GLSL);
@@ -186,7 +196,7 @@ static ktune_status choose_family(VkPhysicalDevice device, vulkan_context *conte
 
 static void read_properties(VkPhysicalDevice device, vulkan_context *context)
 {
-    bool has_13 = properties_of(device, NULL).apiVersion >= VK_API_VERSION_1_3;
+    bool has_13 = may_use_13(device, context->base.target.features);
     VkPhysicalDeviceVulkan13Properties v13 = {VK_TYPE(PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES)};
     VkPhysicalDeviceVulkan12Properties v12 = {VK_TYPE(PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES),
                                               .pNext = has_13 ? &v13 : NULL};
@@ -217,7 +227,7 @@ ktune_status vulkan_open(context *base, const ktune_options *options)
 
     /* A user's shader may need any feature. Bounds checks would slow it and hide its overruns. */
     feature_chain features;
-    read_features(physical, &features);
+    read_features(physical, UINT32_MAX, &features);
     features.core.features.robustBufferAccess = VK_FALSE;
     features.v13.robustImageAccess = VK_FALSE;
     features.matrices.cooperativeMatrixRobustBufferAccess = VK_FALSE;

@@ -166,7 +166,8 @@ KTUNE_API ktune_status ktune_queue_wrap(ktune_device *device, void *native,
                                         ktune_queue **out_queue);
 
 /* Once a wrapped queue's work has finished, moves it to another native queue, or to a new recording
- * of the same command buffer. It keeps its plans and its memory, so a CUDA graph that was captured on it stays valid. */
+ * of the same command buffer. It keeps its plans and its memory, so a CUDA graph that was captured
+ * on it stays valid. */
 KTUNE_API ktune_status ktune_queue_rewrap(ktune_queue *queue, void *native);
 
 KTUNE_API ktune_status ktune_queue_flush(ktune_queue *queue);

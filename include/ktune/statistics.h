@@ -54,8 +54,8 @@ KTUNE_API ktune_status ktune_statistics_memory(ktune_device *device,
 KTUNE_API ktune_status ktune_statistics_format(ktune_device *device, char *out_text,
                                                size_t capacity);
 
-/* Adds the calls since the last save to the profile at ktune_options.record_path. That is also done,
- * with no way to tell of a failure, when the device is closed and when the program exits. */
+/* Adds the calls since the last save to the profile at ktune_options.record_path. That is also
+ * done, with no way to tell of a failure, when the device is closed and when the program exits. */
 KTUNE_API ktune_status ktune_record_save(ktune_device *device);
 
 #ifdef __cplusplus

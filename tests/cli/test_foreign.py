@@ -100,7 +100,7 @@ def test_anv_compiles_at_the_width_that_a_kernel_assumes_and_does_not_spill(ktun
 def test_nvrtc_compiles_for_each_architecture(ktune, card):
     pretend(ktune, cuda=card, LD_LIBRARY_PATH=nvrtc("12"), FAKE_CUDA_DRIVER="12090")
     device, programs = compile_kernels(ktune, "cuda", 8)
-    assert "NVRTC 12.9," in device and len(programs) > 150
+    assert "NVRTC 12.9" in device and len(programs) > 150
     variants = {" ".join(name.split()[1:4]) for name, _ in programs if name.startswith("default")}
     matrix = {"75": "blocked", "90": "wgmma"}.get(card, "mma")
     assert {f"qgemm q8s {matrix}", f"qgemm e4m3 {matrix}"} <= variants
@@ -109,17 +109,17 @@ def test_nvrtc_compiles_for_each_architecture(ktune, card):
 @pytest.mark.parametrize(
     "card, driver, versions, outcome",
     [
-        ("86", "11040", ["12", "11"], "NVRTC 11.8,"),
-        ("70", "13000", ["12"], "NVRTC 12.9,"),
-        ("90", "12020", ["11", "12"], "NVRTC 12.9,"),
-        ("120", "12080", ["11"], "NVRTC 11.8 to PTX for sm_90,"),
+        ("86", "11040", ["12", "11"], "NVRTC 11.8"),
+        ("70", "13000", ["12"], "NVRTC 12.9"),
+        ("90", "12020", ["11", "12"], "NVRTC 12.9"),
+        ("120", "12080", ["11"], "NVRTC 11.8 to PTX for sm_90"),
     ],
 )
 def test_the_nvrtc_that_suits_is_taken_and_compiles(ktune, card, driver, versions, outcome):
     folders = ":".join(str(nvrtc(version)) for version in versions)
     pretend(ktune, cuda=card, LD_LIBRARY_PATH=folders, FAKE_CUDA_DRIVER=driver)
     device, programs = compile_kernels(ktune, "cuda", 0, "gemm_to_f32")
-    assert outcome in device and len(programs) >= 2
+    assert device.strip().endswith(outcome) and len(programs) >= 2
 
 
 def test_a_card_with_no_compiler_is_left_to_the_next_backend(ktune):

@@ -53,6 +53,7 @@ static void describe(target *target)
     SET_TEXT(target->driver, "%d", (int)setting("SCRIPTED_DRIVER"));
     SET_TEXT(target->architecture, "sm_%d", (int)setting("SCRIPTED_ARCHITECTURE"));
     target->vendor_id = (uint32_t)setting("SCRIPTED_VENDOR");
+    target->prelude_hash = setting("SCRIPTED_COMPILE_US") != 0; /* keeps sham binaries apart */
     if (!setting("SCRIPTED_WORKGROUP"))
         return;
     for (limit limit = LIMIT_WORKGROUP; limit <= LIMIT_GROUPS_Z; limit++)

@@ -68,7 +68,8 @@ ktune_status table_refresh(table *table)
             fprintf(stderr,
                     "warning: %s stays as it was tuned, since its manifest has changed: %s\n",
                     definition->kernel, ktune_last_error());
-        defined[i] = (kernel){.name = definition->kernel, .dtype = dtype_named(definition->dtype)};
+        defined[i] = (kernel){
+            .name = definition->kernel, .path = "", .dtype = dtype_named(definition->dtype)};
         if (definition_read(definition->body, &arena, &defined[i]) != KTUNE_OK)
             status = fail(KTUNE_INVALID, "the definition of %s: %s", definition->kernel,
                           ktune_last_error());

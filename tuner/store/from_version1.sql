@@ -4,6 +4,10 @@ PRAGMA user_version = 2;
 ALTER TABLE trials ADD COLUMN checker INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE trials ADD COLUMN thorough INTEGER NOT NULL DEFAULT 0;
 
+-- Version 1 named the dialect's prelude as a part of the compiler.
+UPDATE OR IGNORE targets SET compiler = substr(compiler, 1, instr(compiler, ', prelude ') - 1)
+WHERE instr(compiler, ', prelude ');
+
 CREATE TABLE verdicts (
     variant INTEGER NOT NULL REFERENCES variants,
     config TEXT NOT NULL,
