@@ -139,7 +139,7 @@ ktune_status host_dispatch(ktune_queue *const *queues, size_t queue_count, const
     size_t chosen = queue_count;
     double least = INFINITY;
     for (size_t i = 0; i < queue_count; i++) {
-        double us;
+        double us = 0;
         REQUIRE(queues[i]);
         status = LOCKED(queues[i], estimate(queues[i], work, &us));
         if (status == KTUNE_OK && (chosen == queue_count || us < least)) {

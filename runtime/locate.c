@@ -27,7 +27,7 @@ static void add_backend(search *search, size_t index, bool is_likely)
 
 static bool is_in_table(const table *table, const char *backend)
 {
-    for (size_t i = 0; i < table->section_count; i++)
+    for (size_t i = 0; table && i < table->section_count; i++)
         if (strcmp(table->sections[i].headings[TABLE_BACKEND], backend) == 0)
             return true;
     return false;

@@ -50,9 +50,11 @@ static output output_at(const fixture *fixture, size_t place, const host_copy *e
                     (setting->is_derived ? setting->scales : fixture->facts.scales)[place]};
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares `place`
 #define FOR_OUTPUT(place, fixture)                            \
     for (size_t place = 0; place < (fixture)->count; place++) \
         if (operand_is_output(&(fixture)->operands[place]))
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* ---- Bounds ---- */
 

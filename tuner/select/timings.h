@@ -22,9 +22,9 @@ typedef struct timed_config {
     entrant entrant;
     const char *text;
     uint64_t key;
+    const char *guard; /* where it may serve untuned shapes, as runtime/guard.h has it; or NULL */
     bool faulty; /* it failed at some shape, and so is trusted at none where it was not checked */
     bool wrong;  /* and did so in a way that other devices might share, with no error to tell */
-    const char *guard; /* where it may serve untuned shapes, as runtime/guard.h has it; or NULL */
     /* It awaits the check at edge shapes. One that only an older checker has run serves meanwhile.
      */
     bool is_unchecked;

@@ -199,8 +199,8 @@ static ktune_status confirm_guards(checker *checker, applicant *applicant)
         ktune_status status = run_attempts(checker, DEPTH_EDGE, &attempts);
         free(attempts.items);
         TRY(status);
-        if (memcmp(&before, &applicant->source.guards, sizeof before) ==
-            0) // NOLINT: a copy's padding
+        // NOLINTNEXTLINE: a copy has the same padding
+        if (memcmp(&before, &applicant->source.guards, sizeof before) == 0)
             return KTUNE_OK;
     }
     applicant->reach = is_open(applicant) ? REACH_TUNED : applicant->reach;

@@ -109,9 +109,9 @@ static ktune_status compile(server *server, const job *job, outcome *out_outcome
 static ktune_status prepare_fixture(server *server, const job *job)
 {
     fixture *fixture = &server->fixture;
-    if (fixture->kernel == server->kernel &&
-        memcmp(&fixture->setting, &job->setting, sizeof job->setting) ==
-            0) // NOLINT: it has no padding
+    // NOLINTNEXTLINE: it has no padding
+    bool is_same = memcmp(&fixture->setting, &job->setting, sizeof job->setting) == 0;
+    if (fixture->kernel == server->kernel && is_same)
         return KTUNE_OK;
     fixture_free(fixture);
     ktune_status status = fixture_create(&server->rig, server->kernel, &job->setting, fixture);
