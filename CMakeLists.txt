@@ -49,7 +49,7 @@ endmacro()
 
 # What the generator needs too.
 sources(base_sources backends/support/*.c backends/dtype.c backends/target.c
-        kernels/arithmetic.c kernels/expr.c kernels/kernel.c kernels/pairs.c)
+        kernels/arithmetic.c kernels/expr.c kernels/kernel.c kernels/pairs.c kernels/definition/*.c)
 add_library(ktune-base OBJECT ${base_sources})
 
 sources(manifest_sources tuner/manifest/*.c tuner/generate/emit.c tuner/generate/legality.c tuner/support/memory.c)
@@ -103,7 +103,7 @@ add_library(ktune-tuner OBJECT ${tuner_sources})
 target_link_libraries(ktune-tuner PUBLIC PkgConfig::TUNER ${CSV_LIBRARY})
 sources(texts RELATIVE "${PROJECT_SOURCE_DIR}" tuner/*/*.sql tuner/*/*.in tuner/*/*.txt tuner/*/*.html
         tuner/report/plots/*.gp profiles/*.yaml
-        kernels/operators.h kernels/tiling.h runtime/rule.h runtime/tiers.h)
+        kernels/operators.h kernels/tiling.h runtime/rule.h runtime/region.h runtime/tiers.h)
 ktune_embed(ktune-tuner ${texts})
 sources(probes tuner/measure/probes/*.yaml)
 ktune_describe(ktune-tuner probe_kernels tuner/measure/probes "${uncounted}" ${probes})

@@ -1,6 +1,7 @@
 #include "backends/cache.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "backends/disk_cache.h"
 #include "backends/support/hash.h"
@@ -60,42 +61,104 @@ ktune_status program_precompile(context *context, const program_source *source)
     return KTUNE_OK;
 }
 
+typedef enum cache_state {
+    PLACE_FREE,
+    PLACE_COMPILING,
+    PLACE_LOADED,
+    PLACE_NICKNAME,
+    PLACE_FAILED,
+    PLACE_TO_RETRY
+} cache_state;
+
+typedef struct cached_program {
+    uint64_t key;
+    cache_state state;
+    ktune_status status;
+    program *program;
+    char *message;
+} cached_program;
+
 void program_cache_init(program_cache *cache, context *context)
 {
-    *cache = (program_cache){.context = context, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    *cache = (program_cache){context, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
 }
 
 void program_cache_clear(program_cache *cache)
 {
-    for (size_t i = 0; i < cache->count; i++)
-        cache->context->backend->unload(cache->context, cache->loaded[i].program);
-    free(cache->loaded);
-    cache->loaded = NULL;
-    cache->count = 0;
+    for (size_t i = 0; i < cache->capacity; i++) {
+        if (cache->places[i].state == PLACE_LOADED)
+            cache->context->backend->unload(cache->context, cache->places[i].program);
+        free(cache->places[i].message);
+    }
+    free(cache->places);
+    cache->places = NULL;
+    cache->count = cache->capacity = 0;
 }
 
-static ktune_status find_or_load(program_cache *cache, const program_source *source, uint64_t key,
-                                 program **out_program)
+/* The key's place, or a free one. The table must have some. */
+static cached_program *place_of(const program_cache *cache, uint64_t key)
 {
-    for (size_t i = 0; i < cache->count; i++) {
-        if (cache->loaded[i].key == key) {
-            *out_program = cache->loaded[i].program;
-            return KTUNE_OK;
-        }
-    }
-    loaded_program *grown = reallocarray(cache->loaded, cache->count + 1, sizeof *grown);
-    if (!grown)
-        return out_of_memory();
-    cache->loaded = grown;
+    size_t place = key & (cache->capacity - 1);
+    while (cache->places[place].state != PLACE_FREE && cache->places[place].key != key)
+        place = (place + 1) & (cache->capacity - 1);
+    return &cache->places[place];
+}
 
+static bool make_room(program_cache *cache)
+{
+    if (2 * cache->count < cache->capacity)
+        return true;
+    cached_program *old = cache->places;
+    size_t old_capacity = cache->capacity, capacity = old_capacity ? 2 * old_capacity : 64;
+    cached_program *places = calloc(capacity, sizeof *places);
+    if (!places)
+        return false;
+    cache->places = places;
+    cache->capacity = capacity;
+    for (size_t i = 0; i < old_capacity; i++)
+        if (old[i].state != PLACE_FREE)
+            *place_of(cache, old[i].key) = old[i];
+    free(old);
+    return true;
+}
+
+static cached_program build(context *context, const program_source *source, uint64_t key)
+{
+    cached_program built = {key, PLACE_LOADED};
     blob binary;
-    TRY(get_binary(cache->context, source, key, &binary));
-    ktune_status status =
-        cache->context->backend->load(cache->context, source, binary, out_program);
+    built.status = get_binary(context, source, key, &binary);
+    if (built.status == KTUNE_OK)
+        built.status = context->backend->load(context, source, binary, &built.program);
     blob_free(&binary);
-    if (status == KTUNE_OK)
-        grown[cache->count++] = (loaded_program){key, *out_program};
-    return status;
+    if (built.status == KTUNE_COMPILE_FAILED || built.status == KTUNE_OVER_LIMIT)
+        built.message = strdup(ktune_last_error());
+    if (built.status != KTUNE_OK)
+        built.state = built.message ? PLACE_FAILED : PLACE_TO_RETRY;
+    return built;
+}
+
+/* With the mutex held, but for the compile. */
+static ktune_status find_or_build(program_cache *cache, const program_source *source, uint64_t key,
+                                  program **out_program)
+{
+    while (out_program && cache->capacity && place_of(cache, key)->state == PLACE_COMPILING)
+        pthread_cond_wait(&cache->has_news, &cache->mutex);
+    if (!make_room(cache))
+        return out_of_memory();
+    cached_program *place = place_of(cache, key);
+    if (place->state == PLACE_FREE || place->state == PLACE_TO_RETRY) {
+        cache->count += place->state == PLACE_FREE;
+        cache->compiles += !source->function;
+        *place = (cached_program){key, PLACE_COMPILING};
+        pthread_mutex_unlock(&cache->mutex);
+        cached_program built = build(cache->context, source, key);
+        pthread_mutex_lock(&cache->mutex);
+        *(place = place_of(cache, key)) = built;
+        pthread_cond_broadcast(&cache->has_news);
+    }
+    if (out_program)
+        *out_program = place->program;
+    return place->message ? fail(place->status, "%s", place->message) : place->status;
 }
 
 ktune_status program_cache_get(program_cache *cache, const program_source *source,
@@ -105,7 +168,27 @@ ktune_status program_cache_get(program_cache *cache, const program_source *sourc
         return orphan_error(cache->context->backend);
     uint64_t key = program_key(&cache->context->target, source);
     pthread_mutex_lock(&cache->mutex);
-    ktune_status status = find_or_load(cache, source, key, out_program);
+    ktune_status status = find_or_build(cache, source, key, out_program);
     pthread_mutex_unlock(&cache->mutex);
     return status;
+}
+
+program *program_cache_recall(program_cache *cache, uint64_t nickname)
+{
+    if (context_is_orphaned(cache->context))
+        return NULL;
+    pthread_mutex_lock(&cache->mutex);
+    program *found = cache->capacity ? place_of(cache, nickname)->program : NULL;
+    pthread_mutex_unlock(&cache->mutex);
+    return found;
+}
+
+void program_cache_name(program_cache *cache, uint64_t nickname, program *program)
+{
+    pthread_mutex_lock(&cache->mutex);
+    if (make_room(cache) && place_of(cache, nickname)->state == PLACE_FREE) {
+        *place_of(cache, nickname) = (cached_program){nickname, PLACE_NICKNAME, KTUNE_OK, program};
+        cache->count++;
+    }
+    pthread_mutex_unlock(&cache->mutex);
 }

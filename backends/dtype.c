@@ -150,7 +150,7 @@ void dtype_store_integer(ktune_dtype type, void *array, size_t index, int64_t nu
 bool dtype_holds(ktune_dtype type, double number)
 {
     const dtype_traits *traits = &dtypes[type];
-    double end = ldexp(1, 8 * (int)traits->size - traits->is_signed);
+    double end = 2 * (double)(UINT64_C(1) << (8 * traits->size - traits->is_signed - 1));
     return dtype_is_float(type) ||
            (number == floor(number) && number < end && number >= (traits->is_signed ? -end : 0));
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backends/support/hash.h"
 #include "backends/support/numbers.h"
 
 enum { WORKSPACE_ALIGNMENT = 512 }; /* enough for a binding or a sub-buffer on any device */
@@ -116,15 +117,15 @@ ktune_status call_precompile(candidate *candidate, context *context)
 static ktune_status evaluate_map(candidate *candidate, const map_spec *spec, tensor_map *out_map)
 {
     uint64_t number, dense = 1;
-    TRY(expr_count(spec->swizzle, candidate->slots, 0, &number));
+    TRY(candidate_count(candidate, spec->swizzle, 0, &number));
     if (number != 0 && number != 32 && number != 64 && number != 128)
         return fail(KTUNE_INVALID, "%s: a swizzle is 0, 32, 64 or 128 bytes", spec->swizzle->where);
     *out_map = (tensor_map){.rank = spec->rank, .swizzle_bytes = (uint32_t)number};
     for (uint32_t axis = 0; axis < spec->rank; axis++) {
-        TRY(expr_count(spec->box[axis], candidate->slots, 1, &number));
+        TRY(candidate_count(candidate, spec->box[axis], 1, &number));
         out_map->box[axis] = (uint32_t)min_u64(number, UINT32_MAX);
-        TRY(expr_count(spec->dims[axis], candidate->slots, 1, &out_map->dims[axis]));
-        TRY(expr_count(spec->strides[axis], candidate->slots, dense * out_map->dims[axis], &dense));
+        TRY(candidate_count(candidate, spec->dims[axis], 1, &out_map->dims[axis]));
+        TRY(candidate_count(candidate, spec->strides[axis], dense * out_map->dims[axis], &dense));
         out_map->strides[axis] = dense;
     }
     return KTUNE_OK;
@@ -154,7 +155,67 @@ ktune_status call_evaluate(candidate *candidate, call *out_call)
     return KTUNE_OK;
 }
 
-ktune_status call_prepare(candidate *candidate, program_cache *programs, call *out_call)
+static uint64_t bits_of(value value)
+{
+    return value.kind == VALUE_TEXT ? hash_text(0, value.text) : (uint64_t)value.integer;
+}
+
+/* A hash of whatever describe_program takes from the candidate. It spells nothing out. */
+static ktune_status make_nickname(candidate *candidate, const launch_spec *launch,
+                                  const launch_grid *grid, uint64_t *out_nickname)
+{
+    const variant *variant = candidate->variant;
+    uint64_t facts[5 + MAX_CONSTANTS + MAX_SHARED_ARRAYS + MAX_ARGS], *next = facts;
+    *next++ = (uintptr_t)launch;
+    *next++ = variant->hash;
+    for (int axis = 0; axis < 3; axis++)
+        *next++ = grid->workgroup[axis];
+    for (size_t i = 0; i < variant->param_count; i++)
+        *next++ = bits_of(candidate->slots[SLOT_PARAMS + i]);
+    for (size_t i = 0; i < launch->define_count; i++) {
+        value result;
+        TRY(candidate_value(candidate, launch->defines[i].value, &result));
+        *next++ = bits_of(result);
+    }
+    for (size_t i = 0; i < launch->array_count; i++)
+        TRY(candidate_count(candidate, launch->arrays[i].size, 0, next++));
+    for (size_t i = 0; i < launch->arg_count; i++)
+        if (variant->args[launch->args[i]].type)
+            *next++ = candidate_type(candidate, &variant->args[launch->args[i]]);
+    *out_nickname = hash_bytes(0, facts, (size_t)(next - facts) * sizeof *facts);
+    return KTUNE_OK;
+}
+
+/* `out_program` is as for program_cache_get. */
+static ktune_status find_program(candidate *candidate, const launch_spec *launch,
+                                 program_cache *programs, launch_grid *out_grid,
+                                 program **out_program)
+{
+    uint64_t nickname;
+    TRY(candidate_grid(candidate, launch, out_grid));
+    TRY(make_nickname(candidate, launch, out_grid, &nickname));
+    program *known = program_cache_recall(programs, nickname);
+    if (out_program)
+        *out_program = known;
+    if (known)
+        return KTUNE_OK;
+    program_source source;
+    TRY(describe_program(candidate, launch, out_grid, &source));
+    TRY(program_cache_get(programs, &source, out_program));
+    if (out_program)
+        program_cache_name(programs, nickname, *out_program);
+    return KTUNE_OK;
+}
+
+ktune_status call_start_compiling(candidate *candidate, program_cache *programs)
+{
+    const variant *variant = candidate->variant;
+    for (size_t i = 0; !variant_vendor(variant) && i < variant->launch_count; i++)
+        TRY(find_program(candidate, &variant->launches[i], programs, &(launch_grid){0}, NULL));
+    return KTUNE_OK;
+}
+
+static ktune_status prepare(candidate *candidate, program_cache *programs, call *out_call)
 {
     const variant *variant = candidate->variant;
     context *context = programs->context;
@@ -164,13 +225,21 @@ ktune_status call_prepare(candidate *candidate, program_cache *programs, call *o
         return variant_vendor(variant)->load();
     }
     for (size_t i = 0; i < variant->launch_count; i++) {
-        program_source source;
-        TRY(describe_program(candidate, &variant->launches[i], &out_call->grids[i], &source));
-        TRY(program_cache_get(programs, &source, &out_call->programs[i]));
+        TRY(find_program(candidate, &variant->launches[i], programs, &out_call->grids[i],
+                         &out_call->programs[i]));
         if (context->backend->check_grid)
             TRY(context->backend->check_grid(context, out_call->programs[i], &out_call->grids[i]));
     }
     return KTUNE_OK;
+}
+
+ktune_status call_prepare(candidate *candidate, program_cache *programs, call *out_call)
+{
+    foresight foresight;
+    candidate_foresee(candidate, &foresight);
+    ktune_status status = prepare(candidate, programs, out_call);
+    candidate->foresight = NULL;
+    return status;
 }
 
 static void bind_args(const call *call, const launch_spec *launch, const ktune_buffer *buffers,

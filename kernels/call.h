@@ -21,6 +21,8 @@ ktune_status call_evaluate(candidate *candidate, call *out_call);
 ktune_status describe_program(candidate *candidate, const launch_spec *launch,
                               launch_grid *out_grid, program_source *out_source);
 ktune_status call_prepare(candidate *candidate, program_cache *programs, call *out_call);
+/* Compiles and loads those of its programs that no other thread is at. */
+ktune_status call_start_compiling(candidate *candidate, program_cache *programs);
 ktune_status call_precompile(candidate *candidate, context *context);
 
 /* `buffers` has the kernel's own, in order. Those that are empty at this shape are not read. */

@@ -13,6 +13,7 @@ void candidate_init(candidate *candidate, const kernel *kernel, const variant *v
     candidate->kernel = kernel;
     candidate->variant = variant;
     candidate->target = target;
+    candidate->foresight = NULL;
     for (size_t i = 0; i < kernel->size_count; i++)
         candidate->slots[SLOT_SIZES + i] = integer_value(shape->sizes[i]);
     for (size_t i = 0; i < LIMIT_COUNT; i++)
@@ -50,12 +51,67 @@ ktune_status variant_check_target(const variant *variant, const target *target)
     return target_check_features(target, variant->features);
 }
 
+void candidate_foresee(candidate *candidate, foresight *foresight)
+{
+    const variant *variant = candidate->variant;
+    int fault = 0;
+    if (!variant->quick_check ||
+        !variant->quick_check(candidate->slots, &fault, foresight->values) || fault)
+        return;
+    foresight->count = variant_call_exprs(variant, foresight->exprs);
+    foresight->next = 0;
+    candidate->foresight = foresight;
+}
+
+static bool recall(foresight *foresight, const expr *expr, value *out_value)
+{
+    for (size_t tried = 0; foresight && tried < foresight->count; tried++) {
+        size_t index = foresight->next;
+        foresight->next = index + 1 < foresight->count ? index + 1 : 0;
+        double number = foresight->values[index];
+        if (foresight->exprs[index] != expr)
+            continue;
+        if (!(fabs(number) < 0x1p53))
+            return false;
+        *out_value =
+            (double)(int64_t)number == number ? integer_value((int64_t)number) : real_value(number);
+        return true;
+    }
+    return false;
+}
+
+static bool is_at_hand(candidate *candidate, const expr *expr, value *out_value)
+{
+    if (expr->op > EXPR_SLOT)
+        return recall(candidate->foresight, expr, out_value);
+    *out_value = expr->op == EXPR_SLOT ? candidate->slots[expr->slot] : expr->constant;
+    return true;
+}
+
+ktune_status candidate_value(candidate *candidate, const expr *expr, value *out_value)
+{
+    return is_at_hand(candidate, expr, out_value)
+               ? KTUNE_OK
+               : expr_evaluate(expr, candidate->slots, out_value);
+}
+
+ktune_status candidate_count(candidate *candidate, const expr *expr, uint64_t fallback,
+                             uint64_t *out_count)
+{
+    value known;
+    if (!expr || !is_at_hand(candidate, expr, &known) || known.kind != VALUE_INTEGER ||
+        known.integer < 0)
+        return expr_count(expr, candidate->slots, fallback, out_count);
+    *out_count = (uint64_t)known.integer;
+    return KTUNE_OK;
+}
+
 static ktune_status evaluate_axes(candidate *candidate, const expr *const axes[3], limit first,
                                   uint32_t out[3])
 {
     for (int axis = 0; axis < 3; axis++) {
         uint64_t count;
-        TRY(expr_count(axes[axis], candidate->slots, 1, &count));
+        TRY(candidate_count(candidate, axes[axis], 1, &count));
         if (count == 0 && first == LIMIT_WORKGROUP_X)
             return fail(KTUNE_OVER_LIMIT, "its workgroup has no threads");
         /* The host runs a kernel as one call, and has no such limits. */
@@ -69,7 +125,7 @@ static ktune_status evaluate_axes(candidate *candidate, const expr *const axes[3
 ktune_status candidate_grid(candidate *candidate, const launch_spec *launch, launch_grid *out_grid)
 {
     uint64_t dynamic;
-    TRY(expr_count(launch->dynamic_shared, candidate->slots, 0, &dynamic));
+    TRY(candidate_count(candidate, launch->dynamic_shared, 0, &dynamic));
     out_grid->dynamic_shared = (uint32_t)dynamic;
     TRY(evaluate_axes(candidate, launch->workgroup, LIMIT_WORKGROUP_X, out_grid->workgroup));
     return evaluate_axes(candidate, launch->groups, LIMIT_GROUPS_X, out_grid->groups);
@@ -78,7 +134,7 @@ ktune_status candidate_grid(candidate *candidate, const launch_spec *launch, lau
 static ktune_status count_bytes(candidate *candidate, const expr *size, uint64_t element_bytes,
                                 uint64_t *out_bytes)
 {
-    TRY(expr_count(size, candidate->slots, 0, out_bytes));
+    TRY(candidate_count(candidate, size, 0, out_bytes));
     if (*out_bytes > (UINT64_C(1) << 52))
         return fail(KTUNE_OVER_LIMIT, "'%s' gives %" PRIu64 ", more than any device holds",
                     size->text, *out_bytes);
@@ -102,7 +158,7 @@ ktune_status candidate_arg(candidate *candidate, const arg_spec *arg, launch_arg
         return count_bytes(candidate, arg->size, dtypes[type].size, &out_arg->bytes);
     for (size_t lane = 0; lane < arg->declared.lanes; lane++) {
         value result;
-        TRY(expr_evaluate(arg->values[lane], candidate->slots, &result));
+        TRY(candidate_value(candidate, arg->values[lane], &result));
         if (result.kind == VALUE_TEXT || !dtype_holds(type, value_number(result))) {
             char text[MAX_VALUE_TEXT];
             value_format(result, text);
@@ -231,12 +287,19 @@ ktune_status candidate_check(candidate *candidate)
 ktune_status candidate_check_rules(candidate *candidate)
 {
     int fault = 0;
+    double unused[MAX_CALL_EXPRS];
     if (candidate->variant->quick_check &&
-        candidate->variant->quick_check(candidate->slots, &fault) && !fault)
+        candidate->variant->quick_check(candidate->slots, &fault, unused) && !fault)
         return KTUNE_OK;
     for (size_t rule = 0; rule < rule_count(candidate->variant); rule++) {
         ktune_status status = candidate_check_rule(candidate, rule);
-        if (status == KTUNE_UNSUPPORTED)
+        const char *words =
+            status == KTUNE_UNSUPPORTED && rule < candidate->variant->constraint_count
+                ? candidate->variant->constraints[rule]->words
+                : NULL;
+        if (words)
+            set_error("it needs %s", words);
+        else if (status == KTUNE_UNSUPPORTED)
             set_error("it breaks the constraint %s", rule_name(candidate->variant, rule));
         TRY(status);
     }

@@ -5,11 +5,19 @@
 
 enum { FULL_ALIGNMENT = 16 };
 
+/* The values of variant_call_exprs, from the variant's compiled code. */
+typedef struct foresight {
+    const expr *exprs[MAX_CALL_EXPRS];
+    double values[MAX_CALL_EXPRS];
+    size_t count, next;
+} foresight;
+
 typedef struct candidate {
     const kernel *kernel;
     const variant *variant;
     const target *target;
     value slots[SLOT_COUNT];
+    foresight *foresight; /* or NULL */
 } candidate;
 
 /* Starts with the default config and fully aligned buffers. */
@@ -49,6 +57,15 @@ candidate_check(candidate *candidate); /* the rules, and the variant against the
 /* Makes the candidate and checks it. NULL alignments are full ones. */
 ktune_status candidate_enter(candidate *candidate, const kernel *kernel, const target *target,
                              const shape *shape, const entrant *entrant, const uint8_t *alignments);
+
+/* Spares a legal candidate the walks of expressions, until its foresight is set to NULL. It must
+ * not be changed meanwhile. */
+void candidate_foresee(candidate *candidate, foresight *foresight);
+/* As expr_evaluate and expr_count. With foresight, a whole number is an integer and text is a
+ * number. */
+ktune_status candidate_value(candidate *candidate, const expr *expr, value *out_value);
+ktune_status candidate_count(candidate *candidate, const expr *expr, uint64_t fallback,
+                             uint64_t *out_count);
 
 ktune_status candidate_grid(candidate *candidate, const launch_spec *launch, launch_grid *out_grid);
 

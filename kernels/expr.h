@@ -82,6 +82,7 @@ typedef struct expr {
     bool reads_device;        /* a limit or an alignment */
     uint32_t weight;          /* its nodes, a shared one counted each time */
     const char *text, *where; /* of a whole expression: as written, and FILE:LINE:COLUMN */
+    const char *words;        /* what a built-in kernel's constraint needs, for people; or NULL */
     /* A built-in kernel's own expression of sizes, as C. It gives up, with *fault, on errors and on
      * numbers that a double can't hold; then the tree has the answer. */
     double (*compiled)(value *slots, int *fault);

@@ -38,3 +38,41 @@ bool variant_is_portable(const variant *variant)
             return true;
     return false;
 }
+
+typedef struct expr_list {
+    const expr **items;
+    size_t count;
+} expr_list;
+
+static void list_exprs(expr_list *list, const expr *const *exprs, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (exprs[i] && exprs[i]->op > EXPR_SLOT && list->count < MAX_CALL_EXPRS)
+            list->items[list->count++] = exprs[i];
+}
+
+/* In the order that a call asks for them, which makes them quick to find. */
+size_t variant_call_exprs(const variant *variant, const expr *out_exprs[MAX_CALL_EXPRS])
+{
+    expr_list list = {out_exprs};
+    for (const arg_spec *arg = variant->args; arg < variant->args + variant->arg_count; arg++) {
+        list_exprs(&list, &arg->size, 1);
+        list_exprs(&list, arg->values, arg->declared.lanes);
+        for (uint32_t axis = 0; arg->map && axis < arg->map->rank; axis++)
+            list_exprs(&list,
+                       (const expr *[]){arg->map->box[axis], arg->map->dims[axis],
+                                        arg->map->strides[axis]},
+                       3);
+    }
+    for (size_t l = 0; l < variant->launch_count; l++) {
+        const launch_spec *launch = &variant->launches[l];
+        list_exprs(&list, &launch->dynamic_shared, 1);
+        list_exprs(&list, launch->workgroup, 3);
+        list_exprs(&list, launch->groups, 3);
+        for (size_t i = 0; i < launch->define_count; i++)
+            list_exprs(&list, &launch->defines[i].value, 1);
+        for (size_t i = 0; i < launch->array_count; i++)
+            list_exprs(&list, &launch->arrays[i].size, 1);
+    }
+    return list.count;
+}

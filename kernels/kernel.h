@@ -11,7 +11,8 @@ enum {
     MAX_CONSTRAINTS = 128,
     MAX_PAIRS_TEXT = 4096,
     MAX_VALUES = 4096,
-    MAX_TILE_AXES = 6
+    MAX_TILE_AXES = 6,
+    MAX_CALL_EXPRS = 256
 };
 
 typedef struct size_spec {
@@ -117,7 +118,7 @@ typedef struct variant {
     /* A built-in variant's quick forms, as tuner/generate/legality.h describes them; or NULL. After
      * a fault, the trees have the answer. */
     int (*quick_tiling)(value *slots, int *fault, kt_tiling *tiling);
-    int (*quick_check)(value *slots, int *fault);
+    int (*quick_check)(value *slots, int *fault, double *out_values);
     size_t param_count, constraint_count, arg_count, launch_count;
     uint64_t hash, part_hashes[HASH_PARTS];
 } variant;
@@ -178,6 +179,7 @@ typedef struct kernel {
     const variant *reference;
     const host_reference *host_reference;
     tolerance_spec tolerance;
+    const char *family; /* the same for the built-in kernels of one manifest; else NULL */
 } kernel;
 
 /* Ends in NULL. The build generates it from the manifests. */
@@ -224,3 +226,7 @@ ktune_status variant_check_target(const variant *variant, const target *target);
 config variant_default(const variant *variant);
 bool entrant_equal(const entrant *a, const entrant *b);
 bool variant_is_portable(const variant *variant); /* in any of its launches */
+
+/* Lists what a call of it must evaluate, but for constants and plain names, and gives their number.
+ */
+size_t variant_call_exprs(const variant *variant, const expr *out_exprs[MAX_CALL_EXPRS]);

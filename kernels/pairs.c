@@ -155,6 +155,11 @@ double shape_distance(const kernel *kernel, const shape *a, const shape *b)
 
 static void append_pair(char text[MAX_PAIRS_TEXT], const param_spec *param, size_t choice)
 {
+    if (param->values[choice].kind == VALUE_INTEGER) {
+        text_append(text, MAX_PAIRS_TEXT, "%s%s=%" PRId64, text[0] ? " " : "", param->name,
+                    param->values[choice].integer);
+        return;
+    }
     char plain[MAX_VALUE_TEXT];
     value_format(param->values[choice], plain);
     text_append(text, MAX_PAIRS_TEXT, "%s%s=", text[0] ? " " : "", param->name);

@@ -7,6 +7,7 @@
 #include "backends/support/numbers.h"
 #include "kernels/definition/definition.h"
 #include "kernels/pairs.h"
+#include "runtime/evidence.h"
 #include "runtime/guard.h"
 
 #define TAKE(catalog, pointer, count)                                                    \
@@ -122,7 +123,10 @@ static ktune_status resolve_configs(const resolving *job, bool with_others)
                             &job->owner->configs[job->owner->config_count]))
             continue;
         int index = job->indices[i] = section->config_count++;
-        job->owner->config_count++;
+        size_t place = job->owner->config_count++;
+        job->owner->are_aged[place] =
+            section_is_for(job->text, job->owner->kernel) &&
+            job->owner->kernel->variants[job->owner->configs[place].variant].hash != text->hash;
         section->rule.config_count += text->cost && index == section->rule.config_count &&
                                       index < KT_MOST_RANKED &&
                                       parse_cost(text->cost, costs + index * KT_COST_SIZE);
@@ -196,7 +200,7 @@ static ktune_status resolve_guards(const resolving *job)
     for (size_t i = 0; i < text->config_count; i++)
         if (text->configs[i].guard && job->indices[i] != NOT_SET)
             TRY(add_guards(job, &text->configs[i], job->indices[i], guards));
-    for (size_t i = 0; i < text->wrong_count; i++)
+    for (size_t i = 0; section_is_for(text, job->owner->kernel) && i < text->wrong_count; i++)
         if (text->wrong[i].guard && resolve_default(job->owner->kernel, &text->wrong[i], &wrong))
             TRY(add_guards(job, &text->wrong[i], -1 - (int)wrong.variant, guards));
     return KTUNE_OK;
@@ -242,29 +246,59 @@ static ktune_status resolve_entries(const resolving *job)
     return KTUNE_OK;
 }
 
-static ktune_status resolve_section(catalog *catalog, catalog_kernel *owner,
-                                    const table_section *text, int kinship, bool is_closest)
+static void count_entries(catalog *catalog, const catalog_kernel *owner, const kt_section *section)
 {
-    resolving job = {catalog, owner, text, &owner->sections[owner->section_count]};
-    kt_identity *identity = &job.section->tuned_on;
-    owner->kinships[owner->section_count++] = kinship;
-    owner->own_section_count += !text->is_shipped;
-    *identity = identity_of(text);
-    TRY(copy_text(catalog, &identity->model));
-    TRY(copy_text(catalog, &identity->name));
-    TRY(copy_text(catalog, &identity->architecture));
-    TRY(copy_text(catalog, &identity->backend));
-    job.section->compute_units = (double)number_in(text, TABLE_COMPUTE_UNITS);
+    size_t count = (size_t)section->entry_count, width = owner->kernel->size_count + 2;
+    catalog->entry_count += count;
+    catalog->stale_count -= min_u64(count, catalog->stale_count);
+    for (size_t e = 0; e < count; e++)
+        catalog->aged_count +=
+            owner->are_aged[section->first_config + section->entries[(e + 1) * width - 2]];
+}
+
+static ktune_status note_origin(const resolving *job, section_origin *origin)
+{
+    const char *const *headings = job->text->headings;
+    char sibling[MAX_NAME];
+    kt_identity *identity = &job->section->tuned_on;
+    *identity = identity_of(job->text);
+    TRY(copy_text(job->catalog, &identity->model));
+    TRY(copy_text(job->catalog, &identity->name));
+    TRY(copy_text(job->catalog, &identity->architecture));
+    TRY(copy_text(job->catalog, &identity->backend));
+    job->section->compute_units = (double)number_in(job->text, TABLE_COMPUTE_UNITS);
+    SET_TEXT(sibling, "%s in %s", headings[TABLE_KERNEL], headings[TABLE_DTYPE]);
+    *origin = (section_origin){job->text->is_shipped,
+                               section_is_for(job->text, job->owner->kernel) ? NULL : sibling};
+    return copy_text(job->catalog, &origin->sibling);
+}
+
+/* Another model's entries select nothing, but show ktune_prepare what shapes to expect. */
+static ktune_status resolve_section(catalog *catalog, const table *table, catalog_kernel *owner,
+                                    const table_section *text, int kinship, bool with_entries)
+{
+    int index = owner->section_count++;
+    resolving job = {catalog, owner, text, &owner->sections[index]};
+    owner->kinships[index] = kinship;
+    TRY(note_origin(&job, &owner->origins[index]));
     TAKE(catalog, job.indices, text->config_count);
-    TRY(resolve_configs(&job, is_closest || !identity->model));
+    TRY(resolve_configs(&job, with_entries || !text->headings[TABLE_DEVICE]));
     TRY(resolve_anchors(&job));
     TRY(resolve_guards(&job));
-    /* Another model's entries select nothing, but show ktune_prepare what shapes to expect. */
-    TRY(is_closest ? resolve_entries(&job) : KTUNE_OK);
-    size_t usable = kinship == 0 && !text->is_shipped ? (size_t)job.section->entry_count : 0;
-    catalog->entry_count += usable;
-    catalog->stale_count -= min_u64(usable, catalog->stale_count);
-    return KTUNE_OK;
+    TRY(with_entries ? resolve_entries(&job) : KTUNE_OK);
+    if (kinship == 0 && !text->is_shipped)
+        count_entries(catalog, owner, job.section);
+    return region_of_section(table, text, owner->kernel, &job.section->rule, &catalog->arena,
+                             &job.section->region);
+}
+
+/* A sibling's section has a say only where it is of the same architecture and backend. */
+static int kinship_for(const table_section *section, const kernel *kernel, const target *target)
+{
+    bool is_own = section_is_for(section, kernel);
+    int kinship =
+        is_own || section_is_sibling(section, kernel) ? kinship_of(section, target) : KT_UNRELATED;
+    return is_own || kinship < KT_OTHER_BACKEND ? kinship : KT_UNRELATED;
 }
 
 bool entrant_is_default(const kernel *kernel, const entrant *entrant)
@@ -272,12 +306,6 @@ bool entrant_is_default(const kernel *kernel, const entrant *entrant)
     return entrant_equal(
         entrant,
         &(struct entrant){entrant->variant, variant_default(&kernel->variants[entrant->variant])});
-}
-
-bool section_is_for(const table_section *section, const kernel *kernel)
-{
-    return !strcmp(section->headings[TABLE_KERNEL], kernel->name) &&
-           !strcmp(section->headings[TABLE_DTYPE], dtypes[kernel->dtype].name);
 }
 
 static void note_wrong_defaults(catalog_kernel *owner, const table_section *section)
@@ -302,23 +330,25 @@ static ktune_status add_kernel(catalog *catalog, const table *table, const kerne
     int closest = KT_UNRELATED;
     for (size_t i = 0; i < table->section_count; i++) {
         const table_section *section = &table->sections[i];
+        int kinship = kinship_for(section, kernel, catalog->target);
+        sections += kinship != KT_UNRELATED;
+        configs += kinship != KT_UNRELATED ? section->config_count : 0;
         if (!section_is_for(section, kernel))
             continue;
-        int kinship = kinship_of(section, catalog->target);
         closest = kinship < closest ? kinship : closest;
-        sections++;
-        configs += section->config_count;
         note_wrong_defaults(owner, section);
     }
     TAKE(catalog, owner->sections, sections);
     TAKE(catalog, owner->kinships, sections);
+    TAKE(catalog, owner->origins, sections);
     TAKE(catalog, owner->configs, configs + 1);
+    TAKE(catalog, owner->are_aged, configs + 1);
     for (size_t i = 0; owner->usable && i < table->section_count; i++) {
         const table_section *section = &table->sections[i];
-        int kinship =
-            section_is_for(section, kernel) ? kinship_of(section, catalog->target) : KT_UNRELATED;
+        int kinship = kinship_for(section, kernel, catalog->target);
         if (kinship != KT_UNRELATED)
-            TRY(resolve_section(catalog, owner, section, kinship, kinship == closest));
+            TRY(resolve_section(catalog, table, owner, section, kinship,
+                                kinship == closest && section_is_for(section, kernel)));
     }
     return KTUNE_OK;
 }

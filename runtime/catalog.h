@@ -6,14 +6,20 @@
 #include "runtime/table.h"
 #include "runtime/tiers.h"
 
+typedef struct section_origin {
+    bool is_shipped;
+    const char *sibling; /* the kernel and type that it was tuned for, if those are others */
+} section_origin;
+
 typedef struct catalog_kernel {
     const kernel *kernel;
     uint64_t usable;         /* a bit for each variant that the target compiles */
     uint64_t wrong_defaults; /* and for each whose default config was found wrong */
     kt_section *sections;
     int *kinships, section_count;
-    int own_section_count; /* the rest are shipped */
+    section_origin *origins;
     entrant *configs;
+    bool *are_aged; /* for each, whether its variant has changed since it was timed */
     size_t config_count;
 } catalog_kernel;
 
@@ -23,7 +29,7 @@ typedef struct catalog {
     catalog_kernel *kernels; /* the table's definitions, and then those that it was given */
     size_t kernel_count, users_count;
     /* Of the target's own sections. */
-    size_t entry_count, stale_count;
+    size_t entry_count, stale_count, aged_count;
     bool driver_changed;
 } catalog;
 
@@ -42,6 +48,5 @@ const catalog_kernel *catalog_find(const catalog *catalog, const char *name, ktu
 const target *best_target(const table *table, const target *targets, size_t count);
 
 bool entrant_is_default(const kernel *kernel, const entrant *entrant);
-bool section_is_for(const table_section *section, const kernel *kernel);
 /* False if the config is stale. A built-in kernel's holds while its variant has those values. */
 bool resolve_config(const kernel *kernel, const table_config *text, entrant *out_entrant);

@@ -63,7 +63,7 @@ static ktune_status open_in(const char *name, const ktune_native *native,
     record *record = NULL;
     const char *path = options->record_path ? options->record_path : secure_getenv("KTUNE_RECORD");
     if (path && path[0])
-        TRY(record_open(path, options->table_path, &record));
+        TRY(record_open(path, options->table_path, backend_named(target->backend), &record));
     ktune_status status =
         device_create(target, native, options, table, built_in_kernels, out_device);
     if (*out_device)
@@ -121,9 +121,9 @@ ktune_status ktune_device_describe(const ktune_device *device, ktune_device_info
     REQUIRE(out_info);
     const target *target = &device->context->target;
     const catalog *catalog = &device->catalog;
-    ktune_device_info info = {sizeof info,          target->device,         target->model,
-                              target->backend,      target->driver,         catalog->entry_count,
-                              catalog->stale_count, catalog->driver_changed};
+    ktune_device_info info = {sizeof info,          target->device,          target->model,
+                              target->backend,      target->driver,          catalog->entry_count,
+                              catalog->stale_count, catalog->driver_changed, catalog->aged_count};
     return write_sized("ktune_device_info", out_info, &info, sizeof info);
 }
 

@@ -1,41 +1,110 @@
-/* Compiling ahead of time. */
-#include "kernels/defaults.h"
-#include "runtime/objects.h"
+/* Compiling ahead of time, on every core. */
+#include <stdatomic.h>
+#include <stdlib.h>
 
-/* Every config of the rule, at each tuned shape where it is legal, may need a binary of its own. */
-static ktune_status prepare_section(ktune_device *device, const catalog_kernel *owner,
-                                    const kt_section *section)
+#include "backends/cpu/cores.h"
+#include "backends/support/numbers.h"
+#include "kernels/defaults.h"
+#include "kernels/pairs.h"
+#include "runtime/objects.h"
+#include "runtime/range.h"
+
+enum { MOST_THREADS = 32, STACK_BYTES = 8 * MIB };
+
+/* Shapes to prepare for. */
+typedef struct errand {
+    ktune_device *device;
+    size_t count;
+    /* Only starts the compiles that no other thread has, unless it is to `finish`. */
+    ktune_status (*prepare)(const struct errand *errand, size_t index, bool finish);
+    const void *list;
+    const catalog_kernel *kernel;
+    _Atomic size_t next;
+} errand;
+
+static void *start_compiles(void *state)
 {
-    size_t size_count = owner->kernel->size_count;
-    for (int e = 0; e < section->entry_count; e++) {
-        const int64_t *entry = section->entries + (size_t)e * (size_count + 2);
-        shape shape;
-        memcpy(shape.sizes, entry, size_count * sizeof *entry);
-        for (int c = 0; c < section->config_count; c++) {
-            candidate candidate;
-            call call;
-            if ((c >= section->rule.config_count && c != entry[size_count]) ||
-                candidate_enter(&candidate, owner->kernel, &device->context->target, &shape,
-                                &owner->configs[section->first_config + c], NULL) != KTUNE_OK)
-                continue;
-            ktune_status status = call_prepare(&candidate, &device->programs, &call);
-            TRY(status == KTUNE_OVER_LIMIT ? KTUNE_OK : status);
-        }
-    }
+    errand *errand = state;
+    for (size_t index; (index = errand->next++) < errand->count;)
+        errand->prepare(errand, index, false);
+    return NULL;
+}
+
+/* The last pass reports failures, and compiles what takes the place of a config that failed. */
+static ktune_status run_errand(errand *errand)
+{
+    pthread_t threads[MOST_THREADS];
+    pthread_attr_t attributes;
+    cpu_set_t cores;
+    size_t started = 0;
+    cores_allowed(&cores);
+    size_t wanted = min_u64(min_u64((size_t)CPU_COUNT(&cores), cores_in_quota()),
+                            min_u64(errand->count, MOST_THREADS));
+    if (context_is_orphaned(errand->device->context))
+        return orphan_error(errand->device->context->backend);
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    pthread_attr_setaffinity_np(&attributes, sizeof cores, &cores);
+    while (wanted > 1 && started < wanted &&
+           pthread_create(&threads[started], &attributes, start_compiles, errand) == 0)
+        started++;
+    pthread_attr_destroy(&attributes);
+    while (started > 0)
+        pthread_join(threads[--started], NULL);
+    for (size_t i = 0; i < errand->count; i++)
+        TRY(errand->prepare(errand, i, true));
     return KTUNE_OK;
 }
 
-/* With no tuned shape to go by, whatever a usual one gets. It may be none of the kernel's. */
-static ktune_status prepare_usual(ktune_device *device, const kernel *kernel)
+static ktune_status start_programs(void *programs, candidate *candidate)
 {
-    request request = {0};
+    return call_start_compiling(candidate, programs);
+}
+
+static ktune_status finish_programs(void *programs, candidate *candidate)
+{
+    call call;
+    return call_prepare(candidate, programs, &call);
+}
+
+static ktune_status prepare_shape(ktune_device *device, const catalog_kernel *kernel,
+                                  const shape *shape, const uint8_t *alignments, bool finish)
+{
+    return selection_choose(&(question){kernel, &device->context->target, shape, alignments,
+                                        finish ? finish_programs : start_programs,
+                                        &device->programs},
+                            &(choice){0});
+}
+
+/* ---- Whatever a table lists ---- */
+
+/* Every config of the rule, at each tuned shape where it is legal, may need a binary of its own. */
+static ktune_status prepare_entry(const errand *errand, size_t index, bool finish)
+{
+    const kt_section *section = errand->list;
+    const catalog_kernel *owner = errand->kernel;
+    size_t size_count = owner->kernel->size_count, configs = (size_t)section->config_count;
+    const int64_t *entry = section->entries + index / configs * (size_count + 2);
+    int config = (int)(index % configs);
+    candidate candidate;
     shape shape;
-    ktune_plan *plan = NULL;
-    if (!usual_shape(kernel, 0, &shape))
+    memcpy(shape.sizes, entry, size_count * sizeof *entry);
+    if ((config >= section->rule.config_count && config != entry[size_count]) ||
+        candidate_enter(&candidate, owner->kernel, &errand->device->context->target, &shape,
+                        &owner->configs[section->first_config + config], NULL) != KTUNE_OK)
         return KTUNE_OK;
-    request_set_shape(&request, kernel, &shape);
-    ktune_status status = request_plan(device, &request, 0, &plan);
-    ktune_plan_destroy(plan);
+    ktune_status status =
+        (finish ? finish_programs : start_programs)(&errand->device->programs, &candidate);
+    return status == KTUNE_OVER_LIMIT ? KTUNE_OK : status;
+}
+
+/* With no tuned shape to go by, whatever a usual one gets. It may be none of the kernel's. */
+static ktune_status prepare_usual(ktune_device *device, const catalog_kernel *owner)
+{
+    shape shape;
+    ktune_status status = usual_shape(owner->kernel, 0, &shape)
+                              ? prepare_shape(device, owner, &shape, NULL, true)
+                              : KTUNE_OK;
     return status == KTUNE_INVALID || status == KTUNE_UNSUPPORTED || status == KTUNE_OVER_LIMIT
                ? KTUNE_OK
                : status;
@@ -47,10 +116,62 @@ ktune_status ktune_prepare(ktune_device *device, const char *kernel, ktune_dtype
     REQUIRE(kernel);
     const catalog_kernel *owner;
     TRY(device_find_kernel(device, kernel, dtype, &owner));
-    int shapes = 0;
-    for (int i = 0; i < owner->section_count; i++) {
-        TRY(prepare_section(device, owner, &owner->sections[i]));
-        shapes += owner->sections[i].entry_count;
-    }
-    return shapes ? KTUNE_OK : prepare_usual(device, owner->kernel);
+    for (const kt_section *section = owner->sections;
+         section < owner->sections + owner->section_count; section++)
+        TRY(run_errand(&(errand){device,
+                                 (size_t)section->entry_count * (size_t)section->config_count,
+                                 prepare_entry, section, owner}));
+    return prepare_usual(device, owner);
+}
+
+/* ---- A range of shapes ---- */
+
+/* A shape that breaks the kernel's rules, or that nothing can run, needs no program. */
+static ktune_status prepare_in_range(const errand *errand, size_t index, bool finish)
+{
+    const shape_range *range = errand->list;
+    uint8_t alignments[MAX_ARGS];
+    shape shape = range_shape(range, index);
+    memset(alignments, range->alignment, sizeof alignments);
+    if (shape_complete(errand->kernel->kernel, &shape) != KTUNE_OK)
+        return KTUNE_OK;
+    ktune_status status = prepare_shape(errand->device, errand->kernel, &shape, alignments, finish);
+    return status == KTUNE_UNSUPPORTED || status == KTUNE_OVER_LIMIT ? KTUNE_OK : status;
+}
+
+ktune_status ktune_prepare_range(ktune_device *device, const char *kernel, ktune_dtype dtype,
+                                 const char *sizes, size_t alignment)
+{
+    REQUIRE(device);
+    REQUIRE(kernel);
+    REQUIRE(sizes);
+    const catalog_kernel *owner;
+    request request = {kernel};
+    shape_range range;
+    TRY(device_find_kernel(device, kernel, dtype, &owner));
+    TRY(request_align(&request, alignment));
+    TRY(range_parse(owner->kernel, sizes, &range));
+    range.alignment = request.alignments[0];
+    return run_errand(&(errand){device, range.count, prepare_in_range, &range, owner});
+}
+
+/* ---- A recorded profile ---- */
+
+static ktune_status prepare_recorded(const errand *errand, size_t index, bool finish)
+{
+    const recorded_call *call = (const recorded_call *)errand->list + index;
+    return prepare_shape(errand->device, call->kernel, &call->shape, NULL, finish);
+}
+
+ktune_status ktune_prepare_profile(ktune_device *device, const char *path)
+{
+    REQUIRE(device);
+    REQUIRE(path);
+    recorded_call *calls;
+    size_t count;
+    ktune_status status = record_read(path, &device->catalog, &calls, &count);
+    if (status == KTUNE_OK)
+        status = run_errand(&(errand){device, count, prepare_recorded, calls});
+    free(calls);
+    return status;
 }

@@ -30,6 +30,7 @@ typedef struct shortcut {
 struct record {
     profile *profile;
     char table_folder[PATH_MAX];
+    const char *backend;
     void *shortcuts; /* a search tree */
 };
 
@@ -89,6 +90,7 @@ static tally_line *find_line(record *record, const kernel *kernel, const shape *
 {
     char entry[MAX_PAIRS_TEXT] = "", sizes[MAX_PAIRS_TEXT] = "";
     format_entry(record, kernel, entry);
+    text_append(entry, sizeof entry, "\n    backend: %s", record->backend);
     format_sizes(kernel, shape, sizes);
     return tally_find(&record->profile->tally, entry, sizes);
 }
@@ -196,7 +198,8 @@ static ktune_status join_profile(const char *path, record *record)
     return KTUNE_OK;
 }
 
-ktune_status record_open(const char *path, const char *table_path, record **out_record)
+ktune_status record_open(const char *path, const char *table_path, const backend *backend,
+                         record **out_record)
 {
     /* The program may change its folder before the file is written. */
     char whole[PATH_MAX], name[PATH_MAX];
@@ -212,6 +215,7 @@ ktune_status record_open(const char *path, const char *table_path, record **out_
     record *record = calloc(1, sizeof *record);
     if (!record)
         return out_of_memory();
+    record->backend = backend->name;
     if (table_path)
         find_folder(table_path, record->table_folder);
     ktune_status status = EXCLUSIVELY(join_profile(whole, record));
@@ -231,4 +235,63 @@ void record_close(record *record)
     pthread_mutex_unlock(&mutex);
     tdestroy(record->shortcuts, free);
     free(record);
+}
+
+/* ---- Reading ---- */
+
+typedef struct reading {
+    const catalog *catalog;
+    recorded_call *calls;
+    size_t count;
+} reading;
+
+/* A table that has moved no longer leads to the manifest's folder, so its name must do. */
+static bool is_entry_of(const char *entry, const kernel *kernel)
+{
+    char own[MAX_PAIRS_TEXT] = "";
+    format_entry(&(record){0}, kernel, own);
+    const char *name = kernel->path ? strrchr(own, strchr(own, '/') ? '/' : ' ') + 1 : own;
+    name += *name == '"';
+    for (const char *at = entry; (at = strstr(at, name)); at++)
+        if ((at == entry || strchr("/\"", at[-1])) && strchr("\n", at[strlen(name)]))
+            return true;
+    return false;
+}
+
+/* A call that this device can't make was recorded on another. */
+static ktune_status read_call(void *state, const tally_line *line)
+{
+    reading *reading = state;
+    const catalog *catalog = reading->catalog;
+    recorded_call call = {reading->count ? reading->calls[reading->count - 1].kernel : NULL};
+    for (size_t i = 0;
+         !call.kernel || !call.kernel->usable || !is_entry_of(line->entry, call.kernel->kernel);
+         i++) {
+        if (i == catalog->kernel_count)
+            return KTUNE_OK;
+        call.kernel = &catalog->kernels[i];
+    }
+    char pairs[MAX_PAIRS_TEXT];
+    SET_TEXT(pairs, "%s", line->sizes);
+    for (char *colon; (colon = strstr(pairs, ": ")); *colon = '=')
+        memmove(colon + 1, colon + 2, strlen(colon + 1));
+    TRY(shape_parse(call.kernel->kernel, pairs, &call.shape));
+    if ((reading->count & (reading->count - 1)) == 0) {
+        recorded_call *grown = reallocarray(reading->calls, 2 * reading->count + 1, sizeof call);
+        if (!grown)
+            return out_of_memory();
+        reading->calls = grown;
+    }
+    reading->calls[reading->count++] = call;
+    return KTUNE_OK;
+}
+
+ktune_status record_read(const char *path, const catalog *catalog, recorded_call **out_calls,
+                         size_t *out_count)
+{
+    reading reading = {catalog};
+    ktune_status status = tally_read_file(path, read_call, &reading);
+    *out_calls = reading.calls;
+    *out_count = reading.count;
+    return status;
 }

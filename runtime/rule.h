@@ -37,29 +37,40 @@ typedef struct kt_problem {
     double work, bytes, compute_units;
 } kt_problem;
 
-/* About four times the logarithm of each size. */
+/* About four times the size's logarithm. */
+static inline short kt_place(int64_t size)
+{
+    float number = (float)size + 1;
+    uint32_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    return (short)((bits >> 21) - 4 * 127);
+}
+
 static inline void kt_position(const kt_rule *rule, const int64_t *sizes, short *position)
 {
     memset(position, 0, KT_AXES * sizeof *position);
-    for (int i = 0; i < rule->axis_count; i++) {
-        float size = (float)sizes[rule->axes[i]] + 1;
-        uint32_t bits;
-        memcpy(&bits, &size, sizeof bits);
-        position[i] = (short)((bits >> 21) - 4 * 127);
+    for (int i = 0; i < rule->axis_count; i++)
+        position[i] = kt_place(sizes[rule->axes[i]]);
+}
+
+/* Its loop fits a vector. */
+static inline int kt_square_distance(const short *a, const short *b)
+{
+    int sum = 0;
+    for (int i = 0; i < KT_AXES; i++) {
+        short gap = (short)(a[i] - b[i]);
+        sum += gap * gap;
     }
+    return sum;
 }
 
 /* A bit for each config that the two nearest anchors name, of those from the key `*from` on, which
- * moves past them. The search is free of branches, and its inner loop fits a vector. */
+ * moves past them. The search is free of branches. */
 static inline uint64_t kt_shortlist(const kt_rule *rule, const short *position, uint32_t *from)
 {
     uint32_t nearest[2] = {UINT32_MAX, UINT32_MAX}; /* keys: a distance, and then an index */
     for (int a = 0; a < rule->anchor_count; a++) {
-        int distance = 0;
-        for (int i = 0; i < KT_AXES; i++) {
-            short gap = (short)(rule->anchors[a * KT_ANCHOR_SIZE + i] - position[i]);
-            distance += gap * gap;
-        }
+        int distance = kt_square_distance(rule->anchors + a * KT_ANCHOR_SIZE, position);
         uint32_t key = (uint32_t)distance * KT_MOST_ANCHORS + (uint32_t)a - *from;
         uint32_t farther = key > nearest[0] ? key : nearest[0];
         nearest[0] = key < nearest[0] ? key : nearest[0];

@@ -9,6 +9,7 @@ typedef struct choice {
     ktune_tier tier;
     const kt_identity *tuned_on; /* NULL for the default */
     double us;                   /* expected; 0 if unknown */
+    bool is_aged;                /* its variant has changed since it was timed */
 } choice;
 
 typedef struct question {
@@ -23,7 +24,12 @@ typedef struct question {
 
 ktune_status selection_choose(const question *question, choice *out_choice);
 
-/* Tells of that choice, and of the configs that were refused before it or came close after it. */
+/* Hears of each config in its turn, with whether it is legal, until it gives true. */
+typedef bool listener(void *state, const choice *offered, candidate *candidate,
+                      ktune_status status);
+void selection_follow(const question *question, listener *listen, void *state);
+/* In explain.c. Tells of a choice, and of the configs that were refused before it or came close
+ * after it. */
 void selection_explain(const question *question, const choice *choice, FILE *stream);
 
 /* What the rule sees of a shape. */

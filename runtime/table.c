@@ -3,12 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backends/dtype.h"
 #include "backends/support/file.h"
 #include "backends/support/numbers.h"
 
 const char *const table_words[TABLE_HEADINGS] = {
-    "device", "vendor_id",     "architecture", "backend", "name",     "device_id",
-    "driver", "compute_units", "kernel",       "dtype",   "held_out", "axes"};
+    "device",        "vendor_id", "architecture", "backend",  "name",     "device_id", "driver",
+    "compute_units", "kernel",    "dtype",        "held_out", "+untuned", "axes"};
 
 typedef struct reader {
     table *table;
@@ -201,7 +202,8 @@ static ktune_status read_lines(table *table, size_t *number)
             continue;
         }
         const char *word = take_word(&line);
-        if (!word[0] || word[0] == '#' || word[0] == '+')
+        if (!word[0] || word[0] == '#' ||
+            (word[0] == '+' && (!begun || ended || strcmp(word, table_words[TABLE_UNTUNED]) != 0)))
             continue;
         if (ended)
             return fail(KTUNE_BAD_TABLE, "text follows 'end'");
@@ -258,4 +260,10 @@ void table_free(table *table)
     free(table->definitions);
     free(table->sections);
     *table = (struct table){0};
+}
+
+bool section_is_for(const table_section *section, const kernel *kernel)
+{
+    return !strcmp(section->headings[TABLE_KERNEL], kernel->name) &&
+           !strcmp(section->headings[TABLE_DTYPE], dtypes[kernel->dtype].name);
 }

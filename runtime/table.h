@@ -2,9 +2,13 @@
 #pragma once
 
 #include "backends/support/text.h"
+#include "kernels/kernel.h"
 
 /* Version 2 adds guards, which no reader may ignore. A table that has none is of version 1. */
 enum { TABLE_VERSION = 2 };
+
+/* With fewer, what a rule gets on held-out shapes says little. */
+enum { LEAST_HELD_OUT_SHAPES = 10 };
 
 /* The words that hold until they, or one above them, come again. */
 typedef enum table_heading {
@@ -19,6 +23,7 @@ typedef enum table_heading {
     TABLE_KERNEL,
     TABLE_DTYPE,
     TABLE_HELD_OUT,
+    TABLE_UNTUNED,
     TABLE_AXES,
     TABLE_HEADINGS
 } table_heading;
@@ -66,3 +71,5 @@ ktune_status table_parse(const char *name, const char *text, table *out_table);
 ktune_status table_read(const char *path, table *out_table);
 void table_free(table *table);
 void table_section_free(table_section *section);
+
+bool section_is_for(const table_section *section, const kernel *kernel);

@@ -73,6 +73,8 @@ typedef struct recording {
     ktune_status status;
     FILE *stream;
     const char *entry; /* that is being written */
+    tally_visitor *visit;
+    void *state;
 } recording;
 
 /* Ends the text before `mark`, and gives what follows that. NULL if there is no such mark. */
@@ -145,6 +147,25 @@ ktune_status tally_check_file(const char *path)
     recording_free(&recording);
     close(descriptor);
     return status;
+}
+
+static void visit_line(const void *node, VISIT visit, void *state)
+{
+    recording *recording = state;
+    if (line_in_order(node, visit) && recording->status == KTUNE_OK)
+        recording->status = recording->visit(recording->state, line_in_order(node, visit));
+}
+
+ktune_status tally_read_file(const char *path, tally_visitor *visit, void *state)
+{
+    recording recording = {.visit = visit, .state = state};
+    TRY(file_read(path, GIB, &recording.text));
+    if (read_list(&recording))
+        twalk_r(recording.tally.lines, visit_line, &recording);
+    else
+        recording.status = fail(KTUNE_INVALID, "%s is not a record as ktune wrote it", path);
+    recording_free(&recording);
+    return recording.status;
 }
 
 static void add_line(const void *node, VISIT visit, void *state)

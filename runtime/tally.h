@@ -26,3 +26,7 @@ ktune_status tally_check_file(const char *path);
 
 /* Clears the tally once its counts are in the file. */
 ktune_status tally_add_to_file(tally *tally, const char *path);
+
+typedef ktune_status tally_visitor(void *state, const tally_line *line);
+/* Visits the file's lines in order, until one fails. */
+ktune_status tally_read_file(const char *path, tally_visitor *visit, void *state);

@@ -2,7 +2,7 @@
  * this file, so it is C99 and C++, and needs no library. */
 #pragma once
 
-#include "runtime/rule.h"
+#include "runtime/region.h"
 
 enum {
     KT_TIER_EXACT = 1,
@@ -62,6 +62,7 @@ typedef struct kt_section {
     const int64_t *entries; /* in order, each as its sizes, its config and its nanoseconds */
     int guard_count;
     const kt_guard *guards;
+    kt_region region;
 } kt_section;
 
 static inline int kt_same(const char *a, const char *b)
@@ -69,7 +70,7 @@ static inline int kt_same(const char *a, const char *b)
     return a && b && a[0] && strcmp(a, b) == 0;
 }
 
-enum { KT_UNRELATED = 8 };
+enum { KT_OTHER_BACKEND = 2, KT_UNRELATED = 8 };
 
 /* The lower, the closer. A driver's compiler matters more than the model within an architecture. */
 static inline int kt_kinship(const kt_identity *tuned, const kt_identity *device)
@@ -120,7 +121,7 @@ typedef struct kt_walk {
     int (*accept)(struct kt_walk *walk, int config,
                   double us); /* ends the walk unless it gives 0 */
     const kt_section *section;
-    int tier;
+    int kinship, tier, distance; /* of that section */
 } kt_walk;
 
 static inline int kt_offer_config(kt_walk *walk, int config, double us)
@@ -130,16 +131,9 @@ static inline int kt_offer_config(kt_walk *walk, int config, double us)
            walk->accept(walk, config, us);
 }
 
-static inline int kt_offer_section(kt_walk *walk)
+static inline int kt_offer_rule(kt_walk *walk)
 {
     const kt_section *section = walk->section;
-    const int64_t *entry = walk->tier == KT_TIER_RULE ? kt_find_entry(section, &walk->problem) : 0;
-    if (entry) {
-        walk->tier = KT_TIER_EXACT;
-        if (walk->accept(walk, (int)entry[0], (double)entry[1] / 1000))
-            return 1;
-        walk->tier = KT_TIER_RULE;
-    }
     kt_estimate ranked[KT_MOST_RANKED];
     kt_problem problem = walk->problem;
     if (!(problem.compute_units >= 1))
@@ -158,17 +152,67 @@ static inline int kt_offer_section(kt_walk *walk)
     return 0;
 }
 
-/* Whether any config was accepted. */
-static inline int kt_offer(kt_walk *walk, const kt_section *sections, const int *kinships,
-                           int count)
+static inline int kt_offer_exact(kt_walk *walk, const kt_section *sections, const int *kinships,
+                                 int count)
 {
-    for (int kinship = 0; kinship < KT_UNRELATED; kinship++) {
-        for (int i = 0; i < count; i++) {
-            walk->section = &sections[i];
-            walk->tier = kt_tier_of(kinship);
-            if (kinships[i] == kinship && kt_offer_section(walk))
-                return 1;
-        }
+    walk->tier = KT_TIER_EXACT;
+    walk->kinship = walk->distance = 0;
+    for (int i = 0; i < count; i++) {
+        const int64_t *entry = kinships[i] == 0 ? kt_find_entry(&sections[i], &walk->problem) : 0;
+        walk->section = &sections[i];
+        if (entry && walk->accept(walk, (int)entry[0], (double)entry[1] / 1000))
+            return 1;
+    }
+    return 0;
+}
+
+enum { KT_MOST_OFFERED = 32 };
+
+typedef struct kt_standing {
+    int section, distance;
+    float loss;
+} kt_standing;
+
+/* Of the sections that are within their reach, or else beyond it, lists those that are expected to
+ * lose the least first. `anywhere` takes no notice of the shape, and so comes last. */
+static inline int kt_line_up(const kt_problem *problem, const kt_section *sections,
+                             const int *kinships, int count, int beyond, kt_standing *line)
+{
+    static const float losses[KT_UNRELATED] = {0, 0.03F, 0.15F, 0.2F, 0.25F, 0.3F, 100, 200};
+    int length = 0;
+    for (int i = 0; i < count; i++) {
+        const kt_region *region = &sections[i].region;
+        if (kinships[i] >= KT_UNRELATED)
+            continue;
+        kt_standing next = {i, kt_distance(region, problem), losses[kinships[i]]};
+        next.loss += kt_expected_loss(region, next.distance);
+        if ((next.distance > region->reach) != beyond)
+            continue;
+        int place = length;
+        for (; place > 0 && next.loss < line[place - 1].loss; place--)
+            line[place] = line[place - 1];
+        line[place] = next;
+        length += length < KT_MOST_OFFERED;
+    }
+    return length;
+}
+
+/* Whether any config was accepted. The default config comes between the sections that reach this
+ * shape and those that it is `beyond`. */
+static inline int kt_offer(kt_walk *walk, const kt_section *sections, const int *kinships,
+                           int count, int beyond)
+{
+    kt_standing line[KT_MOST_OFFERED + 1];
+    if (!beyond && kt_offer_exact(walk, sections, kinships, count))
+        return 1;
+    int length = kt_line_up(&walk->problem, sections, kinships, count, beyond, line);
+    for (int i = 0; i < length; i++) {
+        walk->section = &sections[line[i].section];
+        walk->kinship = kinships[line[i].section];
+        walk->tier = kt_tier_of(walk->kinship);
+        walk->distance = line[i].distance;
+        if (kt_offer_rule(walk))
+            return 1;
     }
     return 0;
 }

@@ -135,6 +135,7 @@ typedef struct ktune_device_info {
     size_t table_entries; /* the table's entries for this model and backend that are usable */
     size_t stale_entries; /* and those ignored, because their variant has changed or is unknown */
     bool driver_changed;  /* the entries were tuned under another driver, and are still used */
+    size_t aged_entries;  /* usable ones of a built-in kernel that has changed since it was tuned */
 } ktune_device_info;
 
 KTUNE_API ktune_status ktune_device_describe(const ktune_device *device,
@@ -146,9 +147,17 @@ KTUNE_API ktune_status ktune_device_describe(const ktune_device *device,
 KTUNE_API ktune_status ktune_supports(const ktune_device *device, const char *kernel,
                                       ktune_dtype dtype);
 
-/* Compiles and loads now whatever the table may select for that kernel at shapes that are laid out
- * like the tuned ones. Where no related device was tuned, takes 1024 for every size. */
+/* These compile and load programs now, on every core, so that no later call waits for a compiler.
+ * The first takes whatever the table lists for that kernel at its tuned shapes, and what 1024 for
+ * every size gets. */
 KTUNE_API ktune_status ktune_prepare(ktune_device *device, const char *kernel, ktune_dtype dtype);
+/* Takes all that any shape in the range needs, as for "m=1..4096 n=4096 k=256..1024:256 trans_b=1".
+ * `alignment` is every buffer's, in bytes; 0 means 16. */
+KTUNE_API ktune_status ktune_prepare_range(ktune_device *device, const char *kernel,
+                                           ktune_dtype dtype, const char *sizes, size_t alignment);
+/* Takes all that the calls in a recorded profile need, with buffers that are aligned to 16 bytes.
+ */
+KTUNE_API ktune_status ktune_prepare_profile(ktune_device *device, const char *path);
 
 /* ---- Queues ---- */
 
@@ -221,7 +230,7 @@ typedef enum ktune_tier {
     KTUNE_TIER_ARCHITECTURE = 3, /* the rule of the same architecture, or of another backend */
     KTUNE_TIER_VENDOR = 4,       /* the rule of another device of the same vendor */
     KTUNE_TIER_ANYWHERE = 5,     /* the least worst-case loss over all tuned devices */
-    KTUNE_TIER_DEFAULT = 6       /* nothing in the table is legal */
+    KTUNE_TIER_DEFAULT = 6       /* the table has nothing legal from near this shape */
 } ktune_tier;
 
 /* The strings live as long as the plan. */

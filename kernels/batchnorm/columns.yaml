@@ -27,8 +27,9 @@ defines:
   PARTS: PLANE // WIDTH * SLICES
 
 constraints:
-  - training
-  - not device.max_loop or PARTS <= device.max_loop * 32
+  - a training pass: training
+  - a shorter loop, since the driver cuts long ones off:
+      not device.max_loop or PARTS <= device.max_loop * 32
 
 args:
   - {name: width, type: u32, value: WIDTH}

@@ -9,7 +9,7 @@ defines:
   STATISTICS_ALIGNMENT: min(align(mean), align(variance))
 
 constraints:
-  - not training
+  - an inference pass: not training
 
 pass: [epsilon, c, h, w, count, tiles, jobs, x, scale, bias, mean, variance, y, x_scales,
        slot_n, slot_c, slot_h, slot_w, block_n, block_c, block_h, block_w,

@@ -8,4 +8,4 @@ defines:
   PACK: 4 if X_IN_FOURS and PLANE % 4 == 0 else 1
 
 constraints:
-  - PLANE >= 32
+  - planes of at least 32 elements: PLANE >= 32

@@ -22,7 +22,8 @@ rules:
   - trans_b or n < 2 ** 28
 
 constraints:
-  - not device.max_loop or k <= 2 * device.max_loop
+  - a shorter loop, since the driver cuts long ones off:
+      not device.max_loop or k <= 2 * device.max_loop
 
 args:
   - {name: m, type: u32, value: m}

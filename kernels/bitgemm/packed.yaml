@@ -10,7 +10,7 @@ defines:
 
 constraints:
   # Packing a B that is [n,k] costs as much as a few rows of `general` do.
-  - n > 0 and m > (4 if trans_b else 1)
+  - enough rows to repay packing B: n > 0 and m > (4 if trans_b else 1)
 
 args:
   - {name: pitch, type: u32, value: PITCH}

@@ -48,7 +48,8 @@ rules:
 
 # Every variant loops over the terms, and needs a few more iterations for the rest of its work.
 constraints:
-  - not device.max_loop or TERMS <= device.max_loop * 3 // 4
+  - a shorter loop, since the driver cuts long ones off:
+      not device.max_loop or TERMS <= device.max_loop * 3 // 4
 
 # `channels` and `filters` count those of one group.
 args:

@@ -16,9 +16,9 @@ defines:
   SPAN: (ROWS - 1) * stride_h + (r - 1) * dilation_h + 1
 
 constraints:
-  - GROUP_CHANNELS == 1 and GROUP_FILTERS <= 4
-  - SPAN <= 64 and r * s <= 128
-  - ROWS <= max(4, OUT_H)
+  - one channel and at most 4 filters in a group: GROUP_CHANNELS == 1 and GROUP_FILTERS <= 4
+  - a smaller filter or stride: SPAN <= 64 and r * s <= 128
+  - more rows of output: ROWS <= max(4, OUT_H)
 
 workgroup: [THREADS]
 groups: [ceil(n * k * ceil(OUT_H / ROWS) * OUT_W / THREADS)]

@@ -15,10 +15,11 @@ defines:
   LINES: 192 // min(s, 192)
 
 constraints:
-  - GROUP_CHANNELS <= 4 or GROUP_FILTERS <= 16 and TERMS <= 1024
-  - s <= 32
-  - FILTERS > 4 or GROUP_FILTERS <= 4
-  - FILTERS <= max(8, GROUP_FILTERS)
+  - few channels or few filters in a group:
+      GROUP_CHANNELS <= 4 or GROUP_FILTERS <= 16 and TERMS <= 1024
+  - a filter of at most 32 columns: s <= 32
+  - at most 4 filters in a group: FILTERS > 4 or GROUP_FILTERS <= 4
+  - more filters in a group: FILTERS <= max(8, GROUP_FILTERS)
 
 workgroup: [THREADS]
 groups: [ceil(ALL_PIXELS / (PIXELS * THREADS)), ceil(GROUP_FILTERS / FILTERS), groups]

@@ -54,9 +54,11 @@ constraints:
     or BLOCK_K == 8 and BLOCK_SUMS >= 8192 and BLOCK_N == 128
   - BLOCK_M <= 2 * BLOCK_N and BLOCK_N <= WIDEST * BLOCK_M
   # A block is neither mostly padding, nor small where there is work enough for large ones.
-  - BLOCK_M <= max(64, 2 * GROUP_FILTERS - 1)
-  - IS_LEAN or BLOCK_SUMS >= 4096 or k * ALL_PIXELS <= 1024 * BLOCK_SUMS
-  - FILL == 4 or IS_SLOW and (SLICES > 1 or FILL == 0 and ODD_BLOCKS <= WAVE)
+  - enough filters to half fill its block: BLOCK_M <= max(64, 2 * GROUP_FILTERS - 1)
+  - a smaller output, for so small a block:
+      IS_LEAN or BLOCK_SUMS >= 4096 or k * ALL_PIXELS <= 1024 * BLOCK_SUMS
+  - a product that gains by being cut that way:
+      FILL == 4 or IS_SLOW and (SLICES > 1 or FILL == 0 and ODD_BLOCKS <= WAVE)
 
 launches:
   - source: implicit.kc

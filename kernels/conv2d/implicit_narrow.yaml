@@ -13,4 +13,4 @@ defines:
   WIDEST: 4
 
 constraints:
-  - GROUP_FILTERS <= 32
+  - at most 32 filters in a group: GROUP_FILTERS <= 32

@@ -79,18 +79,22 @@ static void code_map(codec *codec, arg_spec *arg)
     }
 }
 
+const char *const arg_kind_names[ARG_TENSOR_MAP + 1] = {[ARG_SCALAR] = "scalar",
+                                                        [ARG_BUFFER] = "buffer",
+                                                        [ARG_LOCAL] = "local",
+                                                        [ARG_SYMBOL] = "constant",
+                                                        [ARG_SYMBOL_AND_BUFFER] = "constant_too",
+                                                        [ARG_TENSOR_MAP] = "tensor_map"};
+const char *const language_names[LANGUAGE_HOST + 1] = {
+    [LANGUAGE_PORTABLE] = "portable", [LANGUAGE_OPENCL] = "opencl", [LANGUAGE_GLSL] = "glsl",
+    [LANGUAGE_SPIRV] = "spirv",       [LANGUAGE_CUDA] = "cuda",     [LANGUAGE_HOST] = "host"};
+
 static void code_arg(codec *codec, arg_spec *arg)
 {
-    static const char *const kinds[] = {[ARG_SCALAR] = "scalar",
-                                        [ARG_BUFFER] = "buffer",
-                                        [ARG_LOCAL] = "local",
-                                        [ARG_SYMBOL] = "constant",
-                                        [ARG_SYMBOL_AND_BUFFER] = "constant_too",
-                                        [ARG_TENSOR_MAP] = "tensor_map"};
     program_arg *declared = &arg->declared;
     code_text(codec, "arg", &declared->name);
     codec->depth++;
-    NAME("kind", declared->kind, kinds);
+    NAME("kind", declared->kind, arg_kind_names);
     code_type(codec, &declared->type, &declared->lanes);
     FLAG("read", arg->is_read);
     FLAG("written", declared->writable);
@@ -122,12 +126,9 @@ static void code_passed(codec *codec, const variant *variant, launch_spec *launc
 
 static void code_launch(codec *codec, const variant *variant, launch_spec *launch)
 {
-    static const char *const languages[] = {
-        [LANGUAGE_PORTABLE] = "portable", [LANGUAGE_OPENCL] = "opencl", [LANGUAGE_GLSL] = "glsl",
-        [LANGUAGE_SPIRV] = "spirv",       [LANGUAGE_CUDA] = "cuda",     [LANGUAGE_HOST] = "host"};
     code_text(codec, "launch", &launch->file);
     codec->depth++;
-    NAME("language", launch->language, languages);
+    NAME("language", launch->language, language_names);
     code_text(codec, "entry", &launch->entry);
     EACH("option", launch, options, option_count, MAX_OPTIONS)
     code_text(codec, "option", &launch->options[i]);

@@ -9,3 +9,6 @@ void definition_write(FILE *stream, const kernel *kernel);
 
 /* The kernel has its name and type already. What it points to is taken from the arena. */
 ktune_status definition_read(const char *text, arena *arena, kernel *kernel);
+
+extern const char *const arg_kind_names[ARG_TENSOR_MAP + 1],
+    *const language_names[LANGUAGE_HOST + 1];

@@ -32,9 +32,11 @@ constraints:
   - BLOCK_K <= 16 or BLOCK_SUMS <= 4096
   - FETCH_EARLY or BLOCK_K == 8 and 8192 <= BLOCK_SUMS <= 16384
   # A block is neither mostly padding, nor narrow where C is large enough for wide ones.
-  - BLOCK_M <= max(64, 2 * m - 1) and BLOCK_N <= max(64, 2 * n - 1)
-  - BLOCK_M >= 64 or m <= 2 * BLOCK_M or BLOCK_M == 32 and m * n <= 2 ** 20
-  - BLOCK_N >= 64 or n <= 2 * BLOCK_N or BLOCK_N == 32 and m * n <= 2 ** 20
+  - a C that half fills its block: BLOCK_M <= max(64, 2 * m - 1) and BLOCK_N <= max(64, 2 * n - 1)
+  - fewer rows, for so low a block:
+      BLOCK_M >= 64 or m <= 2 * BLOCK_M or BLOCK_M == 32 and m * n <= 2 ** 20
+  - fewer columns, for so narrow a block:
+      BLOCK_N >= 64 or n <= 2 * BLOCK_N or BLOCK_N == 32 and m * n <= 2 ** 20
 
 launches:
   - source: blocked.kc

@@ -2,8 +2,9 @@
 entry: gemm_by_library
 
 constraints:
-  - not bias and not relu
-  - min(m, n, k, batch) > 0 and max(m, n, k, lda, ldb, ldc, batch) < 2 ** 31
+  - a call with no bias or ReLU: not bias and not relu
+  - sizes from 1 up that fit in 32 bits:
+      min(m, n, k, batch) > 0 and max(m, n, k, lda, ldb, ldc, batch) < 2 ** 31
 
 args:
   - {name: dtype, type: u32, value: DTYPE_ID}

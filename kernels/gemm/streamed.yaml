@@ -29,15 +29,16 @@ defines:
 
 constraints:
   - 16 <= LAYERS <= 64
-  - k >= 2 * TURNS * LAYERS
+  - a deeper product: k >= 2 * TURNS * LAYERS
   # Few thin lines leave the loads little to hide behind, and many leave them no registers.
   - TURNS == 2 or THIN >= 8
   - (THIN + 8 * TURNS) * ACC_BYTES <= min(176, 49152 // THREADS)
   # The wide operand is read once for every THIN lines, which only a small product can afford.
-  - FEW <= 4 * THIN or FEW <= 16 * THIN and batch * m * n * k <= 2 ** 25
-  - THIN <= max(8, 2 * FEW - 1)
+  - few rows or columns, or a small product:
+      FEW <= 4 * THIN or FEW <= 16 * THIN and batch * m * n * k <= 2 ** 25
+  - enough rows and columns to half fill its strip: THIN <= max(8, 2 * FEW - 1)
   # The odd sizes are there to save padding.
-  - THIN % 3 or -FEW % THIN < -FEW % 16
+  - a size at which its odd strip saves padding: THIN % 3 or -FEW % THIN < -FEW % 16
 
 launches:
   - source: streamed.kc

@@ -35,7 +35,9 @@ check_shapes:
 variants:
   - name: general
     source: general.kc
-    constraints: [not device.max_loop or k <= device.max_loop * 7 // 8]
+    constraints:
+      - a shorter loop, since the driver cuts long ones off:
+          not device.max_loop or k <= device.max_loop * 7 // 8
     defines: {ROWS: "max(1, min(8, device.max_workgroup // 32))"}
     workgroup: [32, ROWS]
     groups: [ceil(n / 32), "min(ceil(m / ROWS), 65535)"]
@@ -44,5 +46,6 @@ variants:
     library: cublas
     entry: gemm_to_i32_by_library
     constraints:
-      - min(m, n, k) > 0 and max(m, n) < 2 ** 31
-      - trans_b and n % 4 == 0 and k % 4 == 0 and min(align(a), align(b), align(c)) >= 16
+      - sizes from 1 up that fit in 32 bits: min(m, n, k) > 0 and max(m, n) < 2 ** 31
+      - a transposed B, and aligned rows:
+          trans_b and n % 4 == 0 and k % 4 == 0 and min(align(a), align(b), align(c)) >= 16

@@ -7,7 +7,7 @@ defines:
   SIDE: 8
 
 constraints:
-  - max(m, n) * k < 2 ** 32
+  - sizes that fit in 32 bits: max(m, n) * k < 2 ** 32
 
 groups:
   - ceil(n / (8 * SIDE))

@@ -21,11 +21,11 @@ defines:
   GROUPS: batch * ceil(n / WIDTH)
 
 constraints:
-  - trans
+  - a transposed matrix: trans
   - 32 <= THREADS <= 1024
   # Narrow strips use memory poorly, and serve only to give many threads work.
-  - ACROSS >= 8 or DOWN >= 128 or n <= WIDTH
-  - DOWN == 8 or STEP <= 2 * m
+  - a narrow matrix, for so narrow a strip: ACROSS >= 8 or DOWN >= 128 or n <= WIDTH
+  - more rows: DOWN == 8 or STEP <= 2 * m
 
 args:
   - {name: strips, type: u32, value: ceil(n / WIDTH)}

@@ -104,5 +104,6 @@ variants:
     library: clblast
     when: DTYPE == 'f32'
     # It reads y even when beta is 0, and so would keep a NaN.
-    constraints: [accumulate]
+    constraints:
+      - a beta other than 0: accumulate
   - {name: openblas, base: library.yaml, library: openblas, when: DTYPE_BYTES >= 4}

@@ -6,7 +6,8 @@ params:
   THREADS: [64, 32, 128]
 
 constraints:
-  - not device.max_loop or X_LENGTH <= device.max_loop * 7 // 8
+  - a shorter loop, since the driver cuts long ones off:
+      not device.max_loop or X_LENGTH <= device.max_loop * 7 // 8
 
 workgroup: [THREADS, 1, 1]
 # Every API allows 65535 groups on each axis.

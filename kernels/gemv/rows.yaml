@@ -23,7 +23,7 @@ defines:
   STAGED: 0
 
 constraints:
-  - not trans
+  - a matrix that is not transposed: not trans
   # Fewer loads leave memory idle, and more cost too many registers.
   - 2 <= ROWS * DEPTH <= 8
 

@@ -10,5 +10,5 @@ params:
 default: {LANES: 8, ROWS: 2, DEPTH: 1}
 
 constraints:
-  - n <= 32 * FULL_PACK
-  - ROWS <= LANES
+  - short rows: n <= 32 * FULL_PACK
+  - longer rows: ROWS <= LANES

@@ -16,9 +16,10 @@ defines:
   COMPUTE_UNITS: device.compute_units or 32
 
 constraints:
-  - not PARTIAL or SLICES > 1
+  - a product to cut into slices: not PARTIAL or SLICES > 1
   # A step has loops of its own, which count if they are not unrolled.
-  - not device.max_loop or SLICE_STEPS <= device.max_loop // 256
+  - a shorter loop, since the driver cuts long ones off:
+      not device.max_loop or SLICE_STEPS <= device.max_loop // 256
 
 args:
   - {name: slices, type: u32, value: SLICES}

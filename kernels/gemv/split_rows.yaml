@@ -17,7 +17,7 @@ defines:
 
 # Shorter rows do not repay a second launch.
 constraints:
-  - STEPS >= 8
+  - long rows: STEPS >= 8
 
 workspace:
   - {name: partial, type: ACC, size: batch * Y_LENGTH * SLICES}

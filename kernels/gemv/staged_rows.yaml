@@ -15,7 +15,7 @@ defines:
   PRODUCT_TEAMS: ceil(m / (ROWS * THREADS // LANES)) * (THREADS // LANES)
 
 constraints:
-  - PACK > 1
+  - rows that can be read as vectors: PACK > 1
 
 shared:
   - {name: stage, type: u32x4, size: LOADS * LANES}

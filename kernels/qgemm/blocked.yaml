@@ -27,7 +27,7 @@ defines:
   VECTOR_OUT: align(y) >= 16 and n % 4 == 0
 
 constraints:
-  - not act.i8
+  - activations that are not i8: not act.i8
 
 launches:
   - source: blocked.kc

@@ -80,7 +80,8 @@ rules:
 
 # Every variant loops over k, and needs a few more iterations for the rest of its work.
 constraints:
-  - not device.max_loop or k <= device.max_loop * 7 // 8
+  - a shorter loop, since the driver cuts long ones off:
+      not device.max_loop or k <= device.max_loop * 7 // 8
 
 args:
   - {name: m, type: u32, value: m}

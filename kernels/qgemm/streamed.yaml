@@ -18,9 +18,9 @@ defines:
   IN_DIGITS: 0
 
 constraints:
-  - IN_PACKS
-  - not (act.i8 and EXPONENT_BITS)
-  - (BATCH == 1) == (m <= 1)
+  - codes side by side, in rows and blocks of whole, aligned packs: IN_PACKS
+  - activations that are not i8: not (act.i8 and EXPONENT_BITS)
+  - a single row, or if it takes batches, several: (BATCH == 1) == (m <= 1)
   - THREADS >= 64
 
 workgroup: [THREADS]

@@ -11,6 +11,6 @@ params:
 default: {TEAMS: 4, LANES: 32, BATCH: 4}
 
 constraints:
-  - BATCH <= max(4, 2 * m - 1)
+  - enough rows to half fill its batch: BATCH <= max(4, 2 * m - 1)
   # Tiles do better with more rows, but have no integer instructions.
-  - m <= 32 or act.i8
+  - at most 32 rows, or activations in i8: m <= 32 or act.i8

@@ -8,7 +8,7 @@ defines:
   IN_DIGITS: 1
 
 constraints:
-  - act.f16 and m == 1
+  - a single row in f16: act.f16 and m == 1
 
 workspace:
   - {name: digits, type: u32, size: k}

@@ -13,7 +13,8 @@ defines:
   GROUPS: min(m, 65535)
 
 constraints:
-  - not device.max_loop or (k // THREADS + 64) * ceil(m / 65535) <= device.max_loop // 4
+  - a shorter loop, since the driver cuts long ones off:
+      not device.max_loop or (k // THREADS + 64) * ceil(m / 65535) <= device.max_loop // 4
 
 workgroup: [THREADS]
 groups: [GROUPS]

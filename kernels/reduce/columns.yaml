@@ -14,4 +14,5 @@ defines:
   MOST_ACROSS: STRIP
 
 constraints:
-  - inner != 1 and NEEDS_NO_SPLIT
+  - columns too short or too many to split, along an axis that is not the last:
+      inner != 1 and NEEDS_NO_SPLIT

@@ -11,4 +11,5 @@ defines:
   LOADS: DEPTH if PACK > 1 else 4 * DEPTH
 
 constraints:
-  - inner == 1 and LENGTH > 32 and NEEDS_NO_SPLIT
+  - long rows that are too many to split, along the last axis:
+      inner == 1 and LENGTH > 32 and NEEDS_NO_SPLIT

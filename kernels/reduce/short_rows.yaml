@@ -13,4 +13,4 @@ defines:
   MOST_TEAM: 32
 
 constraints:
-  - inner == 1 and STEPS == 1
+  - short rows, along the last axis: inner == 1 and STEPS == 1

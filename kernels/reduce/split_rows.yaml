@@ -11,4 +11,4 @@ defines:
   LOADS: DEPTH if PACK > 1 else 4 * DEPTH
 
 constraints:
-  - inner == 1 and SLICES > 1
+  - a few long rows, along the last axis: inner == 1 and SLICES > 1

@@ -4,7 +4,7 @@ library: cudnn
 entry: softmax_by_library
 
 constraints:
-  - 0 < outer * n * inner < 2 ** 31
+  - a tensor that is neither empty nor vast: 0 < outer * n * inner < 2 ** 31
 
 args:
   - {name: dtype, type: u32, value: DTYPE_ID}

@@ -7,4 +7,4 @@ defines:
   LOADS: min(WORDS * 4 // (ACC_BYTES * PACK), 2 ** ceil(log2(LENGTH)))
 
 constraints:
-  - STEPS == 1
+  - lines that fit in its threads' registers: STEPS == 1

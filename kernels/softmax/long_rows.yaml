@@ -11,4 +11,4 @@ defines:
   WORDS: 32 if n * ACC_BYTES > 4 * LEAST_WORDS * MOST_TEAM else LEAST_WORDS
 
 constraints:
-  - inner == 1 and DOWN > 32
+  - long rows, along the last axis: inner == 1 and DOWN > 32

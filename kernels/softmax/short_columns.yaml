@@ -14,4 +14,4 @@ defines:
   MOST_TEAM: 512
 
 constraints:
-  - inner != 1
+  - an axis that is not the last: inner != 1

@@ -10,4 +10,4 @@ defines:
   MOST_TEAM: 32
 
 constraints:
-  - inner == 1
+  - the last axis: inner == 1

@@ -13,4 +13,4 @@ defines:
   MOST_ACROSS: STRIP
 
 constraints:
-  - inner != 1 and SLICES > 1
+  - a few long columns, along an axis that is not the last: inner != 1 and SLICES > 1

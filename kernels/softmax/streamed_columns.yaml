@@ -13,4 +13,5 @@ defines:
   MOST_ACROSS: STRIP
 
 constraints:
-  - inner != 1 and STEPS > 2 and NEEDS_NO_SPLIT
+  - many long columns, along an axis that is not the last:
+      inner != 1 and STEPS > 2 and NEEDS_NO_SPLIT

@@ -10,4 +10,4 @@ defines:
   LOADS: 8 if PACK == 1 else 2 if PACK == 8 and 0 < device.registers <= 128 else 4
 
 constraints:
-  - inner == 1 and STEPS > 2 and NEEDS_NO_SPLIT
+  - many long rows, along the last axis: inner == 1 and STEPS > 2 and NEEDS_NO_SPLIT

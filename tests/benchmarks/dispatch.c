@@ -1,9 +1,10 @@
-/* What selection and dispatch cost the host, for f32 GEMM.
+/* What selection and dispatch cost the host, for GEMM.
  *
- *     dispatch-benchmark TABLE DEVICE BACKEND */
+ *     dispatch-benchmark TABLE DEVICE BACKEND [TYPE] */
 #include <stdlib.h>
 
 #include "backends/cuda/driver.h"
+#include "backends/dtype.h"
 #include "backends/opencl/driver.h"
 #include "backends/support/clock.h"
 #include "backends/support/hash.h"
@@ -14,6 +15,8 @@
 #include "tuner/support/statistics.h"
 
 enum { ROUNDS = 21, REPEATED_SHAPES = 64, DISPATCHED_SHAPES = 4 };
+
+static ktune_dtype dtype = KTUNE_F32;
 
 typedef struct subject {
     const char *path;
@@ -34,7 +37,7 @@ static void make_request(uint64_t index, request *out_request)
                                          [GEMM_SIZE_TRANS_B] = (int64_t)(bits >> 62 & 1)};
     for (int i = GEMM_SIZE_M; i <= GEMM_SIZE_K; i++, bits >>= 16)
         sizes[i] = (int64_t)(1 + (bits >> 8 & 15)) << (bits >> 12 & 15) * 9 / 16;
-    request_init(out_request, "gemm", KTUNE_F32, sizes, COUNT_OF(sizes));
+    request_init(out_request, "gemm", dtype, sizes, COUNT_OF(sizes));
     memset(out_request->alignments, FULL_ALIGNMENT, sizeof out_request->alignments);
     out_request->look_up_only = true;
 }
@@ -74,7 +77,7 @@ static ktune_status look_up_again(const subject *subject, uint64_t index)
 static ktune_gemm_desc make_desc(uint64_t index)
 {
     return (ktune_gemm_desc){.size = sizeof(ktune_gemm_desc),
-                             .dtype = KTUNE_F32,
+                             .dtype = dtype,
                              .m = 8 << 2 * (index % DISPATCHED_SHAPES),
                              .n = 512,
                              .k = 512,
@@ -85,6 +88,8 @@ static ktune_status plan_anew(const subject *subject, uint64_t index)
 {
     ktune_gemm_desc desc = make_desc(index);
     ktune_plan *plan;
+    desc.m = 1 + (int64_t)(index * 7 % 4096);
+    desc.n = desc.k = 4096;
     TRY(ktune_plan_gemm(subject->device, &desc, &plan));
     ktune_plan_destroy(plan);
     return KTUNE_OK;
@@ -147,14 +152,18 @@ static ktune_status measure(subject *subject, const char *device, const char *ba
     TRY(ktune_open(device, &options, &subject->device));
     TRY(ktune_queue_create(subject->device, &subject->queue));
     TRY(ktune_buffer_create(subject->device, 4 * MIB, &subject->buffer));
-    TRY(device_find_kernel(subject->device, "gemm", KTUNE_F32, &subject->gemm));
+    TRY(device_find_kernel(subject->device, "gemm", dtype, &subject->gemm));
     for (uint64_t i = 0; i < REPEATED_SHAPES; i++)
         make_request(i, &subject->repeated[i]);
     printf("%s (%s), with %zu entries\n", device, backend, subject->device->catalog.entry_count);
     TRY(report(subject, "loading the table", load_table, 4));
     TRY(report(subject, "a first lookup", look_up_first, 1000));
     TRY(report(subject, "a repeated lookup", look_up_again, 100000));
-    TRY(report(subject, "a whole plan, of kernels that are loaded", plan_anew, 200));
+    TRY(ktune_prepare_range(subject->device, "gemm", dtype, "m=1..4096 n=4096 k=4096", 0));
+    size_t compiles = subject->device->programs.compiles;
+    TRY(report(subject, "a new shape's whole plan, in a prepared range", plan_anew, 4096));
+    printf("the range has %zu programs, and its plans compiled %zu more\n", compiles,
+           subject->device->programs.compiles - compiles);
     if (strcmp(backend, "cpu") == 0)
         return KTUNE_OK;
     TRY(report(subject, "a warm dispatch", dispatch, 32));
@@ -165,10 +174,12 @@ static ktune_status measure(subject *subject, const char *device, const char *ba
 int main(int argc, char **argv)
 {
     static subject subject;
-    subject.path = argc == 4 ? argv[1] : NULL;
+    subject.path = argc == 4 || argc == 5 ? argv[1] : NULL;
+    dtype = argc == 5 ? dtype_named(argv[4]) : dtype;
     if (subject.path && measure(&subject, argv[2], argv[3]) == KTUNE_OK)
         return 0;
     fprintf(stderr, "%s\n",
-            subject.path ? ktune_last_error() : "usage: dispatch-benchmark TABLE DEVICE BACKEND");
+            subject.path ? ktune_last_error()
+                         : "usage: dispatch-benchmark TABLE DEVICE BACKEND [TYPE]");
     return 1;
 }

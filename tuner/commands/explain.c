@@ -57,6 +57,10 @@ static ktune_status explain_shapes(const options *options, const catalog *catalo
     }
     if (catalog->stale_count)
         printf("%zu of this device's entries are stale, and were ignored\n", catalog->stale_count);
+    if (catalog->aged_count)
+        printf("%zu of this device's entries are aged: their kernel has changed, and they are "
+               "still used\n",
+               catalog->aged_count);
     if (catalog->driver_changed)
         printf("the table was tuned under another driver than '%s', and is still used\n",
                catalog->target->driver);

@@ -30,6 +30,7 @@ static ktune_status read_if_there(const char *path, table *out_table)
         const char **manifest = &out_table->definitions[i].manifest;
         *manifest = *manifest ? input_path(path, *manifest) : NULL;
     }
+    table_migrate(out_table);
     return KTUNE_OK;
 }
 

@@ -168,6 +168,7 @@ static void add_rule(table_section *section, const table_section *from, const re
                renumbered(from->anchors[i], axis_count, places, from->config_count));
     section->headings[TABLE_AXES] = from->headings[TABLE_AXES];
     section->headings[TABLE_HELD_OUT] = from->headings[TABLE_HELD_OUT];
+    section->headings[TABLE_UNTUNED] = from->headings[TABLE_UNTUNED];
     free(places);
 }
 

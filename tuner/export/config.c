@@ -249,7 +249,7 @@ static ktune_status put_fill(writer *writer, const catalog_kernel *owner, candid
         writer->name, writer->name);
     put_target_check(writer, variant);
     put(writer, "    if (!%s(v, fault) || *fault)\n        return 0;\n",
-        prefixed(writer, emit_legality(&writer->code, variant)));
+        prefixed(writer, emit_legality(&writer->code, variant, false)));
     put(writer, "    memset(out, 0, sizeof *out);\n    out->variant = %s;\n",
         c_string(variant->name));
     put_params(writer, candidate);

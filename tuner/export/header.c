@@ -9,7 +9,8 @@
 #include "tuner/manifest/input.h"
 
 extern const char tuner_export_header_in[], tuner_export_target_in[], tuner_export_select_in[],
-    kernels_operators_h[], kernels_tiling_h[], runtime_rule_h[], runtime_tiers_h[];
+    kernels_operators_h[], kernels_tiling_h[], runtime_rule_h[], runtime_region_h[],
+    runtime_tiers_h[];
 
 const char *as_identifier(const char *text)
 {
@@ -133,6 +134,7 @@ static ktune_status put_users_kernels(writer *writer, const table *table)
     put_copy(writer, kernels_operators_h);
     put_copy(writer, kernels_tiling_h);
     put_copy(writer, runtime_rule_h);
+    put_copy(writer, runtime_region_h);
     put_copy(writer, runtime_tiers_h);
     put_template(writer, tuner_export_select_in, limit_values());
     const char *before = prefixed(writer, keep_end(&functions));

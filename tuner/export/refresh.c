@@ -6,10 +6,33 @@
 #include "kernels/definition/definition.h"
 #include "runtime/catalog.h"
 #include "tuner/foreign/t1.h"
+#include "tuner/manifest/fingerprint.h"
 #include "tuner/manifest/manifest.h"
 #include "tuner/store/records.h"
 
-static ktune_status reread(table_definition *definition)
+static void migrate_hashes(table_config *configs, size_t count, const variant *variant,
+                           uint64_t old)
+{
+    for (size_t i = 0; i < count; i++)
+        if (configs[i].hash == old && strcmp(configs[i].variant, variant->name) == 0)
+            configs[i].hash = variant->hash;
+}
+
+/* A table of 0.1.0 has other hashes for the same variants. */
+static void migrate_sections(table *table, const kernel *kernel)
+{
+    for (size_t v = 0; v < kernel->variant_count; v++) {
+        const variant *variant = &kernel->variants[v];
+        uint64_t old = variant_hash_v1(kernel, variant);
+        for (size_t i = 0; i < table->section_count; i++) {
+            table_section *section = &table->sections[i];
+            migrate_hashes(section->configs, section->config_count, variant, old);
+            migrate_hashes(section->wrong, section->wrong_count, variant, old);
+        }
+    }
+}
+
+static ktune_status reread(table *table, table_definition *definition)
 {
     const manifest *manifest;
     TRY(users_manifest_load(definition->manifest, &manifest));
@@ -18,6 +41,7 @@ static ktune_status reread(table_definition *definition)
         kernel->dtype != dtype_named(definition->dtype))
         return fail(KTUNE_INVALID, "%s: it now describes another kernel", definition->manifest);
     definition->body = definition_text(kernel);
+    migrate_sections(table, kernel);
     return KTUNE_OK;
 }
 
@@ -56,6 +80,13 @@ static void warn_of_stale(const kernel *defined, size_t count, const table_secti
     }
 }
 
+void table_migrate(table *table)
+{
+    for (size_t i = 0; i < table->definition_count; i++)
+        if (table->definitions[i].manifest && input_find(table->definitions[i].manifest))
+            reread(table, &table->definitions[i]);
+}
+
 ktune_status table_refresh(table *table)
 {
     ktune_status status = KTUNE_OK;
@@ -64,7 +95,7 @@ ktune_status table_refresh(table *table)
     for (size_t i = 0; status == KTUNE_OK && i < table->definition_count; i++) {
         table_definition *definition = &table->definitions[i];
         if (definition->manifest && input_find(definition->manifest) &&
-            reread(definition) != KTUNE_OK)
+            reread(table, definition) != KTUNE_OK)
             fprintf(stderr,
                     "warning: %s stays as it was tuned, since its manifest has changed: %s\n",
                     definition->kernel, ktune_last_error());

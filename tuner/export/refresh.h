@@ -7,3 +7,6 @@
  * present source. Warns of each variant that has changed since it was tuned. Its configs stay in
  * the table, where their hash keeps them from being selected. */
 ktune_status table_refresh(table *table);
+
+/* The same, with no word of what has changed. */
+void table_migrate(table *table);

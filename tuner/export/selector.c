@@ -22,15 +22,34 @@ static const char *put_floats(writer *writer, const char *name, const float *num
     return name;
 }
 
-static const char *put_anchors(writer *writer, const char *name, const kt_rule *rule)
+static const char *put_shorts(writer *writer, const char *name, const short *numbers, int rows,
+                              int columns)
 {
-    if (rule->anchor_count == 0)
+    if (rows == 0)
         return "0";
     put(writer, "    static const short %s[] = {", name);
-    for (int i = 0; i < rule->anchor_count * KT_ANCHOR_SIZE; i++)
-        put(writer, "%s%d,", i % KT_ANCHOR_SIZE ? " " : "\n        ", rule->anchors[i]);
+    for (int i = 0; i < rows * columns; i++)
+        put(writer, "%s%d,", i % columns ? " " : "\n        ", numbers[i]);
     put(writer, "};\n");
     return name;
+}
+
+static const char *braced(const short *numbers, int count)
+{
+    const char *list = "";
+    for (int i = 0; i < count; i++)
+        list = keep_format("%s%s%d", list, i ? ", " : "", numbers[i]);
+    return keep_format("{%s}", list);
+}
+
+/* Gives its initializer. */
+static const char *put_region(writer *writer, const char *name, const kt_region *region)
+{
+    return keep_format("{%d, %d, %s, %s,\n          %s,\n          %" PRIu32 "U, %d, %.8ef, %.8ef}",
+                       region->axis_count, region->place_count, braced(region->axes, KT_AXES),
+                       put_shorts(writer, name, region->places, region->place_count, KT_AXES),
+                       braced(region->home, KT_MOST_SIZES), region->flags, region->reach,
+                       region->loss, region->loss_by_distance);
 }
 
 static const char *put_entries(writer *writer, const char *name, const kt_section *section,
@@ -68,20 +87,21 @@ static void put_sections(writer *writer, const catalog_kernel *owner)
         const kt_rule *rule = &section->rule;
         const char *costs = put_floats(writer, keep_format("costs%d", i), rule->costs,
                                        rule->config_count, KT_COST_SIZE);
-        const char *anchors = put_anchors(writer, keep_format("anchors%d", i), rule);
+        const char *anchors = put_shorts(writer, keep_format("anchors%d", i), rule->anchors,
+                                         rule->anchor_count, KT_ANCHOR_SIZE);
         const char *entries = put_entries(writer, keep_format("entries%d", i), section,
                                           owner->kernel->size_count + 2);
         fprintf(stream, "        {{%s, %s, %s, %s, %luU, %luU},\n", text_or_null(on->model),
                 text_or_null(on->name), text_or_null(on->architecture), text_or_null(on->backend),
                 on->vendor_id, on->device_id);
-        fprintf(stream, "         %.0f, %d, %d, {%d, %d, %d, {", section->compute_units,
+        fprintf(stream, "         %.0f, %d, %d, {%d, %d, %d, %s", section->compute_units,
                 section->first_config, section->config_count, rule->config_count,
-                rule->anchor_count, rule->axis_count);
-        for (int axis = 0; axis < KT_AXES; axis++)
-            fprintf(stream, "%s%d", axis ? ", " : "", rule->axes[axis]);
-        fprintf(stream, "}, %s, %s}, %d, %s, %d, %s},\n", costs, anchors, section->entry_count,
+                rule->anchor_count, rule->axis_count, braced(rule->axes, KT_AXES));
+        fprintf(stream, ", %s, %s}, %d, %s, %d, %s,\n", costs, anchors, section->entry_count,
                 entries, section->guard_count,
                 put_guards(writer, keep_format("guards%d", i), section));
+        fprintf(stream, "         %s},\n",
+                put_region(writer, keep_format("places%d", i), &section->region));
     }
     const char *sections = keep_end(&list);
     if (owner->section_count > 0)

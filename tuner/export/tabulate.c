@@ -97,7 +97,7 @@ static const char *add_config(table_section *section, const kernel *kernel,
         if (strcmp(section->configs[i].id, id) == 0)
             return id;
     APPEND(section->configs, section->config_count,
-           (table_config){id, keep_format("%s", variant->name), config->text, variant->hash, cost,
+           (table_config){id, keep_format("%s", variant->name), config->text, config->hash, cost,
                           config->guard});
     return id;
 }
@@ -167,6 +167,18 @@ static void add_wrong_defaults(const timings *timings, table_section *section)
             add_if_default(section, timings->kernel, config, config->wrong ? NULL : config->guard);
 }
 
+/* Of the winners' speed, as a geometric mean. It tells how far from them the default takes over. */
+static const char *untuned_share(const timings *timings)
+{
+    double log_sum = 0, count = 0;
+    for (const timed_shape *shape = timings->shapes; shape < timings->shapes + timings->shape_count;
+         shape++) {
+        log_sum += shape->default_us > 0 ? log(shape->winner.us / shape->default_us) : 0;
+        count += shape->default_us > 0;
+    }
+    return count > 0 && !timings->kernel->path ? keep_format("%.3f", exp(log_sum / count)) : NULL;
+}
+
 static void fill_section(const tabulating *job, const timings *timings, table_section *section)
 {
     static fitted_rule rule;
@@ -174,6 +186,7 @@ static void fill_section(const tabulating *job, const timings *timings, table_se
     rule_fit(timings, job->most_configs, &rule, &score);
     section->headings[TABLE_AXES] =
         rule.rule.axis_count ? format_shorts("", rule.rule.axes, rule.rule.axis_count) : NULL;
+    section->headings[TABLE_UNTUNED] = untuned_share(timings);
     if (score.mean > 0)
         section->headings[TABLE_HELD_OUT] = keep_format("%.3f %.3f", score.mean, score.worst);
     for (size_t i = 0; i < rule.cover.count; i++)
@@ -204,7 +217,7 @@ static ktune_status add_section(tabulating *job, sqlite3_stmt *row)
         if (strcmp(kernel->name, name) != 0 || kernel->dtype != dtype_named(dtype))
             continue;
         ktune_status status = timings_load(job->store, sqlite3_column_int64(row, TARGET_ID), target,
-                                           kernel, NULL, &timings);
+                                           kernel, NULL, true, &timings);
         if (status == KTUNE_OK && timings.shape_count > 0) {
             APPEND(job->table->sections, job->table->section_count, section);
             APPEND(job->all, job->timings_count, timings);

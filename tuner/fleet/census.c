@@ -5,6 +5,7 @@
 
 #include "backends/support/hash.h"
 #include "tuner/fleet/remote.h"
+#include "tuner/manifest/fingerprint.h"
 #include "tuner/search/space.h"
 #include "tuner/support/memory.h"
 #include "tuner/worker/discover.h"

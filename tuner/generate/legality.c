@@ -135,7 +135,7 @@ static void require_arg(body *body, const variant *variant, const arg_spec *arg)
         require(body, keep_format("%s <= INT32_MAX", emit_number(body->emitter, arg->size)));
 }
 
-const char *emit_legality(emitter *emitter, const variant *variant)
+const char *emit_legality(emitter *emitter, const variant *variant, bool with_values)
 {
     body body;
     begin(&body, emitter);
@@ -145,5 +145,11 @@ const char *emit_legality(emitter *emitter, const variant *variant)
             require_launch(&body, variant, &variant->launches[i]);
     for (size_t i = 0; i < variant->arg_count; i++)
         require_arg(&body, variant, &variant->args[i]);
-    return end(&body, "");
+    if (!with_values)
+        return end(&body, "");
+    const expr *exprs[MAX_CALL_EXPRS];
+    for (size_t i = 0, count = variant_call_exprs(variant, exprs); i < count; i++)
+        fprintf(body.steps.stream, "    out[%zu] = %s;\n", i, emit_number(emitter, exprs[i]));
+    fputs("    (void)out;\n", body.steps.stream);
+    return end(&body, ", double *out");
 }

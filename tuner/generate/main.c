@@ -63,8 +63,9 @@ static const char *expr_object(const expr *expr, bool whole)
     const char *a = expr_object(expr->a, false), *b = expr_object(expr->b, false),
                *c = expr_object(expr->c, false);
     const char *more = !whole ? ""
-                              : keep_format(".text = %s, .where = %s, .compiled = %s",
+                              : keep_format(".text = %s, .where = %s, .words = %s, .compiled = %s",
                                             c_string(expr->text), c_string(basename(expr->where)),
+                                            expr->words ? c_string(expr->words) : "NULL",
                                             compiles ? emit_function(&code, expr) : "NULL");
     const char *fields = keep_format(
         " = {.op = %d, .slot = %u, .constant = %s, .a = %s, .b = %s, .c = %s, .params = %" PRIu64
@@ -252,7 +253,7 @@ static void put_variant(const variant *variant)
     PUT_EXPR(variant, slices);
     if (has_only_integers(variant)) {
         PUT(".quick_tiling = %s, ", emit_tiling(&code, variant));
-        PUT(".quick_check = %s, ", emit_legality(&code, variant));
+        PUT(".quick_check = %s, ", emit_legality(&code, variant, true));
     }
     PUT_EXPR(variant, sliced_tiles);
     PUT_ARRAY(launch_spec, variant, launches, launch_count, put_launch);
@@ -261,11 +262,12 @@ static void put_variant(const variant *variant)
         print_host_form(variant, &variant->launches[0]);
 }
 
-static void put_kernel(const manifest *manifest, const char *symbol)
+static void put_kernel(const manifest *manifest, const char *family, const char *symbol)
 {
     const kernel *kernel = &manifest->kernel;
     PUT("const kernel %s = {", symbol);
     PUT_TEXT(kernel, name);
+    put_text("family", family);
     PUT_NUMBER(kernel, dtype);
     PUT_NUMBER(kernel, arg_count);
     compiles = true;
@@ -301,7 +303,8 @@ static void put_kernels(void *arguments)
           head.stream);
     const node *root = document_read(NULL, *(char **)arguments), *instance;
     for (size_t i = 0; (instance = manifest_instance(root, i)); i++)
-        put_kernel(manifest_read(instance, true), symbol_of(root, i));
+        put_kernel(manifest_read(instance, true), node_text(node_need(root, "kernel")),
+                   symbol_of(root, i));
 }
 
 static void put_list(void *arguments)

@@ -1,107 +1,182 @@
-/* Hashes what a variant's trials depend on. Its parameters' lists and its constraints are left
- * out: widening a space makes no trial stale. */
+#include "tuner/manifest/fingerprint.h"
+
 #include <string.h>
 
+#include "backends/dtype.h"
 #include "backends/support/hash.h"
+#include "kernels/definition/definition.h"
+#include "kernels/pairs.h"
 #include "tuner/manifest/linked.h"
-#include "tuner/manifest/parts.h"
+#include "tuner/manifest/meaning.h"
 
-uint64_t hash_expr(uint64_t hash, const expr *expr)
+/* A hash in the making, of things whose names are this variant's. */
+typedef struct digest {
+    const kernel *kernel;
+    const variant *variant;
+    uint64_t hash;
+} digest;
+
+static void add_text(digest *digest, const char *text)
 {
-    if (!expr)
-        return hash_number(hash, 0);
-    char constant[MAX_VALUE_TEXT];
-    /* Stored hashes count slots without the limit on registers. */
-    uint32_t slot = expr->slot == SLOT_LIMITS + LIMIT_REGISTERS
-                        ? SLOT_COUNT
-                        : expr->slot - (expr->slot >= SLOT_ALIGNMENTS);
-    value_format(expr->constant, constant);
-    hash = hash_text(hash_number(hash, (uint64_t)expr->op << 32 | slot), constant);
-    return hash_expr(hash_expr(hash_expr(hash, expr->a), expr->b), expr->c);
+    digest->hash = hash_text(digest->hash, text);
 }
 
-static uint64_t hash_exprs(uint64_t hash, const expr *const *exprs, size_t count)
+static void add_number(digest *digest, int64_t number)
+{
+    digest->hash = hash_number(digest->hash, (uint64_t)number);
+}
+
+static void add_exprs(digest *digest, const expr *const *exprs, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        hash = hash_expr(hash, exprs[i]);
-    return hash;
+        digest->hash = hash_expr(digest->hash, digest->kernel, digest->variant, exprs[i]);
 }
 
-static uint64_t hash_tolerance(uint64_t hash, const tolerance_spec *tolerance)
+static void add_tolerance(digest *digest, const tolerance_spec *tolerance)
 {
-    hash = hash_expr(hash_expr(hash, tolerance->absolute), tolerance->relative);
-    return tolerance->total ? hash_expr(hash, tolerance->total) : hash;
+    add_exprs(digest, (const expr *[]){tolerance->absolute, tolerance->relative, tolerance->total},
+              3);
 }
 
-static uint64_t hash_arg(uint64_t hash, const arg_spec *arg)
+static void add_fill(digest *digest, const fill_spec *fill)
+{
+    add_exprs(digest, (const expr *[]){fill->value, fill->end}, 2);
+    add_number(digest, (int64_t)fill->file_hash);
+}
+
+static void add_arg(digest *digest, const arg_spec *arg)
 {
     const program_arg *declared = &arg->declared;
-    int64_t facts[] = {
-        declared->kind,    declared->type, declared->writable,          declared->set,
-        declared->binding, arg->is_read,   (int64_t)arg->fill.file_hash};
-    const expr *exprs[] = {arg->size, arg->read_if, arg->fill.value, arg->fill.end};
-    hash = hash_bytes(hash_text(hash, declared->name), facts, sizeof facts);
-    hash = hash_exprs(hash_exprs(hash, exprs, COUNT_OF(exprs)), arg->values, MAX_LANES);
-    hash = arg->type ? hash_expr(hash, arg->type) : hash;
-    if (fill_is_given(&arg->expected))
-        hash = hash_expr(hash_number(hash, arg->expected.file_hash), arg->expected.value);
-    if (tolerance_is_given(&arg->tolerance))
-        hash = hash_tolerance(hash, &arg->tolerance);
+    int64_t facts[] = {declared->writable, declared->set, declared->binding, arg->is_read};
+    add_text(digest, declared->name);
+    add_text(digest, arg_kind_names[declared->kind]);
+    add_text(digest, dtypes[declared->type].name);
+    digest->hash = hash_bytes(digest->hash, facts, sizeof facts);
+    add_exprs(digest, (const expr *[]){arg->size, arg->read_if, arg->type}, 3);
+    add_exprs(digest, arg->values, declared->lanes);
+    add_fill(digest, &arg->fill);
+    add_fill(digest, &arg->expected);
+    add_tolerance(digest, &arg->tolerance);
     if (!arg->map)
-        return hash;
-    hash = hash_text(hash, arg->map_of);
-    hash = hash_exprs(hash_exprs(hash, arg->map->dims, MAX_TENSOR_RANK), arg->map->box,
-                      MAX_TENSOR_RANK);
-    return hash_expr(hash_exprs(hash, arg->map->strides, MAX_TENSOR_RANK), arg->map->swizzle);
+        return;
+    add_text(digest, arg->map_of);
+    add_exprs(digest, arg->map->dims, arg->map->rank);
+    add_exprs(digest, arg->map->box, arg->map->rank);
+    add_exprs(digest, arg->map->strides, arg->map->rank);
+    add_exprs(digest, &arg->map->swizzle, 1);
 }
 
-static void hash_launch(const launch_spec *launch, uint64_t parts[HASH_PARTS])
+static void add_source(digest *digest, const launch_spec *launch)
 {
-    uint64_t *source = &parts[HASH_SOURCE], *options = &parts[HASH_OPTIONS],
-             *grid = &parts[HASH_LAUNCH];
-    *source = hash_bytes(hash_number(*source, launch->language), launch->text, launch->text_size);
-    *source = hash_text(hash_text(*source, launch->helpers), launch->entry);
-    /* A linked file counts by its contents, so that a project can be moved. */
-    bool has_linked = launch->option_count > 0 && strncmp(launch->options[launch->option_count - 1],
-                                                          LINKED_MARK, strlen(LINKED_MARK)) == 0;
+    add_text(digest, launch->language == LANGUAGE_LIBRARY ? launch->file
+                                                          : language_names[launch->language]);
+    digest->hash = launch->language == LANGUAGE_SPIRV
+                       ? hash_bytes(digest->hash, launch->text, launch->text_size)
+                       : hash_code(hash_code(digest->hash, launch->text), launch->helpers);
+    add_text(digest, launch->entry);
+}
+
+/* A linked file counts by its contents, so that a project can be moved. */
+static void add_options(digest *digest, const launch_spec *launch)
+{
+    bool has_linked = launch_has_linked_files(launch);
     for (size_t i = 0; i < launch->option_count; i++)
         if (!has_linked || launch->options[i][0] != '/')
-            *options = hash_text(*options, launch->options[i]);
-    for (size_t i = 0; i < launch->define_count; i++)
-        *options =
-            hash_expr(hash_text(*options, launch->defines[i].name), launch->defines[i].value);
-    *grid = hash_exprs(hash_exprs(*grid, launch->workgroup, 3), launch->groups, 3);
-    *grid = hash_bytes(hash_expr(hash_expr(*grid, launch->dynamic_shared), launch->shared),
-                       launch->args, launch->arg_count);
-    for (const array_spec *array = launch->arrays;
-         array && array < launch->arrays + launch->array_count; array++) {
-        *grid = hash_number(hash_text(*grid, array->declared.name),
-                            array->declared.type << 8 | array->declared.lanes);
-        *grid = hash_expr(*grid, array->size);
+            add_text(digest, launch->options[i]);
+    for (size_t i = 0; i < launch->define_count; i++) {
+        add_text(digest, launch->defines[i].name);
+        add_exprs(digest, &launch->defines[i].value, 1);
     }
 }
 
-uint64_t hash_launches(const variant *variant)
+static void add_grid(digest *digest, const launch_spec *launch)
 {
-    uint64_t parts[HASH_PARTS] = {0};
-    for (size_t i = 0; i < variant->launch_count; i++)
-        hash_launch(&variant->launches[i], parts);
-    return hash_bytes(0, parts, sizeof parts);
+    add_exprs(digest, launch->workgroup, 3);
+    add_exprs(digest, launch->groups, 3);
+    add_exprs(digest, (const expr *[]){launch->dynamic_shared, launch->shared}, 2);
+    digest->hash = hash_bytes(digest->hash, launch->args, launch->arg_count);
+    for (size_t i = 0; i < launch->array_count; i++) {
+        const array_spec *array = &launch->arrays[i];
+        add_text(digest, array->declared.name);
+        add_text(digest, dtypes[array->declared.type].name);
+        add_number(digest, array->declared.lanes);
+        add_exprs(digest, &array->size, 1);
+    }
 }
 
-void fingerprint(const kernel *kernel, variant *variant, uint64_t reference_hash)
+static void add_launches(const variant *variant, digest *source, digest *options, digest *grid)
 {
-    uint64_t *parts = variant->part_hashes;
-    for (size_t i = 0; i < variant->launch_count; i++)
-        hash_launch(&variant->launches[i], parts);
-    for (size_t i = 0; i < variant->param_count; i++)
-        parts[HASH_OPTIONS] = hash_number(hash_text(parts[HASH_OPTIONS], variant->params[i].name),
-                                          (uint64_t)variant->params[i].constant_id);
-    for (size_t i = 0; i < kernel->size_count; i++)
-        parts[HASH_ARGS] = hash_expr(hash_text(parts[HASH_ARGS], kernel->sizes[i].name),
-                                     kernel->sizes[i].fallback);
+    for (size_t i = 0; i < variant->launch_count; i++) {
+        add_source(source, &variant->launches[i]);
+        add_options(options, &variant->launches[i]);
+        add_grid(grid, &variant->launches[i]);
+    }
+}
+
+/* With none of its own, a kernel is checked against its default config. */
+static void add_reference(digest *digest, const char *code)
+{
+    const kernel *kernel = digest->kernel;
+    digest->variant = kernel->reference ? kernel->reference : code ? NULL : kernel->variants;
+    digest->hash = hash_code(digest->hash, code);
+    if (digest->variant)
+        add_launches(digest->variant, digest, digest, digest);
+    if (digest->variant == kernel->variants) {
+        char text[MAX_PAIRS_TEXT];
+        config config = variant_default(kernel->variants);
+        config_format(kernel->variants, &config, text);
+        add_text(digest, text);
+    }
+    add_tolerance(digest, &kernel->tolerance);
+}
+
+void fingerprint(const kernel *kernel, variant *variant, const char *reference_code)
+{
+    digest parts[HASH_PARTS];
+    for (size_t i = 0; i < HASH_PARTS; i++)
+        parts[i] = (digest){kernel, variant, 0};
+    add_launches(variant, &parts[HASH_SOURCE], &parts[HASH_OPTIONS], &parts[HASH_LAUNCH]);
+    for (size_t i = 0; i < variant->param_count; i++) {
+        add_text(&parts[HASH_OPTIONS], variant->params[i].name);
+        add_number(&parts[HASH_OPTIONS], variant->params[i].constant_id);
+    }
+    for (size_t i = 0; i < kernel->size_count; i++) {
+        add_text(&parts[HASH_ARGS], kernel->sizes[i].name);
+        add_exprs(&parts[HASH_ARGS], &kernel->sizes[i].fallback, 1);
+    }
     for (size_t i = 0; i < variant->arg_count; i++)
-        parts[HASH_ARGS] = hash_arg(parts[HASH_ARGS], &variant->args[i]);
-    parts[HASH_REFERENCE] = hash_tolerance(reference_hash, &kernel->tolerance);
-    variant->hash = hash_bytes(0, parts, sizeof variant->part_hashes);
+        add_arg(&parts[HASH_ARGS], &variant->args[i]);
+    add_reference(&parts[HASH_REFERENCE], reference_code);
+    for (size_t i = 0; i < HASH_PARTS; i++)
+        variant->part_hashes[i] = parts[i].hash;
+    variant->hash = hash_bytes(0, variant->part_hashes, sizeof variant->part_hashes);
+}
+
+static void add_space(digest *digest)
+{
+    const variant *variant = digest->variant;
+    add_text(digest, variant->name);
+    add_number(digest, (int64_t)variant->hash);
+    for (feature feature = 0; feature < FEATURE_COUNT; feature++)
+        if (variant->features & FEATURE_BIT(feature))
+            add_text(digest, feature_names[feature]);
+    add_exprs(digest, variant->constraints, variant->constraint_count);
+    for (size_t p = 0; p < variant->param_count; p++) {
+        add_number(digest, (int64_t)variant->params[p].default_index);
+        for (size_t i = 0; i < variant->params[p].value_count; i++) {
+            char text[MAX_VALUE_TEXT];
+            value_format(variant->params[p].values[i], text);
+            add_text(digest, text);
+        }
+    }
+}
+
+uint64_t hash_spaces(const kernel *kernel)
+{
+    digest digest = {kernel};
+    for (size_t i = 0; i < kernel->variant_count; i++) {
+        digest.variant = &kernel->variants[i];
+        add_space(&digest);
+    }
+    return digest.hash;
 }

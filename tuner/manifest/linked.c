@@ -68,3 +68,9 @@ const char *resolve_linked_files(const node *written, const char **options, size
     }
     return hash ? keep_format(LINKED_MARK "0x%" PRIx64, hash) : NULL;
 }
+
+bool launch_has_linked_files(const launch_spec *launch)
+{
+    return launch->option_count > 0 && strncmp(launch->options[launch->option_count - 1],
+                                               LINKED_MARK, strlen(LINKED_MARK)) == 0;
+}

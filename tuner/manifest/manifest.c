@@ -1,8 +1,10 @@
 #include "tuner/manifest/manifest.h"
 
+#include <string.h>
+
 #include "backends/dtype.h"
-#include "backends/support/hash.h"
 #include "kernels/pairs.h"
+#include "tuner/manifest/fingerprint.h"
 #include "tuner/manifest/parts.h"
 #include "tuner/manifest/source.h"
 
@@ -156,29 +158,22 @@ static const variant *read_user_reference(const kernel *kernel, const node *map)
     return reference;
 }
 
-/* Gives the hash of what the variants are checked against. */
-static uint64_t read_reference(const node *root, manifest *manifest)
+/* Gives a built-in kernel's code for the host. */
+static const char *read_reference(const node *root, manifest *manifest)
 {
     kernel *kernel = &manifest->kernel;
     const node *map = node_get(root, "reference");
-    if (!map) {
-        char text[MAX_PAIRS_TEXT];
-        config config = variant_default(&kernel->variants[0]);
-        config_format(&kernel->variants[0], &config, text);
-        return hash_text(hash_launches(&kernel->variants[0]), text);
-    }
-    if (kernel->path) {
+    if (map && kernel->path)
         kernel->reference = read_user_reference(kernel, map);
-        return hash_launches(kernel->reference);
-    }
+    if (!map || kernel->path)
+        return NULL;
     node_allow_keys(map, "source entry on_device");
     manifest->host_reference = node_identifier(node_need(map, "entry"));
     if (node_get(map, "on_device")) {
         variant on_device = read_variant(kernel, variant_keys(root, node_get(map, "on_device")));
         kernel->reference = keep_copy(&on_device, sizeof on_device);
     }
-    return hash_text(kernel->reference ? hash_launches(kernel->reference) : 0,
-                     source_expand(node_need(map, "source"), NULL, 0));
+    return source_expand(node_need(map, "source"), NULL, 0);
 }
 
 static variant *read_variants(const node *root, kernel *kernel)
@@ -232,9 +227,9 @@ const manifest *manifest_read(const node *root, bool built_in)
     read_sizes(root, kernel);
     variant *variants = read_variants(root, kernel);
     read_formulas(root, kernel);
-    uint64_t reference_hash = read_reference(root, manifest);
+    const char *reference_code = read_reference(root, manifest);
     for (size_t i = 0; i < kernel->variant_count; i++)
-        fingerprint(kernel, &variants[i], reference_hash);
+        fingerprint(kernel, &variants[i], reference_code);
 
     shape_list edges = {0};
     read_shapes(kernel, node_get(root, "shapes"), &manifest->shapes);

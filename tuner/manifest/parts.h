@@ -28,8 +28,3 @@ launch_spec read_launch(scope *scope, const node *map, bool built_in);
 /* The keys of one entry of `variants`, or for NULL those of a manifest that has no such list. */
 const node *variant_keys(const node *manifest, const node *entry);
 variant read_variant(const kernel *kernel, const node *map);
-
-/* Sets a variant's hashes from what it is and what it is checked against. */
-void fingerprint(const kernel *kernel, variant *variant, uint64_t reference_hash);
-uint64_t hash_launches(const variant *variant);
-uint64_t hash_expr(uint64_t hash, const expr *expr);

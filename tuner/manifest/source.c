@@ -104,7 +104,8 @@ static void expand_file(expansion *expansion, const char *path)
     bool included = expansion->depth > 0, once = included && strstr(text, "#pragma once"),
          in_comment = false;
     if (once)
-        fprintf(out, "#ifndef KT_ONCE_%" PRIx64 "\n#define KT_ONCE_%" PRIx64 "\n", hash, hash);
+        fprintf(out, "#ifndef " ONCE_PREFIX "%" PRIx64 "\n#define " ONCE_PREFIX "%" PRIx64 "\n",
+                hash, hash);
     if (included)
         fprintf(out, "#line 1 \"%s\"\n", label);
     expansion->open[expansion->depth++] = hash;

@@ -9,3 +9,6 @@ const char *source_expand(const node *path, const char *const *folders, size_t f
 /* The file's name, as it can stand in a #line. */
 const char *source_label(const char *path);
 bool source_mentions(const char *text, const char *name);
+
+/* Of the macro that stands in for a #pragma once. */
+#define ONCE_PREFIX "KT_ONCE_"

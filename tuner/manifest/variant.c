@@ -222,6 +222,16 @@ const node *variant_keys(const node *manifest, const node *entry)
     return own ? inherit(manifest, own) : manifest;
 }
 
+/* A built-in kernel's may be a pair of what it needs, in words, and the expression. */
+static const expr *read_constraint(scope *scope, const node *item)
+{
+    if (scope->kernel->path || item->kind != NODE_MAP || item->count != 1)
+        return parse_expr(scope, item);
+    expr *constraint = keep_copy(parse_expr(scope, item->items[0]), sizeof *constraint);
+    constraint->words = node_text(item->keys[0]);
+    return constraint;
+}
+
 variant read_variant(const kernel *kernel, const node *map)
 {
     const node *name = node_get(map, "name");
@@ -242,7 +252,7 @@ variant read_variant(const kernel *kernel, const node *map)
     variant.constraint_count = node_length(list, MAX_CONSTRAINTS);
     const expr **constraints = keep(variant.constraint_count, sizeof(expr *));
     for (size_t i = 0; i < variant.constraint_count; i++)
-        constraints[i] = parse_expr(&scope, node_item(list, i));
+        constraints[i] = read_constraint(&scope, node_item(list, i));
     variant.constraints = constraints;
     read_untuned(&scope, node_get(map, "untuned"), (param_spec *)variant.params);
     read_args(&scope, map, &variant);

@@ -185,8 +185,9 @@ static ktune_status time_leaders(campaign *campaign, campaign_entry *first, size
     enum { FIRST_BATCH = 8 };
     const problem *problem = &first->problem;
     timings timings;
-    ktune_status status = timings_load(campaign->tuning->store, problem->target_id, problem->target,
-                                       problem->kernel, problem->cold ? "cold" : "warm", &timings);
+    ktune_status status =
+        timings_load(campaign->tuning->store, problem->target_id, problem->target, problem->kernel,
+                     problem->cold ? "cold" : "warm", true, &timings);
     timings.is_hopeful = true;
     cover leaders = cover_leaders(&timings, stage->most_leaders);
     drop_timed(first, &timings, &leaders);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backends/support/hash.h"
 #include "kernels/pairs.h"
 #include "tuner/manifest/parts.h"
 #include "tuner/support/memory.h"
@@ -169,21 +168,4 @@ void space_describe(const space *space, FILE *stream)
                     (size_t)space->candidate.target->limits[LIMIT_SHARED_MEMORY]);
         fputc('\n', stream);
     }
-}
-
-uint64_t hash_spaces(const kernel *kernel)
-{
-    uint64_t hash = 0;
-    for (const variant *variant = kernel->variants;
-         variant < kernel->variants + kernel->variant_count; variant++) {
-        hash = hash_text(hash_number(hash, variant->hash ^ variant->features), variant->name);
-        for (size_t i = 0; i < variant->constraint_count; i++)
-            hash = hash_expr(hash, variant->constraints[i]);
-        for (const param_spec *param = variant->params;
-             param && param < variant->params + variant->param_count; param++)
-            for (size_t i = 0; i < param->value_count; i++)
-                hash = hash_expr(
-                    hash, &(expr){.constant = param->values[i], .slot = i == param->default_index});
-    }
-    return hash;
 }

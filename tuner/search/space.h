@@ -46,6 +46,3 @@ bool space_contains(space *space, const config *config);
 
 /* "N of M configs", and then a line for each rule that removed some. */
 void space_describe(const space *space, FILE *stream);
-
-/* A winner stands for as long as this does: the variants, and what they may be given. */
-uint64_t hash_spaces(const kernel *kernel);

@@ -10,6 +10,7 @@
 #include "backends/dtype.h"
 #include "kernels/defaults.h"
 #include "kernels/pairs.h"
+#include "tuner/manifest/fingerprint.h"
 #include "tuner/support/memory.h"
 #include "tuner/worker/turns.h"
 

@@ -5,6 +5,7 @@
 
 #include "backends/support/numbers.h"
 #include "runtime/selection.h"
+#include "runtime/table.h"
 #include "tuner/select/samples.h"
 #include "tuner/support/memory.h"
 
@@ -138,7 +139,8 @@ void rule_fit(const timings *timings, size_t most_configs, fitted_rule *out_rule
     out_rule->rule = (kt_rule){.costs = (const float *)out_rule->costs,
                                .anchors = (const short *)out_rule->anchors};
     choose_axes(timings, &out_rule->rule);
-    *out_score = count > 1 ? score_held_out(&fitting, most_configs) : (rule_score){0};
+    *out_score =
+        count >= LEAST_HELD_OUT_SHAPES ? score_held_out(&fitting, most_configs) : (rule_score){0};
     memset(fitting.held_out, 0, count * sizeof(bool));
     learn(&fitting, most_configs);
     free(fitting.held_out);

@@ -17,6 +17,6 @@ typedef struct rule_score {
     double mean, worst;
 } rule_score;
 
-/* The score is of shapes that were held out, a fifth at a time. It is 0 with only one shape. */
+/* The score is of shapes that were held out, a fifth at a time. It is 0 with too few shapes. */
 void rule_fit(const timings *timings, size_t most_configs, fitted_rule *out_rule,
               rule_score *out_score);

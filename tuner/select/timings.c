@@ -10,8 +10,16 @@
 #include "tuner/store/records.h"
 #include "tuner/support/memory.h"
 
-enum { TIME = 2, HASH, FAULTY, WRONG, FINAL_TIME, CHECKER }; /* columns of timings_of_problem */
-enum { REACH = 2, GUARD = 4 };                               /* and of verdicts_of_kernel */
+enum {
+    TIME = 2,
+    HASH,
+    FAULTY,
+    WRONG,
+    FINAL_TIME,
+    CHECKER,
+    DEFAULT_TIME
+};                             /* of timings_of_problem */
+enum { REACH = 2, GUARD = 4 }; /* and of verdicts_of_kernel */
 
 /* Finds the configs by their key. A place holds an index plus one. */
 typedef struct config_index {
@@ -41,11 +49,13 @@ static void make_room(config_index *index, const timings *timings)
 static timed_config *config_of_row(config_index *index, timings *timings, sqlite3_stmt *row)
 {
     const variant *variant = variant_find(timings->kernel, column_text(row, 0));
-    if (!variant || variant->hash != strtoull(column_text(row, HASH), NULL, 16)) {
+    uint64_t hash = strtoull(column_text(row, HASH), NULL, 16);
+    if (!variant || (variant->hash != hash && !timings->has_aged)) {
         timings->stale_count++;
         return NULL;
     }
-    timed_config fresh = {.key = hash_text(hash_text(0, variant->name), column_text(row, 1))};
+    timed_config fresh = {.key = hash_text(hash_text(0, variant->name), column_text(row, 1)),
+                          .hash = hash};
     make_room(index, timings);
     size_t *place = place_of(index, timings, fresh.key);
     if (!*place) {
@@ -54,6 +64,8 @@ static timed_config *config_of_row(config_index *index, timings *timings, sqlite
         fresh.text = keep_format("%s", column_text(row, 1));
         *place = 1 + APPEND(timings->configs, timings->config_count, fresh);
     }
+    if (hash == variant->hash)
+        timings->configs[*place - 1].hash = hash;
     return &timings->configs[*place - 1];
 }
 
@@ -63,25 +75,40 @@ static int by_config(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
+static bool has_time(const timed_shape *shape, size_t config)
+{
+    for (size_t i = 0; i < shape->count; i++)
+        if (shape->times[i].config == config)
+            return true;
+    return false;
+}
+
 static void load_times(store *store, int64_t problem, config_index *index, timings *timings,
                        timed_shape *shape)
 {
-    for (sqlite3_stmt *row = store_query(store, "timings_of_problem", "i", problem);
+    for (sqlite3_stmt *row =
+             store_query(store, "timings_of_problem", "ii", problem, (int64_t)timings->has_aged);
          store_next(store, row);) {
         timed_config *config = config_of_row(index, timings, row);
         if (!config)
             continue;
         timing timing = {(size_t)(config - timings->configs), column_time(row, TIME)};
         candidate candidate;
-        config->faulty |= sqlite3_column_int(row, FAULTY);
-        config->wrong |= sqlite3_column_int(row, WRONG);
-        config->is_unchecked |= sqlite3_column_int(row, CHECKER) > 0;
+        uint64_t hash = strtoull(column_text(row, HASH), NULL, 16);
+        bool is_current = hash == timings->kernel->variants[config->entrant.variant].hash;
+        config->faulty |= hash == config->hash && sqlite3_column_int(row, FAULTY);
+        config->wrong |= is_current && sqlite3_column_int(row, WRONG);
+        config->is_unchecked |= is_current && sqlite3_column_int(row, CHECKER) > 0;
         if (!isfinite(timing.us) ||
             candidate_enter(&candidate, timings->kernel, timings->target, &shape->shape,
                             &config->entrant, NULL) != KTUNE_OK)
             continue;
-        if (isfinite(column_time(row, FINAL_TIME)))
+        if (isfinite(column_time(row, FINAL_TIME))) {
             shape->winner = (struct timing){timing.config, column_time(row, FINAL_TIME)};
+            shape->default_us = sqlite3_column_double(row, DEFAULT_TIME);
+        }
+        if (!is_current && has_time(shape, timing.config))
+            continue;
         shape->best_us = fmin(shape->best_us, timing.us);
         APPEND(shape->times, shape->count, timing);
     }
@@ -120,10 +147,12 @@ static void load_verdicts(store *store, int64_t target_id, config_index *index, 
 }
 
 ktune_status timings_load(store *store, int64_t target_id, const target *target,
-                          const kernel *kernel, const char *cache, timings *out_timings)
+                          const kernel *kernel, const char *cache, bool with_aged,
+                          timings *out_timings)
 {
     config_index index = {0};
-    *out_timings = (timings){.kernel = kernel, .target = target};
+    *out_timings =
+        (timings){.kernel = kernel, .target = target, .has_aged = with_aged && !kernel->path};
     for (sqlite3_stmt *row = store_query(store, "timed_shapes", "ittt", target_id, kernel->name,
                                          dtypes[kernel->dtype].name, cache);
          store_next(store, row);) {

@@ -10,6 +10,8 @@
 #include "kernels/candidate.h"
 #include "kernels/definition/definition.h"
 #include "kernels/pairs.h"
+#include "tuner/manifest/fingerprint.h"
+#include "tuner/manifest/meaning.h"
 #include "tuner/manifest/parts.h"
 #include "tuner/support/paths.h"
 
@@ -82,7 +84,7 @@ static int64_t register_target(store *store, const target *target, bool tuning)
     return id;
 }
 
-static void report_changes(const kernel *kernel, const variant *variant, const char *old_parts)
+static bool report_changes(const kernel *kernel, const variant *variant, const char *old_parts)
 {
     static const char *const parts[HASH_PARTS] = {"source", "options", "launch sizes", "arguments",
                                                   "reference"};
@@ -90,9 +92,10 @@ static void report_changes(const kernel *kernel, const variant *variant, const c
     for (size_t i = 0; variant && i < HASH_PARTS; i++)
         if (strtoull(next, &next, 16) != variant->part_hashes[i])
             text_append(changed, sizeof changed, "%s%s", changed[0] ? " and " : "", parts[i]);
-    if (changed[0])
+    if (changed[0] && kernel->path)
         fprintf(stderr, "%s/%s: its %s changed, so its earlier trials are stale\n", kernel->name,
                 variant->name, changed);
+    return changed[0];
 }
 
 const char *definition_text(const kernel *kernel)
@@ -102,26 +105,61 @@ const char *definition_text(const kernel *kernel)
     return keep_end(&text);
 }
 
+static const char *hex(uint64_t hash)
+{
+    return keep_format("%016" PRIx64, hash);
+}
+
+static const char *parts_text(const variant *variant)
+{
+    const char *text = hex(variant->part_hashes[0]);
+    for (size_t p = 1; p < HASH_PARTS; p++)
+        text = keep_format("%s %s", text, hex(variant->part_hashes[p]));
+    return text;
+}
+
+/* Only the manifest can tell what a hash of version 1 stood for, so this can't be done on opening.
+ */
+static void migrate_hashes(store *store, const kernel *kernel)
+{
+    static const char *const statements[] = {
+        "rename_spaces_of_problems", "rename_spaces_of_decisions", "rename_spaces_of_searches"};
+    bool has_any = false;
+    for (const variant *variant = kernel->variants;
+         variant < kernel->variants + kernel->variant_count; variant++)
+        has_any |=
+            store_do(store, "rename_variant", "tttttt", kernel->name, dtypes[kernel->dtype].name,
+                     variant->name, hex(variant_hash_v1(kernel, variant)), hex(variant->hash),
+                     parts_text(variant)) != 0;
+    for (size_t i = 0; has_any && i < COUNT_OF(statements); i++)
+        store_do(store, statements[i], "tt", hex(hash_spaces_v1(kernel)), hex(hash_spaces(kernel)));
+}
+
 static void register_variants(store *store, problem *problem)
 {
     const kernel *kernel = problem->kernel;
     const char *dtype = dtypes[kernel->dtype].name;
     char whole[PATH_MAX];
+    bool has_changed = false;
     moment now = store_moment();
     const char *path = kernel->path && realpath(kernel->path, whole) ? whole : kernel->path;
+    if (path)
+        migrate_hashes(store, kernel);
     for (sqlite3_stmt *row = store_query(store, "retire_variants", "tttt", kernel->name, dtype,
                                          path, problem->target->backend);
          store_next(store, row);)
-        report_changes(kernel, variant_find(kernel, column_text(row, 0)), column_text(row, 1));
+        has_changed |=
+            report_changes(kernel, variant_find(kernel, column_text(row, 0)), column_text(row, 1));
+    if (has_changed && !path)
+        fprintf(stderr,
+                "%s in %s has changed, so its earlier winners are aged, and serve until their "
+                "shapes are tuned again\n",
+                kernel->name, dtype);
     for (size_t i = 0; i < kernel->variant_count; i++) {
         const variant *variant = &kernel->variants[i];
-        char hash[MAX_SHORT_NAME], parts[MAX_NAME] = "";
-        SET_TEXT(hash, "%016" PRIx64, variant->hash);
-        for (size_t p = 0; p < HASH_PARTS; p++)
-            text_append(parts, sizeof parts, "%s%016" PRIx64, p ? " " : "",
-                        variant->part_hashes[p]);
-        problem->variant_ids[i] = store_do(store, "add_variant", "ttttttt", kernel->name, dtype,
-                                           variant->name, hash, parts, path, now.text);
+        problem->variant_ids[i] =
+            store_do(store, "add_variant", "ttttttt", kernel->name, dtype, variant->name,
+                     hex(variant->hash), parts_text(variant), path, now.text);
     }
     if (path)
         store_do(store, "add_definition", "tttttt", kernel->name, dtype, path,
@@ -152,10 +190,10 @@ static const char *rules_of(const kernel *kernel, const variant *variant)
 {
     uint64_t hash = 0;
     for (size_t i = 0; i < kernel->rule_count; i++)
-        hash = hash_expr(hash, kernel->rules[i]);
+        hash = hash_expr(hash, kernel, NULL, kernel->rules[i]);
     for (size_t i = 0; i < variant->constraint_count; i++)
-        hash = hash_expr(hash, variant->constraints[i]);
-    return keep_format("%016" PRIx64, hash);
+        hash = hash_expr(hash, kernel, variant, variant->constraints[i]);
+    return hex(hash);
 }
 
 void forget_old_verdicts(store *store, const problem *problem)

@@ -42,6 +42,19 @@ WHERE kernel = ?1 AND dtype = ?2 AND current AND (manifest IS ?3 OR id IN (
     JOIN targets g ON g.id = p.target WHERE p.kernel = ?1 AND g.backend = ?4))
 RETURNING name, part_hashes;
 
+-- name: rename_variant
+UPDATE OR IGNORE variants SET hash = ?5, part_hashes = ?6
+WHERE (kernel, dtype, name, hash) = (?1, ?2, ?3, ?4) RETURNING id;
+
+-- name: rename_spaces_of_problems
+UPDATE problems SET spaces = ?2 WHERE spaces = ?1;
+
+-- name: rename_spaces_of_decisions
+UPDATE OR IGNORE decisions SET spaces = ?2 WHERE spaces = ?1;
+
+-- name: rename_spaces_of_searches
+UPDATE OR IGNORE searches SET spaces = ?2 WHERE spaces = ?1;
+
 -- name: winners_of_variant
 SELECT w.variant, w.config, w.shape, w.problem FROM winners w JOIN trials t ON t.id = w.trial
 WHERE t.variant = ?;
@@ -183,13 +196,15 @@ FROM problems p LEFT JOIN decisions d ON d.id = p.decision
 WHERE target = ?1 AND kernel = ?2 AND dtype = ?3 AND cache = coalesce(?4, cache)
 GROUP BY shape ORDER BY length(shape), shape;
 
+-- With ?2, those of earlier states of the variants too, after the later ones.
 -- name: timings_of_problem
 SELECT v.name, t.config, t.time_us, v.hash, t.status NOT IN ('ok', 'over_limit', 'timeout'),
-       t.status IN ('wrong', 'crashed'), iif(d.winner = t.id, d.time_us, NULL), t.checker
+       t.status IN ('wrong', 'crashed'), iif(d.winner = t.id, d.time_us, NULL), t.checker,
+       d.default_time_us
 FROM problems p LEFT JOIN decisions d ON d.id = p.decision
-CROSS JOIN variants v ON (v.kernel, v.dtype) = (p.kernel, p.dtype) AND v.current
+CROSS JOIN variants v ON (v.kernel, v.dtype) = (p.kernel, p.dtype) AND (v.current OR ?2)
 CROSS JOIN trials t ON t.problem = p.id AND t.variant = v.id
-WHERE p.id = ? ORDER BY v.name, v.hash, t.config;
+WHERE p.id = ?1 ORDER BY v.current DESC, v.used DESC, v.name, v.hash, t.config;
 
 -- A merge may bring word that the winner fails, which opens the search again.
 -- name: was_searched
@@ -290,9 +305,16 @@ ORDER BY kernel, dtype, path, manifest;
 -- A model's backends are ranked by how many of the user's kernels they run, and then by the time that
 -- the weighted workload takes, against the fastest's, over the shapes that more than one of them has.
 -- Of cold and warm winners, the later is taken.
+-- A built-in kernel has no manifest, and its winners outlive its source. The device's own backend has
+-- kernels that others lack, so another must be clearly faster at the shapes that both were tuned at.
 -- name: table_sections
 WITH latest AS (
-    SELECT *, max(won || ' ' || cache) FROM winners GROUP BY model, backend, kernel, dtype, shape),
+    SELECT g.model, g.backend, p.kernel, p.dtype, p.shape, p.weight, d.time_us,
+           max(d.created || ' ' || p.cache)
+    FROM problems p JOIN targets g ON g.id = p.target AND g.current
+    JOIN decisions d ON d.id = p.decision JOIN trials t ON t.id = d.winner AND t.status = 'ok'
+    JOIN variants v ON v.id = t.variant AND (v.current OR v.manifest IS NULL)
+    GROUP BY g.model, g.backend, p.kernel, p.dtype, p.shape),
 compared AS (
     SELECT *, min(time_us) OVER same AS best_us, weight * (count(*) OVER same > 1) AS share
     FROM latest WINDOW same AS (PARTITION BY model, kernel, dtype, shape)),
@@ -305,7 +327,8 @@ SELECT DISTINCT g.id, g.model, g.backend, g.driver, g.name, g.vendor_id, g.devic
        g.limits, l.kernel, l.dtype
 FROM ranked r JOIN latest l USING (model, backend)
 JOIN targets g ON (g.model, g.backend) = (r.model, r.backend) AND g.current
-ORDER BY g.model, r.users_kernels DESC, r.loss, r.winners DESC, g.backend, l.kernel, l.dtype;
+ORDER BY g.model, r.users_kernels DESC,
+         r.loss / iif(g.backend IN ('cuda', 'cpu') AND NOT r.users_kernels, 1.25, 1), r.winners DESC, g.backend, l.kernel, l.dtype;
 
 -- name: winning_config
 SELECT variant, config FROM winners WHERE problem = ?;

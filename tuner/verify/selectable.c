@@ -284,8 +284,8 @@ ktune_status check_selectable(store *store, const problem *problem, crew *crew, 
     waiting_list list = {store, problem, until};
     timings timings;
     *out_checked = 0;
-    ktune_status status =
-        timings_load(store, problem->target_id, problem->target, problem->kernel, NULL, &timings);
+    ktune_status status = timings_load(store, problem->target_id, problem->target, problem->kernel,
+                                       NULL, false, &timings);
     timings.is_hopeful = true;
     if (status == KTUNE_OK && timings.shape_count > 0)
         enlist_from_database(&list, &timings);

@@ -173,7 +173,7 @@ static ktune_status measure(server *server, const job *job, reply *reply)
     TRY(backend_of(server->rig.queue)->wait(server->rig.queue));
     /* A user's kernel may keep state, and so is loaded afresh for each long series of launches. */
     bool is_series = job->kind == JOB_TRIAL || job->kind == JOB_FINAL || job->repeats.least > 1;
-    if ((server->kernel->path && is_series) || server->rig.programs.count > MOST_LOADED)
+    if ((server->kernel->path && is_series) || server->rig.programs.compiles > MOST_LOADED)
         program_cache_clear(&server->rig.programs);
     return try_on_sound_data(server, job, reply);
 }

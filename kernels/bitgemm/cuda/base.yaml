@@ -5,4 +5,4 @@ defines:
   PAIRED: n % 2 == 0 and align(c) >= 8
 
 constraints:
-  - max(m, n) < 2 ** 30
+  - sizes that fit in 32 bits: max(m, n) < 2 ** 30

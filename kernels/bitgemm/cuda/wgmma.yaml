@@ -29,9 +29,10 @@ defines:
   STACKS: ceil(m / (BLOCK_M * SHARERS)) * ceil(n / BLOCK_N)
 
 constraints:
-  - k > 0 and STACKS < 2 ** 31
+  - a product that is neither empty nor vast: k > 0 and STACKS < 2 ** 31
   # Smaller products are for `mma`.
-  - m > 64 and (4 * TILES >= device.compute_units or k < 2048)
+  - over 64 rows, and enough tiles to fill the device:
+      m > 64 and (4 * TILES >= device.compute_units or k < 2048)
 
 args:
   - name: a_map

@@ -19,8 +19,8 @@ defines:
   ROOM_SIZE: 16 * ceil((BAND_ROWS * PITCH + SHEETS * SHEET_SIZE + 2 * 128 + TERMS + 1) / 16)
 
 constraints:
-  - GROUP_FILTERS <= 8 and GROUP_CHANNELS > 0
-  - ROOM_SIZE <= 2 ** 20
+  - at most 8 filters in a group: GROUP_FILTERS <= 8 and GROUP_CHANNELS > 0
+  - a band of rows that fits its scratch space: ROOM_SIZE <= 2 ** 20
 
 args:
   - {name: band_rows, type: u32, value: BAND_ROWS}

@@ -42,7 +42,7 @@ defines:
   SUMS: (PADDED if SHORT > 1 else 1) * max(SUMS_BY_THREAD, SUMS_BY_JOB if PARTS > 1 else 0)
 
 constraints:
-  - SHORT <= 192
+  - at most 192 rows or columns: SHORT <= 192
 
 args:
   - {name: threads, type: u32, value: THREADS}

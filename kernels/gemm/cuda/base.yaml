@@ -32,7 +32,7 @@ defines:
   SUMS_BYTES: WARPS_K * BLOCK_M * SUMS_PITCH * ACC_BYTES
 
 constraints:
-  - max(m, n, k) < 2 ** 31
+  - sizes that fit in 32 bits: max(m, n, k) < 2 ** 31
 
 tiles: [n / BLOCK_N, m / BLOCK_M, batch]
 slices: SLICES

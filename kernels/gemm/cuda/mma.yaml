@@ -30,10 +30,10 @@ defines:
   LARGEST_CLUSTER: 1
 
 constraints:
-  - FILL == 1 or HAS_ROOM_TO_CUT
+  - a deep product with few tiles, to cut into slices: FILL == 1 or HAS_ROOM_TO_CUT
   - TURNS * WARPS_K <= 8
   # A tile that C cannot half fill only wastes work.
-  - BLOCK_M < max(2 * m, 128) and BLOCK_N < max(2 * n, 128)
+  - a C that half fills its tile: BLOCK_M < max(2 * m, 128) and BLOCK_N < max(2 * n, 128)
 
 launches:
   - source: mma.cu

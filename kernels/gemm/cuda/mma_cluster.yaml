@@ -11,4 +11,4 @@ defines:
   LARGEST_CLUSTER: 8
 
 constraints:
-  - CLUSTER > 1
+  - a depth to share among a cluster: CLUSTER > 1

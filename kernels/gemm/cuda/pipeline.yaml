@@ -28,10 +28,11 @@ defines:
   REPACK_GROUPS: min(ceil(max(PACKED_A, PACKED_B) / (256 * CHUNK)), 64 * device.compute_units)
 
 constraints:
-  - min(m, n, k, batch) > 0
-  - REPACKS == (PACKS_A or PACKS_B)
-  - max(PACKED_A, PACKED_B) < 2 ** 34
-  - STAGES >= 3
+  - a product that is not empty: min(m, n, k, batch) > 0
+  - rows of A and B that start on 16 bytes, or if it repacks them, rows that don't:
+      REPACKS == (PACKS_A or PACKS_B)
+  - smaller operands to repack: max(PACKED_A, PACKED_B) < 2 ** 34
+  - shared memory for three stages: STAGES >= 3
   # Registers: a thread's sums and 30 more. A quarter of a compute unit has 512 for each lane.
   - (BLOCK_N // 2 + 30) * ceil(RESIDENT * THREADS / 128) <= 512
 

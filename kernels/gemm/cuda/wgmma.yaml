@@ -28,11 +28,12 @@ defines:
   BLOCKS: SHARERS * min(STACKS, device.compute_units // SHARERS)
 
 constraints:
-  - STACKS < 2 ** 31
+  - fewer tiles: STACKS < 2 ** 31
   # Smaller tiles are for wgmma_sliced, and too small to repay a cluster.
   - BLOCK_M * BLOCK_N >= SHARERS * 128 * 64
   # A deep product with fewer tiles is better cut into slices.
-  - 4 * TILES >= device.compute_units or k < 1024
+  - enough tiles to fill the device, or a shallow product:
+      4 * TILES >= device.compute_units or k < 1024
 
 tiles: [n / BLOCK_N, m / (BLOCK_M * SHARERS), batch * SHARERS]
 

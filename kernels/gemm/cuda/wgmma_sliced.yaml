@@ -22,10 +22,10 @@ defines:
 
 constraints:
   - FILL <= RESIDENT
-  - WARPGROUPS == 1 or m > 64
+  - over 64 rows: WARPGROUPS == 1 or m > 64
   # Among more tiles than this, blocks that stay are faster.
-  - TILES <= 2 * device.compute_units or min(m, n) <= 64
-  - FILL == 1 or HAS_ROOM_TO_CUT
+  - a small or thin C: TILES <= 2 * device.compute_units or min(m, n) <= 64
+  - a deep product with few tiles, to cut into slices: FILL == 1 or HAS_ROOM_TO_CUT
 
 launches:
   - source: wgmma_sliced.cu

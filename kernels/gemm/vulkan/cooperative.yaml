@@ -36,13 +36,14 @@ defines:
   LEAST_SLICE: 128
 
 constraints:
-  - k >= BLOCK_K
-  - PATCH_M % MATRIX_M == PATCH_N % MATRIX_N == BLOCK_K % MATRIX_K == 0
-  - MATRIX_M % 8 == MATRIX_N % 8 == MATRIX_K % 8 == 0
-  - THREADS % 32 == MATRIX_M * PATCH_N // 4 % SUBGROUP == 0
+  - a product as deep as its block: k >= BLOCK_K
+  - a patch of whole matrices of this device:
+      PATCH_M % MATRIX_M == PATCH_N % MATRIX_N == BLOCK_K % MATRIX_K == 0
+  - matrices whose sides are multiples of 8: MATRIX_M % 8 == MATRIX_N % 8 == MATRIX_K % 8 == 0
+  - a patch that divides among a subgroup: THREADS % 32 == MATRIX_M * PATCH_N // 4 % SUBGROUP == 0
   - max(BLOCK_M, BLOCK_N) <= 4 * min(BLOCK_M, BLOCK_N)
   # Registers: a thread's sums, a workgroup's, and the tiles that are on their way.
-  - PATCH_M * PATCH_N <= 128 * SUBGROUP
+  - more registers for its sums: PATCH_M * PATCH_N <= 128 * SUBGROUP
   - BLOCK_M * BLOCK_N <= 128 * 256
   - (BLOCK_M + BLOCK_N) * BLOCK_K <= 192 * 64
 

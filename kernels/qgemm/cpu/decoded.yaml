@@ -20,9 +20,9 @@ defines:
   FLOAT_STEP: 16 * ceil(k / 16) + 16
 
 constraints:
-  - m >= 4 and n > 0 and k > 0
+  - at least 4 rows: m >= 4 and n > 0 and k > 0
   # Its sums would not be exact.
-  - not (IS_TERNARY and act.i8)
+  - activations that are not i8, whose sums must be exact: not (IS_TERNARY and act.i8)
 
 args:
   - {name: in_vectors, type: u32, value: (ISA == AVX2 or ISA == AVX512) and IN_STEPS}

@@ -16,8 +16,8 @@ defines:
   SPANS: ceil(k / (SPAN_LOADS * LOAD_DEPTH))
 
 constraints:
-  - IN_STRIPS
-  - act.i8 or (act.f16 and m <= 3)
+  - codes side by side in whole rows, and blocks of a power of two from 16 up: IN_STRIPS
+  - activations in i8, or at most 3 rows in f16: act.i8 or (act.f16 and m <= 3)
 
 args:
   - {name: span_loads, type: u32, value: SPAN_LOADS}

@@ -12,8 +12,8 @@ defines:
   X_STEP: k + 16
 
 constraints:
-  - IN_STEPS
-  - m <= 48
+  - codes side by side, and a depth and blocks that are multiples of 32: IN_STEPS
+  - at most 48 rows: m <= 48
 
 args:
   - {name: x_step, type: u32, value: X_STEP}

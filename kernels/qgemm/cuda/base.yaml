@@ -11,8 +11,10 @@ defines:
   SCALE_SPANS: SCALE_DEPTH // SPAN_DEPTH if BLOCKWISE else 1
 
 constraints:
-  - CANONICAL and min(align(x), align(values)) >= 16
-  - act.f16 or act.i8 and IS_TERNARY
-  - min(m, n, k) > 0 and k < 2 ** 23 and max(m, n) < 2 ** 31
+  - codes side by side, and buffers that start on 16 bytes:
+      CANONICAL and min(align(x), align(values)) >= 16
+  - activations in f16, or in i8 by ternary weights: act.f16 or act.i8 and IS_TERNARY
+  - a product that is neither empty nor vast:
+      min(m, n, k) > 0 and k < 2 ** 23 and max(m, n) < 2 ** 31
   # Rows and spans consist of whole packs of 16 bytes.
-  - k % PACK == 0 and SPAN_DEPTH >= PACK
+  - rows and blocks of whole packs of 16 bytes: k % PACK == 0 and SPAN_DEPTH >= PACK

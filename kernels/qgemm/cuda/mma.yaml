@@ -30,5 +30,5 @@ defines:
   FILL: 0
 
 constraints:
-  - TURN == 256 or DTYPE_WIDTH < 8 and m <= 16
+  - narrow codes and at most 16 rows: TURN == 256 or DTYPE_WIDTH < 8 and m <= 16
   - BLOCK_N >= BLOCK_M and WARPS_K <= 4

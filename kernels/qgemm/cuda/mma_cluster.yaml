@@ -7,4 +7,4 @@ defines:
   FILL: 1
 
 constraints:
-  - CLUSTER > 1 and m <= 64
+  - at most 64 rows, and a depth to share among a cluster: CLUSTER > 1 and m <= 64

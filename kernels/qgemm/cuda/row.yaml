@@ -21,7 +21,7 @@ defines:
   RESIDENT: (32 if ROWS == 4 else 20 if ROWS == 8 else 16) // WARPS
 
 constraints:
-  - m == 1
+  - a single row: m == 1
 
 workgroup: [32 * ceil(TURNS / ceil(TURNS / WARPS))]
 groups: [ceil(n / ROWS)]

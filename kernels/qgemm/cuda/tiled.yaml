@@ -23,8 +23,8 @@ defines:
   PARTIAL: 0
 
 constraints:
-  - m > 1
-  - not BLOCKWISE or align(scales) >= 4
+  - several rows: m > 1
+  - scales that start on 4 bytes: not BLOCKWISE or align(scales) >= 4
 
 workgroup: [THREADS]
 groups: [ceil(n / BLOCK_N), ceil(m / BLOCK_M), CLUSTER]

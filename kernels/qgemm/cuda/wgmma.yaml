@@ -30,10 +30,10 @@ defines:
   SHARED_BYTES: max(RING_BYTES + SHEETS_BYTES, SUMS_BYTES) + BARRIER_BYTES
 
 constraints:
-  - HEIGHT == 128 or m > 64
-  - STAGES >= 2
+  - over 64 rows: HEIGHT == 128 or m > 64
+  - shared memory for two stages: STAGES >= 2
   # A thin Y is for mma, unless it is very wide.
-  - m > 16 or m > 8 and TILES > device.compute_units
+  - over 16 rows, or over 8 very wide ones: m > 16 or m > 8 and TILES > device.compute_units
 
 args:
   - name: x_map

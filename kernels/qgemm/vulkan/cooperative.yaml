@@ -33,13 +33,14 @@ defines:
   VECTOR_OUT: align(y) >= 16 and n % 4 == 0
 
 constraints:
-  - IN_PACKS and act.f16 and RUN_DEPTH % MATRIX_K == 0
+  - activations in f16, and rows and blocks of whole, aligned packs:
+      IN_PACKS and act.f16 and RUN_DEPTH % MATRIX_K == 0
   # With fewer rows, the matrices are mostly padding.
-  - m > 4
-  - BLOCK_M <= max(32, 2 * m - 1)
-  - BLOCK_K >= PACK
+  - over 4 rows: m > 4
+  - enough rows to half fill its block: BLOCK_M <= max(32, 2 * m - 1)
+  - wider codes, for so shallow a block: BLOCK_K >= PACK
   # The rest never win.
-  - BLOCK_M >= 32 or m <= 32
+  - at most 32 rows: BLOCK_M >= 32 or m <= 32
   - BLOCK_K > 32 or BLOCK_M >= 128
 
 launches:

@@ -24,8 +24,8 @@ defines:
   IS_LARGE: outer * n * DTYPE_BYTES >= 2 ** 23
 
 constraints:
-  - STRIP == 512 or inner > 1
-  - BYPASS or inner == 1 and IS_LARGE
+  - an axis that is not the last: STRIP == 512 or inner > 1
+  - a large tensor, along its last axis: BYPASS or inner == 1 and IS_LARGE
 
 args:
   - {name: holds_rows, type: u32, value: HOLDS_ROWS}

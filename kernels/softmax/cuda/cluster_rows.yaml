@@ -18,7 +18,7 @@ defines:
   CLUSTER: ceil(n / (THREADS * TERMS))
 
 constraints:
-  - inner == 1 and CLUSTER > 1
+  - rows long enough to share among a cluster: inner == 1 and CLUSTER > 1
 
 workgroup: [THREADS]
 groups: [outer * CLUSTER]
