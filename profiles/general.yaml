@@ -1,18 +1,26 @@
-# GEMM for shapes that are not known beforehand: every layout, and sizes from tiny to very deep.
-# --dtype picks other types than f32.
+# Every built-in kernel, for shapes that are not known beforehand: every layout, and sizes from tiny
+# to the largest that models use. --kernel picks some, and --dtype other types than each one's first.
 name: general
-budget: 4m
+budget: 10m
 tune:
   - kernel: gemm
     device: gpu
     shapes:
       - spread: {m: [1, 32768], n: [1, 32768], k: [16, 524288], trans_a: [0, 1], trans_b: [0, 1]}
         where: 2 ** 16 <= m * n * k <= 2 ** 35 and m * k + k * n + m * n <= 2 ** 28
-        count: 128
+        count: 80
       # Products that are bound by arithmetic are few among those.
       - spread: {m: [32, 16384], n: [128, 16384], k: [256, 8192], trans_a: [0, 1], trans_b: [0, 1]}
         where: m * n * k <= 2 ** 36
-        count: 72
+        count: 32
+      # Linear layers, up to a vocabulary and a long prompt.
+      - spread: {m: [1, 16384], n: [768, 131072], k: [768, 28672], trans_b: 1}
+        multiple_of: {n: 256, k: 256}
+        where: m * n * k <= 2 ** 40 and max(n * k, m * n) <= 2 ** 28
+        count: 80
+      - spread: {m: [1, 2048], n: [8, 4096], k: [8, 2048], batch: [4, 4096], trans_b: [0, 1]}
+        where: 2 ** 22 <= batch * m * n * k <= 2 ** 34 and batch * (m * k + k * n + m * n) <= 2 ** 27
+        count: 16
   - kernel: gemm
     device: cpu
     backend: cpu
@@ -20,3 +28,56 @@ tune:
       - spread: {m: [1, 4096], n: [1, 8192], k: [16, 8192], trans_a: [0, 1], trans_b: [0, 1]}
         where: 2 ** 14 <= m * n * k <= 2 ** 30
         count: 96
+      - spread: {m: [1, 1024], n: [768, 32768], k: [768, 16384], trans_b: 1}
+        multiple_of: {n: 256, k: 256}
+        where: m * n * k <= 2 ** 33 and n * k <= 2 ** 26
+        count: 16
+  - kernel: qgemm
+    shapes:
+      - spread: {m: [1, 512], n: [512, 32768], k: [512, 16384]}
+        multiple_of: {n: 256, k: 256}
+        where: m * n * k <= 2 ** 32
+        count: 24
+  - kernel: conv2d
+    shapes:
+      - spread: {n: [1, 32], c: [16, 1024], h: [7, 112], w: h, k: [16, 1024], r: [1, 3], s: r,
+                 pad_h: r // 2, pad_w: pad_h, stride_h: [1, 2], stride_w: stride_h}
+        multiple_of: {c: 16, k: 16}
+        where: r != 2 and n * c * h * w * k * r * s <= 2 ** 32
+        count: 24
+      - spread: {n: [1, 32], c: [32, 1024], h: [7, 112], w: h, k: c, groups: c, r: 3, s: 3, pad_h: 1, pad_w: 1}
+        multiple_of: {c: 16}
+        where: n * c * h * w <= 2 ** 24
+        count: 6
+  - kernel: gemv
+    shapes:
+      - spread: {m: [16, 131072], n: [16, 32768], trans: [0, 1]}
+        where: 2 ** 16 <= m * n <= 2 ** 27
+        count: 16
+  - kernel: [softmax, reduce_sum]
+    shapes:
+      - spread: {n: [8, 262144], outer: [1, 65536]}
+        where: 2 ** 14 <= outer * n <= 2 ** 25
+        count: 10
+      - spread: {n: [8, 8192], outer: [1, 256], inner: [2, 8192]}
+        where: 2 ** 14 <= outer * n * inner <= 2 ** 25
+        count: 4
+  - kernel: [add, sub, mul, div, relu, bitwise]
+    shapes: [{n: [65536, 16777216]}]
+  - kernel: batchnorm
+    shapes: [{n: [1, 32], c: 128, h: 28, w: 28, training: [0, 1]}]
+  - kernel: [bitgemm, gemm_to_i32]
+    shapes: [{m: [1, 32, 512], n: 2048, k: 2048, trans_b: 1}]
+  - kernel: quantize_rows
+    shapes: [{m: [1, 512], k: 4096}]
+  - kernel: strided_copy
+    shapes: [{m: 2048, n: 2048}]
+  # These also take the results of the kernels that they are forms of.
+  - kernel: gemm_to_f32
+    shapes: [{m: [16, 512], n: 2048, k: 2048, trans_b: 1}]
+  - kernel: gemv_to_f32
+    shapes: [{m: 4096, n: 4096}]
+  - kernel: conv2d_to_f32
+    shapes: [{n: 8, c: 128, h: 28, w: 28, k: 128, r: 3, s: 3, pad_h: 1, pad_w: 1}]
+  - kernel: reduce_mean
+    shapes: [{outer: 4096, n: 1024}]

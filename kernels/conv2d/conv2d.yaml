@@ -109,4 +109,8 @@ variants:
   - {name: neon, base: cpu/implicit.yaml, requires: [neon], defines: {ISA: NEON}}
   - {name: portable_direct, base: cpu/direct.yaml, defines: {ISA: PORTABLE}}
   - {name: portable, base: cpu/implicit.yaml, defines: {ISA: PORTABLE}}
-  - cudnn.yaml
+  - {name: cudnn, base: library.yaml, library: cudnn}
+  - name: onednn
+    base: library.yaml
+    library: onednn
+    when: OUT_ID == DTYPE_ID and DTYPE != 'f64'

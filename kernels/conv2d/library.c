@@ -2,7 +2,7 @@
 #include "kernels/conv2d/args.h"
 #include "kernels/kernel.h"
 
-enum { LIBRARY_DTYPE = CONV2D_ARG_COUNT }; /* cudnn.yaml's own argument */
+enum { LIBRARY_DTYPE = CONV2D_ARG_COUNT }; /* library.yaml's own argument */
 
 vendor_function conv2d_by_library;
 

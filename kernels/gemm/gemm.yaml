@@ -121,5 +121,11 @@ variants:
   - {name: portable_streamed, base: cpu/streamed.yaml, defines: {ISA: PORTABLE}}
   - cpu/portable.yaml
   - {name: cublas, base: library.yaml, library: cublas}
+  - name: cublaslt
+    base: library.yaml
+    library: cublaslt
+    params: {ALGORITHM: range(16)}
+    defines: {CHOICE: ALGORITHM}
+  - {name: onednn, base: library.yaml, library: onednn, when: DTYPE != 'f64'}
   - {name: clblast, base: library.yaml, library: clblast, when: DTYPE == 'f32'}
   - {name: openblas, base: library.yaml, library: openblas, when: DTYPE_BYTES >= 4}

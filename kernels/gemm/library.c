@@ -2,7 +2,11 @@
 #include "kernels/gemm/args.h"
 #include "kernels/kernel.h"
 
-enum { LIBRARY_DTYPE = GEMM_ARG_COUNT, LIBRARY_C_TYPE }; /* library.yaml's own arguments */
+enum {
+    LIBRARY_DTYPE = GEMM_ARG_COUNT,
+    LIBRARY_C_TYPE,
+    LIBRARY_ALGORITHM
+}; /* library.yaml's own arguments */
 
 vendor_function gemm_by_library;
 
@@ -24,6 +28,7 @@ ktune_status gemm_by_library(vendor_session *session, const launch_arg *args)
                             .stride_a = args[GEMM_STRIDE_A].u32,
                             .stride_b = args[GEMM_STRIDE_B].u32,
                             .stride_c = args[GEMM_STRIDE_C].u32};
+    session->algorithm = args[LIBRARY_ALGORITHM].u32;
     return session->vendor->gemm(session, &desc, args[LIBRARY_C_TYPE].u32, args[GEMM_A].buffer,
                                  args[GEMM_B].buffer, args[GEMM_C].buffer);
 }

@@ -9,3 +9,6 @@ constraints:
 args:
   - {name: dtype, type: u32, value: DTYPE_ID}
   - {name: c_type, type: u32, value: OUT_ID}
+  - {name: algorithm, type: u32, value: CHOICE}
+defines:
+  CHOICE: 0

@@ -122,6 +122,8 @@ bytes: >-
 
 stand_ins:
   - {peer: cublas, kernel: gemm, dtype: f16, shape: {m: m, n: n, k: k, trans_b: 1}}
+  - {peer: cublaslt, kernel: gemm, dtype: f16, shape: {m: m, n: n, k: k, trans_b: 1}}
+  - {peer: onednn, kernel: gemm, dtype: f32, shape: {m: m, n: n, k: k, trans_b: 1}}
   - {peer: openblas, if: m == 1, kernel: gemv, dtype: f32, shape: {m: n, n: k}}
   - {peer: openblas, kernel: gemm, dtype: f32, shape: {m: m, n: n, k: k, trans_b: 1}}
 

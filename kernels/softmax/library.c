@@ -2,7 +2,7 @@
 #include "kernels/kernel.h"
 #include "kernels/softmax/args.h"
 
-enum { LIBRARY_DTYPE = SOFTMAX_ARG_COUNT }; /* cudnn.yaml's own argument */
+enum { LIBRARY_DTYPE = SOFTMAX_ARG_COUNT }; /* library.yaml's own argument */
 
 vendor_function softmax_by_library;
 

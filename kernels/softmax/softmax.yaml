@@ -52,4 +52,8 @@ variants:
   - {name: avx2, base: cpu/loops.yaml, requires: [avx2], defines: {ISA: AVX2}}
   - {name: neon, base: cpu/loops.yaml, requires: [neon], defines: {ISA: NEON}}
   - {name: portable, base: cpu/loops.yaml, defines: {ISA: PORTABLE}}
-  - cudnn.yaml
+  - {name: cudnn, base: library.yaml, library: cudnn}
+  - name: onednn
+    base: library.yaml
+    library: onednn
+    when: DTYPE != 'f64'

@@ -1,9 +1,11 @@
 #include "tuner/commands/agenda.h"
 
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "backends/dtype.h"
+#include "backends/support/hash.h"
 #include "kernels/pairs.h"
 #include "tuner/foreign/t1.h"
 #include "tuner/manifest/parts.h"
@@ -15,6 +17,7 @@ typedef struct making {
     bool at_edges;
     agenda *agenda;
     const node *document;
+    void *known; /* a search tree of the tasks so far */
 } making;
 
 static bool profile_has(const profile *profile, const char *name, bool as_variant)
@@ -73,23 +76,38 @@ static shape_list shapes_of(const making *making, const workload *workload)
 }
 
 /* A shape that a file lists twice is tuned once, with both weights. */
-static void add_task(const making *making, const task *fresh)
+typedef struct task_key {
+    uint64_t hash;
+    size_t index;
+} task_key;
+
+static int by_hash(const void *a, const void *b)
 {
-    agenda *agenda = making->agenda;
-    for (size_t i = agenda->count; i-- > 0 && agenda->tasks[i].target == fresh->target;) {
-        task *known = &agenda->tasks[i];
-        if (known->kernel == fresh->kernel &&
-            !memcmp(&known->shape.shape, &fresh->shape.shape, sizeof(shape))) {
-            known->shape.weight += making->options->shape_count || making->options->shapes_file
-                                       ? 0
-                                       : fresh->shape.weight;
-            return;
-        }
-    }
-    APPEND(agenda->tasks, agenda->count, *fresh);
+    uint64_t first = ((const task_key *)a)->hash, second = ((const task_key *)b)->hash;
+    return (first > second) - (first < second);
 }
 
-static void add_workload(const making *making, const target *target, const workload *workload,
+/* A shape that a file lists twice is tuned once, with both weights. */
+static void add_task(making *making, const task *fresh)
+{
+    agenda *agenda = making->agenda;
+    task_key *key = keep(1, sizeof *key);
+    key->index = agenda->count;
+    key->hash = hash_bytes(hash_number((uintptr_t)fresh->target, (uintptr_t)fresh->kernel),
+                           fresh->shape.shape.sizes, fresh->kernel->size_count * sizeof(int64_t));
+    const task_key *known = *(task_key **)must(tsearch(key, &making->known, by_hash));
+    if (known == key)
+        APPEND(agenda->tasks, agenda->count, *fresh);
+    else if (!making->options->shape_count && !making->options->shapes_file)
+        agenda->tasks[known->index].shape.weight += fresh->shape.weight;
+}
+
+static void keep_key(void *key)
+{
+    (void)key;
+}
+
+static void add_workload(making *making, const target *target, const workload *workload,
                          char reason[MAX_MESSAGE])
 {
     const options *options = making->options;
@@ -143,14 +161,26 @@ bool agenda_needs_device(const options *options)
 static void read_document(void *state)
 {
     making *making = state;
-    const char *file = making->options->file ? making->options->file : "default";
+    const char *file = making->options->file      ? making->options->file
+                       : making->options->against ? "usual"
+                                                  : "default";
     making->document =
         is_t1_path(file) ? t1_document(file, making->options->dry_run) : profile_document(file);
 }
 
+/* A recorded backend gives way to one that is asked for, and to a device that lacks it. */
+static void follow_record(const making *making, workload *workload)
+{
+    const device *device = making->agenda->device;
+    bool is_here = false;
+    for (size_t i = 0; i < device->target_count; i++)
+        is_here |= is_listed(device->targets[i].backend, workload->backends);
+    workload->backends = is_here && !making->options->backends ? workload->backends : NULL;
+}
+
 static void fill(void *state)
 {
-    const making *making = state;
+    making *making = state;
     const options *options = making->options;
     agenda *agenda = making->agenda;
     profile profile =
@@ -158,6 +188,10 @@ static void fill(void *state)
     if (!options->file)
         widen(making, &profile);
     agenda->budget = profile.budget;
+    agenda->wants_fastest_backends = profile.wants_fastest_backends && !options->backends &&
+                                     !options->shape_count && !options->shapes_file;
+    for (size_t i = 0; profile.is_recorded && i < profile.count; i++)
+        follow_record(making, &profile.workloads[i]);
     check_names(making, &profile);
 
     char *reason = keep(MAX_MESSAGE, 1);
@@ -192,6 +226,13 @@ static void make(void *state)
     fill(making);
 }
 
+static ktune_status run_step(void (*step)(void *state), making *making)
+{
+    ktune_status status = input_try(step, making);
+    tdestroy(making->known, keep_key);
+    return status;
+}
+
 ktune_status agenda_read(const options *options, const node **out_document)
 {
     making making = {options};
@@ -202,13 +243,13 @@ ktune_status agenda_read(const options *options, const node **out_document)
 
 ktune_status agenda_fill(const options *options, const node *document, agenda *agenda)
 {
-    return input_try(fill, &(making){options, false, agenda, document});
+    return run_step(fill, &(making){options, false, agenda, document});
 }
 
 ktune_status agenda_make(const options *options, bool at_edges, agenda *out_agenda)
 {
     *out_agenda = (agenda){0};
-    return input_try(make, &(making){options, at_edges, out_agenda});
+    return run_step(make, &(making){options, at_edges, out_agenda});
 }
 
 void agenda_free(agenda *agenda)

@@ -19,6 +19,7 @@ typedef struct agenda {
     const device *device;
     const target *host; /* cpu0 through the cpu backend */
     double budget;
+    bool wants_fastest_backends;
     task *tasks; /* by target, and then by kernel */
     size_t count;
 } agenda;
@@ -36,4 +37,13 @@ ktune_status agenda_fill(const options *options, const node *document, agenda *a
 static inline bool agenda_starts_target(const agenda *agenda, size_t index)
 {
     return index == 0 || agenda->tasks[index].target != agenda->tasks[index - 1].target;
+}
+
+/* The tasks from `first` on that are of its target. */
+static inline size_t agenda_count_of_target(const agenda *agenda, size_t first)
+{
+    size_t count = 1;
+    while (first + count < agenda->count && !agenda_starts_target(agenda, first + count))
+        count++;
+    return count;
 }

@@ -7,6 +7,7 @@
 #include "runtime/shipped.h"
 #include "tuner/commands/peaks.h"
 #include "tuner/commands/peers.h"
+#include "tuner/commands/scoreboard.h"
 #include "tuner/export/text.h"
 #include "tuner/search/oracle.h"
 #include "tuner/support/words.h"
@@ -24,6 +25,8 @@ typedef struct bench {
     job job;
     reply reply;
     size_t failed;
+    const char *missing; /* the libraries that could not be loaded */
+    score *scores; /* for each task, against its fastest peer so far; NULL if the peers are named */
 } bench;
 
 static ktune_status ask(bench *bench)
@@ -38,9 +41,8 @@ static ktune_status report(bench *bench, problem *problem, const char *peer,
                            const duel_result *result)
 {
     const char *method = result->by_device_timer ? "device timer" : "host clock";
-    /* Only f32's peak rate is measured, and matrix units pass it in other types. */
-    double floor_us = peaks_floor_us(
-        &bench->peaks, problem->kernel->dtype == KTUNE_F32 ? problem->flops : 0, problem->bytes);
+    double floor_us =
+        peaks_floor_us(&bench->peaks, problem->kernel->dtype, problem->flops, problem->bytes);
     const char *before[] = {problem->kernel->name, dtypes[problem->kernel->dtype].name,
                             problem->target->backend, problem->text, peer};
     double numbers[] = {result->time_us, result->peer_time_us, result->speedup, floor_us,
@@ -99,6 +101,29 @@ static ktune_status duel_at(bench *bench, const task *task, const problem *probl
     return KTUNE_OK;
 }
 
+static bool does_much_arithmetic(const task *task)
+{
+    enum { OPERATIONS_A_BYTE = 8 };
+    problem problem;
+    return problem_init(&problem, task->kernel, task->target, &task->shape, true) == KTUNE_OK &&
+           problem.flops > OPERATIONS_A_BYTE * problem.bytes;
+}
+
+/* A copy is the peer of what no library does. */
+static bool is_worth_facing(const bench *bench, const task *task, const char *peer)
+{
+    const target *target;
+    rival rival;
+    candidate legal;
+    if (strcmp(peer, "copy") == 0)
+        return !bench->scores[task - bench->agenda.tasks].task && !does_much_arithmetic(task);
+    return !is_one_of(peer, bench->missing) &&
+           peer_find(&bench->agenda, task, peer, &target, &rival) == KTUNE_OK &&
+           target->is_gpu == (strcmp(target->backend, "cpu") != 0) &&
+           candidate_enter(&legal, rival.kernel, target, &rival.shape, &rival.entrant, NULL) ==
+               KTUNE_OK;
+}
+
 /* The tasks are of one kernel and target. */
 static ktune_status face_peer(bench *bench, const task *first, const task *end, const char *peer)
 {
@@ -112,7 +137,17 @@ static ktune_status face_peer(bench *bench, const task *first, const task *end, 
     for (const task *task = first; task < end && !interrupted(); task++) {
         problem problem;
         TRY(problem_init(&problem, task->kernel, task->target, &task->shape, bench->job.cold));
+        score *score = bench->scores ? &bench->scores[task - bench->agenda.tasks] : NULL;
+        if (score && !is_worth_facing(bench, task, peer))
+            continue;
         ktune_status status = duel_at(bench, task, &problem, peer);
+        if (score && status == KTUNE_NOT_FOUND) {
+            fprintf(stderr, "%s is left out: %s\n", peer, ktune_last_error());
+            bench->missing = keep_format("%s %s", peer, bench->missing);
+            continue;
+        }
+        if (score && status == KTUNE_UNSUPPORTED && strcmp(peer, "copy") != 0)
+            continue;
         if (status == KTUNE_NOT_FOUND)
             return fail(status, "%s cannot run: %s", peer, ktune_last_error());
         if (status != KTUNE_OK) {
@@ -123,13 +158,16 @@ static ktune_status face_peer(bench *bench, const task *first, const task *end, 
         }
         double speedup = bench->reply.duel.speedup;
         TRY(report(bench, &problem, peer, &bench->reply.duel));
+        if (score && (!score->task || speedup < score->peer_time_us / score->time_us))
+            *score = (struct score){task, problem.text, peer, bench->reply.duel.time_us,
+                                    bench->reply.duel.peer_time_us};
         log_sum += log(speedup);
         count++;
         worst_shape = speedup < worst ? problem.text : worst_shape;
         worst = fmin(worst, speedup);
     }
     ktune_dtype dense = bench->job.stand_in_dtype;
-    if (count > 0)
+    if (count > 0 && !bench->scores)
         fprintf(
             stderr,
             "%s in %s on %s against %s%s%s: %.3f (geometric mean of %.0f); at worst %.3f, at %s\n",
@@ -142,7 +180,8 @@ static ktune_status face_peer(bench *bench, const task *first, const task *end, 
 static ktune_status face_peers(bench *bench)
 {
     const task *tasks = bench->agenda.tasks, *last = tasks + bench->agenda.count;
-    for (const char *peers = bench->options->against, *peer; (peer = next_listed(&peers));) {
+    for (const char *peers = bench->scores ? LIBRARIES ",copy" : bench->options->against, *peer;
+         (peer = next_listed(&peers));) {
         for (const task *first = tasks, *end = first; first < last; first = end) {
             while (end < last && end->target == first->target && end->kernel == first->kernel)
                 end++;
@@ -156,13 +195,19 @@ static ktune_status run_bench(bench *bench)
 {
     const options *options = bench->options;
     const char *peers = options->against, *peer;
-    if (!peers)
-        return fail(KTUNE_INVALID, "bench needs --against, with any of " PEERS);
+    if (!peers && !options->file)
+        return fail(KTUNE_INVALID,
+                    "bench needs a profile such as wide, or --against with any of " PEERS);
     if (options->evals < ORACLE_LEAST_EVALS)
         return fail(KTUNE_INVALID, "--evals: the oracle searches for at least %d trials",
                     ORACLE_LEAST_EVALS);
+    spread_anew(options->seed);
     TRY(agenda_make(options, false, &bench->agenda));
-    for (const target *target; (peer = next_listed(&peers));)
+    bench->missing = "";
+    bench->scores = peers ? NULL : keep(bench->agenda.count, sizeof(score));
+    if (!peers && !options->backends)
+        bench->agenda.count = agenda_count_of_target(&bench->agenda, 0);
+    for (const target *target; peers && (peer = next_listed(&peers));)
         for (size_t i = 0; strcmp(peer, "untuned") != 0 && i < bench->agenda.count; i++)
             TRY(peer_find(&bench->agenda, &bench->agenda.tasks[i], peer, &target, &(rival){0}));
     if (!options->table)
@@ -177,6 +222,7 @@ static ktune_status run_bench(bench *bench)
     bench->oracle.seed = options->seed;
     bench->worker.timeout = options->timeout;
     bench->job.host = *bench->agenda.host;
+    bench->job.without_shipped_tables = options->without_shipped_tables;
     bench->job.cold = !options->warm;
     TRY(peaks_find(bench->agenda.device, bench->agenda.host, options->timeout, &bench->store,
                    &bench->peaks));
@@ -187,6 +233,18 @@ static ktune_status run_bench(bench *bench)
                          : KTUNE_OK;
 }
 
+static void print_scores(const bench *bench)
+{
+    size_t count = 0;
+    for (size_t i = 0; bench->scores && i < bench->agenda.count; i++)
+        if (bench->scores[i].task)
+            bench->scores[count++] = bench->scores[i];
+    fflush(stdout);
+    if (bench->scores && count < bench->agenda.count)
+        fprintf(stderr, "%zu shapes have no peer on this machine\n", bench->agenda.count - count);
+    scoreboard_print(bench->scores, count, stderr);
+}
+
 ktune_status command_bench(const options *options)
 {
     static bench bench;
@@ -195,6 +253,7 @@ ktune_status command_bench(const options *options)
     ktune_status status = run_bench(&bench);
     if (bench.sheet.column_count)
         sheet_end(&bench.sheet);
+    print_scores(&bench);
     worker_stop(&bench.worker);
     crew_stop(&bench.oracle.crew);
     store_close(&bench.oracle.store);

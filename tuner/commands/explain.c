@@ -25,7 +25,8 @@ static ktune_status build_catalog(const options *options, table *table, catalog 
     const target *target = best_target(table, device->targets, device->target_count);
     if (options->backends)
         TRY(device_find_target(machine, device, options->backends, &target));
-    TRY(table_add_shipped(table, target));
+    if (!options->without_shipped_tables)
+        TRY(table_add_shipped(table, target));
     for (size_t next = 0;; target = &device->targets[next++]) {
         if (catalog_build(table, target, built_in_kernels, catalog) != KTUNE_OK)
             return KTUNE_INVALID;

@@ -23,9 +23,13 @@ static bool set_flag(options *options, const char *name)
     const struct {
         const char *name;
         bool *flag;
-    } flags[] = {{"--more", &options->more},   {"--dry-run", &options->dry_run},
-                 {"--quick", &options->quick}, {"--all", &options->all},
-                 {"--png", &options->png},     {"--help", &options->help}};
+    } flags[] = {{"--more", &options->more},
+                 {"--dry-run", &options->dry_run},
+                 {"--quick", &options->quick},
+                 {"--all", &options->all},
+                 {"--png", &options->png},
+                 {"--help", &options->help},
+                 {"--without-shipped-tables", &options->without_shipped_tables}};
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         if (strcmp(name, flags[i].name) == 0)
             return *flags[i].flag = true;

@@ -16,7 +16,7 @@ typedef struct options {
     double fail_over;       /* in percent; infinite if it was not given */
     uint64_t evals, seed, seeds, jobs, max_configs, alignment;
     strategy strategy;
-    bool has_jobs, has_strategy, warm, more, dry_run, quick, all, png, help;
+    bool has_jobs, has_strategy, warm, more, dry_run, quick, all, png, help, without_shipped_tables;
     sheet_format sheet_format;
 } options;
 

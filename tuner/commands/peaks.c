@@ -38,6 +38,11 @@ ktune_status peaks_find(const device *device, const target *host, double timeout
     fprintf(stderr, "%s: %s peaks at %.0f GFLOP/s in f32 and %.0f GB/s; a launch takes %.1f us\n",
             target->device, target->model, peaks->flops_per_us / 1e3, peaks->bytes_per_us / 1e3,
             peaks->launch_us);
+    if (target->is_gpu && peaks->rates[RATED_I8] > 0)
+        fprintf(stderr,
+                "its matrix units peak at %.0f GFLOP/s in f16, %.0f in i8 and %.0f in f64\n",
+                peaks->rates[RATED_F16] / 1e3, peaks->rates[RATED_I8] / 1e3,
+                peaks->rates[RATED_F64] / 1e3);
     if (store->database)
         peaks_record(store, target->model, peaks);
     return store_status(store);

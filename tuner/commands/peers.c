@@ -6,6 +6,7 @@
 #include "backends/dtype.h"
 #include "kernels/defaults.h"
 #include "kernels/pairs.h"
+#include "tuner/support/words.h"
 
 static const stand_in *find_stand_in(candidate *sizes, const char *peer)
 {
@@ -61,7 +62,7 @@ ktune_status peer_find(const agenda *agenda, const task *task, const char *peer,
     candidate chosen;
     *out_target = task->target;
     *out_rival = (rival){task->kernel, task->shape.shape};
-    if (is_one_of(peer, "cublas cudnn clblast openblas"))
+    if (is_listed(peer, LIBRARIES))
         return find_library(agenda, task, peer, out_target, out_rival);
     if (strcmp(peer, "copy") == 0) {
         /* The first backend is the device's own. */

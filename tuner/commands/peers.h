@@ -4,7 +4,8 @@
 #include "tuner/commands/agenda.h"
 #include "tuner/measure/duel.h"
 
-#define PEERS "cublas, cudnn, clblast, openblas, copy, untuned and oracle"
+#define LIBRARIES "cublas,cublaslt,cudnn,clblast,openblas,onednn"
+#define PEERS "cublas, cublaslt, cudnn, clblast, openblas, onednn, copy, untuned and oracle"
 
 /* The oracle's config is left for the caller to find. */
 ktune_status peer_find(const agenda *agenda, const task *task, const char *peer,

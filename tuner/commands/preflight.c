@@ -1,6 +1,7 @@
 #include "tuner/commands/preflight.h"
 
 #include "backends/dtype.h"
+#include "backends/support/numbers.h"
 #include "kernels/defaults.h"
 #include "tuner/measure/fixture.h"
 #include "tuner/store/records.h"
@@ -8,6 +9,8 @@
 #include "tuner/worker/worker.h"
 
 enum { QUICK_STEPS = 1 << 20, DRY_RUN_STEPS = 1 << 26 };
+/* Of more shapes, a sample shows a mistake in the manifest. Any other fails in its turn. */
+enum { MOST_CHECKED = 256 };
 
 /* Describes each of a task's spaces, and says whether its constraints leave any config. */
 static ktune_status survey(const task *task, uint64_t steps, FILE *stream, bool *out_any)
@@ -120,9 +123,13 @@ static ktune_status check_reference(const options *options, const agenda *agenda
 
 ktune_status preflight(const options *options, const agenda *agenda)
 {
+    size_t stride = divide_up(agenda->count, MOST_CHECKED);
     for (size_t i = 0; i < agenda->count; i++) {
         const task *task = &agenda->tasks[i];
+        bool is_first = i == 0 || task->kernel != task[-1].kernel;
         problem problem;
+        if (!is_first && i % stride != 0)
+            continue;
         if (problem_init(&problem, task->kernel, task->target, &task->shape, true) != KTUNE_OK)
             return KTUNE_INVALID;
         if (!task->kernel->path)
@@ -130,7 +137,7 @@ ktune_status preflight(const options *options, const agenda *agenda)
         TRY(check_spaces(task, QUICK_STEPS, false));
         TRY(check_data(task));
         TRY(check_default(task));
-        if (i > 0 && task->kernel == task[-1].kernel)
+        if (!is_first)
             continue;
         if (task->kernel->reference)
             TRY(check_reference(options, agenda, task));

@@ -19,16 +19,17 @@ static const struct command {
 } commands[] = {
     {"devices", command_devices, "--json"},
     {"run", command_run,
-     WHAT_TO_RUN
-     "--variant --db --budget --evals --strategy --seed --jobs --cache --more --dry-run"},
+     WHAT_TO_RUN "--variant --db --budget --evals --strategy --seed --jobs --cache --more "
+                 "--dry-run --without-shipped-tables"},
     {"show", command_show, "--db --all --csv --json"},
     {"export", command_export,
      "--db --table --format --kernel --prefix --max-configs --depfile --output"},
     {"explain", command_explain,
-     "--db --table --device --backend --kernel --dtype --shape --align --max-configs"},
+     "--db --table --device --backend --kernel --dtype --shape --align --max-configs "
+     "--without-shipped-tables"},
     {"bench", command_bench,
-     WHAT_TO_RUN
-     "--variant --db --table --against --max-configs --evals --seed --jobs --cache --csv --json"},
+     WHAT_TO_RUN "--variant --db --table --against --max-configs --evals --seed --jobs --cache "
+                 "--csv --json --without-shipped-tables"},
     {"check", command_check, WHAT_TO_RUN "--variant --table --evals --seed --jobs --quick --all"},
     {"report", command_report, "--db --kernel --png --output"},
     {"compare", command_compare, "FILES --fail-over --all --csv --json"},

@@ -7,6 +7,7 @@
 
 #include "backends/support/numbers.h"
 #include "tuner/commands/preflight.h"
+#include "tuner/commands/run.h"
 #include "tuner/commands/summary.h"
 #include "tuner/export/beside.h"
 #include "tuner/fleet/fleet.h"
@@ -17,28 +18,6 @@
 #include "tuner/worker/turns.h"
 
 #define DEFAULT_BUDGET 600
-
-/* One device model's part of the run. */
-typedef struct part {
-    struct run *run;
-    const team *team;
-    agenda agenda;
-    size_t first_position;
-    double end;
-} part;
-
-typedef struct run {
-    options *options;
-    t1_settings t1;
-    fleet fleet;
-    part *parts; /* the GPUs' come first */
-    size_t part_count;
-    store store;
-    tuning tuning;
-    summary summary;
-    table table; /* the one beside the database, as the run found it */
-    double started;
-} run;
 
 /* A count of trials, or an exhaustive search, is not cut short by a budget that nobody asked for.
  */
@@ -57,86 +36,12 @@ static double choose_budget(const run *run)
     return of_profile ? of_profile : DEFAULT_BUDGET;
 }
 
-static ktune_status register_tasks(const part *part, size_t first, campaign *campaign)
-{
-    const options *options = part->run->options;
-    store *store = &part->run->store;
-    for (size_t i = 0; i < campaign->count; i++) {
-        const task *task = &part->agenda.tasks[first + i];
-        problem *problem = &campaign->entries[i].problem;
-        campaign->entries[i].variants = task->variants;
-        TRY(problem_init(problem, task->kernel, task->target, &task->shape, !options->warm));
-        problem->timeout = options->timeout;
-        problem->position = part->first_position + first + i;
-        const struct problem *sibling =
-            i > 0 && task->kernel == task[-1].kernel ? &campaign->entries[i - 1].problem : NULL;
-        TRY(problem_register(store, problem, true, sibling));
-        if (!sibling)
-            drop_excluded_winners(store, problem);
-    }
-    return KTUNE_OK;
-}
-
-static ktune_status run_target(const part *part, size_t first, size_t count, double end)
-{
-    run *run = part->run;
-    campaign campaign = {.tuning = &run->tuning,
-                         .entries = keep(count, sizeof(campaign_entry)),
-                         .count = count,
-                         .evals = run->options->evals,
-                         .end = end,
-                         .decided = summary_add,
-                         .state = &run->summary};
-    TRY(register_tasks(part, first, &campaign));
-    campaign.crews = team_crews(&run->fleet, part->team, part->agenda.tasks[first].target,
-                                run->options->timeout, &campaign.crew_count);
-    ktune_status status = campaign.crew_count
-                              ? campaign_run(&campaign)
-                              : fail(KTUNE_DRIVER_ERROR, "no device is left to tune");
-    for (size_t i = 0; i < campaign.crew_count; i++)
-        crew_stop(&campaign.crews[i]);
-    free(campaign.crews);
-    return status;
-}
-
-static ktune_status run_part(void *parts, size_t index)
-{
-    const part *part = (const struct part *)parts + index;
-    const agenda *agenda = &part->agenda;
-    for (size_t first = 0, count; first < agenda->count && !interrupted(); first += count) {
-        for (count = 1;
-             first + count < agenda->count && !agenda_starts_target(agenda, first + count);)
-            count++;
-        double now = seconds_now(), share = (double)count / (double)(agenda->count - first);
-        TRY(run_target(part, first, count, now + share * (part->end - now)));
-    }
-    return KTUNE_OK;
-}
-
-/* Nothing else may run while a CPU is timed, so the CPUs wait until the GPUs are done. */
-static ktune_status run_parts(run *run)
-{
-    size_t gpu_parts = 0, gpu_tasks = 0, cpu_tasks = 0;
-    for (const part *part = run->parts; part < run->parts + run->part_count; part++) {
-        bool is_gpu = part->agenda.device->targets[0].is_gpu;
-        size_t *most = is_gpu ? &gpu_tasks : &cpu_tasks;
-        *most = max_u64(*most, part->agenda.count);
-        gpu_parts += is_gpu;
-    }
-    double now = seconds_now(), end = run->tuning.hard_end;
-    double gpu_share = (double)gpu_tasks / (double)(gpu_tasks + cpu_tasks);
-    for (size_t i = 0; i < run->part_count; i++)
-        run->parts[i].end = i < gpu_parts ? now + gpu_share * (end - now) : end;
-    TRY(in_turns(gpu_parts, run_part, run->parts));
-    return in_turns(run->part_count - gpu_parts, run_part, run->parts + gpu_parts);
-}
-
 /* The settings name no device, so a run resumes on any number of them. */
 static void set_up_tuning(run *run)
 {
     const options *options = run->options;
     const part *last = &run->parts[run->part_count - 1];
-    double budget = choose_budget(run), end = run->started + budget;
+    double budget = run->budget = choose_budget(run), end = run->started + budget;
     run->summary = (summary){.store = &run->store, .names_models = run->part_count > 1};
     run->tuning = (tuning){.store = &run->store,
                            .strategy = options->strategy,
@@ -147,6 +52,7 @@ static void set_up_tuning(run *run)
                            .run_end = end,
                            .total = last->first_position + last->agenda.count,
                            .table = &run->table,
+                           .without_shipped_tables = options->without_shipped_tables,
                            .shown_at = seconds_now()};
     stop_waiting_at(end);
     run->tuning.settings = keep_format(

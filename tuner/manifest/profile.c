@@ -11,14 +11,14 @@
 enum { MAX_ENTRIES = 1024 };
 
 extern const char profiles_default_yaml[], profiles_general_yaml[], profiles_decode_yaml[],
-    profiles_bitnet_yaml[];
+    profiles_bitnet_yaml[], profiles_usual_yaml[], profiles_wide_yaml[];
 
 const node *profile_document(const char *name)
 {
-    static const char *const installed[][2] = {{"default", profiles_default_yaml},
-                                               {"general", profiles_general_yaml},
-                                               {"decode", profiles_decode_yaml},
-                                               {"bitnet", profiles_bitnet_yaml}};
+    static const char *const installed[][2] = {
+        {"default", profiles_default_yaml}, {"general", profiles_general_yaml},
+        {"decode", profiles_decode_yaml},   {"bitnet", profiles_bitnet_yaml},
+        {"usual", profiles_usual_yaml},     {"wide", profiles_wide_yaml}};
     for (size_t i = 0; i < COUNT_OF(installed); i++)
         if (strcmp(name, installed[i][0]) == 0 && access(name, F_OK) != 0)
             input_add(name, installed[i][1], strlen(installed[i][1]));
@@ -77,10 +77,34 @@ static void add_built_in(profile *profile, const node *entry, workload workload,
     add_workload(profile, entry, &workload);
 }
 
+static bool lists_type(const node *types, ktune_dtype dtype)
+{
+    bool found = false;
+    for (size_t i = 0; i < node_length(types, DTYPE_END); i++)
+        found |= read_type(node_item(types, i), NULL) == dtype;
+    return found;
+}
+
+static void add_types(profile *profile, const node *entry, const workload *workload,
+                      const node *name, const char *asked_types)
+{
+    const node *types = node_get(entry, "dtype"), *usual = node_get(entry, "default_dtype");
+    const kernel *first = built_in_kernel(name->where, node_text(name), 0);
+    for (size_t i = 0; i < node_length(types, DTYPE_END); i++)
+        add_built_in(
+            profile, entry, *workload,
+            built_in_kernel(name->where, name->text, read_type(node_item(types, i), NULL)));
+    for (const kernel *const *kernel = built_in_kernels; !types && *kernel; kernel++)
+        if (!strcmp((*kernel)->name, first->name) &&
+            (asked_types ? is_listed(dtypes[(*kernel)->dtype].name, asked_types)
+             : usual     ? lists_type(usual, (*kernel)->dtype)
+                         : *kernel == first))
+            add_built_in(profile, entry, *workload, *kernel);
+}
+
 static void read_entry(profile *profile, const node *entry, const char *asked_types)
 {
-    const node *file = node_get(entry, "manifest"), *types = node_get(entry, "dtype"),
-               *shapes = node_get(entry, "shapes");
+    const node *file = node_get(entry, "manifest"), *shapes = node_get(entry, "shapes");
     workload workload = {.backends = read_backends(node_get(entry, "backend")),
                          .with_libraries = node_flag(node_get(entry, "libraries"))};
     if (file) {
@@ -93,17 +117,9 @@ static void read_entry(profile *profile, const node *entry, const char *asked_ty
         add_workload(profile, entry, &workload);
         return;
     }
-    const node *name = node_need(entry, "kernel");
-    const kernel *first = built_in_kernel(name->where, node_text(name), 0);
-    for (size_t i = 0; i < node_length(types, DTYPE_END); i++)
-        add_built_in(
-            profile, entry, workload,
-            built_in_kernel(name->where, name->text, read_type(node_item(types, i), NULL)));
-    for (const kernel *const *kernel = built_in_kernels; !types && *kernel; kernel++)
-        if (asked_types ? !strcmp((*kernel)->name, first->name) &&
-                              is_listed(dtypes[(*kernel)->dtype].name, asked_types)
-                        : *kernel == first)
-            add_built_in(profile, entry, workload, *kernel);
+    const node *names = node_need(entry, "kernel");
+    for (size_t i = 0; i < node_length(names, MAX_ENTRIES); i++)
+        add_types(profile, entry, &workload, node_item(names, i), asked_types);
 }
 
 profile profile_of_built_ins(void)
@@ -123,7 +139,12 @@ profile profile_read(const node *root, bool for_gpu, const char *types)
         add_workload(&profile, root, &(workload){&manifest->kernel, manifest->shapes});
         return profile;
     }
-    node_allow_keys(root, "name budget tune");
+    node_allow_keys(root, "name budget backends tune");
+    const node *name = node_get(root, "name"), *which = node_get(root, "backends");
+    if (which && !is_one_of(node_text(which), "all fastest"))
+        input_reject(which->where, "a profile's backends are 'all' or 'fastest'");
+    profile.wants_fastest_backends = which && strcmp(which->text, "fastest") == 0;
+    profile.is_recorded = name && name->kind == NODE_SCALAR && strcmp(name->text, "recorded") == 0;
     const node *budget = node_get(root, "budget"), *entries = node_need(root, "tune");
     if (budget && budget->kind == NODE_MAP) {
         node_allow_keys(budget, "gpu cpu");
@@ -133,7 +154,8 @@ profile profile_read(const node *root, bool for_gpu, const char *types)
         input_require(budget->where, parse_duration(node_text(budget), &profile.budget));
     for (size_t i = 0; i < node_length(entries, MAX_ENTRIES); i++) {
         const node *entry = node_item(entries, i), *device = node_get(entry, "device");
-        node_allow_keys(entry, "kernel manifest dtype shapes backend device libraries");
+        node_allow_keys(entry,
+                        "kernel manifest dtype default_dtype shapes backend device libraries");
         if (device && !is_one_of(node_text(device), "gpu cpu"))
             input_reject(device->where, "an entry's device is 'gpu' or 'cpu'");
         if (!device || strcmp(device->text, kind) == 0)

@@ -14,10 +14,11 @@ typedef struct profile {
     double budget; /* in seconds; 0 if it gives none */
     workload *workloads;
     size_t count;
+    bool wants_fastest_backends, is_recorded;
 } profile;
 
 /* Takes the parts that are for that kind of device. A built-in kernel whose entry names no type
- * gets those of its types that are in `types`, or for NULL its first. */
+ * gets those of its types that are in `types`, or for NULL its default ones. */
 profile profile_read(const node *root, bool for_gpu, const char *types);
 
 /* Every built-in kernel in every type, with no shapes. */

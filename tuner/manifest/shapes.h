@@ -23,6 +23,8 @@ void shape_list_add(shape_list *list, const char *where, const listed_shape *sha
 void read_shapes(const kernel *kernel, const node *list, shape_list *shapes);
 
 /* In shapes_spread.c. */
+/* Every spread that is read from now on has other shapes, for each seed but 0. */
+void spread_anew(uint64_t seed);
 bool is_spread(const node *item);
 void read_shapes_spread(const kernel *kernel, const node *map, shape_list *shapes);
 

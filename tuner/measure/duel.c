@@ -8,6 +8,7 @@
 #include "backends/support/numbers.h"
 #include "kernels/pairs.h"
 #include "tuner/measure/compare.h"
+#include "tuner/measure/peaks.h"
 #include "tuner/support/statistics.h"
 
 /* A processor shares its cores with other programs, and so needs longer than a GPU. */
@@ -211,6 +212,47 @@ static ktune_status alternate(side sides[2], bool cold, duel_result *result)
     return KTUNE_OK;
 }
 
+/* A library's one parameter, if it has any, is its algorithm. */
+static ktune_status find_fastest_algorithm(side *side, bool by_device_timer, bool cold,
+                                           entrant *fastest)
+{
+    enum { SAMPLES = 3 };
+    const fixture *fixture = &side->stock->fixture;
+    const variant *variant = &fixture->kernel->variants[fastest->variant];
+    double least = INFINITY;
+    entrant next = *fastest;
+    for (next.config.choices[0] = 0;
+         variant->param_count && next.config.choices[0] < variant->params->value_count;
+         next.config.choices[0]++) {
+        series times = {.count = SAMPLES};
+        TRY(prepare_peer(side, &next));
+        buffer_release(fixture->rig->queue->context, &side->workspace);
+        bool works = launch(side) == KTUNE_OK;
+        for (size_t i = 0; works && i < SAMPLES; i++)
+            TRY(take_turn(side, by_device_timer, cold, &times.us[i]));
+        if (works && series_median(times) < least) {
+            least = series_median(times);
+            *fastest = next;
+        }
+    }
+    return KTUNE_OK;
+}
+
+/* Each API's timer counts its own share of a launch, so the peer is given ours in place of its own.
+ */
+static ktune_status even_out_timers(duel *duel, duel_result *result)
+{
+    if (!result->by_device_timer || duel->rig == duel->peer_rig)
+        return KTUNE_OK;
+    if (duel->launch_us == 0) {
+        TRY(measure_launch(duel->peer_rig, &duel->peer_launch_us));
+        TRY(measure_launch(duel->rig, &duel->launch_us));
+    }
+    result->peer_time_us = fmax(result->peer_time_us - duel->peer_launch_us, 0) + duel->launch_us;
+    result->speedup = result->peer_time_us / result->time_us;
+    return KTUNE_OK;
+}
+
 static const vendor *vendor_of(const rival *peer)
 {
     return peer->kernel ? variant_vendor(&peer->kernel->variants[peer->entrant.variant]) : NULL;
@@ -250,8 +292,8 @@ static ktune_status run_sides(side sides[2], const kernel *kernel, const shape *
                               const rival *peer, bool cold, duel_result *result)
 {
     const duel *duel = sides->duel;
-    result->by_device_timer = duel->rig == duel->peer_rig && rig_target(duel->rig)->is_gpu &&
-                              (!vendor_of(peer) || vendor_of(peer)->timed_alike);
+    result->by_device_timer =
+        rig_target(duel->rig)->is_gpu && (!vendor_of(peer) || vendor_of(peer)->timed_alike);
     TRY(fill_stocks(sides, kernel, shape, peer));
     for (int i = 0; i < 2; i++)
         if (!result->by_device_timer && !sides[i].stock->copy_count)
@@ -259,11 +301,15 @@ static ktune_status run_sides(side sides[2], const kernel *kernel, const shape *
     TRY(make_plan(&sides[0]));
     TRY(check_side(&sides[0]));
     if (peer->kernel) {
-        TRY(prepare_peer(&sides[1], &peer->entrant));
+        entrant fastest = peer->entrant;
+        if (vendor_of(peer))
+            TRY(find_fastest_algorithm(&sides[1], result->by_device_timer, cold, &fastest));
+        TRY(prepare_peer(&sides[1], &fastest));
         TRY(check_side(&sides[1]));
     }
     describe_sides(sides, peer, result);
-    return alternate(sides, cold, result);
+    TRY(alternate(sides, cold, result));
+    return even_out_timers(sides->duel, result);
 }
 
 ktune_status duel_run(duel *duel, const kernel *kernel, const shape *shape, const rival *peer,

@@ -14,7 +14,8 @@ typedef struct duel_result {
 
 typedef struct duel {
     ktune_queue *queue;
-    rig *rig, *peer_rig; /* on that queue, and on the peer's, which may be the same */
+    rig *rig, *peer_rig;              /* on that queue, and on the peer's, which may be the same */
+    double launch_us, peer_launch_us; /* by their timers; 0 until they are needed */
 } duel;
 
 /* The peer is a config too: a vendor's library, the default or the oracle's. With no kernel, it is

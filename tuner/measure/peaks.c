@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "backends/dtype.h"
 #include "backends/support/numbers.h"
 
 typedef struct probe_run {
@@ -45,6 +46,32 @@ static ktune_status measure_bandwidth(probe_run *run, peaks *peaks)
     return status;
 }
 
+/* A processor's vectors hold half as many doubles, and it widens 16-bit types to f32. */
+static ktune_status measure_rates(probe_run *run, int64_t groups, peaks *peaks)
+{
+    const target *target = rig_target(run->rig);
+    peaks->rates[RATED_F16] = target_has(target, FEATURE_F16_MATRICES) ? 0 : peaks->flops_per_us;
+    peaks->rates[RATED_I8] = 0;
+    peaks->rates[RATED_F64] = peaks->flops_per_us / 2;
+    for (rated_type type = 0; target->is_gpu && type < RATED_TYPES; type++) {
+        int64_t rounds = type == RATED_F64 ? 4 : 64;
+        double us;
+        ktune_status status = least_time(run, "rate", &(shape){{rounds, groups, type}}, &us);
+        if (status == KTUNE_UNSUPPORTED)
+            continue;
+        TRY(status);
+        peaks->rates[type] =
+            (double)(groups * rounds) * 0x1p20 / fmax(us - peaks->launch_us, us / 2);
+    }
+    return KTUNE_OK;
+}
+
+ktune_status measure_launch(rig *rig, double *out_us)
+{
+    return least_time(&(probe_run){.rig = rig, .buffers = {rig->found}}, "multiply",
+                      &(shape){{0, 1}}, out_us);
+}
+
 ktune_status peaks_measure(rig *rig, peaks *out_peaks)
 {
     enum { ROUNDS = 400, FLOPS_PER_ROUND = 2 * 128 * 256, GROUPS_PER_UNIT = 48 };
@@ -52,13 +79,20 @@ ktune_status peaks_measure(rig *rig, peaks *out_peaks)
     uint64_t units = rig_target(rig)->limits[LIMIT_COMPUTE_UNITS];
     int64_t groups = GROUPS_PER_UNIT * (int64_t)(units ? units : 128);
     double us;
-    TRY(least_time(&run, "multiply", &(shape){{0, 1}}, &out_peaks->launch_us));
+    TRY(measure_launch(rig, &out_peaks->launch_us));
     TRY(least_time(&run, "multiply", &(shape){{ROUNDS, groups}}, &us));
     out_peaks->flops_per_us = (double)groups * ROUNDS * FLOPS_PER_ROUND / us;
+    TRY(measure_rates(&run, groups, out_peaks));
     return measure_bandwidth(&run, out_peaks);
 }
 
-double peaks_floor_us(const peaks *peaks, double flops, double bytes)
+/* Packed types may be multiplied as bytes. Nothing is known of single bits. */
+double peaks_floor_us(const peaks *peaks, ktune_dtype dtype, double flops, double bytes)
 {
-    return peaks->launch_us + fmax(flops / peaks->flops_per_us, bytes / peaks->bytes_per_us);
+    double rate = dtype == KTUNE_F32                                ? peaks->flops_per_us
+                  : dtype == KTUNE_F64                              ? peaks->rates[RATED_F64]
+                  : dtype_is_float(dtype)                           ? peaks->rates[RATED_F16]
+                  : dtype == KTUNE_BINARY || dtype == KTUNE_TERNARY ? 0
+                                                                    : peaks->rates[RATED_I8];
+    return peaks->launch_us + fmax(rate > 0 ? flops / rate : 0, bytes / peaks->bytes_per_us);
 }

@@ -50,6 +50,8 @@ static ktune_status note_visit(void *state, size_t index, const session *session
     campaign_entry *entry = &campaign->entries[index];
     if (session->visit->stage == STAGE_SEARCH)
         entry->promise = session_promise(session);
+    if (session->search.result_count > 0)
+        entry->us = session->search.results[0].time_us;
     entry->status = status;
     entry->message = status == KTUNE_OK ? NULL : keep_format("%s", ktune_last_error());
     /* A problem that can't be tuned does not stop the others. Only the database's failure does. */
@@ -65,15 +67,32 @@ static ktune_status go_on_tour(campaign *campaign, stop *stops, double end)
     return status;
 }
 
-/* Time goes mostly to the shapes that run often and were still improving. */
+static double importance_of(const campaign *campaign, size_t index)
+{
+    const campaign_entry *entry = &campaign->entries[index];
+    return campaign->has_weights ? entry->problem.weight * entry->us : 1;
+}
+
+/* Half of the time goes by the claims, and the other half in equal parts. */
+static void add_equal_shares(const campaign *campaign, stop *stops)
+{
+    double total = 0, claimants = 0;
+    for (size_t i = 0; i < campaign->count; i++) {
+        total += stops[i].claim;
+        claimants += stops[i].claim > 0;
+    }
+    for (size_t i = 0; i < campaign->count; i++)
+        stops[i].claim += stops[i].claim > 0 ? total / claimants : 0;
+}
+
+/* Time goes mostly to the shapes that cost the program most and were still improving. */
 static void claim_by_promise(const campaign *campaign, stop *stops)
 {
-    double total = 0;
-    for (size_t i = 0; i < campaign->count; i++)
-        total += stops[i].claim =
-            fmax(campaign->entries[i].promise, 0) * campaign->entries[i].problem.weight;
-    for (size_t i = 0; i < campaign->count; i++)
-        stops[i].claim += total > 0 ? total / (double)campaign->count : 1;
+    for (size_t i = 0; i < campaign->count; i++) {
+        double promise = campaign->entries[i].promise;
+        stops[i].claim = fmax(promise >= 0 ? promise : campaign->has_weights * MOST_PROMISE, 1e-9) *
+                         importance_of(campaign, i);
+    }
 }
 
 static void note_searched(const campaign *campaign, const problem *searched, double *distances)
@@ -86,6 +105,15 @@ static void note_searched(const campaign *campaign, const problem *searched, dou
     }
 }
 
+/* A costly shape may be searched again, even though others have not been. */
+static double need_of(const campaign *campaign, const stop *stops, const double *distances,
+                      size_t index)
+{
+    double again = campaign->has_weights && campaign->entries[index].promise > 0;
+    return stops[index].claim > 0 ? -1
+                                  : (distances[index] + again) * importance_of(campaign, index);
+}
+
 /* Where there is time to search only some shapes, takes those that are furthest from any that has
  * been searched. */
 static void claim_by_spread(const campaign *campaign, size_t wanted, stop *stops)
@@ -95,7 +123,7 @@ static void claim_by_spread(const campaign *campaign, size_t wanted, stop *stops
     double usual = 0; /* trials of earlier runs; a shape that they searched has many more */
     for (size_t i = 0; i < campaign->count; i++) {
         usual += (double)entries[i].earlier / (double)campaign->count;
-        distances[i] = 1e9;
+        distances[i] = 100;
     }
     for (size_t i = 0; i < campaign->count; i++)
         if (entries[i].promise >= 0 || (double)entries[i].earlier > usual)
@@ -103,10 +131,9 @@ static void claim_by_spread(const campaign *campaign, size_t wanted, stop *stops
     for (; wanted > 0; wanted--) {
         size_t far = 0;
         for (size_t i = 1; i < campaign->count; i++)
-            if (distances[i] * sqrt(entries[i].problem.weight) >
-                distances[far] * sqrt(entries[far].problem.weight))
+            if (need_of(campaign, stops, distances, i) > need_of(campaign, stops, distances, far))
                 far = i;
-        stops[far].claim = 1;
+        stops[far].claim = importance_of(campaign, far);
         note_searched(campaign, &entries[far].problem, distances);
     }
     free(distances);
@@ -121,6 +148,7 @@ static ktune_status search_some(campaign *campaign, const struct stage *stage, d
         claim_by_spread(campaign, (size_t)affordable, stops);
     else
         claim_by_promise(campaign, stops);
+    add_equal_shares(campaign, stops);
     return go_on_tour(campaign, stops, end);
 }
 
@@ -237,6 +265,9 @@ static ktune_status run_stages(campaign *campaign)
     for (campaign_entry *entry = campaign->entries; entry < campaign->entries + campaign->count;
          entry++) {
         entry->promise = -1;
+        entry->us =
+            guess_duration_us(entry->problem.kernel, entry->problem.target, &entry->problem.shape);
+        campaign->has_weights |= entry->problem.weight != 1;
         entry->earlier = tuning->more ? tune_count_trials(tuning, &entry->problem) : 0;
     }
     /* The other strategies keep to their own order. */

@@ -11,6 +11,7 @@
 #include "kernels/defaults.h"
 #include "kernels/pairs.h"
 #include "tuner/manifest/fingerprint.h"
+#include "tuner/search/incumbent.h"
 #include "tuner/support/memory.h"
 #include "tuner/worker/turns.h"
 
@@ -81,21 +82,31 @@ static bool has_time_to_search(const visit *visit)
     return visit->stage != STAGE_LEADERS && seconds_now() < visit->slice_end;
 }
 
+static bool hint_if_untried(session *session, const entrant *entrant)
+{
+    double time_us;
+    if (find_trial(session->tuning->store, session->problem, entrant, &time_us))
+        return false;
+    search_hint(&session->search, entrant);
+    return true;
+}
+
 static void give_hints(session *session)
 {
     const problem *problem = session->problem;
     const variant *variants = problem->kernel->variants;
     candidate chosen;
+    const tuning *tuning = session->tuning;
     session->has_fallback =
         candidate_default(&chosen, problem->kernel, problem->target, &problem->shape, NULL,
                           &session->fallback) == KTUNE_OK;
-    if (session->has_fallback) {
-        double time_us;
-        session->awaits_fallback =
-            !find_trial(session->tuning->store, problem, &session->fallback, &time_us);
-        if (session->awaits_fallback)
-            search_hint(&session->search, &session->fallback);
-    }
+    session->awaits_fallback =
+        session->has_fallback && hint_if_untried(session, &session->fallback);
+    if (!session->has_holder && tuning->table)
+        session->has_holder = find_incumbent(tuning->table, !tuning->without_shipped_tables,
+                                             problem, &session->holder);
+    session->awaits_holder = session->has_holder && hint_if_untried(session, &session->holder);
+    session->awaited = session->search.hint_count;
     const visit *visit = session->visit;
     for (size_t i = 0; visit->stage == STAGE_LEADERS && i < visit->leader_count; i++)
         if (problem_allows(problem, &visit->leaders[i]))
@@ -119,8 +130,9 @@ static void pace_crew(const shift *shift)
     crew *crew = shift->crew;
     bool has_result = session->search.result_count > 0, is_gpu = session->problem->target->is_gpu;
     crew->job.best_us = has_result ? session->search.results[0].time_us : INFINITY;
-    crew->pause_at =
-        has_result && is_gpu && !session->awaits_fallback ? visit->slice_end : INFINITY;
+    crew->pause_at = has_result && is_gpu && !session->awaits_fallback && !session->awaits_holder
+                         ? visit->slice_end
+                         : INFINITY;
     crew->stop_at = has_result && !is_gpu ? visit->target_end : session->tuning->hard_end;
 }
 
@@ -130,6 +142,7 @@ static void note_result(const shift *shift, const entrant *entrant, double time_
     search_tell(&session->search, entrant, time_us);
     session->tried++;
     session->awaits_fallback &= !entrant_equal(entrant, &session->fallback);
+    session->awaits_holder &= !entrant_equal(entrant, &session->holder);
     pace_crew(shift);
     if (session->search.result_count > 0 && seconds_now() < session->halfway_at)
         session->halfway_us = session->search.results[0].time_us;
@@ -141,7 +154,7 @@ static ktune_status next_config(void *state, entrant *out_entrant, bool *out_fou
     session *session = ((const shift *)state)->session;
     const tuning *tuning = session->tuning;
     double until = tuning->hard_end, time_us;
-    if (session->search.result_count > 0 && !(session->awaits_fallback && session->asked == 0))
+    if (session->search.result_count > 0 && session->asked >= session->awaited)
         until = fmin(session->visit->slice_end,
                      until - 3 * LEAST_LAUNCHES * session->search.results[0].time_us * 1e-6);
     /* The model takes milliseconds, for which other devices may be kept waiting. */
@@ -298,7 +311,8 @@ ktune_status session_open(tuning *tuning, const visit *visit, session *out_sessi
              (int64_t)CHECKER_VERSION);
     resume(session);
     give_hints(session);
-    session->quota = visit->evals - min_u64(visit->evals, session->tried);
+    session->quota =
+        max_u64(visit->evals - min_u64(visit->evals, session->tried), session->awaited);
     return store_status(tuning->store);
 }
 
@@ -371,7 +385,7 @@ ktune_status tune_decide_again(tuning *tuning, const problem *problem, crew *cre
 /* A search that was still improving, or had hardly begun, is likely to improve further. */
 double session_promise(const session *session)
 {
-    const double least = 0.02, most = 0.2;
+    const double least = 0.02, most = MOST_PROMISE;
     const search *search = &session->search;
     bool open = false;
     for (size_t i = 0; i < search->lane_count; i++)

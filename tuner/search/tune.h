@@ -29,7 +29,8 @@ typedef struct tuning {
     size_t unstored;            /* those of them that failed through the machine's fault */
     const char *first_unstored; /* and what the first of those said */
     double checking_seconds;    /* that the thorough check has taken */
-    const table *table;         /* that the run will add to */
+    const table *table;         /* that the run will add to; NULL for none, and no incumbents */
+    bool without_shipped_tables;
 } tuning;
 
 /* One stage at one problem. */
@@ -52,13 +53,15 @@ typedef struct session {
     const problem *problem;
     search search;
     char spaces[MAX_SHORT_NAME];
-    entrant fallback, holder; /* the default and the previous winner */
+    entrant fallback, holder; /* the default; and the previous winner, or what would run */
     bool has_fallback, has_holder;
-    bool awaits_fallback;         /* a winner must have beaten it, however short the time */
+    bool awaits_fallback,
+        awaits_holder;            /* a winner must have beaten both, however short the time */
     bool was_searched;            /* to its end, by an earlier run */
     bool is_disturbed;            /* by the machine, so that the next run must come back to it */
     bool is_dry;                  /* it has no more configs to hand out */
     uint64_t tried, asked, quota; /* trials that exist; and that this run has started, and may */
+    uint64_t awaited;             /* the first of those, which are the two above */
     double started;
     double halfway_us, halfway_at; /* the best time when half of the slice had passed */
 } session;
@@ -76,6 +79,7 @@ ktune_status session_work(session *session, crew *crew);
 /* Follows all the work. At the last stage, the crew holds the final. */
 ktune_status session_conclude(session *session, crew *crew);
 
+#define MOST_PROMISE 0.2
 /* The share of the problem's time that more trials might save, as far as the latest ones suggest; 0
  * if there is nothing left to try. */
 double session_promise(const session *session);

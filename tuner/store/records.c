@@ -49,6 +49,19 @@ ktune_status problem_init(problem *problem, const kernel *kernel, const target *
     return expr_number(kernel->bytes, sizes.slots, &problem->bytes);
 }
 
+double guess_duration_us(const kernel *kernel, const target *target, const shape *shape)
+{
+    static const struct {
+        double launch_us, flops_per_us, bytes_per_us;
+    } usual[] = {{0.2, 2e5, 4e4}, {3, 1e8, 2e6}};
+    candidate sizes;
+    int kind = target->is_gpu;
+    candidate_init(&sizes, kernel, kernel->variants, target, shape);
+    return usual[kind].launch_us +
+           fmax(candidate_number(&sizes, kernel->flops, 0) / usual[kind].flops_per_us,
+                candidate_number(&sizes, kernel->bytes, 0) / usual[kind].bytes_per_us);
+}
+
 bool problem_allows(const problem *problem, const entrant *entrant)
 {
     candidate candidate;
@@ -170,7 +183,9 @@ ktune_status problem_register(store *store, problem *problem, bool tuning,
                               const struct problem *sibling)
 {
     const kernel *kernel = problem->kernel;
-    store_do(store, "begin", "");
+    bool commits = sqlite3_get_autocommit(store->database);
+    if (commits)
+        store_do(store, "begin", "");
     problem->target_id =
         sibling ? sibling->target_id : register_target(store, problem->target, tuning);
     if (sibling)
@@ -181,7 +196,8 @@ ktune_status problem_register(store *store, problem *problem, bool tuning,
         store_do(store, "add_problem", "ittttddd", problem->target_id, kernel->name,
                  dtypes[kernel->dtype].name, problem->text, problem->cold ? "cold" : "warm",
                  problem->weight, problem->flops, problem->bytes);
-    store_do(store, "commit", "");
+    if (commits)
+        store_do(store, "commit", "");
     return store_status(store);
 }
 
@@ -326,12 +342,10 @@ static bool is_excluded(sqlite3_stmt *winner, const problem *problem)
 
 void drop_excluded_winners(store *store, const problem *problem)
 {
-    store_do(store, "begin", "");
     for (size_t i = 0; i < problem->kernel->variant_count; i++)
         for (sqlite3_stmt *row =
                  store_query(store, "winners_of_variant", "i", problem->variant_ids[i]);
              store_next(store, row);)
             if (is_excluded(row, problem))
                 store_do(store, "drop_decision", "i", (int64_t)sqlite3_column_int64(row, 3));
-    store_do(store, "commit", "");
 }

@@ -24,6 +24,8 @@ ktune_status problem_init(problem *problem, const kernel *kernel, const target *
                           const listed_shape *shape, bool cold);
 
 /* Whether the config is legal there. If not, the error message says why. */
+/* On a usual processor or GPU, for as long as nothing has been timed. */
+double guess_duration_us(const kernel *kernel, const target *target, const shape *shape);
 bool problem_allows(const problem *problem, const entrant *entrant);
 
 /* Sets the problem's IDs. When tuning, makes its target and variants the current ones, and says on

@@ -333,6 +333,9 @@ ORDER BY g.model, r.users_kernels DESC,
 -- name: winning_config
 SELECT variant, config FROM winners WHERE problem = ?;
 
+-- name: winning_time
+SELECT time_us FROM winners WHERE problem = ?;
+
 -- name: add_peaks
 INSERT OR REPLACE INTO peaks VALUES (?, ?, ?, ?, moment());
 

@@ -51,7 +51,7 @@ typedef struct job {
     char stand_in[MAX_NAME];
     ktune_dtype stand_in_dtype;
     shape peer_shape;
-    bool peer_is_copy;
+    bool peer_is_copy, without_shipped_tables;
     final final;
     size_t product, layouts; /* which of the edge products, and in how many */
 } job;

@@ -185,7 +185,8 @@ static ktune_status open_duel(server *server, const job *job)
     ktune_device *device;
     rig *host;
     TRY(table_parse("the table", input_find(BENCH_TABLE)->data, &table));
-    TRY(table_add_shipped(&table, &job->target));
+    if (!job->without_shipped_tables)
+        TRY(table_add_shipped(&table, &job->target));
     table.definition_count = 0; /* the kernel is the one that the fixture is made for */
     TRY(device_create(&job->target, NULL, NULL, &table, (const kernel *[]){server->kernel, NULL},
                       &device));

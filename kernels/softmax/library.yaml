@@ -1,6 +1,4 @@
-# cuDNN, as a candidate and as a peer of `ktune bench`.
-name: cudnn
-library: cudnn
+# What the vendors' libraries share, as candidates and as the peers of `ktune bench`.
 entry: softmax_by_library
 
 constraints:

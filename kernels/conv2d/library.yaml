@@ -1,6 +1,4 @@
-# cuDNN, as a candidate and as a peer of `ktune bench`.
-name: cudnn
-library: cudnn
+# What the vendors' libraries share, as candidates and as the peers of `ktune bench`.
 entry: conv2d_by_library
 when: OUT_ID == DTYPE_ID
 
