@@ -1,6 +1,7 @@
 /* ktune replay: runs a strategy against a recorded space, through the same search as `run`. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "backends/support/clock.h"
 #include "kernels/pairs.h"
@@ -55,6 +56,22 @@ static ktune_status run_seed(replay *replay, uint64_t seed, double *out_best_us)
     return status;
 }
 
+/* Kernel Tuner takes the workgroup from parameters with these names. A real run has it from the
+ * manifest. */
+static void find_workgroup(variant *variant)
+{
+    static const char *const names[] = {"block_size_x", "block_size_y", "block_size_z"};
+    launch_spec *launch = keep(1, sizeof *launch);
+    for (size_t axis = 0; axis < COUNT_OF(names); axis++) {
+        for (uint32_t p = 0; p < variant->param_count; p++) {
+            if (strcmp(variant->params[p].name, names[axis]) != 0)
+                continue;
+            launch->workgroup[axis] = keep_copy(&(expr){EXPR_SLOT, SLOT_PARAMS + p}, sizeof(expr));
+            variant->launches = launch;
+        }
+    }
+}
+
 ktune_status command_replay(const options *options)
 {
     replay replay = {.options = options,
@@ -63,6 +80,7 @@ ktune_status command_replay(const options *options)
     if (!options->file)
         return fail(KTUNE_INVALID, "replay needs a file of recorded results");
     TRY(recording_read(options->file, &replay.recording));
+    find_workgroup(&replay.recording.variant);
     double optimum = INFINITY, share = 0, best_us;
     replay.configs = keep(replay.recording.count, sizeof(config));
     for (size_t i = 0; i < replay.recording.count; i++) {

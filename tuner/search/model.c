@@ -7,12 +7,15 @@
 
 #include "tuner/support/memory.h"
 
-#define NOISE 0.01 /* as a share of the scores' variance */
+#define NOISE 0.008 /* as a share of the scores' variance */
 
 /* Before anything is learnt, how much it matters to go from one end of an axis to the other. */
-#define SIZE_WEIGHT 0.6
-#define SWITCH_WEIGHT 0.25
-#define POWER_OF_TWO_WEIGHT 0.15
+#define SIZE_WEIGHT 0.65
+#define SWITCH_WEIGHT 0.6
+#define POWER_OF_TWO_WEIGHT 0.17
+#define FIRMNESS 4 /* of those weights, against the evidence */
+/* The fastest configs stand out more than the scatter of the rest suggests. */
+#define BOLDNESS 1.7
 
 enum { LEARNING_STEPS = 2 };
 
@@ -41,9 +44,11 @@ static void add_axis(model *model, size_t param, float *places, size_t count, do
 }
 
 /* Sizes act by their ratios, and hardware favours powers of two: an axis for each of those. */
-model *model_create(const variant *variant)
+model *model_create(const candidate *candidate)
 {
+    const variant *variant = candidate->variant;
     model *model = must(calloc(1, sizeof *model));
+    model->candidate = *candidate;
     for (size_t p = 0; p < variant->param_count; p++) {
         const param_spec *param = &variant->params[p];
         float *sizes = must(calloc(param->value_count, sizeof *sizes)),
@@ -65,6 +70,28 @@ void model_destroy(model *model)
     for (size_t i = 0; model && i < model->axis_count; i++)
         free(model->axes[i].places);
     free(model);
+}
+
+/* Large sizes do best as powers of two, and a GPU's workgroups as whole warps of 128 to 256
+ * threads. */
+double model_prior(model *model, const config *config)
+{
+    const double odd_size = 0.35, each_octave = 0.1, partial_warp = 0.15;
+    candidate *candidate = &model->candidate;
+    const variant *variant = candidate->variant;
+    double prior = 0, threads = 1;
+    candidate_choose(candidate, config);
+    for (size_t p = 0; p < variant->param_count; p++) {
+        value size = candidate->slots[SLOT_PARAMS + p];
+        prior -=
+            odd_size * (size.kind == VALUE_INTEGER && size.integer > 8 && !is_power_of_two(size));
+    }
+    if (!variant->launches || (candidate->target && !candidate->target->is_gpu))
+        return prior;
+    for (int axis = 0; axis < 3; axis++)
+        threads *= fmax(candidate_number(candidate, variant->launches->workgroup[axis], 1), 1);
+    return prior - each_octave * fmax(fabs(log2(threads) - 7.5) - 0.5, 0) -
+           partial_warp * (fmod(threads, 32) != 0);
 }
 
 static void locate(const model *model, const config *config, point *out_point)
@@ -152,23 +179,28 @@ static void learn_weights(model *model, size_t count)
     }
     for (size_t axis = 0; axis < model->axis_count; axis++) {
         double *weight = &model->weights[axis];
-        double slope = slopes[axis] * *weight - log(*weight / model->usual_weights[axis]);
+        double slope =
+            slopes[axis] * *weight - FIRMNESS * log(*weight / model->usual_weights[axis]);
         *weight *= exp(fmax(fmin(0.15 * slope, 0.3), -0.3));
     }
 }
 
-/* A score follows from a config's rank, so that one very slow config can't outweigh the rest, and
- * is steeper among the fast ones. A failure scores as the slowest. */
+/* A score follows mostly from a config's rank, so that one very slow config can't outweigh the
+ * rest, and is steeper among the fast ones. A failure scores as the slowest. */
 static void score(model *model, const observation *const *chosen, size_t count)
 {
+    const double of_speed = 0.25;
     double mean = 0;
     for (size_t i = 0; i < count; i++) {
+        double us = chosen[i]->time_us, by_rank = pow(1 - (double)i / (double)count, 1.2);
         model->scores[i] =
-            isfinite(chosen[i]->time_us) ? pow(1 - (double)i / (double)count, 1.5) : 0;
+            isfinite(us) ? by_rank + of_speed * (chosen[0]->time_us / us - by_rank) : 0;
+        model->scores[i] -= model_prior(model, &chosen[i]->config);
         mean += model->scores[i] / (double)count;
     }
     for (size_t i = 0; i < count; i++)
         model->scores[i] -= mean;
+    model->best_score = 1 - mean;
 }
 
 void model_fit(model *model, const observation *observations, size_t count)
@@ -205,7 +237,7 @@ void model_fit(model *model, const observation *observations, size_t count)
     }
 }
 
-double model_promise(const model *model, const config *config)
+double model_promise(model *model, const config *config)
 {
     point point;
     double row[MAX_OBSERVED];
@@ -213,7 +245,9 @@ double model_promise(const model *model, const config *config)
     for (size_t i = 0; i < model->count; i++)
         row[i] = similarity(model, &point, &model->points[i]);
     solve(model, row, model->count);
-    double doubt = model->scale * sqrt(fmax(1 - dot(row, row, model->count), 1e-9));
-    double lead = (dot(row, model->pull, model->count) - model->scores[0]) / doubt;
+    double doubt = BOLDNESS * model->scale * sqrt(fmax(1 - dot(row, row, model->count), 1e-9));
+    double lead =
+        (dot(row, model->pull, model->count) + model_prior(model, config) - model->best_score) /
+        doubt;
     return doubt * (lead * erfc(-lead / M_SQRT2) / 2 + exp(-lead * lead / 2) / sqrt(2 * M_PI));
 }

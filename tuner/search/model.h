@@ -1,7 +1,8 @@
 /* Predicts how fast a variant's untried configs are, from those tried: a Gaussian process. It uses
- * only the parameters' values, never their names. */
+ * only the parameters' values and the workgroup's size, never their names. */
 #pragma once
 
+#include "kernels/candidate.h"
 #include "kernels/kernel.h"
 
 enum { MAX_OBSERVED = 128, MAX_FEATURES = 2 * MAX_PARAMS };
@@ -23,21 +24,26 @@ typedef struct axis {
 } axis;
 
 typedef struct model {
+    candidate candidate;
     size_t axis_count, count;
     axis axes[MAX_FEATURES];
     double weights[MAX_FEATURES],
         usual_weights[MAX_FEATURES]; /* how much a step along each axis matters */
     point points[MAX_OBSERVED];
-    double scores[MAX_OBSERVED], scale;
+    double scores[MAX_OBSERVED], scale; /* beyond what the prior gives */
+    double best_score;
     double pull[MAX_OBSERVED];                 /* the scores, solved by the factor */
     double factor[MAX_OBSERVED][MAX_OBSERVED]; /* Cholesky's, of the points' similarities */
 } model;
 
-model *model_create(const variant *variant);
+model *model_create(const candidate *candidate);
 void model_destroy(model *model);
+
+/* What a config's score is expected to lose by breaking the rules of thumb; 0 or less. */
+double model_prior(model *model, const config *config);
 
 /* The observations are sorted with the fastest first, and the pending ones last. */
 void model_fit(model *model, const observation *observations, size_t count);
 
 /* By how much the config is expected to beat the best so far. */
-double model_promise(const model *model, const config *config);
+double model_promise(model *model, const config *config);

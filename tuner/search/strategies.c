@@ -7,7 +7,7 @@
 enum { WALK_STEPS = 1 << 16, RANDOM_TRIES = 1 << 12, NEIGHBOUR_TRIES = 64 };
 
 /* The model starts after a few results, and then rates this many configs of each kind. */
-enum { FIRST_RESULTS = 6, LEADERS = 5, NEAR_LEADERS = 100, FROM_ANYWHERE = 300, CLIMBS = 2 };
+enum { FIRST_RESULTS = 3, LEADERS = 5, NEAR_LEADERS = 100, FROM_ANYWHERE = 300, CLIMBS = 2 };
 
 const char *const strategy_names[STRATEGIES] = {"auto", "exhaustive", "random", "annealing"};
 
@@ -125,6 +125,22 @@ static void consider_neighbours(shortlist *list, config centre)
     }
 }
 
+/* The likeliest of a few random configs. */
+static bool by_prior(lane *lane, config *out)
+{
+    enum { DRAWS = 10 };
+    double best = -INFINITY;
+    for (int i = 0; i < DRAWS; i++) {
+        config next = any_config(lane);
+        double prior = is_untried(lane, &next) ? model_prior(lane->model, &next) : -INFINITY;
+        if (prior > best) {
+            best = prior;
+            *out = next;
+        }
+    }
+    return isfinite(best);
+}
+
 /* The most promising of some random configs and some near the leaders, and then of its own
  * neighbours. */
 static bool by_model(lane *lane, size_t spares, config *out)
@@ -135,16 +151,17 @@ static bool by_model(lane *lane, size_t spares, config *out)
             return true;
     }
     size_t known = lane->count - lane->pending;
-    if (known < FIRST_RESULTS || !isfinite(lane_best_us(lane)))
-        return false;
     if (!lane->model)
-        lane->model = model_create(variant_of(lane));
+        lane->model = model_create(&lane->space.candidate);
+    if (known < FIRST_RESULTS || !isfinite(lane_best_us(lane)))
+        return by_prior(lane, out);
     model_fit(lane->model, lane->observations, lane->count);
 
     shortlist list = {.lane = lane, .wanted = 1 + min_u64(spares, MOST_SPARES)};
     consider_neighbours(&list, lane->observations[0].config);
     for (int i = 0; i < NEAR_LEADERS; i++) {
-        const observation *leader = &lane->observations[random_below(&lane->random, LEADERS)];
+        const observation *leader =
+            &lane->observations[random_below(&lane->random, min_u64(LEADERS, known))];
         consider(&list, change(lane, leader->config, 1 + random_below(&lane->random, 3)));
     }
     for (int i = 0; i < FROM_ANYWHERE; i++)
