@@ -17,7 +17,8 @@ enum {
     WRONG,
     FINAL_TIME,
     CHECKER,
-    DEFAULT_TIME
+    DEFAULT_TIME,
+    SPREAD
 };                             /* of timings_of_problem */
 enum { REACH = 2, GUARD = 4 }; /* and of verdicts_of_kernel */
 
@@ -83,9 +84,23 @@ static bool has_time(const timed_shape *shape, size_t config)
     return false;
 }
 
+/* The final found nothing faster, so a trial that was may have been lucky, by as much as the noise.
+ */
+static void favour_winner(timed_shape *shape, double noise)
+{
+    for (timing *time = shape->times; shape->winner.us > 0 && time < shape->times + shape->count;
+         time++) {
+        if (time->config == shape->winner.config) {
+            time->us = fmax(0.999 * shape->best_us, time->us / (1 + noise));
+            shape->best_us = fmin(shape->best_us, time->us);
+        }
+    }
+}
+
 static void load_times(store *store, int64_t problem, config_index *index, timings *timings,
                        timed_shape *shape)
 {
+    double spreads[2] = {0}; /* relative, of the winner's trial and of the fastest */
     for (sqlite3_stmt *row =
              store_query(store, "timings_of_problem", "ii", problem, (int64_t)timings->has_aged);
          store_next(store, row);) {
@@ -109,20 +124,14 @@ static void load_times(store *store, int64_t problem, config_index *index, timin
         }
         if (!is_current && has_time(shape, timing.config))
             continue;
+        if (timing.us < shape->best_us || isfinite(column_time(row, FINAL_TIME)))
+            spreads[timing.us < shape->best_us] = sqlite3_column_double(row, SPREAD);
         shape->best_us = fmin(shape->best_us, timing.us);
         APPEND(shape->times, shape->count, timing);
     }
     if (shape->count > 0)
         qsort(shape->times, shape->count, sizeof *shape->times, by_config);
-}
-
-/* The final found nothing faster beyond the noise, whatever one trial's luck was. */
-static void favour_winner(timed_shape *shape)
-{
-    for (timing *time = shape->times; shape->winner.us > 0 && time < shape->times + shape->count;
-         time++)
-        if (time->config == shape->winner.config)
-            time->us = shape->best_us *= 0.999;
+    favour_winner(shape, 0.01 + 3 * (spreads[0] + spreads[1]));
 }
 
 /* A vendor's library is its maker's to check. */
@@ -161,7 +170,6 @@ ktune_status timings_load(store *store, int64_t target_id, const target *target,
                              .best_us = INFINITY};
         if (shape_parse(kernel, shape.text, &shape.shape) == KTUNE_OK)
             load_times(store, sqlite3_column_int64(row, 0), &index, out_timings, &shape);
-        favour_winner(&shape);
         if (shape.count > 0)
             APPEND(out_timings->shapes, out_timings->shape_count, shape);
     }

@@ -200,7 +200,7 @@ GROUP BY shape ORDER BY length(shape), shape;
 -- name: timings_of_problem
 SELECT v.name, t.config, t.time_us, v.hash, t.status NOT IN ('ok', 'over_limit', 'timeout'),
        t.status IN ('wrong', 'crashed'), iif(d.winner = t.id, d.time_us, NULL), t.checker,
-       d.default_time_us
+       d.default_time_us, t.spread_us / t.time_us
 FROM problems p LEFT JOIN decisions d ON d.id = p.decision
 CROSS JOIN variants v ON (v.kernel, v.dtype) = (p.kernel, p.dtype) AND (v.current OR ?2)
 CROSS JOIN trials t ON t.problem = p.id AND t.variant = v.id
