@@ -1,4 +1,4 @@
-/* The rule: the two nearest anchors name a few configs, and each one's fitted cost picks among
+/* The rule: the four nearest anchors name a few configs, and each one's fitted cost picks among
  * them. docs/selection.md has the reasons. Generated headers hold a copy of this file, so it is C99
  * and C++, and needs no library. */
 #pragma once
@@ -21,7 +21,7 @@ enum {
 };
 
 /* An anchor is a tuned shape's position, and then its fastest configs. */
-enum { KT_ANCHOR_SIZE = KT_AXES + KT_NAMED };
+enum { KT_ANCHOR_SIZE = KT_AXES + KT_NAMED, KT_NEAREST = 4 };
 
 typedef struct kt_rule {
     int config_count, anchor_count, axis_count;
@@ -64,25 +64,32 @@ static inline int kt_square_distance(const short *a, const short *b)
     return sum;
 }
 
-/* A bit for each config that the two nearest anchors name, of those from the key `*from` on, which
- * moves past them. The search is free of branches. */
+/* A bit for each config that the nearest anchors name, of those from the key `*from` on, which
+ * moves past them. A key is a distance, and then an index. */
 static inline uint64_t kt_shortlist(const kt_rule *rule, const short *position, uint32_t *from)
 {
-    uint32_t nearest[2] = {UINT32_MAX, UINT32_MAX}; /* keys: a distance, and then an index */
+    uint32_t nearest[KT_NEAREST];
+    memset(nearest, 0xFF, sizeof nearest);
     for (int a = 0; a < rule->anchor_count; a++) {
-        int distance = kt_square_distance(rule->anchors + a * KT_ANCHOR_SIZE, position);
+        int distance = kt_square_distance(rule->anchors + a * KT_ANCHOR_SIZE, position),
+            place = KT_NEAREST - 1;
         uint32_t key = (uint32_t)distance * KT_MOST_ANCHORS + (uint32_t)a - *from;
-        uint32_t farther = key > nearest[0] ? key : nearest[0];
-        nearest[0] = key < nearest[0] ? key : nearest[0];
-        nearest[1] = farther < nearest[1] ? farther : nearest[1];
+        if (key >= nearest[place])
+            continue;
+        for (; place > 0 && key < nearest[place - 1]; place--)
+            nearest[place] = nearest[place - 1];
+        nearest[place] = key;
     }
     uint64_t named = 0;
-    for (int i = 0; i < 2 * KT_NAMED && i / KT_NAMED < rule->anchor_count; i++) {
-        int anchor = (int)((nearest[i / KT_NAMED] + *from) % KT_MOST_ANCHORS);
-        int config = rule->anchors[anchor * KT_ANCHOR_SIZE + KT_AXES + i % KT_NAMED];
+    for (int i = 0; i < KT_NEAREST * KT_NAMED && i / KT_NAMED < rule->anchor_count; i++) {
+        uint32_t key = nearest[i / KT_NAMED];
+        int anchor = (int)((key + *from) % KT_MOST_ANCHORS);
+        int config = key == UINT32_MAX
+                         ? (int)KT_NO_CONFIG
+                         : rule->anchors[anchor * KT_ANCHOR_SIZE + KT_AXES + i % KT_NAMED];
         named |= config < rule->config_count ? (uint64_t)1 << config : 0;
     }
-    *from += nearest[1] + 1;
+    *from += nearest[KT_NEAREST - 1] + 1;
     return named;
 }
 
@@ -162,7 +169,7 @@ static inline int kt_insert(kt_estimate *ranked, int count, kt_estimate next)
 
 /* Lists the shortlist's configs, or the `others` that are not in `*listed`, with the fastest first.
  * Gives their number. Anchors whose configs are not legal here were tuned for another kind of
- * problem, such as an unaligned one, and the next two are then asked as well. */
+ * problem, such as an unaligned one, and the next four are then asked as well. */
 static inline int kt_rank(const kt_rule *rule, const kt_problem *problem, int others,
                           uint64_t *listed, kt_count_tiles *count_tiles, void *state,
                           kt_estimate *ranked)
@@ -171,7 +178,7 @@ static inline int kt_rank(const kt_rule *rule, const kt_problem *problem, int ot
     int count = 0, legal = 0;
     uint32_t from = 0;
     kt_position(rule, problem->sizes, position);
-    for (int pair = 0; pair < 2 && legal < KT_NAMED; pair++) {
+    for (int round = 0; round < 2 && legal < KT_NAMED; round++) {
         uint64_t wanted = ~*listed & (others ? UINT64_MAX : kt_shortlist(rule, position, &from));
         *listed |= wanted;
         for (int c = kt_next_bit(wanted, 0); c < rule->config_count;

@@ -83,8 +83,8 @@ static void test_no_shipped_config_is_stale(void **state)
             assert_non_null(kernel);
             for (size_t i = 0; i < section->config_count; i++)
                 if (!resolve_config(kernel, &section->configs[i], &(entrant){0}))
-                    fail_msg("%s has changed since %s was tuned", section->configs[i].variant,
-                             table.sections->headings[TABLE_DEVICE]);
+                    fail_msg("%s has lost a config that %s was tuned to",
+                             section->configs[i].variant, table.sections->headings[TABLE_DEVICE]);
         }
         table_free(&table);
     }
@@ -100,7 +100,7 @@ static int legal_from(void *least, int config, kt_tiling *tiling)
 static void test_more_anchors_are_asked_only_if_few_configs_are_legal(void **state)
 {
     (void)state;
-    enum { ANCHORS = 6, CONFIGS = ANCHORS * KT_NAMED };
+    enum { ANCHORS = 10, CONFIGS = ANCHORS * KT_NAMED };
     float costs[CONFIGS][KT_COST_SIZE] = {0};
     short anchors[ANCHORS][KT_ANCHOR_SIZE] = {0};
     for (int c = 0; c < CONFIGS; c++) {
@@ -110,10 +110,10 @@ static void test_more_anchors_are_asked_only_if_few_configs_are_legal(void **sta
     }
     kt_rule rule = {CONFIGS, ANCHORS, 1, {0}, (const float *)costs, (const short *)anchors};
     kt_problem problem = {1, (int64_t[]){0}, 1, 1, 1};
-    for (int least = 0; least < 2 * KT_NAMED; least++) {
+    for (int least = 0; least < KT_NEAREST * KT_NAMED; least++) {
         kt_estimate ranked[KT_MOST_RANKED] = {0};
         uint64_t listed = 0;
-        int expected = least <= KT_NAMED ? 2 * KT_NAMED : 4 * KT_NAMED;
+        int expected = KT_NEAREST * KT_NAMED * (least <= (KT_NEAREST - 1) * KT_NAMED ? 1 : 2);
         assert_int_equal(kt_rank(&rule, &problem, 0, &listed, legal_from, &least, ranked),
                          expected);
         assert_int_equal(ranked->config, expected - 1);
