@@ -219,3 +219,11 @@ ktune_status expr_count(const expr *expr, value *slots, uint64_t fallback, uint6
     *out_count = result.kind == VALUE_INTEGER ? (uint64_t)result.integer : (uint64_t)number;
     return KTUNE_OK;
 }
+
+uint32_t expr_sizes(const expr *expr)
+{
+    if (!expr)
+        return 0;
+    return (expr->op == EXPR_SLOT && expr->slot < SLOT_PARAMS ? 1U << expr->slot : 0) |
+           expr_sizes(expr->a) | expr_sizes(expr->b) | expr_sizes(expr->c);
+}

@@ -122,6 +122,8 @@ ktune_status expr_number(const expr *expr, value *slots, double *out_number);
 
 /* Sets what a node's parts imply: its parameters, whether it reads the device, and its weight. */
 void expr_summarize(expr *node);
+/* A bit for each size that it reads. It may be NULL. */
+uint32_t expr_sizes(const expr *expr);
 
 /* A whole number that is not negative; `fallback` for a NULL expression. */
 ktune_status expr_count(const expr *expr, value *slots, uint64_t fallback, uint64_t *out_count);

@@ -15,6 +15,8 @@ _Static_assert((int)KT_MOST_SIZES == MAX_SIZES, "a region has a home for every s
  * many shapes that guess counts. */
 #define USUAL_LOSS_BY_DISTANCE (0.3 / KT_OCTAVE)
 #define GUESS_WEIGHT 4
+/* Held-out shares flatter some rules more than others, so among good rules the nearest decides. */
+#define LEAST_LOSS_BY_DISTANCE (0.08 / KT_OCTAVE)
 #define USUAL_UNTUNED_SHARE 0.85
 /* What it costs that the timings are another machine's, or another type's. */
 #define SHIPPED_LOSS 0.02F
@@ -96,6 +98,7 @@ static ktune_status lay_out(const sites *sites, const kernel *kernel, arena *are
             differs |= sites->places[s][i] != sites->places[0][i];
         region->home[i] = (short)(counts && !differs ? sites->places[0][i] : KT_ANY_PLACE);
         region->flags |= (uint32_t)kernel->sizes[i].is_flag << i;
+        region->layouts |= expr_sizes(kernel->sizes[i].fallback);
         if (counts && differs && region->axis_count < KT_AXES)
             region->axes[region->axis_count++] = (short)i;
     }
@@ -147,7 +150,7 @@ static void weigh(const table_section *section, const kernel *kernel, kt_region 
         (GUESS_WEIGHT * USUAL_LOSS_BY_DISTANCE + shapes * (1 - held_out) / (spacing + 1)) /
         (GUESS_WEIGHT + shapes);
     double gain = 1 - (untuned > 0 ? untuned : USUAL_UNTUNED_SHARE);
-    region->loss_by_distance = (float)slope;
+    region->loss_by_distance = (float)fmax(slope, LEAST_LOSS_BY_DISTANCE);
     region->loss = (section->is_shipped ? SHIPPED_LOSS : 0) +
                    (section_is_for(section, kernel) ? 0 : SIBLING_LOSS);
     region->reach =

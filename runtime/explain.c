@@ -30,15 +30,6 @@ static void print_time(FILE *stream, double us)
     fprintf(stream, "%lld.%lld us", tenths / 10, tenths % 10);
 }
 
-/* A bit for each size that it reads. */
-static uint32_t sizes_in(const expr *expr)
-{
-    if (!expr)
-        return 0;
-    return (expr->op == EXPR_SLOT && expr->slot < SLOT_PARAMS ? 1U << expr->slot : 0) |
-           sizes_in(expr->a) | sizes_in(expr->b) | sizes_in(expr->c);
-}
-
 /* A user's constraint has no words of its own, so the sizes that break it are shown. */
 static void print_refusal(FILE *stream, candidate *candidate)
 {
@@ -49,7 +40,7 @@ static void print_refusal(FILE *stream, candidate *candidate)
         rule++;
     if (rule == variant->constraint_count || variant->constraints[rule]->words)
         return;
-    uint32_t sizes = sizes_in(variant->constraints[rule]);
+    uint32_t sizes = expr_sizes(variant->constraints[rule]);
     for (size_t i = 0; i < candidate->kernel->size_count; i++)
         if (sizes >> i & 1)
             fprintf(stream, "%s %s is %lld", sizes & ((1U << i) - 1) ? " and" : ", since",

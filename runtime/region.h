@@ -13,8 +13,10 @@ typedef struct kt_region {
     const short *places; /* of those shapes: KT_AXES numbers each */
     /* The place of each size that they have in common, and else KT_ANY_PLACE. */
     short home[KT_MOST_SIZES];
-    uint32_t flags; /* a bit for each size whose values are kinds, and count as half an octave */
-    int reach;      /* beyond which the default config is likely to be better */
+    /* A bit for each size whose values are kinds. Another kind counts as half an octave, or as two
+     * octaves if it changes the layout. */
+    uint32_t flags, layouts;
+    int reach; /* beyond which the default config is likely to be better */
     float loss, loss_by_distance;
 } kt_region;
 
@@ -40,7 +42,8 @@ static inline int kt_distance(const kt_region *region, const kt_problem *problem
     for (int i = 0; i < problem->size_count; i++) {
         int gap =
             region->home[i] == KT_ANY_PLACE ? 0 : kt_place(problem->sizes[i]) - region->home[i];
-        gap = gap != 0 && (region->flags >> i & 1) ? KT_OCTAVE / 2 : gap;
+        if (gap != 0 && (region->flags >> i & 1))
+            gap = region->layouts >> i & 1 ? 2 * KT_OCTAVE : KT_OCTAVE / 2;
         nearest += gap * gap;
     }
     return kt_root(nearest);

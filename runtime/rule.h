@@ -28,6 +28,7 @@ typedef struct kt_rule {
     short axes[KT_AXES]; /* the sizes that differ among the tuned shapes */
     const float *costs;
     const short *anchors;
+    uint64_t defaults; /* a bit for each config that is on every shortlist */
 } kt_rule;
 
 /* What a call asks of a device, whatever the config. */
@@ -179,7 +180,8 @@ static inline int kt_rank(const kt_rule *rule, const kt_problem *problem, int ot
     uint32_t from = 0;
     kt_position(rule, problem->sizes, position);
     for (int round = 0; round < 2 && legal < KT_NAMED; round++) {
-        uint64_t wanted = ~*listed & (others ? UINT64_MAX : kt_shortlist(rule, position, &from));
+        uint64_t wanted =
+            ~*listed & (others ? UINT64_MAX : rule->defaults | kt_shortlist(rule, position, &from));
         *listed |= wanted;
         for (int c = kt_next_bit(wanted, 0); c < rule->config_count;
              c = kt_next_bit(wanted, c + 1)) {
@@ -187,7 +189,7 @@ static inline int kt_rank(const kt_rule *rule, const kt_problem *problem, int ot
             kt_estimate next = {c, 0};
             if (count_tiles(state, c, &tiling))
                 next.us = kt_cost(rule->costs + c * KT_COST_SIZE, problem, position, &tiling);
-            legal += next.us > 0;
+            legal += next.us > 0 && !(rule->defaults >> c & 1);
             count = kt_insert(ranked, count, next);
         }
     }

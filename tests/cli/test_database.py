@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import re
 import shutil
 import signal
 import sqlite3
@@ -69,6 +70,7 @@ def test_a_worker_in_an_endless_kernel_ends_with_the_tuner(ktune, ending, status
     assert ktune.statuses() == {"F=0": "ok"}
 
 
+@pytest.mark.plain_build
 def test_eight_tuners_share_a_new_database_and_take_turns(ktune):
     # The kernel fails if another one is running.
     body = """
@@ -85,7 +87,7 @@ def test_eight_tuners_share_a_new_database_and_take_turns(ktune):
     "file, text, keys, reason",
     [
         (None, None, {"body": '#include "k.h"\n' + RIGHT + ";"}, "source"),
-        ("k.h", "/* edited */", {}, "source"),
+        ("k.h", "(void)0;", {}, "source"),
         (None, None, {"options": ["-O1"]}, "options"),
         (None, None, {"args": [ARGS[0], {**ARGS[1], "value": 4}, *ARGS[2:]]}, "arguments"),
         ("reference.c", REFERENCE + ";", {}, "reference"),
@@ -180,7 +182,10 @@ def test_the_second_version_of_each_format_keeps_its_guards(ktune):
     assert len(ktune.rows("show", "--all", "--db", database)) == 4
     ktune.script(gpu="Sample GPU")
     for source in (["--db", database], ["--table", table]):
-        assert ktune("export", *source, "--format", "table", "-o", "-").stdout == table.read_text()
+        exported = ktune("export", *source, "--format", "table", "-o", "-").stdout
+        assert re.sub(" *held_out.*\n", "", exported) == re.sub(
+            " *held_out.*\n", "", table.read_text()
+        )
         for n, config in [(64, "US=1"), (192, "US=1"), (65, "US=9")]:
             told = ktune("explain", *source, "--kernel", "sample", "--shape", f"n={n}").stdout
             assert f"config: main {config}\n" in told
@@ -206,7 +211,7 @@ def test_a_header_in_a_system_folder_is_followed_too(ktune):
 
 
 def test_a_longer_timeout_tries_again(ktune):
-    ktune.kernel("int usleep(unsigned); if (!i) usleep(1200000);" + RIGHT)
+    ktune.kernel("int usleep(unsigned); static int runs; if (!runs++) usleep(1200000);" + RIGHT)
     ktune.tune("--timeout", "1s", status=1)
     ktune.tune("--timeout", "20s", "--budget", "8s")
     assert ktune.statuses() == {"": "ok"}

@@ -61,6 +61,7 @@ def test_a_budget_reaches_every_shape_on_several_devices(ktune):
     assert len(ktune.rows("show")) == 3
 
 
+@pytest.mark.plain_build
 def test_a_faster_card_does_not_pick_the_winner(ktune):
     """The fast card has tried ten poor configs, and each of eight slower ones a better one."""
     cards(ktune, 1, {"US": "range(150, 140, -1)"}, slowness=0.6)

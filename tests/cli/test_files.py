@@ -67,6 +67,7 @@ def test_a_table_as_an_editor_saves_it_is_the_same_table(ktune, change):
     assert "tier: exact" in told.stdout
 
 
+@pytest.mark.plain_build
 @pytest.mark.parametrize(
     ("victim", "command"),
     [
@@ -101,6 +102,7 @@ def test_each_output_replaces_its_own_earlier_self(ktune):
     assert (ktune.folder / "a.d").read_text().startswith("a\\ b.h : ")
 
 
+@pytest.mark.plain_build
 @pytest.mark.parametrize("signal", ["INT", "KILL"])
 def test_an_interrupted_report_leaves_the_earlier_one_whole(ktune, signal):
     ktune.script()

@@ -68,6 +68,7 @@ def compile_afresh(ktune, driver):
 # ---- Compilers ----
 
 
+@pytest.mark.only_compiles
 @pytest.mark.parametrize("family", ["vega20", "navi21"])
 def test_radv_neither_spills_nor_truncates(ktune, family):
     ktune.env.update(RADV_FORCE_FAMILY=family, RADV_DEBUG="shaders,shaderstats,nocache")
@@ -82,6 +83,7 @@ def test_radv_neither_spills_nor_truncates(ktune, family):
     assert {name: found for name, found in spills.items() if found != ["0", "0"]} == {}
 
 
+@pytest.mark.only_compiles
 def test_anv_compiles_at_the_width_that_a_kernel_assumes_and_does_not_spill(ktune):
     ktune.env.update(LD_PRELOAD=str(BUILD / "tests/fake-intel/intel.so"), INTEL_NO_HW="1")
     ktune.env["INTEL_DEBUG"] = "cs"
@@ -96,6 +98,7 @@ def test_anv_compiles_at_the_width_that_a_kernel_assumes_and_does_not_spill(ktun
     assert trading > 20
 
 
+@pytest.mark.only_compiles
 @pytest.mark.parametrize("card", ["75", "86", "90", "120"])
 def test_nvrtc_compiles_for_each_architecture(ktune, card):
     pretend(ktune, cuda=card, LD_LIBRARY_PATH=nvrtc("12"), FAKE_CUDA_DRIVER="12090")

@@ -61,7 +61,7 @@ def test_every_variant_of_every_kernel_runs_and_is_right(ktune, need, device, ba
 
 
 def test_a_vendors_library_is_a_candidate_only_when_a_profile_asks(ktune):
-    entry = "{kernel: gemm, backend: cpu, shapes: [{m: 64, n: 64, k: 64}], libraries: %s}"
+    entry = "{kernel: gemm, backend: cpu, shapes: [{m: 256, n: 256, k: 256}], libraries: %s}"
     for asked in ("false", "true"):
         ktune.write("p.yaml", f"tune: [{entry % asked}]")
         ktune.tune("--evals", 12, "--db", f"{asked}.db", file="p.yaml")
@@ -80,7 +80,7 @@ def test_a_vendors_library_is_a_candidate_only_when_a_profile_asks(ktune):
 
 
 def test_gemm_is_tuned_dispatched_checked_and_benchmarked(ktune, backend):
-    where = ["--device", "cpu0", "--backend", backend, "--shape", "m=256,n=256,k=64"]
+    where = ["--device", "cpu0", "--backend", backend, "--shape", "m=256,n=256,k=256"]
     assert "GFLOP/s" in ktune("run", *where, "--evals", 3, "--cache", "warm").stdout
     assert "measured 0 configs" in ktune("run", *where, "--evals", 3, "--cache", "warm").stderr
     winner = ktune.winner()
@@ -123,6 +123,7 @@ def test_a_dry_run_shows_what_shared_memory_removes(ktune, need):
     assert list(ktune.folder.iterdir()) == []
 
 
+@pytest.mark.plain_build
 @pytest.mark.parametrize(
     "name, device, apis",
     [
@@ -209,6 +210,7 @@ C_TYPES.update(
 )
 
 
+@pytest.mark.plain_build
 @pytest.mark.parametrize("dtype", C_TYPES)
 def test_every_type_is_stored_and_compared(ktune, need, dtype):
     need("vulkan")

@@ -57,7 +57,7 @@ def test_the_tutorial_runs_as_written_and_its_header_follows_edits(examples, env
 
     shell("mv row_sums.cl .. && cmake --build build && mv ../row_sums.cl .", folder, env)
     with open(folder / "row_sums.cl", "a") as source:
-        source.write("/* edited */\n")
+        source.write("#define EDITED\n")
     output = shell("cmake --build build && build/tutorial", folder, env)
     assert "warning: row_sums/main has changed since it was tuned" in output
     assert "(tier: default): the last row's sum is 500500" in output

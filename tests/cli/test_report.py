@@ -150,6 +150,7 @@ def test_imported_results_are_mapped_by_their_parameters(ktune, shared):
     assert data(ktune, "1-tiles")[0][1].startswith("workgroup (block_size_x")
 
 
+@pytest.mark.plain_build
 def test_compare_tells_changes_from_noise_and_can_fail_a_build(ktune):
     def compare(new, *args):
         return [(r["verdict"], r["shape"]) for r in ktune.rows("compare", "old.db", new, *args)]

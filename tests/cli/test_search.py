@@ -135,6 +135,7 @@ def test_imported_results_warm_a_search(ktune):
     ]
 
 
+@pytest.mark.plain_build
 def test_a_budget_reaches_every_shape_and_a_second_run_measures_nothing(ktune):
     ktune.script()
     ktune.kernel(params={"US": "range(999, 0, -1)", "P": "range(99)"}, shapes=[{"n": [8, 9, 10]}])

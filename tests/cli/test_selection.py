@@ -114,6 +114,7 @@ def pairs(config):
     return {name: int(value) for name, value in re.findall(r"(\w+)=(\d+)", config)}
 
 
+@pytest.mark.plain_build
 def test_the_rule_learns_waves_and_fill(ktune):
     shapes = [{"spread": {"n": [100, 4000000]}, "count": 30}]
     messages = tune_hopper(ktune, shapes=shapes).stderr
@@ -222,8 +223,10 @@ def test_a_shipped_table_serves_its_architecture_unless_the_user_has_one(ktune):
     assert "tier: default" in explain(architecture=80)
     assert "tier: default" in explain(vendor=0x1002)
     shipped = (ROOT / "results/devices/nvidia-h200/selection.table").read_text()
-    told = explain(shipped.replace("H200", "H100"))
-    assert "tuned on: NVIDIA H100" in told and "that ktune comes with" not in told
+    told = explain(
+        shipped.replace("NVIDIA H200", "Hopper").replace("backend cuda", "backend opencl")
+    )
+    assert "tuned on: Hopper (opencl)\n" in told
 
 
 def test_backends_are_ranked_by_the_weighted_workload(ktune):

@@ -21,6 +21,7 @@ def test_a_sticky_error_gets_a_new_worker(ktune):
     assert list(ktune.statuses().values()) == ["ok", "crashed", "ok", "crashed"]
 
 
+@pytest.mark.plain_build
 def test_an_endless_launch_or_compile_times_out_and_leaves_no_process(ktune):
     compiler = """\
         #!/bin/sh
@@ -56,6 +57,7 @@ def test_a_compile_error_shows_the_users_own_lines(ktune, backend):
     assert {"cpu": "k.c:5", "opencl": "k.cl:5", "vulkan": "k.comp:6"}[backend] in shown
 
 
+@pytest.mark.plain_build
 @pytest.mark.parametrize("declared", [False, True])
 @pytest.mark.parametrize("api", ["opencl", "vulkan"])
 def test_shared_memory_runs_at_the_limit_and_not_over_it(ktune, need, api, declared):

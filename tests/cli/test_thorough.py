@@ -101,6 +101,7 @@ def test_with_no_reference_a_default_that_leaves_its_tail_unwritten_is_guarded(k
     assert "only where n % 8 == 0" in ktune.tune().stderr
 
 
+@pytest.mark.plain_build
 def test_a_loop_that_the_device_cuts_short_serves_no_longer_shapes(ktune, need):
     limit = need("vulkan")["max_loop"]
     if not limit:
@@ -198,6 +199,7 @@ def as_version_1(path):
         """)
 
 
+@pytest.mark.plain_build
 def test_an_older_checkers_winners_keep_their_times_and_get_the_new_check(ktune):
     ktune.script()
     fault = (
@@ -215,6 +217,7 @@ def test_an_older_checkers_winners_keep_their_times_and_get_the_new_check(ktune)
     assert "US=1" not in ktune.table()
 
 
+@pytest.mark.plain_build
 def test_a_tables_winners_get_the_check_though_their_database_is_gone(ktune):
     ktune.script()
     fault = (

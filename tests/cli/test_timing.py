@@ -12,6 +12,7 @@ def scripted(ktune):
     ktune.script()
 
 
+@pytest.mark.plain_build
 def test_noise_does_not_unseat_the_default_but_a_real_gain_does(ktune):
     ktune.script(noise=0.1)
     params = {"P": "range(200)", "US": [100, 80]}

@@ -27,6 +27,7 @@ def test_each_fault_is_wrong_and_the_next_config_is_not_blamed(ktune, backend):
     assert ktune.winner()["config"] in ("FAULT=0", "FAULT=8", "FAULT=9")
 
 
+@pytest.mark.plain_build
 def test_one_wrong_element_in_sixteen_million_is_found(ktune):
     body = RIGHT + "if (BAD && i == 12345678) y[i] += 0.01f;"
     ktune.kernel(body, params={"BAD": [0, 1]}, shapes=[{"n": 4096 * 4096}])
@@ -100,6 +101,7 @@ def test_a_stated_tolerance_replaces_the_default(ktune):
     assert ktune.statuses() == {"E=0.05": "ok", "E=0.2": "wrong"}
 
 
+@pytest.mark.plain_build
 def test_with_no_reference_the_default_config_is_taken_as_right(ktune, backend):
     ktune.kernel(RIGHT + "y[i] += 1.0f * E;", backend, params={"E": [1, 0]}, reference=None)
     assert "the default config's output" in ktune.tune().stderr

@@ -118,8 +118,9 @@ static void add_workload(making *making, const target *target, const workload *w
     shape_list shapes = shapes_of(making, workload);
     task task = {.target = target, .kernel = kernel};
     for (size_t i = 0; i < kernel->variant_count; i++) {
+        const vendor *library = variant_vendor(&kernel->variants[i]);
         bool unasked =
-            variant_vendor(&kernel->variants[i]) && !workload->with_libraries && !options->variants;
+            library && (!workload->with_libraries || library->is_rare) && !options->variants;
         if (unasked || !is_listed(kernel->variants[i].name, options->variants))
             continue;
         if (variant_check_target(&kernel->variants[i], target) == KTUNE_OK)

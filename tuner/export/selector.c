@@ -45,11 +45,12 @@ static const char *braced(const short *numbers, int count)
 /* Gives its initializer. */
 static const char *put_region(writer *writer, const char *name, const kt_region *region)
 {
-    return keep_format("{%d, %d, %s, %s,\n          %s,\n          %" PRIu32 "U, %d, %.8ef, %.8ef}",
+    return keep_format("{%d, %d, %s, %s,\n          %s,\n          %" PRIu32 "U, %" PRIu32
+                       "U, %d, %.8ef, %.8ef}",
                        region->axis_count, region->place_count, braced(region->axes, KT_AXES),
                        put_shorts(writer, name, region->places, region->place_count, KT_AXES),
-                       braced(region->home, KT_MOST_SIZES), region->flags, region->reach,
-                       region->loss, region->loss_by_distance);
+                       braced(region->home, KT_MOST_SIZES), region->flags, region->layouts,
+                       region->reach, region->loss, region->loss_by_distance);
 }
 
 static const char *put_entries(writer *writer, const char *name, const kt_section *section,
@@ -97,7 +98,7 @@ static void put_sections(writer *writer, const catalog_kernel *owner)
         fprintf(stream, "         %.0f, %d, %d, {%d, %d, %d, %s", section->compute_units,
                 section->first_config, section->config_count, rule->config_count,
                 rule->anchor_count, rule->axis_count, braced(rule->axes, KT_AXES));
-        fprintf(stream, ", %s, %s}, %d, %s, %d, %s,\n", costs, anchors, section->entry_count,
+        fprintf(stream, ", %s, %s, 0}, %d, %s, %d, %s,\n", costs, anchors, section->entry_count,
                 entries, section->guard_count,
                 put_guards(writer, keep_format("guards%d", i), section));
         fprintf(stream, "         %s},\n",

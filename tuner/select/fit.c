@@ -4,12 +4,14 @@
 #include <stdlib.h>
 
 #include "backends/support/numbers.h"
+#include "runtime/catalog.h"
 #include "runtime/selection.h"
 #include "runtime/table.h"
 #include "tuner/select/samples.h"
 #include "tuner/support/memory.h"
 
-enum { FOLDS = 5 };
+enum { FOLDS = 5, MOST_STANDBYS = 6 };
+#define STANDBY_EDGE 0.02F /* by which another config must be expected to beat a default */
 
 static void choose_axes(const timings *timings, kt_rule *rule)
 {
@@ -62,13 +64,32 @@ static void add_anchor(fitted_rule *fitted, const sample_row *row)
     }
 }
 
+static void add_standbys(const timings *timings, size_t most_configs, fitted_rule *fitted)
+{
+    cover *cover = &fitted->cover;
+    fitted->rule.defaults = 0;
+    for (size_t config = 0; config < timings->config_count; config++) {
+        size_t place = 0;
+        while (place < cover->count && cover->configs[place] != config)
+            place++;
+        if (place == most_configs ||
+            !is_standby(timings->kernel, &timings->configs[config].entrant) ||
+            (place == cover->count && !may_serve_untuned(timings, &timings->configs[config])))
+            continue;
+        cover->configs[place] = config;
+        cover->count += place == cover->count;
+        fitted->rule.defaults |= UINT64_C(1) << place;
+    }
+}
+
 static void learn(const fitting *fitting, size_t most_configs)
 {
     fitted_rule *fitted = fitting->fitted;
     size_t count = fitting->timings->shape_count, stride = divide_up(count, KT_MOST_ANCHORS);
     fitted->cover.count = 0;
-    cover_extend(fitting->timings, fitting->held_out, min_u64(most_configs, KT_MOST_RANKED),
-                 &fitted->cover);
+    cover_extend(fitting->timings, fitting->held_out,
+                 min_u64(most_configs, KT_MOST_RANKED - MOST_STANDBYS), &fitted->cover);
+    add_standbys(fitting->timings, min_u64(most_configs, KT_MOST_RANKED), fitted);
     fitted->rule.config_count = (int)fitted->cover.count;
     fitted->rule.anchor_count = 0;
     for (size_t s = 0; s < count; s++) {
@@ -79,6 +100,8 @@ static void learn(const fitting *fitting, size_t most_configs)
     }
     for (size_t c = 0; c < fitted->cover.count; c++)
         fit_cost(fitting, c, fitted->costs[c]);
+    for (size_t c = 0; c < fitted->cover.count; c++)
+        fitted->costs[c][KT_OFFSET] -= (float)(fitted->rule.defaults >> c & 1) * STANDBY_EDGE;
 }
 
 static int recall_tiles(void *row, int config, kt_tiling *tiling)
