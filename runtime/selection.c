@@ -62,13 +62,15 @@ static bool offer(asking *asking, const choice *choice)
 }
 
 /* Another backend or architecture may lack the variant that is fastest here, such as one for matrix
- * units. So its evidence only chooses among the configs of the variant that would have run. */
+ * units. So its evidence only chooses among the configs of the variant that would have run. A
+ * section with no shapes at all was written by hand, and is obeyed. */
 static ktune_status check_kinship(asking *asking)
 {
     const question *question = asking->question;
     const kernel *kernel = question->kernel->kernel;
     candidate usual;
-    if (asking->walk.kinship < KT_OTHER_BACKEND || kernel->path || asking->is_beyond)
+    if (asking->walk.kinship < KT_OTHER_BACKEND || kernel->path || asking->is_beyond ||
+        asking->walk.section->region.place_count == 0)
         return KTUNE_OK;
     if (!asking->usual && candidate_default(&usual, kernel, question->target, question->shape,
                                             question->alignments, NULL) == KTUNE_OK)

@@ -115,7 +115,7 @@ static void test_devices_that_name_one_file_add_up_their_shapes(void **state)
     fclose(file);
     unlink(path);
     assert_string_equal(strstr(text, "tune:"), "tune:\n  - kernel: gemv\n    dtype: f32\n"
-                                               "    shapes:\n"
+                                               "    backend: cpu\n    shapes:\n"
                                                "      - {m: 9, n: 64, weight: 1}\n"
                                                "      - {m: 10, n: 64, weight: 4}\n");
 }
