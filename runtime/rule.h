@@ -88,7 +88,7 @@ static inline uint64_t kt_shortlist(const kt_rule *rule, const short *position, 
         int config = key == UINT32_MAX
                          ? (int)KT_NO_CONFIG
                          : rule->anchors[anchor * KT_ANCHOR_SIZE + KT_AXES + i % KT_NAMED];
-        named |= config < rule->config_count ? (uint64_t)1 << config : 0;
+        named |= config < rule->config_count ? (uint64_t)1 << config % KT_MOST_RANKED : 0;
     }
     *from += nearest[KT_NEAREST - 1] + 1;
     return named;
@@ -189,7 +189,7 @@ static inline int kt_rank(const kt_rule *rule, const kt_problem *problem, int ot
             kt_estimate next = {c, 0};
             if (count_tiles(state, c, &tiling))
                 next.us = kt_cost(rule->costs + c * KT_COST_SIZE, problem, position, &tiling);
-            legal += next.us > 0 && !(rule->defaults >> c & 1);
+            legal += next.us > 0 && !(rule->defaults >> c % KT_MOST_RANKED & 1);
             count = kt_insert(ranked, count, next);
         }
     }

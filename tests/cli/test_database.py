@@ -210,6 +210,7 @@ def test_a_header_in_a_system_folder_is_followed_too(ktune):
     assert "an #include of a macro" in ktune.tune(status=2).stderr
 
 
+@pytest.mark.plain_build
 def test_a_longer_timeout_tries_again(ktune):
     ktune.kernel("int usleep(unsigned); static int runs; if (!runs++) usleep(1200000);" + RIGHT)
     ktune.tune("--timeout", "1s", status=1)

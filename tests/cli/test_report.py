@@ -123,6 +123,7 @@ def test_a_browser_shows_every_plot_with_no_label_over_another(ktune):
     assert {"time (µs)", "workgroup (threads)", "n (count)"} <= {*seen["texts"]}
 
 
+@pytest.mark.plain_build
 def test_without_gnuplot_there_are_tables_and_advice(ktune):
     tune(ktune)
     ktune.env["PATH"] = str(ktune.folder)

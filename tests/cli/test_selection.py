@@ -131,6 +131,7 @@ def test_the_rule_learns_waves_and_fill(ktune):
     assert [by_library(ktune, f"n={n}") for n in sizes[:12]] == chosen[:12]
 
 
+@pytest.mark.plain_build
 def test_leaders_are_timed_at_every_shape(ktune):
     params = {"WG": [512, 256, 128, 64], "TILE": "range(64, 4097, 64)"}
     tune_hopper(ktune, "--evals", 20, params=params)
@@ -140,6 +141,7 @@ def test_leaders_are_timed_at_every_shape(ktune):
     assert max(sum(row["config"] == leader for row in trials) for leader in leaders) == 3
 
 
+@pytest.mark.plain_build
 def test_max_configs_trades_size_for_speed(ktune):
     tune_hopper(ktune)
     for source in (["--db", "results/ktune.db"], ["--table", "results/ktune.table"]):
@@ -245,6 +247,7 @@ def test_backends_are_ranked_by_the_weighted_workload(ktune):
         assert f", {best})" in ktune("explain", "--kernel", "k", "--shape", "n=12").stdout
 
 
+@pytest.mark.plain_build
 def test_the_oracle_measures_the_loss_and_feeds_no_table(ktune):
     tune_hopper(ktune, "--shape", "n=1000000")
     before = ktune.rows("show", "--all")
@@ -368,6 +371,7 @@ def test_an_odd_shape_gets_a_slow_config_rather_than_none(ktune):
     assert by_library(ktune, "n=33", table="one.table") == ("anywhere", "WG=64 TILE=1")
 
 
+@pytest.mark.plain_build
 def test_a_table_with_more_than_the_database_is_kept(ktune):
     tune_hopper(ktune)
     assert "warning" not in ktune.tune().stderr

@@ -76,6 +76,7 @@ def test_an_output_that_the_reference_reads_is_refused(ktune):
     assert "'inout'" in ktune.tune(status=2).stderr
 
 
+@pytest.mark.plain_build
 @pytest.mark.parametrize("rows", [1, 64])
 def test_a_deep_sum_passes_in_f32_and_fails_in_half(ktune, rows):
     loop = """void %s(int n, int k, float *x, float *w, float *y) {
