@@ -32,7 +32,7 @@ find_library(CSV_LIBRARY csv REQUIRED)
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 add_link_options(LINKER:--as-needed)
-include_directories(. include)
+include_directories(. include "${PROJECT_BINARY_DIR}")
 link_libraries(PkgConfig::RUNTIME Threads::Threads ${CMAKE_DL_LIBS} m)
 if(KTUNE_SANITIZE)
   add_compile_options(-fsanitize=${KTUNE_SANITIZE} -fno-sanitize-recover=all)
@@ -48,8 +48,9 @@ macro(sources name)
 endmacro()
 
 # What the generator needs too.
-sources(base_sources backends/support/*.c backends/dtype.c backends/target.c
-        kernels/arithmetic.c kernels/expr.c kernels/kernel.c kernels/pairs.c kernels/definition/*.c)
+sources(base_sources backends/support/*.c backends/dtype.c backends/language.c backends/target.c
+        kernels/engine/arithmetic.c kernels/engine/expr.c kernels/engine/kernel.c kernels/engine/pairs.c
+        kernels/engine/limits.c kernels/engine/definition/*.c)
 add_library(ktune-base OBJECT ${base_sources})
 
 sources(manifest_sources tuner/manifest/*.c tuner/generate/emit.c tuner/generate/legality.c tuner/support/memory.c)
@@ -57,18 +58,17 @@ list(FILTER manifest_sources EXCLUDE REGEX "/profile\\.c$")
 add_library(ktune-manifest OBJECT ${manifest_sources})
 target_link_libraries(ktune-manifest PUBLIC PkgConfig::TUNER ${CSV_LIBRARY})
 
-add_executable(ktune-generate tuner/generate/main.c)
+sources(generator_sources tuner/generate/main.c tuner/generate/indices.c)
+add_executable(ktune-generate ${generator_sources})
 target_link_libraries(ktune-generate PRIVATE ktune-base ktune-manifest)
 
 # The runtime, but for the list of backends, which the tests extend. A kernel is a folder with a
 # manifest of its name.
-sources(runtime_sources backends/*.c backends/*/*.c kernels/*.c kernels/*/*.c kernels/*/*/*.c
-        runtime/*.c runtime/*/*.c)
-sources(simd_sources kernels/*/*/*.simd.c)
+file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS backends/*.c kernels/*.c runtime/*.c)
+file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS kernels/*.simd.c)
 list(REMOVE_ITEM runtime_sources ${base_sources} ${simd_sources})
 list(FILTER runtime_sources EXCLUDE REGEX "/backends/list\\.c$")
 add_library(ktune-runtime OBJECT ${runtime_sources})
-ktune_simd(ktune-runtime ${simd_sources})
 sources(preludes RELATIVE "${PROJECT_SOURCE_DIR}" backends/*.kc backends/*/prelude.c?*)
 ktune_embed(ktune-runtime ${preludes})
 sources(tables RELATIVE "${PROJECT_SOURCE_DIR}" results/devices/*/selection.table)
@@ -81,6 +81,9 @@ foreach(manifest IN LISTS manifests)
     list(APPEND kernel_manifests "${manifest}")
   endif()
 endforeach()
+ktune_index(ktune-indices ${kernel_manifests})
+add_dependencies(ktune-runtime ktune-indices)
+ktune_simd(ktune-runtime ktune-indices ${simd_sources})
 # They are megabytes long. Debugging information, or optimising what is instrumented, doubles a build.
 set(KTUNE_DESCRIPTOR_OPTIONS -g0 CACHE STRING "For compiling the kernels' descriptors")
 mark_as_advanced(KTUNE_DESCRIPTOR_OPTIONS)
@@ -98,22 +101,21 @@ set_target_properties(libktune PROPERTIES OUTPUT_NAME ktune EXPORT_NAME ktune IN
                                           VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 sources(tuner_sources tuner/*/*.c tuner/measure/probes/*.c)
-list(REMOVE_ITEM tuner_sources ${manifest_sources} "${PROJECT_SOURCE_DIR}/tuner/generate/main.c")
+list(REMOVE_ITEM tuner_sources ${manifest_sources} ${generator_sources})
 add_library(ktune-tuner OBJECT ${tuner_sources})
 target_link_libraries(ktune-tuner PUBLIC PkgConfig::TUNER ${CSV_LIBRARY})
 sources(texts RELATIVE "${PROJECT_SOURCE_DIR}" tuner/*/*.sql tuner/*/*.in tuner/*/*.txt tuner/*/*.html
         tuner/report/plots/*.gp profiles/*.yaml
-        kernels/operators.h kernels/tiling.h runtime/rule.h runtime/region.h runtime/tiers.h)
+        kernels/engine/operators.h kernels/engine/tiling.h runtime/rule.h runtime/region.h runtime/tiers.h)
 ktune_embed(ktune-tuner ${texts})
 sources(probes tuner/measure/probes/*.yaml)
 ktune_describe(ktune-tuner probe_kernels tuner/measure/probes "${uncounted}" ${probes})
-sources(references kernels/*/reference.c)
+sources(references kernels/*/reference.c kernels/common/reference/*.c)
 set_source_files_properties(${references} tuner/measure/probes/sweep.c PROPERTIES COMPILE_OPTIONS -O3)
 # ISO C would keep the peak's multiply-adds apart.
 set_source_files_properties(tuner/measure/probes/multiply.c PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
-sources(loops backends/dtype.c kernels/*/*.c kernels/*/*/*.c tuner/measure/*.c tuner/measure/probes/*.c
-        tuner/search/*.c)
-list(FILTER loops EXCLUDE REGEX "/kernels/definition/")
+file(GLOB_RECURSE loops backends/dtype.c kernels/*.c tuner/measure/*.c tuner/search/*.c)
+list(FILTER loops EXCLUDE REGEX "/kernels/engine/")
 set_property(SOURCE ${loops} APPEND PROPERTY COMPILE_OPTIONS ${uncounted})
 
 set(KTUNE_PARTS ktune-base ktune-manifest ktune-runtime ktune-tuner)

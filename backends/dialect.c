@@ -108,6 +108,8 @@ ktune_status dialect_expand(const dialect *dialect, const target *target,
         print_portable(text.stream, dialect, target, source);
     } else {
         print_macros(text.stream, source);
+        if (!source->is_users && dialect && dialect->print_signature_macro)
+            dialect->print_signature_macro(text.stream, source);
         if (source->is_users &&
             (source->language == LANGUAGE_HOST || source->language == LANGUAGE_CUDA))
             print_with_assertions(text.stream, source);

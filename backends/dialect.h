@@ -10,6 +10,8 @@ typedef struct dialect {
     /* Prints the declarations, the signature, and the opening of the kernel's body. */
     void (*print_opening)(FILE *stream, const program_source *source);
     const char *switches; /* macros that come before the prelude, or NULL */
+    /* Precedes a built-in kernel in the API's own language. May be NULL. */
+    void (*print_signature_macro)(FILE *stream, const program_source *source);
 } dialect;
 
 #define PORTABLE_ENTRY "ktune_kernel"

@@ -5,6 +5,11 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "narrow values are a word's first bytes");
 
+#define PACKED(name, ...)                               \
+    {                                                   \
+        name, "unsigned char", 1, 0, false, __VA_ARGS__ \
+    }
+
 const dtype_traits dtypes[DTYPE_END] = {
     [KTUNE_F32] = {"f32", "float", 4, 24, true},
     [KTUNE_F64] = {"f64", "double", 8, 53, true},
@@ -18,17 +23,17 @@ const dtype_traits dtypes[DTYPE_END] = {
     [KTUNE_U32] = {"u32", "unsigned int", 4, 0, false},
     [KTUNE_I64] = {"i64", "long", 8, 0, true},
     [KTUNE_U64] = {"u64", "unsigned long", 8, 0, false},
-    [KTUNE_Q8F] = {"q8f", "unsigned char", 1, .width = 8},
-    [KTUNE_Q4F] = {"q4f", "unsigned char", 1, .width = 4},
-    [KTUNE_Q2F] = {"q2f", "unsigned char", 1, .width = 2},
-    [KTUNE_Q8S] = {"q8s", "unsigned char", 1, .width = 8},
-    [KTUNE_Q4S] = {"q4s", "unsigned char", 1, .width = 4},
-    [KTUNE_Q2S] = {"q2s", "unsigned char", 1, .width = 2},
-    [KTUNE_E4M3] = {"e4m3", "unsigned char", 1, .width = 8},
-    [KTUNE_E5M2] = {"e5m2", "unsigned char", 1, .width = 8},
-    [KTUNE_E2M1] = {"e2m1", "unsigned char", 1, .width = 4},
-    [KTUNE_BINARY] = {"binary", "unsigned char", 1, .width = 1},
-    [KTUNE_TERNARY] = {"ternary", "unsigned char", 1, .width = 2},
+    [KTUNE_Q8F] = PACKED("q8f", CODING_INTEGER, 8, 0, -128, 127),
+    [KTUNE_Q4F] = PACKED("q4f", CODING_INTEGER, 4, 0, -8, 7),
+    [KTUNE_Q2F] = PACKED("q2f", CODING_INTEGER, 2, 0, -2, 1),
+    [KTUNE_Q8S] = PACKED("q8s", CODING_INTEGER, 8, 0, -127, 127),
+    [KTUNE_Q4S] = PACKED("q4s", CODING_INTEGER, 4, 0, -7, 7),
+    [KTUNE_Q2S] = PACKED("q2s", CODING_INTEGER, 2, 0, -1, 1),
+    [KTUNE_E4M3] = PACKED("e4m3", CODING_FLOAT, 8, 4, -448, 448),
+    [KTUNE_E5M2] = PACKED("e5m2", CODING_FLOAT, 8, 5, -57344, 57344),
+    [KTUNE_E2M1] = PACKED("e2m1", CODING_FLOAT, 4, 2, -6, 6),
+    [KTUNE_BINARY] = PACKED("binary", CODING_BINARY, 1, 0, -1, 1),
+    [KTUNE_TERNARY] = PACKED("ternary", CODING_TERNARY, 2, 0, -1, 1),
 };
 
 ktune_dtype dtype_named(const char *name)
@@ -75,28 +80,26 @@ static uint16_t encode_half(double number, int fraction_bits)
     return (uint16_t)(sign | (((uint32_t)(exponent + bias - 1) << fraction_bits) + steps));
 }
 
-/* A float whose every exponent gives numbers. */
-static double decode_finite(uint32_t code, int exponent_bits, int fraction_bits)
+static double decode_float(const dtype_traits *type, uint32_t code)
 {
-    uint32_t hidden = 1U << fraction_bits, sign = hidden << exponent_bits;
-    uint32_t exponent = (code & (sign - 1)) >> fraction_bits, fraction = code & (hidden - 1);
-    double steps = exponent ? (hidden | fraction) << (exponent - 1) : fraction;
-    return (code & sign ? -steps : steps) / (hidden << ((1 << (exponent_bits - 1)) - 2));
+    uint32_t sign = 1U << (type->width - 1), hidden = sign >> type->exponent_bits;
+    int exponent = (int)((code & (sign - 1)) / hidden), bias = (1 << (type->exponent_bits - 1)) - 1;
+    double fraction = (double)(code % hidden) / hidden;
+    double magnitude = exponent ? ldexp(1 + fraction, exponent - bias) : ldexp(fraction, 1 - bias);
+    if (magnitude > type->greatest)
+        magnitude = fraction == 0 ? INFINITY : NAN;
+    return code & sign ? -magnitude : magnitude;
 }
 
 double dtype_decode(ktune_dtype type, uint32_t bits)
 {
     uint32_t count = 1U << dtypes[type].width, code = bits & (count - 1);
-    switch (type) {
-    case KTUNE_E4M3:
-        return (code & 0x7F) == 0x7F ? NAN : decode_finite(code, 4, 3);
-    case KTUNE_E5M2:
-        return decode_half(code << 8, 10);
-    case KTUNE_E2M1:
-        return decode_finite(code, 2, 1);
-    case KTUNE_BINARY:
+    switch (dtypes[type].coding) {
+    case CODING_FLOAT:
+        return decode_float(&dtypes[type], code);
+    case CODING_BINARY:
         return code ? 1 : -1;
-    case KTUNE_TERNARY:
+    case CODING_TERNARY:
         return code == 3 ? 0 : (double)code - 1;
     default:
         return code < count / 2 ? code : (double)code - count;

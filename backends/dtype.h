@@ -5,14 +5,30 @@
 
 enum { DTYPE_END = KTUNE_TERNARY + 1 };
 
-/* A buffer of a packed type is one of bytes, and so is all but the name and the width here. */
+/* How a packed type's code gives its value, before any scale. */
+typedef enum coding {
+    CODING_NONE,    /* the type is not packed */
+    CODING_INTEGER, /* two's complement */
+    CODING_FLOAT,   /* a sign, an exponent and a fraction */
+    CODING_BINARY,  /* 0 and 1 are -1 and 1 */
+    CODING_TERNARY  /* 0, 1 and 2 are -1, 0 and 1, and 3 is 0 too */
+} coding;
+
+/* A packed type is one row of these. The host's codec reads it, and the kernels' decoders get it as
+ * defines; see tuner/manifest/types.c. To a backend, a buffer of such a type is one of bytes. */
 typedef struct dtype_traits {
     const char *name;
     const char *c_name; /* f16 and bf16 are their bits in C */
     uint32_t size;
-    uint32_t mantissa_bits; /* with the hidden one; 0 for an integer */
+    uint32_t mantissa_bits; /* with the hidden one; 0 for an integer or a packed type */
     bool is_signed;
-    uint32_t width; /* the bits of a packed type's code; else 0 */
+    /* The rest are 0 unless the type is packed. */
+    coding coding;
+    uint32_t width;         /* the bits of a code */
+    uint32_t exponent_bits; /* of a float code */
+    /* The values that quantizing gives. A float code beyond them is NaN; but if it is a power of
+     * two, an infinity. */
+    float least, greatest;
 } dtype_traits;
 
 extern const dtype_traits dtypes[DTYPE_END];

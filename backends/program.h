@@ -1,6 +1,7 @@
 /* What a backend is given to compile, and what it is given to launch. */
 #pragma once
 
+#include "backends/language.h"
 #include "ktune/ktune.h"
 
 enum {
@@ -15,16 +16,6 @@ enum {
     MAX_ENTRY_TEXT = 1024,
     NOT_SET = -1
 };
-
-typedef enum language {
-    LANGUAGE_PORTABLE,
-    LANGUAGE_OPENCL,
-    LANGUAGE_GLSL,
-    LANGUAGE_SPIRV,
-    LANGUAGE_CUDA,
-    LANGUAGE_HOST,
-    LANGUAGE_LIBRARY /* a call of a vendor's library, for which nothing is compiled */
-} language;
 
 typedef enum arg_kind {
     ARG_SCALAR,

@@ -53,3 +53,22 @@ function(ktune_describe target name folder options)
   endforeach()
   ktune_generate(${target} ${name} list ${name} ${ARGN})
 endfunction()
+
+# Makes a target of the headers generated/KERNEL_args.h, which number each manifest's sizes and
+# arguments. A header keeps its date unless it changes.
+function(ktune_index target)
+  file(GLOB_RECURSE inputs CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/kernels/*.yaml")
+  foreach(manifest IN LISTS ARGN)
+    cmake_path(GET manifest STEM kernel)
+    set(header "${PROJECT_BINARY_DIR}/generated/${kernel}_args.h")
+    add_custom_command(
+      OUTPUT "${header}.new"
+      BYPRODUCTS "${header}"
+      COMMAND ktune-generate indices "${header}.new" "${manifest}"
+      COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${header}.new" "${header}"
+      DEPENDS ktune-generate ${inputs}
+      VERBATIM)
+    list(APPEND stamps "${header}.new")
+  endforeach()
+  add_custom_target(${target} DEPENDS ${stamps})
+endfunction()

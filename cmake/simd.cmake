@@ -1,6 +1,6 @@
-# Compiles sources once for each instruction set and real type, as kernels/cpu/isa.h describes, and
-# gives the objects to whatever links `target`.
-function(ktune_simd target)
+# Compiles sources once for each instruction set and real type, as kernels/common/cpu/isa.h describes, and
+# gives the objects to whatever links `target`. They are built after the target `headers`.
+function(ktune_simd target headers)
   include(CheckSymbolExists)
   check_symbol_exists(__x86_64__ "" KTUNE_X86_64)
   check_symbol_exists(__aarch64__ "" KTUNE_AARCH64)
@@ -14,6 +14,7 @@ function(ktune_simd target)
     foreach(bits 32 64)
       string(TOLOWER "ktune-${isa}-f${bits}" objects)
       add_library(${objects} OBJECT ${ARGN})
+      add_dependencies(${objects} ${headers})
       target_compile_definitions(${objects} PRIVATE SIMD_${isa} REAL_BITS=${bits})
       target_sources(${target} INTERFACE $<TARGET_OBJECTS:${objects}>)
     endforeach()

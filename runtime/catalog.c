@@ -5,8 +5,8 @@
 
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
-#include "kernels/definition/definition.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/definition/definition.h"
+#include "kernels/engine/pairs.h"
 #include "runtime/evidence.h"
 #include "runtime/guard.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/support/arena.h"
-#include "kernels/kernel.h"
+#include "kernels/engine/kernel.h"
 #include "runtime/table.h"
 #include "runtime/tiers.h"
 

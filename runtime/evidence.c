@@ -7,7 +7,7 @@
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
 #include "backends/support/text.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 
 _Static_assert((int)KT_MOST_SIZES == MAX_SIZES, "a region has a home for every size");
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "backends/support/arena.h"
-#include "kernels/kernel.h"
+#include "kernels/engine/kernel.h"
 #include "runtime/region.h"
 #include "runtime/table.h"
 

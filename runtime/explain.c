@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "backends/dtype.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 #include "runtime/guard.h"
 #include "runtime/selection.h"
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 
 static const char *const operators[] = {
     [KT_REMAINDER] = "%", [KT_AT_LEAST] = ">=", [KT_AT_MOST] = "<=", [KT_POWER_OF_TWO] = "=2^k"};

@@ -1,7 +1,7 @@
 /* Guards as text. A table has "n%64=0 k>=3 k<=4096 m=2^k"; a person reads each as a constraint. */
 #pragma once
 
-#include "kernels/kernel.h"
+#include "kernels/engine/kernel.h"
 #include "runtime/tiers.h"
 
 enum { MAX_GUARDS = 4 * MAX_SIZES };

@@ -113,7 +113,8 @@ static ktune_status run(ktune_queue *queue, const host_work *work)
     for (size_t b = 0; b < plan->buffer_count; b++) {
         if (trips[b].bytes > 0 && !work->pointers[b])
             return fail(KTUNE_INVALID, "the buffer '%s' is NULL", trips[b].name);
-        buffers[b] = (ktune_buffer){work->pointers[b], works_in_place(queue) ? 0 : total};
+        buffers[b] = (ktune_buffer){trips[b].bytes > 0 ? work->pointers[b] : NULL,
+                                    works_in_place(queue) ? 0 : total};
         total += round_up(trips[b].bytes, STAGING_ALIGNMENT);
     }
     if (works_in_place(queue))
@@ -121,13 +122,13 @@ static ktune_status run(ktune_queue *queue, const host_work *work)
     TRY(scratch_reserve(queue->queue, &queue->staging, total));
     for (size_t b = 0; b < plan->buffer_count; b++) {
         buffers[b].handle = queue->staging.buffer.handle;
-        TRY(queue_write(queue->queue, buffers[b], work->pointers[b],
-                        trips[b].up ? trips[b].bytes : 0));
+        if (trips[b].up && trips[b].bytes > 0)
+            TRY(queue_write(queue->queue, buffers[b], work->pointers[b], trips[b].bytes));
     }
     TRY(queue_run_plan(queue, plan, request, buffers));
     for (size_t b = 0; b < plan->buffer_count; b++)
-        TRY(queue_read(queue->queue, work->pointers[b], buffers[b],
-                       trips[b].down ? trips[b].bytes : 0));
+        if (trips[b].down && trips[b].bytes > 0)
+            TRY(queue_read(queue->queue, work->pointers[b], buffers[b], trips[b].bytes));
     return KTUNE_OK;
 }
 

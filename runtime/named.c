@@ -1,6 +1,6 @@
 /* The public calls that take any kernel by its name. */
 #include "backends/dtype.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 #include "runtime/objects.h"
 
 typedef struct named_call {
@@ -75,6 +75,9 @@ static ktune_status describe(const ktune_device *device, const ktune_kernel_desc
     out_call->buffer_count = 0;
     for (size_t i = 0; i < kernel->arg_count; i++)
         out_call->buffer_count += arg_is_buffer(&kernel->variants->args[i]);
+    int residual = kernel->path ? NOT_SET : size_named(kernel, "residual", strlen("residual"));
+    out_call->buffer_count -=
+        residual != NOT_SET && shape.sizes[residual] <= 0; /* it is the last */
     out_call->request = (request){.adjust = set_scalars, .desc = desc};
     request_set_shape(&out_call->request, kernel, &shape);
     return KTUNE_OK;

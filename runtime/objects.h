@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/scratch.h"
-#include "kernels/call.h"
+#include "kernels/engine/call.h"
 #include "runtime/record.h"
 #include "runtime/selection.h"
 #include "runtime/statistics.h"

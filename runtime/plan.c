@@ -4,7 +4,7 @@
 
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 #include "runtime/objects.h"
 
 static ktune_status find_kernel(const ktune_device *device, const char *name, ktune_dtype dtype,
@@ -49,6 +49,9 @@ ktune_status request_shape(const request *request, const kernel *kernel, shape *
         if (size < 0 && !(size == KTUNE_BROADCAST && spec->fallback))
             return fail(KTUNE_INVALID, "%s: %s is %" PRId64 "; it must be 0 or more", kernel->name,
                         spec->name, size);
+        if (spec->words && size > flag_limit(spec))
+            return fail(KTUNE_INVALID, "%s: %s is %" PRId64 "; it must be at most %" PRId64,
+                        kernel->name, spec->name, size, flag_limit(spec));
         out_shape->sizes[i] = size < 0 ? 0 : size == 0 && spec->fallback ? NOT_SET : size;
     }
     return shape_complete(kernel, out_shape);

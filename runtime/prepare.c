@@ -4,8 +4,8 @@
 
 #include "backends/cpu/cores.h"
 #include "backends/support/numbers.h"
-#include "kernels/defaults.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/defaults.h"
+#include "kernels/engine/pairs.h"
 #include "runtime/objects.h"
 #include "runtime/range.h"
 

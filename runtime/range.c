@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 
 /* Takes the mark and a number, if they come next. */
 static void take_number(const char **text, const char *mark, int64_t *out_number)

@@ -1,7 +1,7 @@
 /* Every shape within bounds on each size, as in "m=1..4096 n=4096 k=256..1024:256". */
 #pragma once
 
-#include "kernels/kernel.h"
+#include "kernels/engine/kernel.h"
 
 enum { MOST_SHAPES_IN_RANGE = 1 << 22 };
 

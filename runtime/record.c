@@ -10,7 +10,7 @@
 
 #include "backends/dtype.h"
 #include "backends/support/file.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 #include "runtime/tally.h"
 
 typedef struct profile {

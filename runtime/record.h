@@ -3,7 +3,7 @@
 #pragma once
 
 #include "backends/backend.h"
-#include "kernels/kernel.h"
+#include "kernels/engine/kernel.h"
 #include "runtime/catalog.h"
 
 typedef struct record record;

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "kernels/tiling.h"
+#include "kernels/engine/tiling.h"
 
 enum { KT_MOST_RANKED = 64, KT_MOST_ANCHORS = 512, KT_AXES = 8, KT_NAMED = 5, KT_NO_CONFIG = 255 };
 

@@ -1,14 +1,12 @@
 #include "runtime/selection.h"
 
 #include "backends/support/numbers.h"
-#include "kernels/defaults.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/defaults.h"
+#include "kernels/engine/pairs.h"
 #include "runtime/guard.h"
 
 _Static_assert((int)KT_TIER_EXACT == KTUNE_TIER_EXACT && (int)KT_TIER_DEFAULT == KTUNE_TIER_DEFAULT,
                "tiers.h numbers the tiers as the API does");
-
-enum { REASON_BYTES = MAX_MESSAGE / 2 };
 
 typedef struct asking {
     kt_walk walk;
@@ -94,43 +92,28 @@ static int accept(kt_walk *walk, int config, double us)
                                    entry->are_aged[entrant - entry->configs]});
 }
 
-/* A limit or a failed load says more of why nothing can run than a constraint does. */
-static bool offer_defaults(asking *asking, char reason[REASON_BYTES])
+/* The verdict is the asking's status. */
+static bool judge_default(void *state, const entrant *entrant, ktune_status *verdict)
 {
+    asking *asking = state;
     const catalog_kernel *entry = asking->question->kernel;
-    const kernel *kernel = entry->kernel;
-    ktune_status status = KTUNE_UNSUPPORTED;
-    for (size_t i = 0; i < kernel->variant_count; i++) {
-        if (!(entry->usable >> i & 1) || variant_vendor(&kernel->variants[i]))
-            continue;
-        if (entry->wrong_defaults >> i & 1) {
-            snprintf(reason, REASON_BYTES,
-                     "no tuned config is legal here, and the default one was found wrong");
-            continue;
-        }
-        const kt_guard *broken =
-            kt_default_guard(entry->sections, entry->kinships, entry->section_count, (int)i,
-                             asking->question->shape->sizes);
-        if (broken) {
-            char needed[MAX_PAIRS_TEXT] = "";
-            guard_append_constraint(kernel, broken, needed);
-            snprintf(reason, REASON_BYTES,
-                     "no tuned config is legal here, and the default one is right only where %s",
-                     needed);
-            continue;
-        }
-        choice choice = {{i}, KTUNE_TIER_DEFAULT};
-        asking->candidate.variant = &kernel->variants[i];
-        asking->status = candidate_take_default(&asking->candidate, &choice.entrant.config);
-        if (offer(asking, &choice))
-            return true;
-        if (asking->status != KTUNE_UNSUPPORTED || status == KTUNE_UNSUPPORTED) {
-            status = asking->status;
-            snprintf(reason, REASON_BYTES, "%s", ktune_last_error());
-        }
+    const kt_guard *broken =
+        kt_default_guard(entry->sections, entry->kinships, entry->section_count,
+                         (int)entrant->variant, asking->question->shape->sizes);
+    if (entry->wrong_defaults >> entrant->variant & 1) {
+        *verdict = fail(KTUNE_UNSUPPORTED,
+                        "no tuned config is legal here, and the default one was found wrong");
+        return false;
     }
-    asking->status = status;
-    return false;
+    if (broken) {
+        char needed[MAX_PAIRS_TEXT] = "";
+        guard_append_constraint(entry->kernel, broken, needed);
+        *verdict = fail(KTUNE_UNSUPPORTED,
+                        "no tuned config is legal here, and the default one is right only where %s",
+                        needed);
+        return false;
+    }
+    return offer(asking, &(choice){*entrant, KTUNE_TIER_DEFAULT});
 }
 
 kt_problem describe_problem(candidate *candidate, const shape *shape)
@@ -153,16 +136,17 @@ static ktune_status ask(asking *asking, const question *question)
     asking->walk = (kt_walk){describe_problem(candidate, question->shape), count_tiles, accept};
     asking->usual = NULL;
     asking->is_beyond = false;
-    char reason[REASON_BYTES];
-    SET_TEXT(reason, "it has no variant for this backend");
     if (kt_offer(&asking->walk, entry->sections, entry->kinships, entry->section_count, 0) ||
-        offer_defaults(asking, reason))
+        candidate_offer_defaults(&asking->candidate, entry->usable, judge_default, asking,
+                                 &asking->status))
         return asking->status;
     ktune_status status = asking->status;
+    char reason[MAX_MESSAGE];
+    SET_TEXT(reason, "%s", ktune_last_error());
     asking->is_beyond = true;
     return kt_offer(&asking->walk, entry->sections, entry->kinships, entry->section_count, 1)
                ? asking->status
-               : fail(status, "%s: %s", kernel->name, reason);
+               : fail(status, "%s", reason);
 }
 
 /* Some compilers allow a kernel with many registers far fewer threads than the device's limit. */

@@ -1,7 +1,7 @@
 /* Chooses a config for a shape: the first that is legal, in the order of tiers.h. */
 #pragma once
 
-#include "kernels/candidate.h"
+#include "kernels/engine/candidate.h"
 #include "runtime/catalog.h"
 
 typedef struct choice {

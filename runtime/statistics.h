@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "kernels/call.h"
+#include "kernels/engine/call.h"
 
 typedef struct statistics {
     atomic_bool is_on;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/support/text.h"
-#include "kernels/kernel.h"
+#include "kernels/engine/kernel.h"
 
 /* Version 2 adds guards, which no reader may ignore. A table that has none is of version 1. */
 enum { TABLE_VERSION = 2 };

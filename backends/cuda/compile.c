@@ -41,23 +41,40 @@ static void print_arrays(FILE *stream, const program_source *source)
     }
 }
 
+static void print_parameters(FILE *stream, const program_source *source, const char *qualifier)
+{
+    for (size_t i = 0; i < source->arg_count; i++) {
+        const program_arg *arg = &source->args[i];
+        fprintf(stream, "%s%s", i ? ", " : "", arg->writable ? "" : "const ");
+        if (arg->kind == ARG_TENSOR_MAP)
+            fputs("__grid_constant__ TensorMap", stream);
+        else
+            dialect_print_type(stream, arg->type, arg->lanes);
+        fprintf(stream, " %s%s", arg->kind == ARG_BUFFER ? qualifier : "", arg->name);
+    }
+}
+
 static void print_opening(FILE *stream, const program_source *source)
 {
     fputs("extern \"C\" __global__ void __launch_bounds__(WORKGROUP_X * WORKGROUP_Y * "
           "WORKGROUP_Z) " PORTABLE_ENTRY "(",
           stream);
-    for (size_t i = 0; i < source->arg_count; i++) {
-        const program_arg *arg = &source->args[i];
-        fprintf(stream, "%s%s", i ? ", " : "", arg->writable ? "" : "const ");
-        dialect_print_type(stream, arg->type, arg->lanes);
-        fprintf(stream, " %s%s", arg->kind == ARG_BUFFER ? "*__restrict__ " : "", arg->name);
-    }
+    print_parameters(stream, source, "*__restrict__ ");
     fputs(")\n{\nKT_SCRATCH(__shared__)\n", stream);
     print_arrays(stream, source);
 }
 
+/* A built-in .cu kernel declares PARAMETERS, so its signature can't drift from its manifest. */
+static void print_signature_macro(FILE *stream, const program_source *source)
+{
+    fputs("#define PARAMETERS ", stream);
+    print_parameters(stream, source, "*");
+    fputs("\n", stream);
+}
+
 extern const char backends_cuda_prelude_cu[];
-static const dialect cuda_dialect = {backends_cuda_prelude_cu, print_opening};
+static const dialect cuda_dialect = {backends_cuda_prelude_cu, print_opening,
+                                     .print_signature_macro = print_signature_macro};
 
 static ktune_status choose_compiler(const target *target, nvrtc_choice *out_choice)
 {

@@ -19,7 +19,7 @@ extern "C" {
 typedef struct ktune_conv2d_desc {
     size_t size;
     ktune_dtype dtype; /* f32, f64 or f16, which is summed in f32 */
-    bool relu;         /* makes negative results 0, after the bias */
+    bool relu;         /* the same as the activation ReLU */
     bool f32_result;   /* Y is f32, though X and W are f16 */
     int64_t pad_top, pad_bottom, pad_left, pad_right;
     int64_t stride_h, stride_w;     /* 0 means 1 */
@@ -31,6 +31,8 @@ typedef struct ktune_conv2d_desc {
     /* An element of type `dtype` for each filter, unless the handle is NULL. A plan takes them as
      * its fourth buffer. */
     ktune_buffer bias;
+    ktune_activation activation;
+    ktune_buffer residual; /* unless its handle is NULL; a plan takes it as its fifth buffer */
 } ktune_conv2d_desc;
 
 /* The sizes that Y must have. The descriptor's type and the tensors' buffers are not used. */

@@ -219,6 +219,18 @@ typedef struct ktune_tensor {
     const int64_t *strides; /* each 0 or more; NULL means row-major with no gaps */
 } ktune_tensor;
 
+/* ---- Epilogues ---- */
+
+/* GEMM, GEMV, qgemm and conv2d end with result = activation(sum + bias + residual), which is
+ * rounded once. A residual has the result's type and layout. It may be the result itself, but must
+ * not overlap it otherwise. */
+typedef enum ktune_activation {
+    KTUNE_ACTIVATION_NONE = 0,
+    KTUNE_ACTIVATION_RELU = 1, /* max(x, 0) */
+    KTUNE_ACTIVATION_GELU = 2, /* x (1 + erf(x / sqrt 2)) / 2, and not the approximation by tanh */
+    KTUNE_ACTIVATION_SILU = 3  /* x / (1 + exp(-x)) */
+} ktune_activation;
+
 /* ---- Plans ---- */
 
 /* A selected and compiled kernel for one shape. Any of its device's queues can launch it. */
@@ -283,7 +295,8 @@ typedef struct ktune_kernel_desc {
 KTUNE_API ktune_status ktune_plan_kernel(ktune_device *device, const ktune_kernel_desc *desc,
                                          ktune_plan **out_plan);
 
-/* The one-call form. `buffers` has one for each of the manifest's, in order. */
+/* The one-call form. `buffers` has one for each of the manifest's, in order. A residual that
+ * the shape lacks may be left out. */
 KTUNE_API ktune_status ktune_run(ktune_queue *queue, const ktune_kernel_desc *desc,
                                  const ktune_buffer *buffers);
 

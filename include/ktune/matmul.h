@@ -19,7 +19,7 @@ typedef struct ktune_gemm_desc {
     ktune_dtype dtype;
     bool trans_a;    /* A is stored as [k,m] */
     bool trans_b;    /* B is stored as [n,k] */
-    bool relu;       /* makes negative results 0, after the bias */
+    bool relu;       /* the same as the activation ReLU */
     bool f32_result; /* C is f32, though A and B are f16 or bf16 */
     int64_t m, n, k;
     double alpha, beta;
@@ -33,12 +33,14 @@ typedef struct ktune_gemm_desc {
     /* n elements of `dtype`, even with f32_result, that are added to every row, unless the handle
      * is NULL. A plan takes them as its fourth buffer. */
     ktune_buffer bias;
+    ktune_activation activation;
+    ktune_buffer residual; /* unless its handle is NULL; a plan takes it as its fifth buffer */
 } ktune_gemm_desc;
 
 /* Selects, compiles and queues in one call. The queue keeps the plan and owns the workspace. */
 KTUNE_API ktune_status ktune_gemm(ktune_queue *queue, const ktune_gemm_desc *desc, ktune_buffer a,
                                   ktune_buffer b, ktune_buffer c);
-/* As ktune_run_on_host. The handle of a bias is a host pointer too. */
+/* As ktune_run_on_host. The handles of a bias and a residual are host pointers too. */
 KTUNE_API ktune_status ktune_gemm_on_host(ktune_queue *const *queues, size_t queue_count,
                                           const ktune_gemm_desc *desc, const void *a, const void *b,
                                           void *c, size_t *out_chosen);
@@ -53,7 +55,7 @@ typedef struct ktune_gemv_desc {
     size_t size;
     ktune_dtype dtype;
     bool trans;      /* x has m elements and y has n; else x has n and y has m */
-    bool relu;       /* makes negative results 0, after the bias */
+    bool relu;       /* the same as the activation ReLU */
     bool f32_result; /* y is f32, though A and x are f16 or bf16 */
     int64_t m, n;    /* of A as it is stored */
     double alpha, beta;
@@ -67,6 +69,8 @@ typedef struct ktune_gemv_desc {
     /* As many elements as y has, of `dtype` even with f32_result, which are added to it unless the
      * handle is NULL. A plan takes them as its fourth buffer. */
     ktune_buffer bias;
+    ktune_activation activation;
+    ktune_buffer residual; /* unless its handle is NULL; a plan takes it as its fifth buffer */
 } ktune_gemv_desc;
 
 KTUNE_API ktune_status ktune_gemv(ktune_queue *queue, const ktune_gemv_desc *desc, ktune_buffer a,

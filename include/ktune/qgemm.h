@@ -21,7 +21,7 @@ typedef struct ktune_qgemm_desc {
     size_t weight_bytes;                /* the length of W, which must be the format's */
     int64_t m;
     ktune_dtype x_type; /* KTUNE_F16, KTUNE_F32 or KTUNE_I8; 0 means f16 */
-    bool relu;          /* makes negative results 0, after the bias */
+    bool relu;          /* the same as the activation ReLU */
     bool f32_result;    /* Y is f32 whatever X is */
     /* For a plan: the bytes that every buffer will be aligned to; 0 means 16. */
     size_t alignment;
@@ -30,6 +30,8 @@ typedef struct ktune_qgemm_desc {
     ktune_buffer bias;
     /* For an X of i8: the f32 scale of each row. A plan takes them as its fifth buffer. */
     ktune_buffer x_scales;
+    ktune_activation activation;
+    ktune_buffer residual; /* unless its handle is NULL; a plan takes it as its sixth buffer */
 } ktune_qgemm_desc;
 
 /* `w` holds the values and then the scales. Scales that lie unaligned there are copied to the

@@ -1,6 +1,5 @@
 # y = (x - mean) / sqrt(variance + epsilon) * scale + bias, for each channel of x[n, c, h, w].
 # y may be x, and the running statistics may be the given ones.
-# args.h follows the order of this file.
 kernel: batchnorm
 
 # Of x; of the arithmetic and of whatever has an element for each channel; and of y.
@@ -44,6 +43,7 @@ sizes:
   step_w: 1
 
 defines:
+  AXES: 4
   PLANE: h * w
   COUNT: n * c * PLANE
   PACKED: DTYPE_WIDTH > 0

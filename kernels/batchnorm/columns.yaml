@@ -44,20 +44,17 @@ workspace:
 
 launches:
   - source: moments.kc
-    helpers: helpers.kc
     pass: [n, c, h, w, width, sets, slice_length, x, x_scales, partial,
            slot_n, slot_c, slot_h, slot_w, block_n, block_c, block_h, block_w,
            step_n, step_c, step_h, step_w]
     workgroup: [THREADS]
     groups: ["min(SET_GROUPS, 65535)", SLICES]
   - source: statistics.kc
-    helpers: helpers.kc
     pass: [momentum, c, running, parts,
            mean, variance, running_mean, running_variance, partial, batch_mean, batch_variance]
     workgroup: [64]
     groups: ["min(c, 65535)"]
   - source: normalize.kc
-    helpers: helpers.kc
     pass: [epsilon, c, h, w, count, tiles, jobs, x, scale, bias, y, x_scales,
            batch_mean, batch_variance, slot_n, slot_c, slot_h, slot_w,
            block_n, block_c, block_h, block_w, step_n, step_c, step_h, step_w]

@@ -2,7 +2,6 @@
 name: inference
 base: normalize.yaml
 source: normalize.kc
-helpers: helpers.kc
 
 defines:
   TRAINING: 0

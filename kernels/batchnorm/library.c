@@ -1,14 +1,12 @@
 /* batchnorm by a vendor's library. */
-#include "kernels/batchnorm/args.h"
-#include "kernels/kernel.h"
-
-enum { LIBRARY_DTYPE = BATCHNORM_ARG_COUNT }; /* cudnn.yaml's own argument */
+#include "generated/batchnorm_args.h"
+#include "kernels/engine/kernel.h"
 
 vendor_function batchnorm_by_library;
 
 ktune_status batchnorm_by_library(vendor_session *session, const launch_arg *args)
 {
-    ktune_dtype dtype = args[LIBRARY_DTYPE].u32;
+    ktune_dtype dtype = args[BATCHNORM_DTYPE].u32;
     vendor_batchnorm call = {.dtype = dtype,
                              .training = args[BATCHNORM_TRAINING].u32,
                              .epsilon = launch_factor(&args[BATCHNORM_EPSILON], dtype),

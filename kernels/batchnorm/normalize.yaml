@@ -1,6 +1,6 @@
 # What the variants that use normalize.kc and input.kc share. Each defines TRAINING, and
 # STATISTICS_ALIGNMENT for the means and variances that it normalizes by.
-base: ../elementwise/tiles.yaml
+base: ../common/portable/map.yaml
 
 defines:
   X_IN_FOURS: PACKED or align(x) >= 16
@@ -9,7 +9,6 @@ defines:
   CHANNELS_MET: 1 if PLANE % 4 == 0 else 2 if PLANE > 1 else 4
   CHANNELS_IN_FOURS: >-
     PLANE == 1 and c % 4 == 0 and min(align(scale), align(bias), STATISTICS_ALIGNMENT) >= 16
-  IS_TERNARY: DTYPE == 'ternary'
   SCALE_IS_F16: scale_type.f16
   FLAT: not PACKED or slot_w == 1 and slot_h == w and slot_c == PLANE and slot_n == c * PLANE
   ONE_BLOCK: not PACKED or LAST_SCALE == 0

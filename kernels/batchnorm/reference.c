@@ -3,8 +3,8 @@
 
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
-#include "kernels/batchnorm/args.h"
-#include "kernels/kernel.h"
+#include "generated/batchnorm_args.h"
+#include "kernels/engine/kernel.h"
 
 enum { RUN_LENGTH = 256 };
 
@@ -18,7 +18,7 @@ static size_t count_parts(const reference_job *job)
     return job->args[BATCHNORM_C].u32;
 }
 
-static double read_one(const reference_job *job, enum batchnorm_arg buffer, size_t index)
+static double read_one(const reference_job *job, size_t buffer, size_t index)
 {
     double element;
     job->read(job, buffer, index, 1, 1, &element);
@@ -41,8 +41,8 @@ static double decode_x(const reference_job *job, size_t index)
     size_t slot = 0, block = 0;
     for (size_t axis = BATCHNORM_AXES; axis-- > 0; index /= args[BATCHNORM_N + axis].u32) {
         size_t place = index % args[BATCHNORM_N + axis].u32;
-        slot += place * args[BATCHNORM_SLOT_STEPS + axis].u32;
-        block += place / args[BATCHNORM_BLOCKS + axis].u32 * args[BATCHNORM_SCALE_STEPS + axis].u32;
+        slot += place * args[BATCHNORM_SLOT_N + axis].u32;
+        block += place / args[BATCHNORM_BLOCK_N + axis].u32 * args[BATCHNORM_STEP_N + axis].u32;
     }
     size_t bit = slot * args[BATCHNORM_SLOT_BITS].u32;
     uint32_t byte = (uint32_t)read_one(job, BATCHNORM_X, bit / 8);
@@ -102,8 +102,8 @@ static statistics measure(const reference_job *job, size_t channel, size_t count
                         (2 * deviation + bound) * bound};
 }
 
-static void expect_blend(const reference_job *job, enum batchnorm_arg to, enum batchnorm_arg from,
-                         size_t channel, double fresh, double bound)
+static void expect_blend(const reference_job *job, size_t to, size_t from, size_t channel,
+                         double fresh, double bound)
 {
     double momentum = launch_factor(&job->args[BATCHNORM_MOMENTUM], job->dtype);
     double kept = read_one(job, from, channel) * momentum, added = fresh * (1 - momentum);

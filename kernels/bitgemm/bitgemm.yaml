@@ -1,5 +1,5 @@
 # C[m,n] = A[m,k] op(B)[k,n] times the two scales, as f32. A and B are packed flat, so a row may
-# begin at any bit. args.h follows the order of this file.
+# begin at any bit.
 kernel: bitgemm
 
 types:

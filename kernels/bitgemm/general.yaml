@@ -3,7 +3,6 @@
 name: general
 base: operands.yaml
 source: general.kc
-helpers: operands.kc
 
 params:
   LANES: [8, 4, 16, 32]

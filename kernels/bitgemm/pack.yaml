@@ -1,6 +1,5 @@
 # The first launch of the variants that are based on packed.yaml.
 source: pack.kc
-helpers: operands.kc
 pass: [m, n, k, trans_b, a, b, a_in_runs, b_in_runs, pitch, b_line, lines, packed, ones]
 workgroup: [16, 16]
 groups: ["min(LINES // 16, 32768)", ceil(LINES // 16 / 32768)]

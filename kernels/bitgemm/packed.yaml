@@ -1,5 +1,4 @@
 # What the variants that begin with pack.kc share. Each defines BLOCK_M and BLOCK_N.
-base: operands.yaml
 
 defines:
   # In words. Lines are whole stages of 64 bytes.

@@ -1,4 +1,4 @@
 # For shapes at which the host is too slow.
 name: reference
-base: ../gemm_to_i32/reference.yaml
+base: ../common/reference/integer_product.yaml
 source: reference.kc

@@ -1,6 +1,6 @@
 # Population counts on tiles in shared memory.
 name: tiled
-base: packed.yaml
+base: [operands.yaml, packed.yaml]
 
 params:
   # A thread's elements of C.
@@ -16,7 +16,6 @@ defines:
 launches:
   - pack.yaml
   - source: tiled.kc
-    helpers: planes.kc
     workgroup: [8, 8]
     groups: ["min(TILES, 32768)", ceil(TILES / 32768)]
     shared: [{name: stage, type: u32x4, size: 4 * (BLOCK_M + BLOCK_N)}]

@@ -1,5 +1,5 @@
 # c = a op b for each of n bits. The rest of c's last byte is 0, and its scale is the mean of a's
-# and b's. args.h follows the order of this file.
+# and b's.
 kernel: bitwise
 
 types:

@@ -1,8 +1,8 @@
 /* bitwise by truth tables. A part is a stretch of bytes, and one more part is the scale. */
-#include "kernels/bitgemm/reference.h"
+#include "kernels/common/reference/bit_scale.h"
 
 #include "backends/support/numbers.h"
-#include "kernels/bitwise/args.h"
+#include "generated/bitwise_args.h"
 
 enum { STRETCH = 1024 };
 

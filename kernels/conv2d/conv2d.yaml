@@ -1,8 +1,8 @@
-# Y[n,k,p,q] from images X[n,c,h,w] and filters W[k,c/groups,r,s]; then perhaps a bias[k] and ReLU.
-# args.h follows the order of this file.
+# Y[n,k,p,q] from images X[n,c,h,w] and filters W[k,c/groups,r,s]; then the epilogue.
 kernel: conv2d
+append: ../common/epilogue/epilogue.yaml
 
-# Of X, W and the bias; of the sums; and of Y.
+# DTYPE is the type of X, W and the bias. ACC is that of the sums. OUT is that of Y.
 types:
   - {DTYPE: f32, ACC: f32, OUT: f32}
   - {DTYPE: f64, ACC: f64, OUT: f64}
@@ -26,8 +26,6 @@ sizes:
   groups: 1
   pad_bottom: pad_h
   pad_right: pad_w
-  bias: {flag: 0}
-  relu: {flag: 0}
 
 defines:
   GROUP_CHANNELS: c // groups
@@ -37,6 +35,7 @@ defines:
   # What one filter gives for all images, and what each of those results sums.
   ALL_PIXELS: n * OUT_H * OUT_W
   TERMS: GROUP_CHANNELS * r * s
+  OUT_ELEMENTS: k * ALL_PIXELS
   IS_PADDED: pad_h + pad_bottom + pad_w + pad_right > 0
 
 rules:
@@ -69,11 +68,9 @@ args:
   - {name: groups, type: u32, value: groups}
   - {name: out_h, type: u32, value: OUT_H}
   - {name: out_w, type: u32, value: OUT_W}
-  - {name: has_bias, type: u32, value: bias}
-  - {name: relu, type: u32, value: relu}
   - {name: x, type: DTYPE, access: in, size: n * c * h * w}
   - {name: weights, type: DTYPE, access: in, size: k * TERMS}
-  - {name: y, type: OUT, access: out, size: k * ALL_PIXELS}
+  - {name: y, type: OUT, access: out, size: OUT_ELEMENTS}
   - {name: bias, type: DTYPE, access: in, size: k if bias else 0}
 
 reference: {source: reference.c, entry: conv2d_reference, on_device: reference.yaml}
@@ -85,13 +82,15 @@ check_shapes:
   - {n: 2, c: 0, h: 3, w: 3, k: 3, r: 1, s: 1, bias: 1}
   - {n: 3, c: [16, 132], h: 6, w: 22, k: 65, r: 1, s: 1, bias: 1, relu: 1}
   - {n: 3, c: 261, h: 13, w: 13, k: 129, r: 1, s: 1, stride_h: 2, stride_w: 2}
-  - {n: 2, c: [4, 64], h: 8, w: 16, k: 128, r: 3, s: 3, pad_h: 1, pad_w: 1}
+  - {n: 2, c: [4, 64], h: 8, w: 16, k: 128, r: 3, s: 3, pad_h: 1, pad_w: 1, activation: gelu,
+     residual: 1}
   - {n: 2, c: [3, 93], h: 17, w: 31, k: 99, r: 2, s: 5, pad_h: 3, pad_w: 1, stride_h: 2,
      stride_w: 3, dilation_h: 3, dilation_w: 2, groups: 3, pad_bottom: 0, pad_right: 9, bias: 1}
   - {n: 2, c: 5, h: 17, w: 33, k: [5, 10], r: 3, s: 3, pad_h: 1, pad_w: 1, groups: 5, bias: 1,
      relu: 1}
   - {n: 1, c: 3, h: 17, w: 31, k: 3, r: 2, s: 5, pad_h: 3, pad_w: 1, stride_h: 2, stride_w: 3,
-     dilation_h: 3, dilation_w: 2, groups: 3, pad_bottom: 0, pad_right: 9}
+     dilation_h: 3, dilation_w: 2, groups: 3, pad_bottom: 0, pad_right: 9, activation: silu,
+     residual: 1}
   - {n: 1, c: 2, h: 40, w: 9, k: 5, r: 31, s: 2, pad_h: 20, pad_w: 1}
 
 # With no table, the first variant whose default config is legal runs.

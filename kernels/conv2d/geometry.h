@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/program.h"
-#include "kernels/conv2d/args.h"
+#include "generated/conv2d_args.h"
 
 /* Output i reads the inputs i * stride + tap * dilation - pad, for each of the filter's taps. */
 typedef struct conv_axis {

@@ -1,6 +1,9 @@
 # Implicit GEMM, for most shapes. product.kc says which product a convolution is.
 name: implicit
-base: ../gemm/block.yaml
+base:
+  - ../common/portable/product/partials.yaml
+  - ../common/portable/product/split_k.yaml
+  - ../common/portable/product/main_loop.yaml
 
 params:
   # The filters and the pixels of a workgroup, and the terms that it takes between barriers.
@@ -40,7 +43,7 @@ defines:
   VECTOR_A: align(weights) >= 16 and TERMS % 4 == 0
   VECTOR_B: >-
     align(x) >= 16 and HAS_WHOLE_FOURS and r == s == stride_h == stride_w == 1 and not IS_PADDED
-  VECTOR_OUT: align(y) >= 16 and HAS_WHOLE_FOURS
+  VECTOR_OUT: min(align(y), align(residual)) >= 16 and HAS_WHOLE_FOURS
   # In a narrow block a subgroup gathers several levels at once, which must not share banks.
   PITCH_B: BLOCK_N // 4 + (0 if VECTOR_B or BLOCK_N >= 128 else BLOCK_N // 16)
 

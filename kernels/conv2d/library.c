@@ -1,8 +1,6 @@
 /* Convolution by a vendor's library. */
-#include "kernels/conv2d/args.h"
-#include "kernels/kernel.h"
-
-enum { LIBRARY_DTYPE = CONV2D_ARG_COUNT }; /* library.yaml's own argument */
+#include "generated/conv2d_args.h"
+#include "kernels/engine/kernel.h"
 
 vendor_function conv2d_by_library;
 
@@ -10,7 +8,7 @@ ktune_status conv2d_by_library(vendor_session *session, const launch_arg *args)
 {
 #define SIZE(name) ((int)args[CONV2D_##name].u32)
     int channels = SIZE(GROUPS) * SIZE(CHANNELS), filters = SIZE(GROUPS) * SIZE(FILTERS);
-    vendor_conv2d problem = {.dtype = args[LIBRARY_DTYPE].u32,
+    vendor_conv2d problem = {.dtype = args[CONV2D_DTYPE].u32,
                              .x = {SIZE(IMAGES), channels, SIZE(IN_H), SIZE(IN_W)},
                              .w = {filters, SIZE(CHANNELS), SIZE(FILTER_H), SIZE(FILTER_W)},
                              .y = {SIZE(IMAGES), filters, SIZE(OUT_H), SIZE(OUT_W)},

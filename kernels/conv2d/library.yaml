@@ -3,8 +3,8 @@ entry: conv2d_by_library
 when: OUT_ID == DTYPE_ID
 
 constraints:
-  - even padding, and no bias or ReLU:
-      not bias and not relu and pad_bottom == pad_h and pad_right == pad_w
+  - a call with no epilogue: not HAS_EPILOGUE
+  - even padding: pad_bottom == pad_h and pad_right == pad_w
   - tensors that are not empty: min(n, c, h, w, k) > 0
   - sizes that fit in 32 bits: max(n * c * h * w, k * TERMS, k * ALL_PIXELS) < 2 ** 31
   - strides that fit in 32 bits: max(stride_h, stride_w, dilation_h, dilation_w) < 2 ** 31

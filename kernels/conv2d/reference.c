@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "backends/support/numbers.h"
+#include "kernels/common/epilogue/reference.h"
 #include "kernels/conv2d/geometry.h"
-#include "kernels/kernel.h"
 
 enum { MAX_EDGE = 48 };
 
@@ -56,20 +56,16 @@ static void add_term(const reference_job *job, const conv_geometry *sizes, size_
 static void expect_tile(const reference_job *job, const conv_geometry *sizes, const tile *tile)
 {
     size_t first_filter = tile->group * sizes->filters + tile->filter;
-    double roundoff = job->dtype == KTUNE_F64 ? 0x1p-53 : 0x1p-24, bias[MAX_EDGE] = {0};
-    if (job->args[CONV2D_HAS_BIAS].u32)
-        job->read(job, CONV2D_BIAS, first_filter, 1, tile->filters, bias);
+    double roundoff = job->dtype == KTUNE_F64 ? 0x1p-53 : 0x1p-24;
+    reference_epilogue epilogue = REFERENCE_EPILOGUE(CONV2D, job->args, CONV2D_Y);
     for (size_t i = 0; i < tile->filters; i++) {
         size_t plane = tile->image * sizes->groups * sizes->filters + first_filter + i;
         size_t start = (plane * sizes->down.out + tile->row) * sizes->across.out + tile->column;
         for (size_t j = 0; j < tile->columns; j++) {
             /* Roundings of mixed sign add up as the root of their number. */
-            double exposed =
-                sqrt((double)conv_terms(sizes)) * tile->magnitude[j][i] + fabs(bias[i]);
-            double result = tile->sum[j][i] + bias[i];
-            job->expect(job, CONV2D_Y, start + j,
-                        job->args[CONV2D_RELU].u32 ? fmax(result, 0) : result,
-                        2 * roundoff * exposed);
+            double exposed = sqrt((double)conv_terms(sizes)) * tile->magnitude[j][i];
+            expect_result(job, &epilogue, start + j, first_filter + i, tile->sum[j][i],
+                          2 * roundoff * exposed);
         }
     }
 }

@@ -3,6 +3,9 @@ name: reference
 requires: [f64]
 source: reference.kc
 
+defines:
+  TOTAL: "'f64'"
+
 # The tuner passes a buffer that is laid out as y.
 workspace:
   - {name: bound, type: f32, size: 1}

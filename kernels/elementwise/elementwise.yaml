@@ -1,5 +1,4 @@
 # c = a + b, a - b, a b, a / b or max(a, 0), over [outer, n, inner]. c may be a or b.
-# args.h follows the order of this file.
 kernel: add
 
 types:
@@ -42,6 +41,13 @@ defines:
   MUL: 2
   DIV: 3
   RELU: 4
+  # For the epilogue's ReLU.
+  TOTAL: ACC
+  TOTAL_BYTES: ACC_BYTES
+  SMOOTH_ACTIVATION: 0
+  # The axes are outer, n and inner, and the operands a, b and c.
+  AXES: 3
+  OPERANDS: 3
   COUNT: outer * n * inner
   A_EXTENT: COUNT and (outer - 1) * a_outer + (n - 1) * a_n + (inner - 1) * a_inner + 1
   B_EXTENT: COUNT and (outer - 1) * b_outer + (n - 1) * b_n + (inner - 1) * b_inner + 1

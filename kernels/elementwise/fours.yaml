@@ -1,8 +1,7 @@
 # Legal for any shape.
 name: fours
-base: tiles.yaml
+base: ../common/portable/map.yaml
 source: fours.kc
-helpers: places.kc
 
 defines:
   # How four consecutive elements lie in an operand: at their own index, side by side somewhere

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "backends/support/numbers.h"
-#include "kernels/elementwise/args.h"
-#include "kernels/kernel.h"
+#include "generated/elementwise_args.h"
+#include "kernels/engine/kernel.h"
 
 enum { PART = 4096 };
 
@@ -18,16 +18,16 @@ static size_t count_parts(const reference_job *job)
     return divide_up(count_elements(job->args), PART);
 }
 
-static double operate(elementwise_operation operation, double a, double b)
+static double operate(uint32_t operation, double a, double b)
 {
     switch (operation) {
-    case OPERATION_ADD:
+    case ELEMENTWISE_ADD:
         return a + b;
-    case OPERATION_SUB:
+    case ELEMENTWISE_SUB:
         return a - b;
-    case OPERATION_MUL:
+    case ELEMENTWISE_MUL:
         return a * b;
-    case OPERATION_DIV:
+    case ELEMENTWISE_DIV:
         return a / b;
     default:
         return fmax(a, 0);
@@ -39,13 +39,13 @@ static double operate(elementwise_operation operation, double a, double b)
 static size_t compute_run(const reference_job *job, size_t first, size_t count)
 {
     const launch_arg *args = job->args;
-    elementwise_operation operation = args[ELEMENTWISE_OPERATION].u32;
+    uint32_t operation = args[ELEMENTWISE_OPERATION].u32;
     size_t n = args[ELEMENTWISE_N].u32, inner = args[ELEMENTWISE_INNER].u32;
     const size_t place[] = {first / inner / n, first / inner % n, first % inner};
     size_t along = inner > 1 ? 2 : 1, offsets[ELEMENTWISE_OPERANDS], steps[ELEMENTWISE_OPERANDS];
     count = min_u64(count, args[ELEMENTWISE_OUTER + along].u32 - place[along]);
     for (size_t i = 0; i < ELEMENTWISE_OPERANDS; i++) {
-        const launch_arg *strides = &args[ELEMENTWISE_STRIDES + i * ELEMENTWISE_AXES];
+        const launch_arg *strides = &args[ELEMENTWISE_A_OUTER + i * ELEMENTWISE_AXES];
         offsets[i] =
             place[0] * strides[0].u32 + place[1] * strides[1].u32 + place[2] * strides[2].u32;
         steps[i] = strides[along].u32;
@@ -53,11 +53,11 @@ static size_t compute_run(const reference_job *job, size_t first, size_t count)
 
     double a[PART], b[PART];
     job->read(job, ELEMENTWISE_A, offsets[0], steps[0], count, a);
-    if (operation != OPERATION_RELU)
+    if (operation != ELEMENTWISE_RELU)
         job->read(job, ELEMENTWISE_B, offsets[1], steps[1], count, b);
-    double slack = operation != OPERATION_DIV ? 0 : job->dtype == KTUNE_F64 ? 0x4p-53 : 0x4p-24;
+    double slack = operation != ELEMENTWISE_DIV ? 0 : job->dtype == KTUNE_F64 ? 0x4p-53 : 0x4p-24;
     for (size_t i = 0; i < count; i++) {
-        double result = operate(operation, a[i], operation == OPERATION_RELU ? 0 : b[i]);
+        double result = operate(operation, a[i], operation == ELEMENTWISE_RELU ? 0 : b[i]);
         job->expect(job, ELEMENTWISE_C, offsets[2] + i * steps[2], result, slack * fabs(result));
     }
     return count;

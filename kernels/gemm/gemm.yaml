@@ -1,8 +1,8 @@
-# C[m,n] = alpha op(A)[m,k] op(B)[k,n] + beta C, row-major; then perhaps a bias[n] and ReLU.
-# args.h follows the order of this file.
+# C[m,n] = alpha op(A)[m,k] op(B)[k,n] + beta C, row-major; then the epilogue.
 kernel: gemm
+append: ../common/epilogue/epilogue.yaml
 
-# Of A, B and the bias; of the sums and the factors; and of C.
+# DTYPE is the type of A, B and the bias. ACC is that of the sums, alpha and beta. OUT is that of C.
 types:
   - {DTYPE: f32, ACC: f32, OUT: f32}
   - {DTYPE: f64, ACC: f64, OUT: f64}
@@ -26,14 +26,13 @@ sizes:
   stride_c: ldc * m
   # Tunes and checks with a beta other than 0.
   accumulate: {flag: 0}
-  bias: {flag: 0}
-  relu: {flag: 0}
 
 defines:
   A_ROWS: k if trans_a else m
   A_COLUMNS: m if trans_a else k
   B_ROWS: n if trans_b else k
   B_COLUMNS: k if trans_b else n
+  OUT_ELEMENTS: (batch - 1) * stride_c + (m - 1) * ldc + n if m and n and batch else 0
 
 rules:
   - lda >= A_COLUMNS
@@ -59,8 +58,6 @@ args:
   - {name: stride_a, type: u32, value: stride_a}
   - {name: stride_b, type: u32, value: stride_b}
   - {name: stride_c, type: u32, value: stride_c}
-  - {name: has_bias, type: u32, value: bias}
-  - {name: relu, type: u32, value: relu}
   - {name: alpha, type: ACC, value: 1.5}
   - {name: beta, type: ACC, value: -0.75 if accumulate else 0}
   - name: a
@@ -75,10 +72,10 @@ args:
     type: OUT
     access: out
     read_if: accumulate
-    size: (batch - 1) * stride_c + (m - 1) * ldc + n if m and n and batch else 0
+    size: OUT_ELEMENTS
   - {name: bias, type: DTYPE, access: in, size: n if bias else 0}
 
-reference: {source: reference.c, entry: gemm_reference, on_device: reference.yaml}
+reference: {source: reference.c, entry: gemm_reference, on_device: ../common/reference/product.yaml}
 flops: 2 * batch * m * n * k
 
 # Where `ktune check` runs: on tile edges, in every layout, with and without beta.
@@ -89,7 +86,9 @@ check_shapes:
   - {m: 128, n: 128, k: 512, trans_a: [0, 1], trans_b: [0, 1]}
   - {m: 129, n: 127, k: 531, trans_a: [0, 1], trans_b: [0, 1], accumulate: 1}
   - {m: 132, n: 260, k: 516, accumulate: 1}
-  - {m: 40, n: [72, 73], k: 520, bias: 1, relu: 1}
+  - {m: 136, n: 264, k: 520, ldc: 272, batch: 2, activation: gelu, residual: 1}
+  - {m: 40, n: 72, k: 520, bias: 1, relu: 1}
+  - {m: 40, n: 73, k: 520, bias: 1, activation: silu, residual: 1}
   - {m: 1, n: 300, k: 1025, trans_b: [0, 1]}
   - {m: 300, n: 1, k: 1025, trans_a: [0, 1]}
   - {m: 12, n: 136, k: 4100, trans_a: [0, 1], trans_b: [0, 1]}
@@ -109,8 +108,8 @@ variants:
   - cuda/mma_cluster.yaml
   - cuda/mma.yaml
   - streamed.yaml
-  - vulkan/cooperative.yaml
-  - blocked.yaml
+  - ../common/vulkan/cooperative.yaml
+  - ../common/portable/product/blocked.yaml
   - general.yaml
   - {name: avx512_streamed, base: cpu/streamed.yaml, requires: [avx512], defines: {ISA: AVX512}}
   - cpu/avx512.yaml

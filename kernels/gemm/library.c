@@ -1,18 +1,12 @@
 /* GEMM by a vendor's library. */
-#include "kernels/gemm/args.h"
-#include "kernels/kernel.h"
-
-enum {
-    LIBRARY_DTYPE = GEMM_ARG_COUNT,
-    LIBRARY_C_TYPE,
-    LIBRARY_ALGORITHM
-}; /* library.yaml's own arguments */
+#include "generated/gemm_args.h"
+#include "kernels/engine/kernel.h"
 
 vendor_function gemm_by_library;
 
 ktune_status gemm_by_library(vendor_session *session, const launch_arg *args)
 {
-    ktune_dtype dtype = args[LIBRARY_DTYPE].u32;
+    ktune_dtype dtype = args[GEMM_DTYPE].u32;
     ktune_gemm_desc desc = {.dtype = dtype,
                             .trans_a = args[GEMM_TRANS_A].u32,
                             .trans_b = args[GEMM_TRANS_B].u32,
@@ -28,7 +22,7 @@ ktune_status gemm_by_library(vendor_session *session, const launch_arg *args)
                             .stride_a = args[GEMM_STRIDE_A].u32,
                             .stride_b = args[GEMM_STRIDE_B].u32,
                             .stride_c = args[GEMM_STRIDE_C].u32};
-    session->algorithm = args[LIBRARY_ALGORITHM].u32;
-    return session->vendor->gemm(session, &desc, args[LIBRARY_C_TYPE].u32, args[GEMM_A].buffer,
+    session->algorithm = args[GEMM_ALGORITHM].u32;
+    return session->vendor->gemm(session, &desc, args[GEMM_C_TYPE].u32, args[GEMM_A].buffer,
                                  args[GEMM_B].buffer, args[GEMM_C].buffer);
 }

@@ -2,7 +2,7 @@
 entry: gemm_by_library
 
 constraints:
-  - a call with no bias or ReLU: not bias and not relu
+  - a call with no epilogue: not HAS_EPILOGUE
   - sizes from 1 up that fit in 32 bits:
       min(m, n, k, batch) > 0 and max(m, n, k, lda, ldb, ldc, batch) < 2 ** 31
 

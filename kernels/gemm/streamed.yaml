@@ -1,6 +1,6 @@
 # For few rows or few columns, and for small products.
 name: streamed
-base: sliced.yaml
+base: [../common/portable/product/partials.yaml, ../common/portable/product/split_k.yaml]
 
 params:
   # The lines that a workgroup takes of the operand that has fewer, and of the other.
@@ -48,7 +48,4 @@ launches:
       - name: scratch
         type: ACCx4
         size: max(2 * THIN * LINE_PITCH, LAYERS * LAYER_PITCH)
-  - source: sum_partials.kc
-    workgroup: [SUM_WIDTH, SUM_WAYS]
-    groups: [SUM_GROUPS, batch]
-    shared: [{name: shares, type: ACCx4, size: SUM_WIDTH * SUM_WAYS}]
+  - ../common/portable/product/sum_partials.yaml

@@ -1,5 +1,5 @@
 # C[m,n] = A[m,k] op(B)[k,n], from i8 to exact i32. It is the dense product that `ktune bench` sets
-# beside bitgemm, so only the library's variant is fast. args.h follows the order of this file.
+# beside bitgemm, so only the library's variant is fast.
 kernel: gemm_to_i32
 
 types:
@@ -24,7 +24,7 @@ args:
   - {name: b, type: i8, access: in, size: n * k}
   - {name: c, type: i32, access: out, size: m * n}
 
-reference: {source: reference.c, entry: gemm_to_i32_reference, on_device: reference.yaml}
+reference: {source: reference.c, entry: gemm_to_i32_reference, on_device: ../common/reference/integer_product.yaml}
 flops: 2 * m * n * k
 
 check_shapes:

@@ -1,8 +1,8 @@
-# y = alpha op(A[m,n]) x + beta y, row-major; then perhaps a bias as long as y, and ReLU.
-# args.h follows the order of this file.
+# y = alpha op(A[m,n]) x + beta y, row-major; then the epilogue.
 kernel: gemv
+append: ../common/epilogue/epilogue.yaml
 
-# Of A, x and the bias; of the sums and the factors; and of y.
+# DTYPE is the type of A, x and the bias. ACC is that of the sums, alpha and beta. OUT is that of y.
 types:
   - {DTYPE: f32, ACC: f32, OUT: f32}
   - {DTYPE: f64, ACC: f64, OUT: f64}
@@ -25,12 +25,11 @@ sizes:
   stride_y: incy * (n if trans else m)
   # Tunes and checks with a beta other than 0.
   accumulate: {flag: 0}
-  bias: {flag: 0}
-  relu: {flag: 0}
 
 defines:
   X_LENGTH: m if trans else n
   Y_LENGTH: n if trans else m
+  OUT_ELEMENTS: (batch - 1) * stride_y + (Y_LENGTH - 1) * incy + 1 if Y_LENGTH and batch else 0
 
 rules:
   - lda >= n
@@ -49,8 +48,6 @@ args:
   - {name: stride_a, type: u32, value: stride_a}
   - {name: stride_x, type: u32, value: stride_x}
   - {name: stride_y, type: u32, value: stride_y}
-  - {name: has_bias, type: u32, value: bias}
-  - {name: relu, type: u32, value: relu}
   - {name: alpha, type: ACC, value: 1.5}
   - {name: beta, type: ACC, value: -0.75 if accumulate else 0}
   - name: a
@@ -65,7 +62,7 @@ args:
     type: OUT
     access: out
     read_if: accumulate
-    size: (batch - 1) * stride_y + (Y_LENGTH - 1) * incy + 1 if Y_LENGTH and batch else 0
+    size: OUT_ELEMENTS
   - {name: bias, type: DTYPE, access: in, size: Y_LENGTH if bias else 0}
 
 reference: {source: reference.c, entry: gemv_reference, on_device: reference.yaml}
@@ -78,11 +75,12 @@ check_shapes:
   - {m: 0, n: 8, trans: 1, bias: 1}
   - {m: 67, n: [8200, 4099]}
   - {m: 2051, n: [264, 131], trans: 1}
-  - {m: 3, n: [40008, 17001], batch: 2, accumulate: 1}
+  - {m: 3, n: [40008, 17001], batch: 2, accumulate: 1, activation: gelu, residual: 1}
   - {m: 3001, n: [24, 5], batch: 2, trans: 1, bias: 1}
   - {m: 520, n: 1040, trans: [0, 1], accumulate: 1, bias: 1, relu: 1}
   - {m: 31, n: 32, batch: 37, trans: [0, 1]}
-  - {m: 530, n: 1032, lda: 1048, batch: 2, stride_x: 0, incy: 2, trans: [0, 1]}
+  - {m: 530, n: 1032, lda: 1048, batch: 2, stride_x: 0, incy: 2, trans: [0, 1],
+     activation: silu, residual: 1}
   - {m: 33, n: 72, batch: 3, stride_a: 0, incx: 3, stride_y: 101, trans: [0, 1], accumulate: 1}
 
 # With no table, the first variant whose default config is legal runs.

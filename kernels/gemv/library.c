@@ -1,16 +1,14 @@
 /* GEMV by a vendor's library. */
-#include "kernels/gemv/args.h"
-#include "kernels/kernel.h"
-
-enum { LIBRARY_DTYPE = GEMV_ARG_COUNT, LIBRARY_Y_TYPE }; /* library.yaml's own arguments */
+#include "generated/gemv_args.h"
+#include "kernels/engine/kernel.h"
 
 vendor_function gemv_by_library;
 
 ktune_status gemv_by_library(vendor_session *session, const launch_arg *args)
 {
-    ktune_dtype dtype = args[LIBRARY_DTYPE].u32;
+    ktune_dtype dtype = args[GEMV_DTYPE].u32;
     vendor_gemv call = {.dtype = dtype,
-                        .y_type = args[LIBRARY_Y_TYPE].u32,
+                        .y_type = args[GEMV_Y_TYPE].u32,
                         .trans = args[GEMV_TRANS].u32,
                         .m = (int)args[GEMV_M].u32,
                         .n = (int)args[GEMV_N].u32,

@@ -1,6 +1,6 @@
 # The f64 reference, for shapes at which the host is too slow.
 name: reference
-base: ../gemm/reference.yaml
+base: ../common/reference/product.yaml
 source: reference.kc
 
 defines:

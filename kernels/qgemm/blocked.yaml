@@ -1,6 +1,6 @@
 # Tiles of X and of decoded weights, multiplied in registers. Takes any layout.
 name: blocked
-base: ../gemm/blocked.yaml
+base: ../common/portable/product/blocked.yaml
 
 params:
   BLOCK_M: [16, 32, 64, 128]
@@ -18,27 +18,20 @@ defines:
   batch: 1
   trans_a: 0
   trans_b: 1
-  ACC: "'f32'"
-  ACCx4: "'f32x4'"
-  ACC_BYTES: 4
   SCALED_IN_FOURS: k % 4 == SCALE_DEPTH % 4 == 0
   VECTOR_A: align(x) >= 16 and k % 4 == 0
   VECTOR_B: 0
-  VECTOR_OUT: align(y) >= 16 and n % 4 == 0
+  VECTOR_OUT: min(align(y), align(residual)) >= 16 and n % 4 == 0
 
 constraints:
   - activations that are not i8: not act.i8
 
 launches:
   - source: blocked.kc
-    helpers: codes.kc
     workgroup: [THREADS]
     groups: [BAND_BLOCKS, SLICED_BANDS]
     shared:
       - name: tiles
         type: f32x4
         size: max(2 * BLOCK_K * (PITCH_A + PITCH_B), THREADS * ITEM_N if LAYERS > 1 else 0)
-  - source: sum_partials.kc
-    workgroup: [SUM_WIDTH, SUM_WAYS]
-    groups: [SUM_GROUPS]
-    shared: [{name: shares, type: f32x4, size: SUM_WIDTH * SUM_WAYS}]
+  - sum_partials.yaml

@@ -1,7 +1,6 @@
 # A thread to an element of Y. Legal for any shape and layout.
 name: general
 source: general.kc
-helpers: codes.kc
 
 workgroup: [64, 1, 1]
 # Every API allows 65535 groups on each axis.

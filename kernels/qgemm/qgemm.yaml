@@ -1,6 +1,7 @@
-# Y[m,n] = X[m,k] W[n,k]^T, row-major, with W packed; then perhaps a bias[n] and ReLU. An element
-# of W is its code's value times its block's scale. args.h follows the order of this file.
+# Y[m,n] = X[m,k] W[n,k]^T, row-major, with W packed; then the epilogue. An element
+# of W is its code's value times its block's scale.
 kernel: qgemm
+append: ../common/epilogue/epilogue.yaml
 
 types:
   - {DTYPE: q4s}
@@ -29,6 +30,7 @@ sizes:
   scale_type: {one_of: [f16, f32, bf16]}
   # X's type. Rows of i8 each have an f32 scale.
   act: {one_of: [f16, f32, i8]}
+  # The epilogue's first two, where stored shapes have them.
   bias: {flag: 0}
   relu: {flag: 0}
   # Y and the bias are f32 with this flag or with an f32 X, and else f16.
@@ -40,26 +42,35 @@ defines:
   SCALE: "'f16' if scale_type.f16 else 'f32' if scale_type.f32 else 'bf16'"
   OUT_IS_F32: act.f32 or f32_result
   OUT: "'f32' if OUT_IS_F32 else 'f16'"
-  IS_TERNARY: DTYPE == 'ternary'
+  OUT_BITS: 24 if OUT_IS_F32 else 11
+  OUT_ELEMENTS: m * n
+  ACC: "'f32'"
+  ACCx4: "'f32x4'"
+  ACC_BYTES: 4
+  ACC_BITS: 24
 
   # The codes lie in slots of SLOT_BITS, lowest first, and lines begin every PITCH slots.
-  IN_BYTES: store.bytes and not IS_TERNARY
+  IN_BYTES: store.bytes and not DTYPE_IS_TERNARY
   SWAPPED: axis and not IN_BYTES
   SLOT_BITS: 8 if IN_BYTES else DTYPE_WIDTH
-  WORD_SLOTS: 1 if IS_TERNARY else (32 if store.words else 8) // SLOT_BITS
+  WORD_SLOTS: 1 if DTYPE_IS_TERNARY else (32 if store.words else 8) // SLOT_BITS
   PITCH: ((n if SWAPPED else k) + WORD_SLOTS - 1) // WORD_SLOTS * WORD_SLOTS
   ALL_SLOTS: PITCH * (k if SWAPPED else n)
   # What the fast variants read: each row's codes side by side, with no bits between them.
   CANONICAL: not SWAPPED and SLOT_BITS == DTYPE_WIDTH
 
   # A block's sides, and the grid of scales.
-  SCALE_DEPTH: max(k, 1) if IS_TERNARY or not block_k else block_k
-  SCALE_ROWS: max(n, 1) if IS_TERNARY or not block_n else block_n
+  SCALE_DEPTH: max(k, 1) if DTYPE_IS_TERNARY or not block_k else block_k
+  SCALE_ROWS: max(n, 1) if DTYPE_IS_TERNARY or not block_n else block_n
   SCALES_K: (k + SCALE_DEPTH - 1) // SCALE_DEPTH
   SCALES_N: (n + SCALE_ROWS - 1) // SCALE_ROWS
 
-  # For the portable variants; see codes.kc and weights.kc.
-  EXPONENT_BITS: 4 if DTYPE == 'e4m3' else 5 if DTYPE == 'e5m2' else 2 if DTYPE == 'e2m1' else 0
+  # The cuda and cpu variants have a decoder for each of these floats, and for any integer.
+  HAS_OWN_DECODER: >-
+    not DTYPE_EXPONENT_BITS or DTYPE_WIDTH == 8 and 4 <= DTYPE_EXPONENT_BITS <= 5
+    or DTYPE_WIDTH == 4 and DTYPE_EXPONENT_BITS == 2
+
+  # For the portable variants; see codes.kh and weights.kc.
   ACT_IS_I8: act.i8
   PACK: 128 // DTYPE_WIDTH
   ROW_IS_BLOCK: SCALES_K <= 1
@@ -73,7 +84,7 @@ defines:
   # puts the weights beyond f16's range instead, so that a variant that rounds them is found wrong.
   FAR: 1 if scale_type.f16 or not f32_result else 2 ** 24 if scale_type.f32 else 1 / 2 ** 24
   USUAL_SCALE: >-
-    FAR * (1 / 512 if DTYPE == 'e4m3' or DTYPE == 'e5m2' else 2 / 2 ** DTYPE_WIDTH)
+    FAR * (1 / 512 if DTYPE_EXPONENT_BITS >= 4 else 2 / 2 ** DTYPE_WIDTH)
 
 rules:
   - ALL_SLOTS < 2 ** 32
@@ -97,8 +108,6 @@ args:
   - {name: scale_row_step, type: u32, value: 1 if SWAPPED else SCALES_K}
   - {name: scale_depth_step, type: u32, value: SCALES_N if SWAPPED else 1}
   - {name: act, type: u32, value: act}
-  - {name: has_bias, type: u32, value: bias}
-  - {name: relu, type: u32, value: relu}
   - {name: x, type: ACT, access: in, size: m * k}
   - {name: values, type: DTYPE, access: in, size: (ALL_SLOTS * SLOT_BITS + 7) // 8}
   - name: scales
@@ -106,7 +115,7 @@ args:
     access: in
     size: SCALES_N * SCALES_K
     fill: {random: [USUAL_SCALE / 4, USUAL_SCALE]}
-  - {name: y, type: OUT, access: out, size: m * n}
+  - {name: y, type: OUT, access: out, size: OUT_ELEMENTS}
   - {name: bias, type: OUT, access: in, size: n if bias else 0}
   - name: x_scales
     type: f32
@@ -118,7 +127,7 @@ reference: {source: reference.c, entry: qgemm_reference, on_device: reference.ya
 flops: 2 * m * n * k
 bytes: >-
   (ALL_SLOTS * SLOT_BITS + 7) // 8 + SCALES_N * SCALES_K * (4 if scale_type.f32 else 2)
-  + m * k * ACT_BYTES + m * n * (4 if OUT_IS_F32 else 2)
+  + m * k * ACT_BYTES + m * n * (1 + residual) * (4 if OUT_IS_F32 else 2)
 
 stand_ins:
   - {peer: cublas, kernel: gemm, dtype: f16, shape: {m: m, n: n, k: k, trans_b: 1}}
@@ -133,11 +142,12 @@ check_shapes:
   - {m: 3, n: 5, k: 0, bias: 1}
   - {m: 0, n: 8, k: 128}
   - {m: [1, 3, 17], n: 67, k: 2176}
-  - {m: [1, 16], n: 264, k: 1024, bias: 1, relu: 1}
+  - {m: 1, n: 264, k: 1024, bias: 1, activation: gelu, residual: 1}
+  - {m: 16, n: 264, k: 1024, bias: 1, relu: 1, residual: 1}
   - {m: [1, 9, 130], n: 136, k: 640, act: i8}
   - {m: [1, 70], n: 65, k: 512, act: f32, scale_type: f32, block_k: 32}
   - {m: [2, 129], n: 260, k: 768, block_k: 0, block_n: 0, f32_result: 1, bias: 1}
-  - {m: [1, 40], n: 72, k: 576, block_k: 16, block_n: 16, scale_type: bf16}
+  - {m: [1, 40], n: 72, k: 576, block_k: 16, block_n: 16, scale_type: bf16, activation: silu}
   - {m: 2, n: 19, k: 4396, block_k: 64, block_n: 3, act: [f16, i8], store: native}
   - {m: 33, n: 72, k: 448, block_k: 64, scale_type: [f32, bf16], f32_result: 1}
   - {m: 6, n: 530, k: 96, block_k: 32}

@@ -4,8 +4,8 @@
 
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
-#include "kernels/kernel.h"
-#include "kernels/qgemm/args.h"
+#include "generated/qgemm_args.h"
+#include "kernels/common/epilogue/reference.h"
 
 enum { MAX_EDGE = 32, SLICE = 64 };
 
@@ -24,7 +24,7 @@ static size_t edge_of(const reference_job *job)
     return min_u64(job->grain, MAX_EDGE);
 }
 
-static size_t tiles_along(const reference_job *job, enum qgemm_arg size)
+static size_t tiles_along(const reference_job *job, size_t size)
 {
     return divide_up(job->args[size].u32, edge_of(job));
 }
@@ -34,7 +34,7 @@ static size_t count_parts(const reference_job *job)
     return tiles_along(job, QGEMM_M) * tiles_along(job, QGEMM_N);
 }
 
-static double read_one(const reference_job *job, enum qgemm_arg buffer, size_t index)
+static double read_one(const reference_job *job, size_t buffer, size_t index)
 {
     double element;
     job->read(job, buffer, index, 1, 1, &element);
@@ -75,21 +75,19 @@ static void add_slice(const reference_job *job, size_t first, size_t depth, tile
 /* Roundings of mixed sign add up as the root of their number; integers have none. */
 static double error_of_sum(const reference_job *job, const totals *totals)
 {
-    enum qgemm_act act = job->args[QGEMM_ACT].u32;
+    size_t act = job->args[QGEMM_ACT].u32;
     bool is_exact = act == QGEMM_ACT_I8 && job->dtype == KTUNE_TERNARY;
     double growth = 2 + (is_exact ? 0 : sqrt(job->args[QGEMM_K].u32));
     return 0x1p-23 * growth * totals->magnitudes;
 }
 
-static void expect_result(const reference_job *job, size_t row, size_t column, const totals *totals)
+static void expect_element(const reference_job *job, size_t row, size_t column,
+                           const totals *totals)
 {
     const launch_arg *args = job->args;
     double factor = args[QGEMM_ACT].u32 == QGEMM_ACT_I8 ? read_one(job, QGEMM_X_SCALES, row) : 1;
-    double bias = args[QGEMM_HAS_BIAS].u32 ? read_one(job, QGEMM_BIAS, column) : 0;
-    double result = factor * totals->sum + bias;
-    job->expect(job, QGEMM_Y, row * args[QGEMM_N].u32 + column,
-                args[QGEMM_RELU].u32 ? fmax(result, 0) : result,
-                factor * error_of_sum(job, totals) + 0x1p-23 * fabs(bias));
+    expect_result(job, &REFERENCE_EPILOGUE(QGEMM, args, QGEMM_Y), row * args[QGEMM_N].u32 + column,
+                  column, factor * totals->sum, factor * error_of_sum(job, totals));
 }
 
 static void compute_part(const reference_job *job, size_t part)
@@ -102,7 +100,7 @@ static void compute_part(const reference_job *job, size_t part)
         add_slice(job, first, min_u64(SLICE, k - first), &tile);
     for (size_t i = 0; i < tile.rows; i++)
         for (size_t j = 0; j < tile.columns; j++)
-            expect_result(job, tile.row + i, tile.column + j, &tile.totals[i][j]);
+            expect_element(job, tile.row + i, tile.column + j, &tile.totals[i][j]);
 }
 
 const host_reference qgemm_reference = {count_parts, compute_part};

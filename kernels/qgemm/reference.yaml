@@ -5,6 +5,7 @@ source: reference.kc
 
 defines:
   SIDE: 1 if m <= 1 else 16
+  TOTAL: "'f64'"
 
 # The tuner passes a buffer that is laid out as y.
 workspace:

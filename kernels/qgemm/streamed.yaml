@@ -1,7 +1,6 @@
 # One row of X: a GEMV.
 name: streamed
 source: streamed.kc
-helpers: codes.kc
 
 params:
   # A workgroup's teams, the threads of one, and the rows of W that it takes.
@@ -19,7 +18,7 @@ defines:
 
 constraints:
   - codes side by side, in rows and blocks of whole, aligned packs: IN_PACKS
-  - activations that are not i8: not (act.i8 and EXPONENT_BITS)
+  - activations that are not i8: not (act.i8 and DTYPE_EXPONENT_BITS)
   - a single row, or if it takes batches, several: (BATCH == 1) == (m <= 1)
   - THREADS >= 64
 

@@ -1,7 +1,7 @@
 # One row of f16, multiplied as integers: fewer instructions than streamed, for one more launch.
 name: streamed_digits
 base: streamed.yaml
-when: DTYPE_WIDTH <= 4 and DTYPE != 'e2m1'
+when: DTYPE_WIDTH <= 4 and not DTYPE_EXPONENT_BITS
 requires: [integer_dot]
 
 defines:

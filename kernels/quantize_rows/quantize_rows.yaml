@@ -1,5 +1,5 @@
 # Rounds each row of X[m,k] to i8, with the scale max|x| / 127: the activations that qgemm takes as
-# act=i8. args.h follows the order of this file.
+# act=i8.
 kernel: quantize_rows
 
 types:

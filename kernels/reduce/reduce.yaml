@@ -1,5 +1,4 @@
 # y[outer, inner] = the sum or the mean along the middle axis of x[outer, n, inner].
-# args.h follows the order of this file.
 kernel: reduce_sum
 
 # Of x and y, and of the sums.

@@ -1,8 +1,9 @@
 /* Sums and means in f64. Terms have a mean of 0, so partial sums, and with them the roundings, are
  * of the size of the root of the terms' squares. That bound notices one lost term in 2^26. */
-#include "kernels/reduce/reference.h"
+#include "generated/reduce_args.h"
 
-#include "kernels/reduce/args.h"
+enum { LINE_N = REDUCE_N, LINE_OUTER = REDUCE_OUTER, LINE_INNER = REDUCE_INNER };
+#include "kernels/common/reference/lines.h"
 
 static void compute_line(const reference_job *job, size_t line)
 {

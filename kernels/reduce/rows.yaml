@@ -1,6 +1,6 @@
 # Up to a workgroup to a row.
 name: rows
-base: lines.yaml
+base: ../common/portable/lines.yaml
 source: sum.kc
 
 params:

@@ -1,6 +1,6 @@
 # Up to a subgroup to a row, which it loads at once; and so many rows to a workgroup.
 name: short_rows
-base: lines.yaml
+base: ../common/portable/lines.yaml
 source: sum.kc
 
 params:

@@ -1,6 +1,6 @@
 # What the variants that hold lines in registers share. Each gives WORDS, the registers that a
 # thread may fill with terms.
-base: ../reduce/lines.yaml
+base: ../common/portable/lines.yaml
 source: held.kc
 
 defines:

@@ -1,8 +1,9 @@
 /* Softmax in f64. The tuner's inputs are small, so it needs no maximum. A sample takes the end of
  * a line. */
-#include "kernels/reduce/reference.h"
+#include "generated/softmax_args.h"
 
-#include "kernels/softmax/args.h"
+enum { LINE_N = SOFTMAX_N, LINE_OUTER = SOFTMAX_OUTER, LINE_INNER = SOFTMAX_INNER };
+#include "kernels/common/reference/lines.h"
 
 /* In roundings: two exponentials and a division as coarse as GLSL allows them, at such inputs. */
 enum { FUNCTION_ERROR = 32 };

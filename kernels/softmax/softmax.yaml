@@ -1,5 +1,5 @@
 # y = exp(x) / sum(exp(x)) along the middle axis of [outer, n, inner]. y may be x itself. A line
-# that is all -inf gives zeros. args.h follows the order of this file.
+# that is all -inf gives zeros.
 kernel: softmax
 
 # Of x and y, and of the arithmetic.

@@ -1,5 +1,5 @@
 # What the variants that cut lines into slices share.
-base: ../reduce/split.yaml
+base: [../common/portable/lines.yaml, ../common/portable/split_lines.yaml]
 
 defines:
   # Every team reads what all slices found.

@@ -1,6 +1,6 @@
 # A workgroup to a strip of columns that are too long for its registers.
 name: streamed_columns
-base: ../reduce/lines.yaml
+base: ../common/portable/lines.yaml
 source: streamed.kc
 
 params:

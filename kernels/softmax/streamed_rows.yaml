@@ -1,6 +1,6 @@
 # A workgroup to a row that is too long for its registers.
 name: streamed_rows
-base: ../reduce/lines.yaml
+base: ../common/portable/lines.yaml
 source: streamed.kc
 
 params:

@@ -2,25 +2,27 @@
 #include <string.h>
 
 #include "backends/program.h"
-#include "kernels/strided_copy/args.h"
+#include "generated/strided_copy_args.h"
 
-static char *row_start(const launch_arg *args, enum copy_arg buffer, enum copy_arg strides,
-                       size_t matrix, size_t row)
+static char *row_start(const launch_arg *args, size_t buffer, size_t strides, size_t matrix,
+                       size_t row)
 {
     size_t index = matrix * args[strides].u32 + row * args[strides + 1].u32;
-    return (char *)host_pointer(args[buffer].buffer) + index * args[COPY_ELEMENT_BYTES].u32;
+    return (char *)host_pointer(args[buffer].buffer) + index * args[STRIDED_COPY_ELEMENT_BYTES].u32;
 }
 
 /* Inlined for each size of element, so that memcpy is one move. */
 static inline void copy_rows(const launch_arg *args, size_t bytes)
 {
-    size_t in_step = args[COPY_IN_STRIDES + 2].u32 * bytes;
-    size_t out_step = args[COPY_OUT_STRIDES + 2].u32 * bytes;
-    size_t batch = args[COPY_SIZES].u32, m = args[COPY_SIZES + 1].u32, n = args[COPY_SIZES + 2].u32;
+    size_t in_step = args[STRIDED_COPY_IN_COLUMN].u32 * bytes;
+    size_t out_step = args[STRIDED_COPY_OUT_COLUMN].u32 * bytes;
+    size_t batch = args[STRIDED_COPY_BATCH].u32, m = args[STRIDED_COPY_M].u32,
+           n = args[STRIDED_COPY_N].u32;
     for (size_t matrix = 0; matrix < batch; matrix++) {
         for (size_t row = 0; row < m; row++) {
-            const char *in = row_start(args, COPY_SOURCE, COPY_IN_STRIDES, matrix, row);
-            char *out = row_start(args, COPY_COPY, COPY_OUT_STRIDES, matrix, row);
+            const char *in =
+                row_start(args, STRIDED_COPY_SOURCE, STRIDED_COPY_IN_MATRIX, matrix, row);
+            char *out = row_start(args, STRIDED_COPY_COPY, STRIDED_COPY_OUT_MATRIX, matrix, row);
             for (size_t column = 0; column < n; column++)
                 memcpy(out + column * out_step, in + column * in_step, bytes);
         }
@@ -29,7 +31,7 @@ static inline void copy_rows(const launch_arg *args, size_t bytes)
 
 void strided_copy_on_host(const host_call *call)
 {
-    uint32_t bytes = call->args[COPY_ELEMENT_BYTES].u32;
+    uint32_t bytes = call->args[STRIDED_COPY_ELEMENT_BYTES].u32;
     if (bytes == 2)
         copy_rows(call->args, 2);
     else if (bytes == 4)

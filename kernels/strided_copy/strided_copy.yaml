@@ -1,6 +1,5 @@
 # Copies a batch of matrices from one layout to another, for tensors that GEMM can't take as they
-# lie. There is nothing to tune, and no simpler code to be its reference. args.h follows the order
-# of this file.
+# lie. There is nothing to tune, and no simpler code to be its reference.
 kernel: strided_copy
 
 types:
@@ -20,6 +19,9 @@ sizes:
   out_matrix: m * n
   out_row: n
   out_column: 1
+
+defines:
+  AXES: 3
 
 args:
   - {name: batch, type: u32, value: batch}

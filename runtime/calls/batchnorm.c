@@ -3,12 +3,12 @@
 #include <math.h>
 
 #include "backends/support/numbers.h"
-#include "kernels/batchnorm/args.h"
+#include "generated/batchnorm_args.h"
 #include "runtime/calls/tensor.h"
 #include "runtime/objects.h"
 #include "runtime/packed/layout.h"
 
-enum { BUFFERS = BATCHNORM_ARG_COUNT - BATCHNORM_X };
+enum { BUFFERS = BATCHNORM_BUFFER_COUNT };
 #define BUFFER(arg) ((arg)-BATCHNORM_X)
 
 typedef struct batchnorm {
@@ -104,9 +104,9 @@ static ktune_status set_format(const ktune_tensor *x, batchnorm *work)
                                                                               : 2;
     for (size_t axis = 0; axis < layout.rank && !is_bitnet(layout.dtype); axis++) {
         int64_t *sizes = &work->sizes[axis < 2 ? axis : axis + BATCHNORM_AXES - layout.rank];
-        sizes[BATCHNORM_SIZE_SLOTS] = (int64_t)layout.slot_steps[axis];
-        sizes[BATCHNORM_SIZE_BLOCKS] = (int64_t)min_u64(layout.block[axis], layout.sizes[axis]);
-        sizes[BATCHNORM_SIZE_STEPS] = (int64_t)layout.scale_steps[axis];
+        sizes[BATCHNORM_SIZE_SLOT_N] = (int64_t)layout.slot_steps[axis];
+        sizes[BATCHNORM_SIZE_BLOCK_N] = (int64_t)min_u64(layout.block[axis], layout.sizes[axis]);
+        sizes[BATCHNORM_SIZE_STEP_N] = (int64_t)layout.scale_steps[axis];
     }
     return KTUNE_OK;
 }

@@ -1,8 +1,8 @@
 /* The public bitgemm and bitwise calls. The caller has a tensor's codes and its scale in one
  * buffer, and the kernels take the scales as buffers of their own, after the three operands. They
  * read them as bytes, and so ask for no alignment. */
-#include "kernels/bitgemm/args.h"
-#include "kernels/bitwise/args.h"
+#include "generated/bitgemm_args.h"
+#include "generated/bitwise_args.h"
 #include "runtime/objects.h"
 
 enum { OPERANDS = 3 };
@@ -68,10 +68,10 @@ static ktune_status describe_product(const ktune_bitgemm_desc *theirs, ktune_bit
     TRY(read_sized("ktune_bitgemm_desc", theirs,
                    offsetof(ktune_bitgemm_desc, alignment) + sizeof desc->alignment, desc,
                    sizeof *desc));
-    const int64_t sizes[] = {[BITGEMM_M] = desc->m,
-                             [BITGEMM_N] = desc->n,
-                             [BITGEMM_K] = desc->k,
-                             [BITGEMM_TRANS_B] = desc->trans_b};
+    const int64_t sizes[] = {[BITGEMM_SIZE_M] = desc->m,
+                             [BITGEMM_SIZE_N] = desc->n,
+                             [BITGEMM_SIZE_K] = desc->k,
+                             [BITGEMM_SIZE_TRANS_B] = desc->trans_b};
     request_init(out_request, "bitgemm", desc->dtype, sizes, COUNT_OF(sizes));
     return KTUNE_OK;
 }

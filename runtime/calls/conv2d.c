@@ -1,7 +1,7 @@
 /* The public calls for convolution. */
 #include <inttypes.h>
 
-#include "kernels/conv2d/args.h"
+#include "generated/conv2d_args.h"
 #include "runtime/calls/products.h"
 #include "runtime/calls/tensor.h"
 
@@ -137,8 +137,7 @@ static ktune_status describe(const ktune_conv2d_desc *theirs, const ktune_tensor
                              [CONV2D_SIZE_GROUPS] = desc->groups,
                              [CONV2D_SIZE_PAD_BOTTOM] = spell_size(desc->pad_bottom),
                              [CONV2D_SIZE_PAD_RIGHT] = spell_size(desc->pad_right),
-                             [CONV2D_SIZE_BIAS] = desc->bias.handle != NULL,
-                             [CONV2D_SIZE_RELU] = desc->relu};
+                             EPILOGUE_SIZES(CONV2D, desc)};
     request_init(out_request, gives_f32(desc->dtype, desc->f32_result) ? "conv2d_to_f32" : "conv2d",
                  desc->dtype, sizes, COUNT_OF(sizes));
     return KTUNE_OK;
@@ -168,7 +167,8 @@ ktune_status ktune_conv2d(ktune_queue *queue, const ktune_conv2d_desc *desc, con
     convolution understood;
     request request;
     TRY(describe(desc, x, w, y, &understood, &request));
-    const ktune_buffer buffers[] = {x->buffer, w->buffer, y->buffer, understood.desc.bias};
+    const ktune_buffer buffers[] = {x->buffer, w->buffer, y->buffer, understood.desc.bias,
+                                    understood.desc.residual};
     return request_dispatch(queue, &request, buffers, COUNT_OF(buffers));
 }
 

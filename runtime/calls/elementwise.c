@@ -4,7 +4,7 @@
 
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
-#include "kernels/elementwise/args.h"
+#include "generated/elementwise_args.h"
 #include "runtime/calls/axis.h"
 #include "runtime/calls/tensor.h"
 #include "runtime/objects.h"
@@ -14,7 +14,7 @@ static const char *const operand_names[] = {"a", "b", "c"};
 
 typedef struct elementwise {
     sequence base;
-    elementwise_operation operation;
+    uint32_t operation;
     ktune_elementwise_desc desc;
     axis axes[KTUNE_MAX_RANK]; /* the loops, and then the kernel's; outermost first */
     size_t axis_count, loop_count;
@@ -52,8 +52,7 @@ ktune_status ktune_broadcast_shape(const ktune_tensor *a, const ktune_tensor *b,
     return broadcast(__func__, a, b, out_rank, out_sizes);
 }
 
-static ktune_status check_tensors(elementwise_operation operation,
-                                  const ktune_tensor *const tensors[OPERANDS])
+static ktune_status check_tensors(uint32_t operation, const ktune_tensor *const tensors[OPERANDS])
 {
     const char *name = kernel_names[operation];
     const ktune_tensor *a = tensors[OPERAND_A], *b = tensors[OPERAND_B], *c = tensors[OPERAND_C];
@@ -62,7 +61,7 @@ static ktune_status check_tensors(elementwise_operation operation,
     TRY(broadcast(name, a, b, &result.rank, sizes));
     TRY(tensor_check_sizes(name, "c", c));
     if (!tensors_match(c, &result))
-        return operation == OPERATION_RELU
+        return operation == ELEMENTWISE_RELU
                    ? fail(KTUNE_INVALID, "relu: c is %s, but a is %s", SHAPE(c), SHAPE(a))
                    : fail(KTUNE_INVALID, "%s: c is %s, but %s and %s broadcast to %s", name,
                           SHAPE(c), SHAPE(a), SHAPE(b), SHAPE(&result));
@@ -135,10 +134,10 @@ static void request_kernel(const elementwise *work, request *out_request)
     size_t end = count == ELEMENTWISE_AXES || repeats(axes[count - 1]) ? 3 : 2;
     int64_t sizes[ELEMENTWISE_SIZE_COUNT] = {1, 1, 1};
     for (size_t i = 0, place = end - count; i < count; i++, place++) {
-        sizes[ELEMENTWISE_SIZE_AXES + place] = axes[i].size;
+        sizes[ELEMENTWISE_SIZE_OUTER + place] = axes[i].size;
         sizes[ELEMENTWISE_SIZE_BROADCAST] |= repeats(axes[i]);
         for (operand j = 0; j < OPERANDS; j++)
-            sizes[ELEMENTWISE_SIZE_STRIDES + j * ELEMENTWISE_AXES + place] =
+            sizes[ELEMENTWISE_SIZE_A_OUTER + j * ELEMENTWISE_AXES + place] =
                 spell_size(axes[i].strides[j]);
     }
     request_init(out_request, kernel_names[work->operation], work->desc.dtype, sizes,
@@ -196,7 +195,7 @@ static ktune_status launch(const sequence *base, ktune_queue *queue, const ktune
 {
     (void)workspace;
     const elementwise *work = (const elementwise *)base;
-    size_t b = work->operation != OPERATION_RELU;
+    size_t b = work->operation != ELEMENTWISE_RELU;
     const ktune_buffer buffers[] = {given[0], given[b], given[b + 1]};
     TRY(check_in_place(work, buffers, OPERAND_A));
     TRY(check_in_place(work, buffers, OPERAND_B));
@@ -205,7 +204,7 @@ static ktune_status launch(const sequence *base, ktune_queue *queue, const ktune
 
 /* ---- The calls ---- */
 
-static ktune_status prepare(const ktune_device *device, elementwise_operation operation,
+static ktune_status prepare(const ktune_device *device, uint32_t operation,
                             const ktune_elementwise_desc *desc, const ktune_tensor *a,
                             const ktune_tensor *b, const ktune_tensor *c, elementwise *out_work)
 {
@@ -228,16 +227,15 @@ static ktune_status prepare(const ktune_device *device, elementwise_operation op
     return KTUNE_OK;
 }
 
-static ktune_status run(ktune_queue *queue, elementwise_operation operation,
-                        const ktune_elementwise_desc *desc, const ktune_tensor *a,
-                        const ktune_tensor *b, const ktune_tensor *c)
+static ktune_status run(ktune_queue *queue, uint32_t operation, const ktune_elementwise_desc *desc,
+                        const ktune_tensor *a, const ktune_tensor *b, const ktune_tensor *c)
 {
     if (!queue)
         return fail(KTUNE_INVALID, "%s: 'queue' is NULL", kernel_names[operation]);
     elementwise work;
     TRY(prepare(queue->device, operation, desc, a, b, c, &work));
-    const ktune_buffer buffers[] = {a->buffer, operation == OPERATION_RELU ? c->buffer : b->buffer,
-                                    c->buffer};
+    const ktune_buffer buffers[] = {
+        a->buffer, operation == ELEMENTWISE_RELU ? c->buffer : b->buffer, c->buffer};
     return LOCKED(queue, launch(&work.base, queue, buffers, (ktune_buffer){0}));
 }
 
@@ -252,7 +250,7 @@ static size_t alignment_in_loops(const elementwise *work)
     return given & (given - 1) ? given : offsets & -offsets;
 }
 
-static ktune_status plan(ktune_device *device, elementwise_operation operation,
+static ktune_status plan(ktune_device *device, uint32_t operation,
                          const ktune_elementwise_desc *desc, const ktune_tensor *a,
                          const ktune_tensor *b, const ktune_tensor *c, ktune_plan **out_plan)
 {
@@ -271,63 +269,63 @@ static ktune_status plan(ktune_device *device, elementwise_operation operation,
 ktune_status ktune_add(ktune_queue *queue, const ktune_elementwise_desc *desc,
                        const ktune_tensor *a, const ktune_tensor *b, const ktune_tensor *c)
 {
-    return run(queue, OPERATION_ADD, desc, a, b, c);
+    return run(queue, ELEMENTWISE_ADD, desc, a, b, c);
 }
 
 ktune_status ktune_sub(ktune_queue *queue, const ktune_elementwise_desc *desc,
                        const ktune_tensor *a, const ktune_tensor *b, const ktune_tensor *c)
 {
-    return run(queue, OPERATION_SUB, desc, a, b, c);
+    return run(queue, ELEMENTWISE_SUB, desc, a, b, c);
 }
 
 ktune_status ktune_mul(ktune_queue *queue, const ktune_elementwise_desc *desc,
                        const ktune_tensor *a, const ktune_tensor *b, const ktune_tensor *c)
 {
-    return run(queue, OPERATION_MUL, desc, a, b, c);
+    return run(queue, ELEMENTWISE_MUL, desc, a, b, c);
 }
 
 ktune_status ktune_div(ktune_queue *queue, const ktune_elementwise_desc *desc,
                        const ktune_tensor *a, const ktune_tensor *b, const ktune_tensor *c)
 {
-    return run(queue, OPERATION_DIV, desc, a, b, c);
+    return run(queue, ELEMENTWISE_DIV, desc, a, b, c);
 }
 
 ktune_status ktune_relu(ktune_queue *queue, const ktune_elementwise_desc *desc,
                         const ktune_tensor *a, const ktune_tensor *c)
 {
-    return run(queue, OPERATION_RELU, desc, a, a, c);
+    return run(queue, ELEMENTWISE_RELU, desc, a, a, c);
 }
 
 ktune_status ktune_plan_add(ktune_device *device, const ktune_elementwise_desc *desc,
                             const ktune_tensor *a, const ktune_tensor *b, const ktune_tensor *c,
                             ktune_plan **out_plan)
 {
-    return plan(device, OPERATION_ADD, desc, a, b, c, out_plan);
+    return plan(device, ELEMENTWISE_ADD, desc, a, b, c, out_plan);
 }
 
 ktune_status ktune_plan_sub(ktune_device *device, const ktune_elementwise_desc *desc,
                             const ktune_tensor *a, const ktune_tensor *b, const ktune_tensor *c,
                             ktune_plan **out_plan)
 {
-    return plan(device, OPERATION_SUB, desc, a, b, c, out_plan);
+    return plan(device, ELEMENTWISE_SUB, desc, a, b, c, out_plan);
 }
 
 ktune_status ktune_plan_mul(ktune_device *device, const ktune_elementwise_desc *desc,
                             const ktune_tensor *a, const ktune_tensor *b, const ktune_tensor *c,
                             ktune_plan **out_plan)
 {
-    return plan(device, OPERATION_MUL, desc, a, b, c, out_plan);
+    return plan(device, ELEMENTWISE_MUL, desc, a, b, c, out_plan);
 }
 
 ktune_status ktune_plan_div(ktune_device *device, const ktune_elementwise_desc *desc,
                             const ktune_tensor *a, const ktune_tensor *b, const ktune_tensor *c,
                             ktune_plan **out_plan)
 {
-    return plan(device, OPERATION_DIV, desc, a, b, c, out_plan);
+    return plan(device, ELEMENTWISE_DIV, desc, a, b, c, out_plan);
 }
 
 ktune_status ktune_plan_relu(ktune_device *device, const ktune_elementwise_desc *desc,
                              const ktune_tensor *a, const ktune_tensor *c, ktune_plan **out_plan)
 {
-    return plan(device, OPERATION_RELU, desc, a, a, c, out_plan);
+    return plan(device, ELEMENTWISE_RELU, desc, a, a, c, out_plan);
 }

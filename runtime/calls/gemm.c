@@ -1,5 +1,5 @@
 /* The public GEMM calls. */
-#include "kernels/gemm/args.h"
+#include "generated/gemm_args.h"
 #include "runtime/calls/products.h"
 
 static ktune_status set_factors(const void *opaque, ktune_plan *plan)
@@ -24,8 +24,7 @@ void gemm_request(const ktune_gemm_desc *desc, request *out_request)
                              [GEMM_SIZE_STRIDE_A] = desc->stride_a,
                              [GEMM_SIZE_STRIDE_B] = desc->stride_b,
                              [GEMM_SIZE_STRIDE_C] = desc->stride_c,
-                             [GEMM_SIZE_BIAS] = desc->bias.handle != NULL,
-                             [GEMM_SIZE_RELU] = desc->relu};
+                             EPILOGUE_SIZES(GEMM, desc)};
     request_init(out_request, gives_f32(desc->dtype, desc->f32_result) ? "gemm_to_f32" : "gemm",
                  desc->dtype, sizes, COUNT_OF(sizes));
     out_request->adjust = set_factors;
@@ -49,7 +48,7 @@ ktune_status ktune_gemm(ktune_queue *queue, const ktune_gemm_desc *desc, ktune_b
     ktune_gemm_desc own;
     request request;
     TRY(describe(desc, &own, &request));
-    const ktune_buffer buffers[] = {a, b, c, own.bias};
+    const ktune_buffer buffers[] = {a, b, c, own.bias, own.residual};
     return request_dispatch(queue, &request, buffers, COUNT_OF(buffers));
 }
 
@@ -71,7 +70,7 @@ static ktune_status describe_for_host(void *state, const ktune_device *device,
 {
     (void)device;
     *out_request = state;
-    *out_count = GEMM_ARG_COUNT - GEMM_A;
+    *out_count = GEMM_BUFFER_COUNT;
     return KTUNE_OK;
 }
 
@@ -84,7 +83,8 @@ ktune_status ktune_gemm_on_host(ktune_queue *const *queues, size_t queue_count,
     ktune_gemm_desc own;
     request request;
     TRY(describe(desc, &own, &request));
-    void *const pointers[] = {(void *)a, (void *)b, c, host_pointer(own.bias)};
+    void *const pointers[] = {(void *)a, (void *)b, c, host_pointer(own.bias),
+                              host_pointer(own.residual)};
     bool is_dense = (own.ldc == 0 || own.ldc == own.n) && (own.batch <= 1 || own.stride_c == 0);
     host_work work = {describe_for_host, &request, pointers,
                       is_dense && own.beta == 0 ? 1U << (GEMM_C - GEMM_A) : 0};

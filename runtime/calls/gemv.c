@@ -1,5 +1,5 @@
 /* The public GEMV calls. */
-#include "kernels/gemv/args.h"
+#include "generated/gemv_args.h"
 #include "runtime/calls/products.h"
 
 static ktune_status set_factors(const void *opaque, ktune_plan *plan)
@@ -23,8 +23,7 @@ void gemv_request(const ktune_gemv_desc *desc, request *out_request)
         [GEMV_SIZE_STRIDE_A] = desc->stride_a,
         [GEMV_SIZE_STRIDE_X] = desc->stride_x,
         [GEMV_SIZE_STRIDE_Y] = desc->stride_y,
-        [GEMV_SIZE_BIAS] = desc->bias.handle != NULL,
-        [GEMV_SIZE_RELU] = desc->relu};
+        EPILOGUE_SIZES(GEMV, desc)};
     request_init(out_request, gives_f32(desc->dtype, desc->f32_result) ? "gemv_to_f32" : "gemv",
                  desc->dtype, sizes, COUNT_OF(sizes));
     out_request->adjust = set_factors;
@@ -48,7 +47,7 @@ ktune_status ktune_gemv(ktune_queue *queue, const ktune_gemv_desc *desc, ktune_b
     ktune_gemv_desc own;
     request request;
     TRY(describe(desc, &own, &request));
-    const ktune_buffer buffers[] = {a, x, y, own.bias};
+    const ktune_buffer buffers[] = {a, x, y, own.bias, own.residual};
     return request_dispatch(queue, &request, buffers, COUNT_OF(buffers));
 }
 

@@ -1,7 +1,8 @@
 #include "runtime/calls/lines.h"
 
 #include "backends/dtype.h"
-#include "kernels/reduce/args.h"
+#include "generated/reduce_args.h"
+#include "generated/softmax_args.h"
 #include "runtime/calls/tensor.h"
 
 typedef enum side { SIDE_X, SIDE_Y, SIDES } side;
@@ -96,13 +97,13 @@ static void add_passes(const line_work *work, layout layout, chain *chain)
         next = longest_run(&layout);
 
         bool wide_y = work->dtype == KTUNE_F16 && next.end > 0;
-        const int64_t sizes[] = {[LINE_N] = n,
-                                 [LINE_OUTER] = spell_size(outer),
-                                 [LINE_INNER] = spell_size(inner),
+        const int64_t sizes[] = {[REDUCE_SIZE_N] = n,
+                                 [REDUCE_SIZE_OUTER] = spell_size(outer),
+                                 [REDUCE_SIZE_INNER] = spell_size(inner),
                                  [REDUCE_SIZE_WIDE_X] = wide_x,
                                  [REDUCE_SIZE_WIDE_Y] = wide_y};
         size_t results = (size_t)(outer * (work->reduces ? 1 : n) * inner);
-        chain_add(chain, work->kernel, sizes, work->reduces ? COUNT_OF(sizes) : LINE_SIZES,
+        chain_add(chain, work->kernel, sizes, work->reduces ? COUNT_OF(sizes) : SOFTMAX_SIZE_COUNT,
                   results * dtypes[wide_y ? KTUNE_F32 : work->dtype].size);
         wide_x = wide_y;
     } while (next.end > 0);

@@ -4,7 +4,7 @@
 
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
-#include "kernels/strided_copy/args.h"
+#include "generated/strided_copy_args.h"
 #include "runtime/calls/lowering.h"
 #include "runtime/calls/products.h"
 #include "runtime/calls/tensor.h"
@@ -61,11 +61,11 @@ static void request_copy(const matmul *matmul, step step, request *out_request)
     const matrices *passed = &matmul->lowering.passed[operand];
     const matrices *in = step == COPY_BACK ? passed : given;
     const matrices *out = step == COPY_BACK ? given : passed;
-    int64_t sizes[COPY_SOURCE];
-    for (size_t i = 0; i < COPY_AXES; i++) {
-        sizes[COPY_SIZES + i] = given->sizes[i];
-        sizes[COPY_IN_STRIDES + i] = spell_size(in->strides[i]);
-        sizes[COPY_OUT_STRIDES + i] = spell_size(out->strides[i]);
+    int64_t sizes[STRIDED_COPY_SIZE_COUNT];
+    for (size_t i = 0; i < STRIDED_COPY_AXES; i++) {
+        sizes[STRIDED_COPY_SIZE_BATCH + i] = given->sizes[i];
+        sizes[STRIDED_COPY_SIZE_IN_MATRIX + i] = spell_size(in->strides[i]);
+        sizes[STRIDED_COPY_SIZE_OUT_MATRIX + i] = spell_size(out->strides[i]);
     }
     request_init(out_request, "strided_copy", type_of(matmul, operand), sizes, COUNT_OF(sizes));
 }
@@ -157,7 +157,7 @@ static ktune_status run_step(const matmul *matmul, step step, ktune_queue *queue
 static ktune_status run_steps(const matmul *matmul, ktune_queue *queue,
                               const ktune_buffer given[OPERANDS], ktune_buffer workspace)
 {
-    ktune_buffer passed[OPERANDS + 1] = {0}; /* and no bias */
+    ktune_buffer passed[OPERANDS];
     for (operand i = 0; i < OPERANDS; i++)
         passed[i] =
             matmul->lowering.copied[i] ? buffer_at(workspace, matmul->copy_offsets[i]) : given[i];

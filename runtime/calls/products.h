@@ -1,4 +1,4 @@
-/* What the GEMM, GEMV and matmul calls share. */
+/* What the calls for products and convolutions share. */
 #pragma once
 
 #include "runtime/objects.h"
@@ -14,6 +14,12 @@ static inline int64_t terms_to_read(int64_t terms, double alpha)
 {
     return alpha == 0 && terms > 0 ? 0 : terms;
 }
+
+/* Initializers for the sizes of epilogue.yaml, from a descriptor. */
+#define EPILOGUE_SIZES(KERNEL, desc)                                                         \
+    [KERNEL##_SIZE_BIAS] = (desc)->bias.handle != NULL, [KERNEL##_SIZE_RELU] = (desc)->relu, \
+    [KERNEL##_SIZE_ACTIVATION] = (desc)->activation,                                         \
+    [KERNEL##_SIZE_RESIDUAL] = (desc)->residual.handle != NULL
 
 /* The request refers to the descriptor, which must be of our own size. */
 void gemm_request(const ktune_gemm_desc *desc, request *out_request);

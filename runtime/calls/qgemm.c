@@ -3,12 +3,12 @@
 #include <stdlib.h>
 
 #include "backends/support/numbers.h"
-#include "kernels/qgemm/args.h"
-#include "runtime/objects.h"
+#include "generated/qgemm_args.h"
+#include "runtime/calls/products.h"
 #include "runtime/packed/layout.h"
 
-enum { GIVEN_X, GIVEN_W, GIVEN_Y, GIVEN_BIAS, GIVEN_X_SCALES };
-enum { SCALES = QGEMM_SCALES - QGEMM_X, BUFFERS = QGEMM_ARG_COUNT - QGEMM_X };
+enum { GIVEN_X, GIVEN_W, GIVEN_Y, GIVEN_BIAS, GIVEN_X_SCALES, GIVEN_RESIDUAL };
+enum { SCALES = QGEMM_SCALES - QGEMM_X, BUFFERS = QGEMM_BUFFER_COUNT };
 
 /* Scales that the kernel can't read where they lie take the sequence's workspace. */
 typedef struct qgemm {
@@ -40,27 +40,26 @@ static int64_t block_size(const ktune_packed_format *format, size_t axis)
 
 static void make_request(const ktune_qgemm_desc *desc, ktune_dtype scale_type, request *out_request)
 {
-    static const enum qgemm_store stores[] = {[KTUNE_STORE_WORDS] = QGEMM_STORE_WORDS,
-                                              [KTUNE_STORE_NATIVE] = QGEMM_STORE_NATIVE,
-                                              [KTUNE_STORE_BYTES] = QGEMM_STORE_BYTES};
+    static const size_t stores[] = {[KTUNE_STORE_WORDS] = QGEMM_STORE_WORDS,
+                                    [KTUNE_STORE_NATIVE] = QGEMM_STORE_NATIVE,
+                                    [KTUNE_STORE_BYTES] = QGEMM_STORE_BYTES};
     const ktune_packed_format *format = desc->weights;
-    const int64_t sizes[] = {[QGEMM_SIZE_M] = desc->m,
-                             [QGEMM_SIZE_N] = format->sizes[0],
-                             [QGEMM_SIZE_K] = format->sizes[1],
-                             [QGEMM_SIZE_BLOCK_K] = block_size(format, 1),
-                             [QGEMM_SIZE_BLOCK_N] = block_size(format, 0),
-                             [QGEMM_SIZE_AXIS] = format->axis && format->store != KTUNE_STORE_BYTES,
-                             [QGEMM_SIZE_STORE] = stores[format->store],
-                             [QGEMM_SIZE_SCALE_TYPE] = scale_type == KTUNE_F16   ? QGEMM_SCALE_F16
-                                                       : scale_type == KTUNE_F32 ? QGEMM_SCALE_F32
-                                                                                 : QGEMM_SCALE_BF16,
-                             [QGEMM_SIZE_ACT] = desc->x_type == KTUNE_F32  ? QGEMM_ACT_F32
-                                                : desc->x_type == KTUNE_I8 ? QGEMM_ACT_I8
-                                                                           : QGEMM_ACT_F16,
-                             [QGEMM_SIZE_BIAS] = desc->bias.handle != NULL,
-                             [QGEMM_SIZE_RELU] = desc->relu,
-                             [QGEMM_SIZE_F32_RESULT] =
-                                 desc->f32_result && desc->x_type != KTUNE_F32};
+    const int64_t sizes[] = {
+        [QGEMM_SIZE_M] = desc->m,
+        [QGEMM_SIZE_N] = format->sizes[0],
+        [QGEMM_SIZE_K] = format->sizes[1],
+        [QGEMM_SIZE_BLOCK_K] = block_size(format, 1),
+        [QGEMM_SIZE_BLOCK_N] = block_size(format, 0),
+        [QGEMM_SIZE_AXIS] = format->axis && format->store != KTUNE_STORE_BYTES,
+        [QGEMM_SIZE_STORE] = stores[format->store],
+        [QGEMM_SIZE_SCALE_TYPE] = scale_type == KTUNE_F16   ? QGEMM_SCALE_TYPE_F16
+                                  : scale_type == KTUNE_F32 ? QGEMM_SCALE_TYPE_F32
+                                                            : QGEMM_SCALE_TYPE_BF16,
+        [QGEMM_SIZE_ACT] = desc->x_type == KTUNE_F32  ? QGEMM_ACT_F32
+                           : desc->x_type == KTUNE_I8 ? QGEMM_ACT_I8
+                                                      : QGEMM_ACT_F16,
+        EPILOGUE_SIZES(QGEMM, desc),
+        [QGEMM_SIZE_F32_RESULT] = desc->f32_result && desc->x_type != KTUNE_F32};
     request_init(out_request, "qgemm", format->dtype, sizes, COUNT_OF(sizes));
 }
 
@@ -105,13 +104,14 @@ static ktune_status part_buffers(const qgemm *qgemm, queue *queue, const ktune_b
         return fail(KTUNE_INVALID, "the buffer 'w' is NULL");
     if (moves && !spare.handle)
         return fail(KTUNE_INVALID, "the buffer 'workspace' is NULL");
-    const ktune_buffer buffers[BUFFERS] = {given[GIVEN_X],
-                                           given[GIVEN_W],
-                                           moves ? spare : scales,
-                                           given[GIVEN_Y],
-                                           qgemm->desc.bias.handle ? given[GIVEN_BIAS] : none,
-                                           qgemm->desc.x_type == KTUNE_I8 ? given[GIVEN_X_SCALES]
-                                                                          : none};
+    const ktune_buffer buffers[BUFFERS] = {
+        given[GIVEN_X],
+        given[GIVEN_W],
+        moves ? spare : scales,
+        given[GIVEN_Y],
+        qgemm->desc.bias.handle ? given[GIVEN_BIAS] : none,
+        qgemm->desc.x_type == KTUNE_I8 ? given[GIVEN_X_SCALES] : none,
+        qgemm->desc.residual.handle ? given[GIVEN_RESIDUAL] : none};
     memcpy(out_buffers, buffers, sizeof buffers);
     return moves ? queue_copy(queue, spare, scales, qgemm->scale_bytes) : KTUNE_OK;
 }
@@ -134,7 +134,8 @@ ktune_status ktune_qgemm(ktune_queue *queue, const ktune_qgemm_desc *desc, ktune
     qgemm qgemm;
     request request;
     TRY(describe(desc, &qgemm, &request));
-    const ktune_buffer given[] = {x, w, y, qgemm.desc.bias, qgemm.desc.x_scales};
+    const ktune_buffer given[] = {
+        x, w, y, qgemm.desc.bias, qgemm.desc.x_scales, qgemm.desc.residual};
     return LOCKED(queue, dispatch(&qgemm, queue, &request, given));
 }
 

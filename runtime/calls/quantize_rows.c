@@ -1,5 +1,5 @@
 /* The public calls that quantize activations. */
-#include "kernels/quantize_rows/args.h"
+#include "generated/quantize_rows_args.h"
 #include "runtime/objects.h"
 
 static ktune_status describe(const ktune_quantize_rows_desc *theirs, ktune_quantize_rows_desc *desc,
@@ -8,7 +8,7 @@ static ktune_status describe(const ktune_quantize_rows_desc *theirs, ktune_quant
     TRY(read_sized("ktune_quantize_rows_desc", theirs,
                    offsetof(ktune_quantize_rows_desc, alignment) + sizeof desc->alignment, desc,
                    sizeof *desc));
-    const int64_t sizes[] = {[QUANTIZE_M] = desc->m, [QUANTIZE_K] = desc->k};
+    const int64_t sizes[] = {[QUANTIZE_ROWS_SIZE_M] = desc->m, [QUANTIZE_ROWS_SIZE_K] = desc->k};
     request_init(out_request, "quantize_rows", desc->dtype, sizes, COUNT_OF(sizes));
     return KTUNE_OK;
 }

@@ -20,9 +20,8 @@ ktune_status ktune_packed_describe(const ktune_packed_format *format, ktune_pack
 
 static bool is_code(ktune_dtype type, uint8_t byte)
 {
-    code_range range = code_range_of(type);
     if (is_integer_code(type))
-        return (int8_t)byte >= range.low && (int8_t)byte <= range.high;
+        return (int8_t)byte >= dtypes[type].least && (int8_t)byte <= dtypes[type].greatest;
     return byte >> dtypes[type].width == 0 && isfinite(dtype_decode(type, byte));
 }
 
@@ -38,7 +37,7 @@ static ktune_status check_codes(ktune_dtype type, const uint8_t *codes, size_t c
         return KTUNE_OK;
     if (is_integer_code(type))
         return fail(KTUNE_INVALID, "codes[%zu] is %d; %s goes from %g to %g", i, (int8_t)codes[i],
-                    dtypes[type].name, code_range_of(type).low, code_range_of(type).high);
+                    dtypes[type].name, dtypes[type].least, dtypes[type].greatest);
     return fail(KTUNE_INVALID, "codes[%zu] is 0x%02X, which is no finite value of %s", i, codes[i],
                 dtypes[type].name);
 }

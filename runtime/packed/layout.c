@@ -114,16 +114,6 @@ ktune_status packed_check_array(const char *units, const void *array, size_t len
     return KTUNE_OK;
 }
 
-code_range code_range_of(ktune_dtype type)
-{
-    static const code_range ranges[DTYPE_END] = {
-        [KTUNE_Q8F] = {-128, 127},  [KTUNE_Q4F] = {-8, 7},          [KTUNE_Q2F] = {-2, 1},
-        [KTUNE_Q8S] = {-127, 127},  [KTUNE_Q4S] = {-7, 7},          [KTUNE_Q2S] = {-1, 1},
-        [KTUNE_E4M3] = {-448, 448}, [KTUNE_E5M2] = {-57344, 57344}, [KTUNE_E2M1] = {-6, 6},
-        [KTUNE_BINARY] = {-1, 1},   [KTUNE_TERNARY] = {-1, 1}};
-    return ranges[type];
-}
-
 /* Where the innermost axis is swapped away, each element of a run has a line of its own. The runs
  * then go down the rows first, and so stay on the same lines. */
 bool packed_next_run(const packed_layout *layout, packed_run *run)

@@ -22,20 +22,13 @@ ktune_status packed_check_array(const char *units, const void *array, size_t len
 
 static inline bool is_bitnet(ktune_dtype type)
 {
-    return type == KTUNE_BINARY || type == KTUNE_TERNARY;
+    return dtypes[type].coding >= CODING_BINARY;
 }
 
 static inline bool is_integer_code(ktune_dtype type)
 {
-    return type >= KTUNE_Q8F && type <= KTUNE_Q2S;
+    return dtypes[type].coding == CODING_INTEGER;
 }
-
-/* The values that a type's codes stand for. */
-typedef struct code_range {
-    double low, high;
-} code_range;
-
-code_range code_range_of(ktune_dtype type);
 
 enum { RUN_LENGTH = 256 };
 

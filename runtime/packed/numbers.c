@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/gemm/cpu/micro_kernels.h"
+#include "kernels/common/cpu/product/micro_kernels.h"
 #include "runtime/objects.h"
 #include "runtime/packed/layout.h"
 
@@ -61,9 +61,9 @@ static ktune_status scale_by_peaks(quantizer *work)
             peaks[run.blocks[i]] = fabsf(numbers[i]);
         }
     }
-    code_range range = code_range_of(work->layout->dtype);
+    const dtype_traits *type = &dtypes[work->layout->dtype];
     for (size_t block = 0; block < work->layout->scale_count; block++)
-        TRY(set_scale(work, block, 2.0 * peaks[block] / (range.high - range.low), true));
+        TRY(set_scale(work, block, 2.0 * peaks[block] / (type->greatest - type->least), true));
     return KTUNE_OK;
 }
 
@@ -128,36 +128,29 @@ static uint8_t float_code(double number, int exponent_bits, int fraction_bits)
     return (signbit(number) != 0) << (exponent_bits + fraction_bits) | magnitude;
 }
 
-static uint8_t nearest_code(ktune_dtype type, double number)
+static uint8_t nearest_code(const dtype_traits *type, double number)
 {
-    switch (type) {
-    case KTUNE_E4M3:
-        return float_code(number, 4, 3);
-    case KTUNE_E5M2:
-        return float_code(number, 5, 2);
-    case KTUNE_E2M1:
-        return float_code(number, 2, 1);
-    default:
-        return count_steps(number, 0);
-    }
+    return type->coding == CODING_FLOAT ? float_code(number, (int)type->exponent_bits,
+                                                     (int)(type->width - 1 - type->exponent_bits))
+                                        : count_steps(number, 0);
 }
 
 /* A quotient of floats that is taken in double is a tie only if the exact one is. */
 static void choose_codes(const quantizer *work, const packed_run *run, const float *numbers,
                          uint8_t *restrict out_codes)
 {
-    ktune_dtype type = work->layout->dtype;
-    code_range range = code_range_of(type);
+    const dtype_traits *type = &dtypes[work->layout->dtype];
     for (size_t i = 0; i < run->count; i++) {
         double number = numbers[i], scale = work->scales[run->blocks[i]];
-        if (type == KTUNE_BINARY) {
+        if (type->coding == CODING_BINARY) {
             out_codes[i] = number >= 0;
-        } else if (type == KTUNE_TERNARY) {
+        } else if (type->coding == CODING_TERNARY) {
             out_codes[i] = 1 + (number > work->threshold) - (number < -work->threshold);
         } else {
             /* No scale is so small that a quotient rounds to less than the range's low end. */
             double quotient = scale > 0 ? number / scale : 0;
-            out_codes[i] = nearest_code(type, quotient < range.high ? quotient : range.high);
+            out_codes[i] =
+                nearest_code(type, quotient < type->greatest ? quotient : type->greatest);
         }
     }
 }

@@ -10,7 +10,7 @@
 #include "backends/support/hash.h"
 #include "backends/support/numbers.h"
 #include "backends/vulkan/driver.h"
-#include "kernels/gemm/args.h"
+#include "generated/gemm_args.h"
 #include "runtime/objects.h"
 #include "tuner/support/statistics.h"
 

@@ -13,9 +13,9 @@
 #include "backends/dtype.h"
 #include "backends/support/hash.h"
 #include "backends/survey.h"
-#include "kernels/call.h"
-#include "kernels/defaults.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/call.h"
+#include "kernels/engine/defaults.h"
+#include "kernels/engine/pairs.h"
 
 static context *opened;
 static int failures;

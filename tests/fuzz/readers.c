@@ -1,6 +1,6 @@
 /* libFuzzer's entry. The build sets READER to one of the functions here. */
-#include "kernels/call.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/call.h"
+#include "kernels/engine/pairs.h"
 #include "runtime/selection.h"
 #include "tuner/manifest/manifest.h"
 #include "tuner/manifest/parse.h"

@@ -8,9 +8,8 @@
 
 #include "backends/cpu/pool.h"
 #include "backends/dtype.h"
-#include "kernels/gemm/cpu/driver.h"
-#include "kernels/gemm/cpu/packed.h"
-#include "kernels/gemm/cpu/streamed.h"
+#include "kernels/common/cpu/product/packed.h"
+#include "kernels/common/cpu/product/streamed.h"
 
 enum { THREADS = 3, PADDING = 3, CASES = 240, WORKSPACE_BYTES = 4 << 20 };
 
@@ -60,10 +59,11 @@ static product random_product(void)
     c->bias_row_step = n == 1 && pick(2); /* as GEMV has it */
     c->alpha = pick(16) ? 1.5 : 0;
     c->beta = pick(2) ? -0.75 : 0;
-    c->relu = pick(3) == 0;
+    c->activation = pick(3) == 0 ? KTUNE_ACTIVATION_RELU : KTUNE_ACTIVATION_NONE;
     c->bias = pick(2) ? random_array(type, c->bias_row_step ? m : n) : NULL;
     problem.c_stride = m * c->row_step;
     c->data = random_array(c->type, problem.batch * problem.c_stride);
+    c->residual = pick(3) ? NULL : random_array(c->type, problem.batch * problem.c_stride);
     return problem;
 }
 
@@ -88,35 +88,31 @@ static void multiply_plainly(product one)
             for (size_t p = 0; p < k; p++)
                 total += c.alpha * a[row * k + p] * b[column * k + p];
             total += c.bias ? dtype_load(c.bias_type, c.bias, 0) : 0;
-            dtype_store(c.type, c.data, 0, c.relu ? fmax(total, 0) : total);
+            total += c.residual ? dtype_load(c.type, c.residual, 0) : 0;
+            dtype_store(c.type, c.data, 0, c.activation ? fmax(total, 0) : total);
         }
     }
     free(a);
     free(b);
 }
 
-static cpu_method *pick_method(const micro_kernels *kernels, ktune_dtype c_type,
-                               ktune_buffer workspace, launch_arg *args)
+/* Gives the method's name. */
+static const char *multiply_somehow(const host_call *call, const micro_kernels *kernels,
+                                    const product *problem, void *workspace)
 {
     if (pick(2)) {
-        args[STREAMED_THREADS].u32 = 1 + pick(THREADS);
-        args[STREAMED_PIECES].u32 = 1 + pick(2);
-        args[STREAMED_WIDEST].u32 = 16 * (1 + pick(5));
-        args[STREAMED_PARTS].u32 = 1 + pick(4);
-        args[STREAMED_BLOCK_K].u32 = 16 * (1 + pick(2));
-        args[STREAMED_WORKSPACE].buffer = workspace;
-        return multiply_streamed;
+        multiply_streamed(call, kernels, problem,
+                          (streaming){1 + pick(THREADS), 1 + pick(2), 1 + pick(4),
+                                      16 * (1 + pick(5)), 16 * (1 + pick(2)), workspace});
+        return "streamed";
     }
     const packed_kernel *tile = &kernels->packed[pick(kernels->packed_count)];
-    args[PACKED_TILE_M].u32 = tile->rows;
-    args[PACKED_BLOCK_K].u32 = 16 * (1 + pick(3));
-    args[PACKED_BLOCK_N].u32 = tile->columns;
-    args[PACKED_SLAB_M].u32 = tile->rows * 5;
-    args[PACKED_SLAB_N].u32 = tile->columns * 2;
-    args[PACKED_SPAN_N].u32 = c_type == kernels->real ? 0 : tile->columns * 3;
-    args[PACKED_SIDE_BY_SIDE].u32 = 1 + pick(2);
-    args[PACKED_WORKSPACE].buffer = workspace;
-    return multiply_packed;
+    multiply_packed(call, kernels, problem,
+                    (blocking){tile->rows, 16 * (1 + pick(3)), tile->columns, tile->rows * 5,
+                               tile->columns * 2,
+                               problem->c.type == kernels->real ? 0 : tile->columns * 3,
+                               1 + pick(2), workspace});
+    return "packed";
 }
 
 /* Any NaN stands for any other, and -0 for 0. */
@@ -132,7 +128,7 @@ static bool same(ktune_dtype type, const void *got, const void *wanted, size_t c
     return true;
 }
 
-static bool check_product(const host_call *call, isa isa, ktune_buffer workspace)
+static bool check_product(const host_call *call, isa isa, void *workspace)
 {
     product problem = random_product(), plain = problem;
     size_t count = problem.batch * problem.c_stride, bytes = count * size_of(problem.c.type);
@@ -140,18 +136,16 @@ static bool check_product(const host_call *call, isa isa, ktune_buffer workspace
     for (size_t index = 0; index < plain.batch; index++)
         multiply_plainly(product_in_batch(&plain, index));
 
-    launch_arg args[MAX_ARGS] = {[CPU_ISA].u32 = isa};
-    cpu_method *method = pick_method(micro_kernels_for(isa, problem.a.type), problem.c.type,
-                                     workspace, args + CPU_ARG_COUNT);
-    cpu_multiply(call, method, &problem, args);
+    const char *method =
+        multiply_somehow(call, micro_kernels_for(isa, problem.a.type), &problem, workspace);
     bool right = same(problem.c.type, problem.c.data, plain.c.data, count);
     if (!right)
-        fprintf(stderr, "in a %s product with m=%zu n=%zu k=%zu\n",
-                method == multiply_packed ? "packed" : "streamed", problem.a.rows, problem.b.rows,
-                problem.a.columns);
+        fprintf(stderr, "in a %s product with m=%zu n=%zu k=%zu\n", method, problem.a.rows,
+                problem.b.rows, problem.a.columns);
     free((void *)problem.a.data);
     free((void *)problem.b.data);
     free((void *)problem.c.bias);
+    free((void *)problem.c.residual);
     free(problem.c.data);
     free(plain.c.data);
     return right;
@@ -193,7 +187,7 @@ int main(void)
             continue;
         right = check_conversions(kernels, KTUNE_F16) && check_conversions(kernels, KTUNE_BF16);
         for (int i = 0; i < CASES && right; i++)
-            right = check_product(&call, isa, (ktune_buffer){workspace, 0});
+            right = check_product(&call, isa, workspace);
         printf("instruction set %d: %s\n", isa, right ? "right" : "WRONG");
     }
     pool_destroy(call.pool);

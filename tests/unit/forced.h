@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "backends/dtype.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 #include "runtime/objects.h"
 
 #include "tests/unit/bench.h"

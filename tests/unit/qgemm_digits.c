@@ -2,7 +2,7 @@
  * small elements, or if the largest sums overflowed. */
 #include <math.h>
 
-#include "kernels/qgemm/args.h"
+#include "generated/qgemm_args.h"
 
 #include "tests/unit/forced.h"
 
@@ -86,7 +86,7 @@ static void try_variant(ktune_device *device, const struct codes *codes, const c
     static product in;
     const ktune_size sizes[] = {{"m", 1},          {"n", N},
                                 {"k", K},          {"block_k", BLOCK},
-                                {"f32_result", 1}, {"scale_type", QGEMM_SCALE_F32}};
+                                {"f32_result", 1}, {"scale_type", QGEMM_SCALE_TYPE_F32}};
     ktune_kernel_desc desc = {sizeof desc, "qgemm", codes->type, sizes, COUNT_OF(sizes)};
     in.of = codes;
     OK(ktune_plan_kernel(device, &desc, &in.plan));

@@ -6,7 +6,7 @@
 
 #include "backends/dtype.h"
 #include "backends/support/hash.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 #include "tuner/foreign/t1.h"
 #include "tuner/manifest/parts.h"
 #include "tuner/support/words.h"

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "backends/dtype.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 #include "runtime/shipped.h"
 #include "tuner/commands/peaks.h"
 #include "tuner/commands/peers.h"

@@ -5,7 +5,7 @@
 
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 #include "runtime/shipped.h"
 #include "tuner/commands/check_choice.h"
 #include "tuner/commands/check_dispatch.h"

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "kernels/defaults.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/defaults.h"
+#include "kernels/engine/pairs.h"
 #include "runtime/catalog.h"
 #include "tuner/support/memory.h"
 #include "tuner/verify/edges.h"

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "backends/dtype.h"
-#include "kernels/defaults.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/defaults.h"
+#include "kernels/engine/pairs.h"
 #include "runtime/selection.h"
 
 enum { QUICK_SHAPES = 3 }; /* at which one config is run */

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "backends/dtype.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 #include "runtime/selection.h"
 #include "runtime/shipped.h"
 #include "tuner/commands/options.h"

@@ -2,7 +2,7 @@
  * them, so they guide searches but never win. */
 #include <string.h>
 
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 #include "tuner/commands/options.h"
 #include "tuner/foreign/recording.h"
 #include "tuner/store/records.h"

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "backends/dtype.h"
-#include "kernels/defaults.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/defaults.h"
+#include "kernels/engine/pairs.h"
 #include "tuner/support/words.h"
 
 static const stand_in *find_stand_in(candidate *sizes, const char *peer)

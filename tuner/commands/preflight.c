@@ -2,7 +2,7 @@
 
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
-#include "kernels/defaults.h"
+#include "kernels/engine/defaults.h"
 #include "tuner/measure/fixture.h"
 #include "tuner/store/records.h"
 #include "tuner/verify/checker.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "backends/support/clock.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 #include "tuner/commands/options.h"
 #include "tuner/foreign/recording.h"
 #include "tuner/support/memory.h"

@@ -4,8 +4,8 @@
 #include "backends/dtype.h"
 #include "backends/vulkan/compile.h"
 #include "backends/vulkan/spirv.h"
-#include "kernels/call.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/call.h"
+#include "kernels/engine/pairs.h"
 #include "tuner/export/writer.h"
 #include "tuner/generate/legality.h"
 #include "tuner/manifest/input.h"
@@ -15,18 +15,21 @@ static void put_count(writer *writer, const char *place, const char *code)
     put(writer, "    %s = (size_t)%s;\n", place, prefixed(writer, code));
 }
 
+static const char *backends_of(language language)
+{
+    const char *list = "";
+    for (size_t i = 0; backends[i]; i++)
+        if (backend_compiles(backends[i], language))
+            list = keep_format("%s%s%s", list, list[0] ? "," : "", backends[i]->name);
+    return list;
+}
+
 static void put_target_check(writer *writer, const variant *variant)
 {
-    static const char *const compilers[] = {[LANGUAGE_PORTABLE] = "cuda,opencl,vulkan",
-                                            [LANGUAGE_OPENCL] = "opencl",
-                                            [LANGUAGE_GLSL] = "vulkan",
-                                            [LANGUAGE_SPIRV] = "vulkan",
-                                            [LANGUAGE_CUDA] = "cuda",
-                                            [LANGUAGE_HOST] = "cpu"};
     for (size_t i = 0; i < variant->launch_count; i++)
         put(writer,
             "    if (device->backend && !kt_listed(device->backend, \"%s\"))\n        return 0;\n",
-            compilers[variant->launches[i].language]);
+            backends_of(variant->launches[i].language));
     for (feature feature = 0; feature < FEATURE_COUNT; feature++)
         if (variant->features & FEATURE_BIT(feature))
             put(writer, "    if (!kt_listed(\"%s\", device->features))\n        return 0;\n",

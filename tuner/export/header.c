@@ -9,7 +9,7 @@
 #include "tuner/manifest/input.h"
 
 extern const char tuner_export_header_in[], tuner_export_target_in[], tuner_export_select_in[],
-    kernels_operators_h[], kernels_tiling_h[], runtime_rule_h[], runtime_region_h[],
+    kernels_engine_operators_h[], kernels_engine_tiling_h[], runtime_rule_h[], runtime_region_h[],
     runtime_tiers_h[];
 
 const char *as_identifier(const char *text)
@@ -131,8 +131,8 @@ static ktune_status put_users_kernels(writer *writer, const table *table)
         (size_t)round_up(writer->most_options + 1, 256), SLOT_LIMITS, SLOT_COUNT);
     put_template(writer, tuner_export_target_in, limit_members());
     put(writer, "\n/* Names with kt_ or KT_ in them are not for programs to use. */\n");
-    put_copy(writer, kernels_operators_h);
-    put_copy(writer, kernels_tiling_h);
+    put_copy(writer, kernels_engine_operators_h);
+    put_copy(writer, kernels_engine_tiling_h);
     put_copy(writer, runtime_rule_h);
     put_copy(writer, runtime_region_h);
     put_copy(writer, runtime_tiers_h);

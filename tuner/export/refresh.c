@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "backends/dtype.h"
-#include "kernels/definition/definition.h"
+#include "kernels/engine/definition/definition.h"
 #include "runtime/catalog.h"
 #include "tuner/foreign/t1.h"
 #include "tuner/manifest/fingerprint.h"

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "backends/dtype.h"
-#include "kernels/definition/definition.h"
+#include "kernels/engine/definition/definition.h"
 #include "runtime/catalog.h"
 #include "tuner/manifest/input.h"
 #include "tuner/select/anywhere.h"

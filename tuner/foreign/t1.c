@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 #include "tuner/foreign/t1_parts.h"
 #include "tuner/manifest/input.h"
 #include "tuner/manifest/parse.h"

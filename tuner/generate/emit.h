@@ -1,10 +1,10 @@
-/* Writes expressions as C, which uses kernels/operators.h. A function that it writes takes the
- * slots as `v`, and `fault`. */
+/* Writes expressions as C, which uses kernels/engine/operators.h. A function that it writes takes
+ * the slots as `v`, and `fault`. */
 #pragma once
 
 #include <stdio.h>
 
-#include "kernels/expr.h"
+#include "kernels/engine/expr.h"
 
 typedef struct emitter {
     FILE *stream;     /* receives the functions and objects that the expressions need */

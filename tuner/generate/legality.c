@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "backends/dtype.h"
+#include "kernels/engine/limits.h"
 #include "tuner/support/memory.h"
 
 /* A function's statements, between which the emitter puts the steps that each one needs. */
@@ -30,12 +31,6 @@ static const char *end(body *body, const char *more_parameters)
 static void require(body *body, const char *condition)
 {
     fprintf(body->steps.stream, "    if (!(%s))\n        return 0;\n", condition);
-}
-
-static void require_within(body *body, const char *need, limit limit)
-{
-    require(body,
-            keep_format("%s <= %s", need, keep_format(body->emitter->read, SLOT_LIMITS + limit)));
 }
 
 static bool reads_problem(const expr *expr)
@@ -86,53 +81,55 @@ const char *emit_bytes(emitter *emitter, const arg_spec *arg)
                        emit_count(emitter, arg->size, "0"));
 }
 
+static const char *emit_need(emitter *emitter, const demand *demand)
+{
+    const char *need = demand->kind == DEMAND_PRODUCT ? "1" : "0";
+    for (const term *term = demand->terms; term < demand->terms + demand->term_count; term++) {
+        const char *count = emit_count(emitter, term->count, NULL);
+        need = demand->kind == DEMAND_PRODUCT ? keep_format("%s * %s", need, count)
+               : term->is_aligned ? keep_format("%u * (kt_ceil((%s) / %u.0, fault) + %s)",
+                                                term->size, need, term->size, count)
+                                  : keep_format("%s + %u * %s", need, term->size, count);
+    }
+    return keep_format("(%s)", need);
+}
+
 const char *emit_shared_bytes(emitter *emitter, const variant *variant, const launch_spec *launch)
 {
-    const char *sum = emit_count(emitter, launch->shared, "0");
-    sum = keep_format("%s + %s", sum, emit_count(emitter, launch->dynamic_shared, "0"));
-    for (size_t i = 0; i < launch->array_count; i++) {
-        const array_spec *array = &launch->arrays[i];
-        uint32_t each = array->declared.lanes * dtypes[array->declared.type].size;
-        sum = keep_format("%u * (kt_ceil((%s) / %u.0, fault) + %s)", each, sum, each,
-                          emit_count(emitter, array->size, "0"));
-    }
-    for (size_t i = 0; i < launch->arg_count; i++)
-        if (variant->args[launch->args[i]].declared.kind == ARG_LOCAL)
-            sum = keep_format("%s + %s", sum, emit_bytes(emitter, &variant->args[launch->args[i]]));
-    return keep_format("(%s)", sum);
+    demand demand;
+    demand_shared_memory(variant, launch, &demand);
+    return emit_need(emitter, &demand);
 }
 
-static void require_launch(body *body, const variant *variant, const launch_spec *launch)
-{
-    const char *threads = "1";
-    for (int axis = 0; axis < 3; axis++) {
-        const char *size = emit_count(body->emitter, launch->workgroup[axis], "1");
-        require(body, keep_format("%s > 0", size));
-        require_within(body, size, LIMIT_WORKGROUP_X + axis);
-        require_within(body, emit_count(body->emitter, launch->groups[axis], "1"),
-                       LIMIT_GROUPS_X + axis);
-        threads = keep_format("%s * %s", threads, size);
-    }
-    require_within(body, threads, LIMIT_WORKGROUP);
-    require_within(body, emit_shared_bytes(body->emitter, variant, launch), LIMIT_SHARED_MEMORY);
-}
-
-static void require_arg(body *body, const variant *variant, const arg_spec *arg)
+static void require_scalar(body *body, const arg_spec *arg)
 {
     const dtype_traits *type = &dtypes[arg->declared.type];
     double end = ldexp(1, 8 * (int)type->size - type->is_signed);
-    for (size_t lane = 0; arg->declared.kind == ARG_SCALAR && lane < arg->declared.lanes; lane++) {
+    for (size_t lane = 0; lane < arg->declared.lanes; lane++) {
         const char *number = emit_number(body->emitter, arg->values[lane]);
         if (!dtype_is_float(arg->declared.type))
             number = keep_format("kt_whole(%s, %s, %s, fault)", number,
                                  c_number(type->is_signed ? -end : 0), c_number(end));
         fprintf(body->steps.stream, "    (void)%s;\n", number);
     }
-    if (!arg->size)
-        return;
-    require_within(body, emit_bytes(body->emitter, arg), LIMIT_BUFFER);
-    if (variant_is_portable(variant))
-        require(body, keep_format("%s <= INT32_MAX", emit_number(body->emitter, arg->size)));
+}
+
+static ktune_status require_demand(void *state, const demand *demand)
+{
+    body *body = state;
+    if (demand->kind == DEMAND_SCALAR)
+        require_scalar(body, demand->arg);
+    if (demand->term_count == 0)
+        return KTUNE_OK;
+    const char *need = emit_need(body->emitter, demand);
+    if (demand->kind == DEMAND_PRODUCT)
+        require(body, keep_format("%s > 0", need));
+    require(body, keep_format("%s <= %s", need,
+                              keep_format(body->emitter->read, SLOT_LIMITS + demand->limit)));
+    if (demand->most_count)
+        require(body, keep_format("%s <= %s", emit_number(body->emitter, demand->terms->count),
+                                  c_number((double)demand->most_count)));
+    return KTUNE_OK;
 }
 
 const char *emit_legality(emitter *emitter, const variant *variant, bool with_values)
@@ -140,11 +137,8 @@ const char *emit_legality(emitter *emitter, const variant *variant, bool with_va
     body body;
     begin(&body, emitter);
     require_constraints(&body, variant, true);
-    for (size_t i = 0; i < variant->launch_count; i++)
-        if (variant->launches[i].language < LANGUAGE_HOST)
-            require_launch(&body, variant, &variant->launches[i]);
-    for (size_t i = 0; i < variant->arg_count; i++)
-        require_arg(&body, variant, &variant->args[i]);
+    for (device_rule rule = 0; rule < DEVICE_RULES; rule++)
+        visit_demands(variant, rule, require_demand, &body);
     if (!with_values)
         return end(&body, "");
     const expr *exprs[MAX_CALL_EXPRS];

@@ -2,7 +2,7 @@
  * generated headers. Each gives the name of a function that takes `v` and `fault`. */
 #pragma once
 
-#include "kernels/kernel.h"
+#include "kernels/engine/kernel.h"
 #include "tuner/generate/emit.h"
 
 /* That function also takes a kt_tiling to fill in, and gives 0 if a constraint is broken. */

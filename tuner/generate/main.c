@@ -2,6 +2,7 @@
  *
  *     ktune-generate kernels OUTPUT.c MANIFEST           a descriptor for each of its types
  *     ktune-generate list OUTPUT.c NAME MANIFEST...      the list of all of theirs
+ *     ktune-generate indices OUTPUT.h MANIFEST           see indices.h
  *
  * Descriptors are nested compound literals. Only expressions, which share their parts, are
  * separate objects. */
@@ -11,6 +12,7 @@
 
 #include "backends/dtype.h"
 #include "backends/support/file.h"
+#include "tuner/generate/indices.h"
 #include "tuner/generate/legality.h"
 #include "tuner/manifest/manifest.h"
 
@@ -298,7 +300,7 @@ static const char *symbol_of(const node *root, size_t index)
 static void put_kernels(void *arguments)
 {
     /* The runtime has the C library's, which are quicker. */
-    fputs("#include \"kernels/operators.h\"\n#define kt_sqrt(a, fault) __builtin_sqrt(a)\n"
+    fputs("#include \"kernels/engine/operators.h\"\n#define kt_sqrt(a, fault) __builtin_sqrt(a)\n"
           "#define kt_log2(a, fault) __builtin_log2(a)\n",
           head.stream);
     const node *root = document_read(NULL, *(char **)arguments), *instance;
@@ -321,11 +323,17 @@ static void put_list(void *arguments)
     PUT("NULL};\n");
 }
 
+static void put_indices(void *arguments)
+{
+    print_indices(body.stream, *(char **)arguments);
+}
+
 static ktune_status generate(void (*put)(void *arguments), const char *output, char **arguments)
 {
     TRY(text_begin(&head));
     TRY(text_begin(&body));
-    fputs("/* Generated from the manifests. */\n#include \"kernels/kernel.h\"\n", head.stream);
+    fputs("/* Generated from the manifests. */\n", head.stream);
+    fputs(put == put_indices ? "" : "#include \"kernels/engine/kernel.h\"\n", head.stream);
     code.stream = head.stream;
     TRY(input_try(put, (void *)arguments));
     TRY(text_end(&body, &body.contents));
@@ -336,11 +344,13 @@ static ktune_status generate(void (*put)(void *arguments), const char *output, c
 
 int main(int argc, char **argv)
 {
-    if (argc > 3 &&
-        generate(strcmp(argv[1], "list") ? put_kernels : put_list, argv[2], argv + 3) == KTUNE_OK)
+    if (argc > 3 && generate(!strcmp(argv[1], "list")      ? put_list
+                             : !strcmp(argv[1], "indices") ? put_indices
+                                                           : put_kernels,
+                             argv[2], argv + 3) == KTUNE_OK)
         return 0;
     fprintf(stderr, "%s\n",
             argc > 3 ? ktune_last_error()
-                     : "usage: ktune-generate kernels|list OUTPUT.c [NAME] MANIFEST...");
+                     : "usage: ktune-generate kernels|list|indices OUTPUT [NAME] MANIFEST...");
     return 1;
 }

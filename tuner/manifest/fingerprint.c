@@ -4,8 +4,8 @@
 
 #include "backends/dtype.h"
 #include "backends/support/hash.h"
-#include "kernels/definition/definition.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/definition/definition.h"
+#include "kernels/engine/pairs.h"
 #include "tuner/manifest/linked.h"
 #include "tuner/manifest/meaning.h"
 

@@ -2,7 +2,7 @@
  * out: widening a space makes no trial stale. */
 #pragma once
 
-#include "kernels/kernel.h"
+#include "kernels/engine/kernel.h"
 
 /* `reference_code` is a built-in kernel's for the host, and else NULL. */
 void fingerprint(const kernel *kernel, variant *variant, const char *reference_code);

@@ -1,7 +1,7 @@
 /* The hashes in databases and tables of version 1, by which their trials are recognised. They take
  * in the numbers of enums, so the samples' test fails if one of those moves. */
 #include "backends/support/hash.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 #include "tuner/manifest/fingerprint.h"
 #include "tuner/manifest/linked.h"
 

@@ -8,18 +8,19 @@
 
 static language read_language(const node *map)
 {
-    static const char *const names[] = {
-        [LANGUAGE_PORTABLE] = "portable .kc", [LANGUAGE_OPENCL] = "opencl .cl .opencl",
-        [LANGUAGE_GLSL] = "glsl .comp .glsl", [LANGUAGE_SPIRV] = "spirv .spv",
-        [LANGUAGE_CUDA] = "cuda .cu",         [LANGUAGE_HOST] = "host .c"};
     const node *stated = node_get(map, "language"), *source = node_need(map, "source");
     const char *word = stated ? node_text(stated) : strrchr(node_text(source), '.');
-    for (size_t i = 0; word && i < COUNT_OF(names); i++)
-        if (is_one_of(word, names[i]))
+    const char *endings = "", *names = "";
+    for (size_t i = 0; i < SOURCE_LANGUAGES; i++) {
+        if (word && (is_one_of(word, language_endings[i]) || !strcmp(word, language_names[i])))
             return (language)i;
-    input_reject((stated ? stated : source)->where,
-                 "a source ends in .kc, .cl, .comp, .spv, .cu or .c, or has a 'language': "
-                 "portable, opencl, glsl, spirv, cuda or host");
+        const char *joint = i == 0 ? "" : i + 1 < SOURCE_LANGUAGES ? ", " : " or ";
+        endings = keep_format("%s%s%.*s", endings, joint, (int)strcspn(language_endings[i], " "),
+                              language_endings[i]);
+        names = keep_format("%s%s%s", names, joint, language_names[i]);
+    }
+    input_reject((stated ? stated : source)->where, "a source ends in %s, or has a 'language': %s",
+                 endings, names);
 }
 
 typedef struct word_list {
@@ -102,8 +103,7 @@ static word_list read_options(const scope *scope, const node *map, launch_spec *
 
 static void read_text(const scope *scope, const node *map, bool built_in, launch_spec *launch)
 {
-    const node *source = node_need(map, "source"), *helpers = node_get(map, "helpers"),
-               *depends = node_get(map, "depends");
+    const node *source = node_need(map, "source"), *helpers = node_get(map, "helpers");
     word_list folders = read_options(scope, map, launch);
     launch->file = source_label(node_path(source));
     if (launch->language == LANGUAGE_SPIRV) {
@@ -112,17 +112,17 @@ static void read_text(const scope *scope, const node *map, bool built_in, launch
         launch->text_size = code.size;
         return;
     }
-    launch->text = source_expand(source, folders.items, folders.count);
-    if (depends && !built_in)
-        input_reject(depends->where,
-                     "'depends' is for built-in kernels; a source's includes are found without it");
-    for (size_t i = 0; i < node_length(depends, MAX_OPTIONS); i++)
-        launch->text =
-            keep_format("%s%s", launch->text, source_expand(node_item(depends, i), NULL, 0));
+    bool is_body = launch->language == LANGUAGE_PORTABLE || strstr(launch->file, ".kc");
+    if (built_in && launch->language == LANGUAGE_HOST && !is_body)
+        launch->text = linked_sources(source);
+    else
+        launch->text = source_expand_body(source, folders.items, folders.count,
+                                          is_body ? &launch->helpers : NULL);
     launch->text_size = strlen(launch->text);
     if (helpers)
-        launch->helpers = keep_format("#line 1 \"%s\"\n%s", source_label(node_path(helpers)),
-                                      source_expand(helpers, folders.items, folders.count));
+        launch->helpers = keep_format("#line 1 \"%s\"\n%s%s", source_label(node_path(helpers)),
+                                      source_expand(helpers, folders.items, folders.count),
+                                      launch->helpers ? launch->helpers : "");
 }
 
 static void read_shared(scope *scope, const node *shared, launch_spec *launch)
@@ -179,9 +179,8 @@ static void check_arg(const node *map, const launch_spec *launch, const program_
 static void read_passed(const variant *variant, const node *map, launch_spec *launch)
 {
     const node *pass = node_get(map, "pass");
-    launch->arg_count = pass ? node_length(pass, MAX_ARGS) : variant->arg_count;
-    size_t scalar_bytes = 0;
-    for (size_t i = 0; i < launch->arg_count; i++) {
+    size_t count = pass ? node_length(pass, MAX_ARGS) : variant->arg_count, scalar_bytes = 0;
+    for (size_t i = 0; i < count; i++) {
         size_t index = pass ? 0 : i;
         while (pass && index < variant->arg_count &&
                strcmp(variant->args[index].declared.name, node_text(node_item(pass, i))) != 0)
@@ -190,8 +189,10 @@ static void read_passed(const variant *variant, const node *map, launch_spec *la
             input_reject(node_item(pass, i)->where, "there is no argument '%s'",
                          node_item(pass, i)->text);
         const program_arg *arg = &variant->args[index].declared;
+        if (!pass && variant->args[index].map_of && launch->language != LANGUAGE_CUDA)
+            continue; /* it gets the buffer itself */
         check_arg(map, launch, arg);
-        launch->args[i] = (uint8_t)index;
+        launch->args[launch->arg_count++] = (uint8_t)index;
         scalar_bytes += arg->kind == ARG_SCALAR ? dtypes[arg->type].size : 4;
     }
     if (launch->language == LANGUAGE_PORTABLE && scalar_bytes > 128)

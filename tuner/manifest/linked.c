@@ -1,5 +1,6 @@
 #include "tuner/manifest/linked.h"
 
+#include <glob.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -73,4 +74,51 @@ bool launch_has_linked_files(const launch_spec *launch)
 {
     return launch->option_count > 0 && strncmp(launch->options[launch->option_count - 1],
                                                LINKED_MARK, strlen(LINKED_MARK)) == 0;
+}
+
+typedef struct closure {
+    const char *where, *root; /* the latter is the folder that has kernels/ */
+    const char *stems;        /* those that are done, each between newlines */
+    text text;
+} closure;
+
+static void add_stem(closure *closure, const char *path)
+{
+    static const char include[] = "#include \"kernels/";
+    const char *stem =
+        keep_copy(path, (size_t)(basename(path) - path) + strcspn(basename(path), "."));
+    if (strstr(closure->stems, keep_format("\n%s\n", stem)))
+        return;
+    closure->stems = keep_format("%s%s\n", closure->stems, stem);
+    const char *pattern = "";
+    for (const char *c = stem; *c; c++)
+        pattern = keep_format("%s%s%c", pattern, strchr("*?[\\", *c) ? "\\" : "", *c);
+    glob_t found = {0};
+    glob(keep_format("%s.*[ch]", pattern), 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        const char *text = input_text(closure->where, found.gl_pathv[i]);
+        fputs(text, closure->text.stream);
+        while ((text = strstr(text, include))) {
+            text += strlen(include);
+            if (strncmp(text, "engine/", strlen("engine/")) != 0)
+                add_stem(closure, keep_format("%s/kernels/%.*s", closure->root,
+                                              (int)strcspn(text, "\""), text));
+        }
+    }
+    globfree(&found);
+}
+
+const char *linked_sources(const node *source)
+{
+    char whole[PATH_MAX];
+    input_read(source->where, node_path(source));
+    must(realpath(node_path(source), whole));
+    char *root = keep_format("%s", whole), *last = NULL;
+    for (char *at = root; (at = strstr(at, "/kernels/")); at++)
+        last = at;
+    *(last ? last : root) = '\0';
+    closure closure = {source->where, root, "\n"};
+    keep_begin(&closure.text);
+    add_stem(&closure, whole);
+    return keep_end(&closure.text);
 }

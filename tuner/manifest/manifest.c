@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "backends/dtype.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 #include "tuner/manifest/fingerprint.h"
+#include "tuner/manifest/linked.h"
 #include "tuner/manifest/parts.h"
-#include "tuner/manifest/source.h"
 
 static const char *read_name(const node *name)
 {
@@ -173,7 +173,7 @@ static const char *read_reference(const node *root, manifest *manifest)
         variant on_device = read_variant(kernel, variant_keys(root, node_get(map, "on_device")));
         kernel->reference = keep_copy(&on_device, sizeof on_device);
     }
-    return source_expand(node_need(map, "source"), NULL, 0);
+    return linked_sources(node_need(map, "source"));
 }
 
 static variant *read_variants(const node *root, kernel *kernel)
@@ -216,9 +216,10 @@ static const shape *plain_shapes(const shape_list *list, size_t *out_count)
 const manifest *manifest_read(const node *root, bool built_in)
 {
     node_allow_keys(root, "kernel sizes shapes check_shapes rules args reference flops bytes "
-                          "tolerance variants types stand_ins " VARIANT_KEYS);
-    if (!built_in && (node_get(root, "types") || node_get(root, "stand_ins")))
-        input_reject(root->where, "'types' and 'stand_ins' are for built-in kernels");
+                          "tolerance variants types stand_ins append " VARIANT_KEYS);
+    if (!built_in &&
+        (node_get(root, "types") || node_get(root, "stand_ins") || node_get(root, "append")))
+        input_reject(root->where, "'types', 'stand_ins' and 'append' are for built-in kernels");
     manifest *manifest = keep(1, sizeof *manifest);
     kernel *kernel = &manifest->kernel;
     kernel->name = read_name(node_need(root, "kernel"));

@@ -6,7 +6,7 @@
 
 #include "backends/support/hash.h"
 #include "backends/support/text.h"
-#include "kernels/definition/codec.h"
+#include "kernels/engine/definition/codec.h"
 #include "tuner/manifest/source.h"
 #include "tuner/support/memory.h"
 

@@ -1,7 +1,7 @@
 /* Hashes that change only with what a thing means. */
 #pragma once
 
-#include "kernels/kernel.h"
+#include "kernels/engine/kernel.h"
 
 /* Of source in C or a language like it, whatever its comments, spacing and line numbers are. */
 uint64_t hash_code(uint64_t hash, const char *code);

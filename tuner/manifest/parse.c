@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 
 enum { MAX_NESTING = 64 };
 

@@ -1,7 +1,7 @@
 /* Parses expressions, with Python's grammar and precedence. */
 #pragma once
 
-#include "kernels/kernel.h"
+#include "kernels/engine/kernel.h"
 #include "tuner/manifest/document.h"
 
 enum { MAX_DEFINES = MAX_CONSTANTS - MAX_PARAMS };

@@ -7,9 +7,7 @@
     "source entry language helpers include options workgroup groups shared dynamic_shared pass"
 #define VARIANT_KEYS                                                                     \
     "requires params default untuned specialize defines constraints workspace launches " \
-    "tiles slices "                                                                      \
-    "sliced_tiles "                                                                      \
-    "depends " LAUNCH_KEYS
+    "tiles slices sliced_tiles " LAUNCH_KEYS
 
 ktune_dtype read_type(const node *name, uint32_t *out_lanes);
 ktune_dtype read_aliased_type(const node *defines, const node *name, uint32_t *out_lanes);
@@ -25,6 +23,8 @@ tolerance_spec read_tolerance(scope *scope, const node *stated);
 
 /* `map` holds a variant's keys, the manifest's own for them included. */
 launch_spec read_launch(scope *scope, const node *map, bool built_in);
+/* As node_merge, but the lists and maps of parameters, sizes, arguments and the like are joined. */
+const node *inherit(const node *base, const node *own);
 /* The keys of one entry of `variants`, or for NULL those of a manifest that has no such list. */
 const node *variant_keys(const node *manifest, const node *entry);
 variant read_variant(const kernel *kernel, const node *map);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 #include "tuner/manifest/parts.h"
 
 /* A shape of weight 0 is tuned, but counts for next to nothing. */

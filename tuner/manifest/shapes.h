@@ -1,7 +1,7 @@
 /* Lists of shapes, in YAML or in a CSV file. */
 #pragma once
 
-#include "kernels/kernel.h"
+#include "kernels/engine/kernel.h"
 #include "tuner/manifest/document.h"
 
 enum { MAX_SHAPES = 100000 };

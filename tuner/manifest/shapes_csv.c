@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 #include "tuner/manifest/shapes.h"
 
 enum { MAX_COLUMNS = 256 };

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "backends/support/hash.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 #include "tuner/manifest/parse.h"
 #include "tuner/manifest/shapes.h"
 

@@ -12,7 +12,9 @@ typedef struct expansion {
     const char *const *folders;
     size_t folder_count, depth, include_count;
     uint64_t open[MAX_INCLUDE_DEPTH]; /* the hashes of the files being expanded */
-    text out;
+    text out, helpers;
+    bool hoists;         /* .kh files, into `helpers` */
+    const char *hoisted; /* the hashes of those */
 } expansion;
 
 const char *source_label(const char *path)
@@ -89,11 +91,23 @@ static const char *read_text(const expansion *expansion, const char *path)
     return text;
 }
 
-static void expand_file(expansion *expansion, const char *path)
+static bool is_hoisted(const expansion *expansion, const char *path)
+{
+    return expansion->hoists && expansion->depth > 0 &&
+           is_one_of(strrchr(keep_format(".%s", path), '.'), ".kh");
+}
+
+static void expand_file(expansion *expansion, const char *path, FILE *out)
 {
     const char *text = read_text(expansion, path), *label = source_label(path);
-    FILE *out = expansion->out.stream;
     uint64_t hash = hash_text(0, text);
+    if (is_hoisted(expansion, path)) {
+        const char *word = keep_format("%" PRIx64, hash);
+        if (is_one_of(word, expansion->hoisted))
+            return;
+        expansion->hoisted = keep_format("%s %s", word, expansion->hoisted);
+        out = expansion->helpers.stream;
+    }
     for (size_t i = 0; i < expansion->depth; i++)
         if (expansion->open[i] == hash)
             return; /* a header's guard would skip it here */
@@ -119,7 +133,7 @@ static void expand_file(expansion *expansion, const char *path)
         bool restate = !in_comment && expansion->include_count > 1 &&
                        (directive(text, "endif") || directive(text, "else"));
         if (include)
-            expand_file(expansion, include);
+            expand_file(expansion, include, out);
         else
             fprintf(out, "%.*s\n", is_once ? 0 : (int)length, text);
         in_comment = ends_in_comment(text, length, in_comment);
@@ -134,18 +148,21 @@ static void expand_file(expansion *expansion, const char *path)
 
 static void expand_root(void *state)
 {
-    expand_file(state, node_path(((expansion *)state)->root));
+    expansion *expansion = state;
+    expand_file(expansion, node_path(expansion->root), expansion->out.stream);
 }
 
-const char *source_expand(const node *path, const char *const *folders, size_t folder_count)
+const char *source_expand_body(const node *path, const char *const *folders, size_t folder_count,
+                               const char **out_helpers)
 {
-    expansion expansion = {.root = path, .folders = folders, .folder_count = folder_count};
-    blob expanded;
-    input_require(path->where, text_begin(&expansion.out));
+    expansion expansion = {path, folders, folder_count, .hoists = out_helpers != NULL,
+                           .hoisted = ""};
+    keep_begin(&expansion.out);
+    keep_begin(&expansion.helpers);
     ktune_status status = input_try(expand_root, &expansion);
-    input_require(path->where, text_end(&expansion.out, &expanded));
-    const char *text = keep_copy(expanded.data, expanded.size);
-    blob_free(&expanded);
+    const char *body = keep_end(&expansion.out), *helpers = keep_end(&expansion.helpers);
     input_require(NULL, status);
-    return text;
+    if (out_helpers)
+        *out_helpers = helpers[0] ? helpers : NULL;
+    return body;
 }

@@ -3,8 +3,16 @@
 
 #include "tuner/manifest/document.h"
 
-/* An include that is neither beside its file nor in `folders` is left to the compiler. */
-const char *source_expand(const node *path, const char *const *folders, size_t folder_count);
+/* An include that is neither beside its file nor in `folders` is left to the compiler. With
+ * `out_helpers`, each included .kh file goes there instead, once; it is NULL if there are none. */
+const char *source_expand_body(const node *path, const char *const *folders, size_t folder_count,
+                               const char **out_helpers);
+
+static inline const char *source_expand(const node *path, const char *const *folders,
+                                        size_t folder_count)
+{
+    return source_expand_body(path, folders, folder_count, NULL);
+}
 
 /* The file's name, as it can stand in a #line. */
 const char *source_label(const char *path);

@@ -92,7 +92,9 @@ static const node *with_define(const node *defines, const node *alias, const cha
 
 const node *manifest_instance(const node *root, size_t index)
 {
-    const node *list = node_get(root, "types");
+    const node *list = node_get(root, "types"), *more = node_get(root, "append");
+    if (more)
+        root = inherit(root, document_read(more->where, node_path(more)));
     if (index >= (list ? node_length(list, MAX_PARAMS) : 1))
         return NULL;
     const node *entry = list ? node_item(list, index) : NULL, *defines = node_get(root, "defines");
@@ -114,6 +116,12 @@ const node *manifest_instance(const node *root, size_t index)
         defines =
             with_define(defines, alias, "_BITS", keep_format("%u", dtypes[type].mantissa_bits));
         defines = with_define(defines, alias, "_WIDTH", keep_format("%u", dtypes[type].width));
+        if (alias == entry->keys[0]) {
+            defines = with_define(defines, alias, "_EXPONENT_BITS",
+                                  keep_format("%u", dtypes[type].exponent_bits));
+            defines = with_define(defines, alias, "_IS_TERNARY",
+                                  dtypes[type].coding == CODING_TERNARY ? "1" : "0");
+        }
     }
     return entry ? with_pair(root, entry->keys[0], "defines", defines) : root;
 }

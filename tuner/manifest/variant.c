@@ -2,17 +2,16 @@
 #include <string.h>
 
 #include "backends/dtype.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 #include "tuner/manifest/parts.h"
 
-/* As node_merge, but the collections that both have are joined. */
-static const node *inherit(const node *base, const node *own)
+const node *inherit(const node *base, const node *own)
 {
     node *merged = keep_copy(node_merge(base, own), sizeof(node));
     for (size_t i = 0; i < merged->count; i++) {
         const char *key = merged->keys[i]->text;
         if (is_one_of(key, "params default untuned specialize defines constraints requires "
-                           "args depends") &&
+                           "args sizes rules") &&
             node_get(base, key) && node_get(own, key))
             merged->items[i] = node_merge(node_get(base, key), node_get(own, key));
     }
@@ -31,7 +30,10 @@ static const node *gather(const node *entry, int depth)
         input_reject(entry->where, "'base' leads in a circle, or over 8 deep");
     const node *map = map_or_file(entry);
     node_allow_keys(map, "name base args when library " VARIANT_KEYS);
-    return node_get(map, "base") ? inherit(gather(node_get(map, "base"), depth + 1), map) : map;
+    const node *bases = node_get(map, "base"), *inherited = NULL;
+    for (size_t i = 0; i < node_length(bases, MAX_LAUNCHES); i++)
+        inherited = inherit(inherited, gather(node_item(bases, i), depth + 1));
+    return inherit(inherited, map);
 }
 
 static size_t find_value(const param_spec *param, size_t count, value sought)

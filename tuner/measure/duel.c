@@ -6,7 +6,7 @@
 
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 #include "tuner/measure/compare.h"
 #include "tuner/measure/peaks.h"
 #include "tuner/support/statistics.h"

@@ -1,5 +1,5 @@
 #include "tuner/measure/host_copy.h"
-#include "kernels/defaults.h"
+#include "kernels/engine/defaults.h"
 
 #include <fenv.h>
 

@@ -1,7 +1,7 @@
 /* What became of a trial. */
 #pragma once
 
-#include "kernels/kernel.h"
+#include "kernels/engine/kernel.h"
 
 typedef enum trial_status {
     TRIAL_OK,

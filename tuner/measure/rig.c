@@ -2,7 +2,7 @@
 
 #include "backends/cpu/prelude.h"
 #include "backends/support/numbers.h"
-#include "kernels/defaults.h"
+#include "kernels/engine/defaults.h"
 #include "tuner/measure/probes/random.kc"
 
 _Static_assert(KIND_USUAL == DATA_USUAL && KIND_SPARSE == DATA_SPARSE &&

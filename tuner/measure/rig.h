@@ -2,7 +2,7 @@
  * way to empty the caches. */
 #pragma once
 
-#include "kernels/call.h"
+#include "kernels/engine/call.h"
 #include "tuner/measure/data_set.h"
 #include "tuner/measure/progress.h"
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "kernels/kernel.h"
+#include "kernels/engine/kernel.h"
 #include "tuner/report/analyses.h"
 #include "tuner/report/settings.h"
 #include "tuner/support/memory.h"

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "backends/dtype.h"
-#include "kernels/definition/definition.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/definition/definition.h"
+#include "kernels/engine/pairs.h"
 #include "tuner/report/analyses.h"
 #include "tuner/report/settings.h"
 #include "tuner/search/space.h"

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "backends/support/numbers.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 #include "tuner/search/settle.h"
 #include "tuner/search/tour.h"
 #include "tuner/support/memory.h"

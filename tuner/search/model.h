@@ -2,8 +2,8 @@
  * only the parameters' values and the workgroup's size, never their names. */
 #pragma once
 
-#include "kernels/candidate.h"
-#include "kernels/kernel.h"
+#include "kernels/engine/candidate.h"
+#include "kernels/engine/kernel.h"
 
 enum { MAX_OBSERVED = 128, MAX_FEATURES = 2 * MAX_PARAMS };
 

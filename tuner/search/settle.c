@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "backends/dtype.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 #include "tuner/support/memory.h"
 #include "tuner/verify/selectable.h"
 #include "tuner/verify/winner.h"

@@ -2,7 +2,7 @@
  * space is held in memory. */
 #pragma once
 
-#include "kernels/candidate.h"
+#include "kernels/engine/candidate.h"
 
 enum { MAX_RULES = MAX_CONSTRAINTS + DEVICE_RULES };
 

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "backends/dtype.h"
-#include "kernels/defaults.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/defaults.h"
+#include "kernels/engine/pairs.h"
 #include "tuner/manifest/fingerprint.h"
 #include "tuner/search/incumbent.h"
 #include "tuner/support/memory.h"

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "backends/support/numbers.h"
-#include "kernels/candidate.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/candidate.h"
+#include "kernels/engine/pairs.h"
 #include "tuner/support/memory.h"
 
 typedef struct record {

@@ -1,7 +1,7 @@
 /* The configs that a table lists for a kernel, on whichever device they were tuned. */
 #pragma once
 
-#include "kernels/kernel.h"
+#include "kernels/engine/kernel.h"
 #include "runtime/table.h"
 
 /* Each once, and none that is stale. Free the array. */

@@ -5,8 +5,8 @@
 
 #include "backends/dtype.h"
 #include "backends/support/hash.h"
-#include "kernels/candidate.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/candidate.h"
+#include "kernels/engine/pairs.h"
 #include "tuner/store/records.h"
 #include "tuner/support/memory.h"
 

@@ -1,7 +1,7 @@
 /* What the database knows of one kernel on one target: the times of configs at shapes. */
 #pragma once
 
-#include "kernels/kernel.h"
+#include "kernels/engine/kernel.h"
 #include "tuner/store/store.h"
 
 typedef struct timing {

@@ -7,9 +7,9 @@
 #include <string.h>
 
 #include "backends/dtype.h"
-#include "kernels/candidate.h"
-#include "kernels/definition/definition.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/candidate.h"
+#include "kernels/engine/definition/definition.h"
+#include "kernels/engine/pairs.h"
 #include "tuner/manifest/fingerprint.h"
 #include "tuner/manifest/meaning.h"
 #include "tuner/manifest/parts.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "backends/support/numbers.h"
-#include "kernels/defaults.h"
+#include "kernels/engine/defaults.h"
 #include "tuner/measure/expect.h"
 #include "tuner/support/memory.h"
 

@@ -5,7 +5,7 @@
 
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 
 enum { LINEAR_STEPS = 300, MOST_CHECK_SHAPES = 16 };
 

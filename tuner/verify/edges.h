@@ -4,7 +4,7 @@
  * meant to differ from its default. */
 #pragma once
 
-#include "kernels/candidate.h"
+#include "kernels/engine/candidate.h"
 #include "runtime/guard.h"
 
 enum { MOST_EDGES = 64 };

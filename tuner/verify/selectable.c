@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 #include "runtime/catalog.h"
 #include "tuner/select/anywhere.h"
 #include "tuner/select/cover.h"

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "kernels/pairs.h"
+#include "kernels/engine/pairs.h"
 #include "tuner/support/memory.h"
 
 enum { MOST_RUNNERS_UP = 32, MOST_WITNESSES = 4, MOST_POLLED = 16 };

@@ -9,14 +9,11 @@
 #include "backends/dtype.h"
 #include "kernels/batchnorm/cpu/input.h"
 #include "kernels/batchnorm/cpu/loops.h"
-#include "kernels/cpu/team.h"
+#include "kernels/common/cpu/team.h"
 
 host_function batchnorm_streamed;
 
 SIMD_TABLE(batchnorm_loops, batchnorm_built);
-
-/* Those of streamed.yaml, after those of a map. */
-enum own_arg { OWN_SLICES = MAP_ARG_COUNT, OWN_PARTIAL, OWN_MEANS, OWN_FACTORS };
 
 /* After so many rows, the columns are joined in f64, before the errors of f32 can grow. */
 enum { ROWS_PER_JOIN = 64 };
@@ -90,13 +87,12 @@ static void find_moments(const void *data, size_t job)
 
 /* ---- Each channel's terms ---- */
 
-static double given(const problem *problem, enum batchnorm_arg buffer, size_t channel)
+static double given(const problem *problem, size_t buffer, size_t channel)
 {
     return load_real(problem, host_pointer(problem->args[buffer].buffer), channel);
 }
 
-static void blend(const problem *problem, enum batchnorm_arg to, enum batchnorm_arg from,
-                  size_t channel, double fresh)
+static void blend(const problem *problem, size_t to, size_t from, size_t channel, double fresh)
 {
     double momentum = launch_factor(&problem->args[BATCHNORM_MOMENTUM], problem->real);
     dtype_store(problem->real, host_pointer(problem->args[to].buffer), channel,
@@ -161,25 +157,25 @@ static void normalize(const void *data, size_t job)
 
 void batchnorm_streamed(const host_call *call)
 {
-    const launch_arg *args = call->args, *own = args + BATCHNORM_ARG_COUNT;
-    bool is_wide = own[MAP_DTYPE].u32 == KTUNE_F64;
+    const launch_arg *args = call->args;
+    bool is_wide = args[BATCHNORM_DTYPE].u32 == KTUNE_F64;
     problem problem = {.args = args,
-                       .loops = batchnorm_built[own[MAP_ISA].u32][is_wide],
+                       .loops = batchnorm_built[args[BATCHNORM_ISA].u32][is_wide],
                        .real = is_wide ? KTUNE_F64 : KTUNE_F32,
                        .n = args[BATCHNORM_N].u32,
                        .c = args[BATCHNORM_C].u32,
                        .plane = (size_t)args[BATCHNORM_H].u32 * args[BATCHNORM_W].u32,
-                       .slices = own[OWN_SLICES].u32,
-                       .partial = host_pointer(own[OWN_PARTIAL].buffer),
-                       .means = host_pointer(own[OWN_MEANS].buffer),
-                       .factors = host_pointer(own[OWN_FACTORS].buffer)};
-    size_t count = problem.n * problem.c * problem.plane, threads = own[MAP_THREADS].u32;
+                       .slices = args[BATCHNORM_SLICES].u32,
+                       .partial = host_pointer(args[BATCHNORM_PARTIAL].buffer),
+                       .means = host_pointer(args[BATCHNORM_MEANS].buffer),
+                       .factors = host_pointer(args[BATCHNORM_FACTORS].buffer)};
+    size_t count = problem.n * problem.c * problem.plane, threads = args[BATCHNORM_THREADS].u32;
     if (count == 0)
         return;
-    input_init(&problem.x, args, own[MAP_DTYPE].u32);
+    input_init(&problem.x, args, args[BATCHNORM_DTYPE].u32);
     problem.job_channels = max_u64(MOMENT_COLUMNS / problem.plane, 1);
-    problem.options = map_options_of(own, problem.x.type,
-                                     problem.x.data == host_pointer(args[BATCHNORM_Y].buffer));
+    problem.options = MAP_OPTIONS(BATCHNORM, args, problem.x.type,
+                                  problem.x.data == host_pointer(args[BATCHNORM_Y].buffer));
     if (args[BATCHNORM_TRAINING].u32)
         train(call, &problem, threads);
     else

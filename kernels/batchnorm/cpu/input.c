@@ -4,7 +4,7 @@
 
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
-#include "kernels/cpu/isa.h"
+#include "kernels/common/cpu/isa.h"
 
 enum { LAST = BATCHNORM_AXES - 1 };
 
@@ -35,9 +35,9 @@ void input_init(batchnorm_input *out_input, const launch_arg *args, ktune_dtype 
     out_input->slot_bits = args[BATCHNORM_SLOT_BITS].u32;
     for (size_t axis = 0; axis < BATCHNORM_AXES; axis++) {
         out_input->sizes[axis] = args[BATCHNORM_N + axis].u32;
-        out_input->slot_steps[axis] = args[BATCHNORM_SLOT_STEPS + axis].u32;
-        out_input->blocks[axis] = args[BATCHNORM_BLOCKS + axis].u32;
-        out_input->scale_steps[axis] = args[BATCHNORM_SCALE_STEPS + axis].u32;
+        out_input->slot_steps[axis] = args[BATCHNORM_SLOT_N + axis].u32;
+        out_input->blocks[axis] = args[BATCHNORM_BLOCK_N + axis].u32;
+        out_input->scale_steps[axis] = args[BATCHNORM_STEP_N + axis].u32;
     }
     join_rows(out_input);
     for (uint32_t byte = 0; byte < 256; byte++)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/program.h"
-#include "kernels/batchnorm/args.h"
+#include "generated/batchnorm_args.h"
 
 typedef struct batchnorm_input {
     ktune_dtype type; /* of the numbers that reading gives */

@@ -3,7 +3,7 @@
 
 #include <stdalign.h>
 
-#include "kernels/elementwise/cpu/map.h"
+#include "kernels/common/cpu/map.h"
 
 enum { INPUT_X, INPUT_MEAN, INPUT_FACTOR, INPUT_BIAS, INPUT_COUNT };
 

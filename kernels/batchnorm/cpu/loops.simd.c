@@ -1,5 +1,5 @@
 #include "kernels/batchnorm/cpu/loops.h"
-#include "kernels/cpu/vector.h"
+#include "kernels/common/cpu/vector.h"
 
 #define INPUTS INPUT_COUNT
 #define INPUT_TYPE(input, type) ((input) == INPUT_X ? (type) : REAL)
@@ -12,7 +12,7 @@ static INLINE vector combine(uint32_t operation, const vector values[INPUTS])
                         values[INPUT_BIAS]);
 }
 
-#include "kernels/elementwise/cpu/map_loop.h"
+#include "kernels/common/cpu/map_loop.h"
 
 /* Welford's update, of the first `lanes` columns from `column` on. */
 static INLINE void add_vector(column_moments *moments, size_t column, vector x, size_t lanes)

@@ -1,7 +1,6 @@
-base: ../../elementwise/cpu/map.yaml
+base: ../../common/cpu/map.yaml
 source: driver.c
 entry: batchnorm_streamed
-depends: [input.c, input.h, loops.h, loops.simd.c]
 
 defines:
   MOVED: 2 * COUNT * OUT_BYTES

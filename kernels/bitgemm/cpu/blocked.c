@@ -3,13 +3,12 @@
  * if there are too few blocks to share out. */
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
-#include "kernels/bitgemm/args.h"
-#include "kernels/bitgemm/cpu/scale.h"
+#include "generated/bitgemm_args.h"
 #include "kernels/bitgemm/cpu/sweep.h"
-#include "kernels/cpu/isa.h"
-#include "kernels/cpu/team.h"
+#include "kernels/common/cpu/bit_scale.h"
+#include "kernels/common/cpu/isa.h"
+#include "kernels/common/cpu/team.h"
 
-enum { OWN_ISA = BITGEMM_ARG_COUNT, OWN_DTYPE, OWN_MEMBERS, OWN_WORKSPACE }; /* blocked.yaml's */
 enum { ROWS_AT_ONCE = 16, JOBS_PER_MEMBER = 4 };
 
 typedef struct bit_product {
@@ -69,7 +68,7 @@ void bitgemm_blocked(const host_call *call)
     };
     const launch_arg *args = call->args;
     size_t m = args[BITGEMM_M].u32, n = args[BITGEMM_N].u32, k = args[BITGEMM_K].u32;
-    size_t planes = dtypes[args[OWN_DTYPE].u32].width, members = args[OWN_MEMBERS].u32;
+    size_t planes = dtypes[args[BITGEMM_DTYPE].u32].width, members = args[BITGEMM_MEMBERS].u32;
     bool trans_b = args[BITGEMM_TRANS_B].u32;
     if (m == 0 || n == 0)
         return;
@@ -77,7 +76,7 @@ void bitgemm_blocked(const host_call *call)
     team team;
     bit_product product = {
         .team = &team,
-        .sweep = sweeps[args[OWN_ISA].u32],
+        .sweep = sweeps[args[BITGEMM_ISA].u32],
         .a = {host_pointer(args[BITGEMM_A].buffer), m, k, planes},
         .b = {host_pointer(args[BITGEMM_B].buffer), trans_b ? n : k, trans_b ? k : n, planes},
         .trans_b = trans_b,
@@ -91,7 +90,7 @@ void bitgemm_blocked(const host_call *call)
         .pitch = line_words(k, planes),
         .block_columns = WORD_BITS / planes,
         .blocks = divide_up(n, WORD_BITS / planes),
-        .packed_a = (uint64_t *)align_to_line(host_pointer(args[OWN_WORKSPACE].buffer))};
+        .packed_a = (uint64_t *)align_to_line(host_pointer(args[BITGEMM_PACKED].buffer))};
     size_t slabs = members == 1 ? 1 : divide_up(JOBS_PER_MEMBER * members, product.blocks);
     product.slab_rows = round_up(divide_up(m, slabs), ROWS_AT_ONCE);
     product.packed_b = product.packed_a + m * product.pitch;

@@ -1,8 +1,7 @@
 # Population counts on blocks of B that stay in a core's cache. Each variant defines ISA.
-base: ../../cpu/common.yaml
+base: ../../common/cpu/isa.yaml
 source: blocked.c
 entry: bitgemm_blocked
-depends: [avx2.c, avx512.c, planes.c, planes.h, portable.c, sweep.h, tiles.h]
 
 defines:
   # In words, as planes.h lays them out.

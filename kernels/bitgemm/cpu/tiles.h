@@ -11,7 +11,7 @@
 
 #include "backends/support/numbers.h"
 #include "kernels/bitgemm/cpu/sweep.h"
-#include "kernels/cpu/unroll.h"
+#include "kernels/common/cpu/unroll.h"
 
 enum { TILE_COLUMNS = 4, VECTOR_WORDS = sizeof(words) / sizeof(uint64_t) };
 

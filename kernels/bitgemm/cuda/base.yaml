@@ -1,5 +1,4 @@
 # What the CUDA variants share.
-base: ../packed.yaml
 
 defines:
   PAIRED: n % 2 == 0 and align(c) >= 8

@@ -19,7 +19,7 @@ DEVICE void count_common_ones(Patch &sums, const Words (&a)[2], const Words &b)
 }
 
 extern "C" __global__ void __launch_bounds__(32 * BLOCK_N / WARP_N)
-    bitgemm(BITGEMM_PARAMETERS, const u32 *__restrict__ packed, const int *ones)
+    bitgemm(PARAMETERS)
 {
     const u32 down = divide_up(m, BLOCK_M);
     const u32 top = blockIdx.x % down * BLOCK_M;

@@ -1,6 +1,6 @@
 # The 1-bit matrix instruction of Ampere and later GPUs.
 name: mma
-base: base.yaml
+base: [../operands.yaml, ../packed.yaml, base.yaml]
 requires: [sm80]
 
 params:

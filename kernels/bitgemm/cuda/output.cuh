@@ -4,7 +4,7 @@
 #pragma once
 
 #define ACC int
-#include "../../gemm/cuda/patch.cuh"
+#include "../../common/cuda/patch.cuh"
 
 /* An operand is read in units of 16 bits, as GEMM's are. */
 using DTYPE = u16;
@@ -66,9 +66,6 @@ class Output {
     }
 };
 
-/* Those of bitgemm.yaml, operands.yaml and packed.yaml, but for the workspace. */
-#define BITGEMM_PARAMETERS                                                                       \
-    u32 m, u32 n, u32 k, u32, const u8 *, const u8 *, f32 *c, const u8 *a_scale,                 \
-        const u8 *b_scale, u32, u32, u32 pitch, u32 b_line, u32 lines
-
-#define OPERANDS Operands{m, n, k, ones, ones + b_line, load_scale(a_scale) * load_scale(b_scale)}
+#define OPERANDS                                                     \
+    Operands{m, n, k, (const int *)ones, (const int *)ones + b_line, \
+             load_scale(a_scale) * load_scale(b_scale)}

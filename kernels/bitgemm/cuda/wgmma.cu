@@ -2,7 +2,7 @@
  * launch and take tiles of C in turn; those of a cluster take a stack of tiles and share its B. */
 #include "output.cuh"
 
-#include "../../gemm/cuda/boxes.cuh"
+#include "../../common/cuda/boxes.cuh"
 
 using Counts = Patch[BLOCK_N / 8];
 
@@ -27,8 +27,7 @@ DEVICE void await_sums(Counts &sums)
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, 1) CLUSTER_SHAPE(CLUSTER, 1, 1)
-    bitgemm(BITGEMM_PARAMETERS, MAP_PARAMETER a_map, MAP_PARAMETER b_map, MAP_PARAMETER c_map,
-            const u32 *, const int *ones)
+    bitgemm(PARAMETERS)
 {
     const Sources sources = {a_map, b_map};
     const Stacks stacks = {divide_up(m, Stacks::height), divide_up(n, BLOCK_N)};

@@ -1,6 +1,6 @@
 # Hopper's 1-bit matrix instruction, for a C that fills the device.
 name: wgmma
-base: base.yaml
+base: [../operands.yaml, ../packed.yaml, base.yaml]
 requires: [sm90]
 
 params:

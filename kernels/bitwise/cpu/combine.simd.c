@@ -1,7 +1,7 @@
 /* Every operation is the exclusive or of some of a & b, a ^ b and all ones. */
 #include "kernels/bitwise/cpu/combine.h"
 
-#include "kernels/cpu/vector.h"
+#include "kernels/common/cpu/vector.h"
 
 static INLINE bits all_if(bool condition)
 {

@@ -1,12 +1,12 @@
 /* bitwise on the cpu backend. A job is a stretch of bytes. */
 #include "backends/support/numbers.h"
-#include "kernels/bitgemm/cpu/scale.h"
-#include "kernels/bitwise/args.h"
+#include "generated/bitwise_args.h"
 #include "kernels/bitwise/cpu/combine.h"
-#include "kernels/cpu/isa.h"
-#include "kernels/cpu/team.h"
+#include "kernels/common/cpu/bit_scale.h"
+#include "kernels/common/cpu/isa.h"
+#include "kernels/common/cpu/team.h"
 
-enum { OWN_ISA = BITWISE_ARG_COUNT, STRETCH = 32768 };
+enum { STRETCH = 32768 };
 
 SIMD_TABLE(bit_loops, bitwise_loops);
 
@@ -21,7 +21,7 @@ static void combine_stretch(const void *data, size_t index)
     const bit_work *work = data;
     const launch_arg *args = work->args;
     size_t first = index * STRETCH;
-    bitwise_loops[args[OWN_ISA].u32][0]->combine(
+    bitwise_loops[args[BITWISE_ISA].u32][0]->combine(
         args[BITWISE_OP].u32, host_pointer(buffer_at(args[BITWISE_A].buffer, first)),
         host_pointer(buffer_at(args[BITWISE_B].buffer, first)),
         host_pointer(buffer_at(args[BITWISE_C].buffer, first)),

@@ -1,5 +1,4 @@
 # Threads take stretches of bytes. Each variant defines ISA.
-base: ../../cpu/common.yaml
+base: ../../common/cpu/isa.yaml
 source: streamed.c
 entry: bitwise_streamed
-depends: [combine.h, combine.simd.c]

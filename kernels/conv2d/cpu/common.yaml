@@ -1,16 +1,10 @@
 # What the cpu variants share. Each defines ISA.
-base: ../../gemm/cpu/common.yaml
-
-depends:
-  - ../geometry.h
-  - loops.h
-  - loops.simd.c
-  - problem.c
-  - problem.h
+base: ../../common/cpu/isa.yaml
 
 defines:
   # A thread has a room of its own in the workspace.
   ROOMS: max(device.compute_units, 1)
 
 args:
+  - {name: out_type, type: u32, value: OUT_ID}
   - {name: rooms, type: u32, value: ROOMS}

@@ -6,16 +6,8 @@
  * image is. The sums that fall between two rows are not stored. */
 #include <string.h>
 
+#include "kernels/common/cpu/team.h"
 #include "kernels/conv2d/cpu/problem.h"
-#include "kernels/cpu/team.h"
-
-enum direct_arg {
-    DIRECT_BAND_ROWS = CONV_OWN_ARGS,
-    DIRECT_LONG_RUNS,
-    DIRECT_ROOM_SIZE,
-    DIRECT_OFFSETS,
-    DIRECT_OWN
-};
 
 typedef struct schedule {
     conv_problem problem;
@@ -139,14 +131,14 @@ void conv2d_direct(const host_call *call)
     const conv_axis *down = &plan.problem.sizes.down, *across = &plan.problem.sizes.across;
     if (plan.problem.sizes.filters == 0)
         return;
-    plan.sum_shifted = plan.problem.loops->sum_shifted[args[DIRECT_LONG_RUNS].u32];
-    plan.band_rows = args[DIRECT_BAND_ROWS].u32;
+    plan.sum_shifted = plan.problem.loops->sum_shifted[args[CONV2D_LONG_RUNS].u32];
+    plan.band_rows = args[CONV2D_BAND_ROWS].u32;
     plan.bands = divide_up(down->out, plan.band_rows);
     plan.pitch = across->out + shift_of(across, across->taps - 1);
     plan.sheet_size = (plan.band_rows + shift_of(down, down->taps - 1)) * plan.pitch;
-    plan.room_bytes = args[DIRECT_ROOM_SIZE].u32 * plan.problem.real_bytes;
-    plan.offsets = host_pointer(args[DIRECT_OFFSETS].buffer);
-    plan.rooms = align_to_line(host_pointer(args[DIRECT_OWN].buffer));
+    plan.room_bytes = args[CONV2D_ROOM_SIZE].u32 * plan.problem.real_bytes;
+    plan.offsets = host_pointer(args[CONV2D_OFFSETS].buffer);
+    plan.rooms = align_to_line(host_pointer(args[CONV2D_DIRECT_ROOMS].buffer));
     find_offsets(&plan);
     team_run(&plan.team, call, plan.problem.threads, work, &plan);
 }

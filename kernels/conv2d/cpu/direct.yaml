@@ -30,4 +30,4 @@ args:
 workspace:
   - {name: offsets, type: u32, size: TERMS}
   # With 16 more to align it to a cache line.
-  - {name: own, type: ACC, size: 16 + ROOMS * ROOM_SIZE}
+  - {name: direct_rooms, type: ACC, size: 16 + ROOMS * ROOM_SIZE}

@@ -5,20 +5,11 @@
  * The order of each sum depends only on the sizes, never on which thread does a job. */
 #include <string.h>
 
+#include "kernels/common/cpu/product/pack.h"
+#include "kernels/common/cpu/team.h"
 #include "kernels/conv2d/cpu/problem.h"
-#include "kernels/cpu/team.h"
-#include "kernels/gemm/cpu/pack.h"
 
 enum { LEAST_JOBS_PER_THREAD = 2 };
-
-enum implicit_arg {
-    IMPLICIT_TILE = CONV_OWN_ARGS,
-    IMPLICIT_BLOCK_PIXELS,
-    IMPLICIT_BLOCK_FILTERS,
-    IMPLICIT_BLOCK_CHANNELS,
-    IMPLICIT_PACKED,
-    IMPLICIT_OWN
-};
 
 typedef struct range {
     size_t first, count;
@@ -201,21 +192,21 @@ void conv2d_implicit(const host_call *call)
         return;
 
     /* Filters are cut finer only if pixels give too few jobs, since each block gathers anew. */
-    size_t block_pixels = args[IMPLICIT_BLOCK_PIXELS].u32;
-    size_t block_filters = args[IMPLICIT_BLOCK_FILTERS].u32;
+    size_t block_pixels = args[CONV2D_BLOCK_PIXELS].u32;
+    size_t block_filters = args[CONV2D_BLOCK_FILTERS].u32;
     size_t threads = min_u64(plan.problem.threads, call->threads);
     size_t least_jobs = threads > 1 ? LEAST_JOBS_PER_THREAD * threads : 1;
-    plan.tile = &plan.problem.kernels->packed[args[IMPLICIT_TILE].u32];
+    plan.tile = &plan.problem.kernels->packed[args[CONV2D_TILE].u32];
     plan.pixels = partition_of(pixels, plan.tile->columns, block_pixels, 1);
     plan.filters = partition_of(sizes->filters, plan.tile->rows, block_filters,
                                 divide_up(least_jobs, sizes->groups * plan.pixels.blocks));
 
     size_t row_bytes = block_pixels * plan.problem.real_bytes;
-    plan.block_channels = args[IMPLICIT_BLOCK_CHANNELS].u32;
+    plan.block_channels = args[CONV2D_BLOCK_CHANNELS].u32;
     plan.sums_bytes = block_filters * row_bytes;
     plan.room_bytes =
         plan.sums_bytes + plan.block_channels * sizes->down.taps * sizes->across.taps * row_bytes;
-    plan.packed = align_to_line(host_pointer(args[IMPLICIT_PACKED].buffer));
-    plan.rooms = align_to_line(host_pointer(args[IMPLICIT_OWN].buffer));
+    plan.packed = align_to_line(host_pointer(args[CONV2D_PACKED].buffer));
+    plan.rooms = align_to_line(host_pointer(args[CONV2D_IMPLICIT_ROOMS].buffer));
     team_run(&plan.team, call, threads, work, &plan);
 }

@@ -25,6 +25,6 @@ args:
 # With 16 more elements each, to align them to a cache line.
 workspace:
   - {name: packed, type: ACC, size: 16 + groups * (GROUP_FILTERS + 11) * TERMS}
-  - name: own
+  - name: implicit_rooms
     type: ACC
     size: 16 + ROOMS * (BLOCK_FILTERS + BLOCK_CHANNELS * r * s) * BLOCK_PIXELS

@@ -1,7 +1,7 @@
 /* The inner loops that convolution needs beside GEMM's, for each instruction set. */
 #pragma once
 
-#include "kernels/gemm/cpu/micro_kernels.h"
+#include "kernels/common/cpu/product/micro_kernels.h"
 
 enum { RUN_BYTES = 8 * LINE_BYTES }; /* of the longest run of sums that is kept in registers */
 

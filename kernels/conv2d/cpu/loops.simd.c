@@ -1,7 +1,7 @@
 /* The conv_loops of one instruction set and one real type. */
 #include "kernels/conv2d/cpu/loops.h"
 
-#include "kernels/cpu/vector.h"
+#include "kernels/common/cpu/vector.h"
 
 static INLINE void pick_as(ktune_dtype type, real *to, size_t to_step, matrix from)
 {

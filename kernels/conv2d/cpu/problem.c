@@ -18,26 +18,28 @@ static size_t count_threads(const conv_geometry *sizes, size_t rooms)
 
 conv_problem conv_problem_of(const launch_arg *args)
 {
-    const launch_arg *cpu_args = args + CONV2D_ARG_COUNT;
     conv_geometry sizes = conv_geometry_of(args);
-    ktune_dtype type = cpu_args[CPU_DTYPE].u32;
-    const micro_kernels *kernels = micro_kernels_for(cpu_args[CPU_ISA].u32, type);
-    return (conv_problem){
-        .sizes = sizes,
-        .kernels = kernels,
-        .loops = conv2d_loops[cpu_args[CPU_ISA].u32][type == KTUNE_F64],
-        .real_bytes = size_of(kernels->real),
-        .threads = count_threads(&sizes, args[CONV_ROOMS].u32),
-        .type = type,
-        .x = host_pointer(args[CONV2D_X].buffer),
-        .bias = args[CONV2D_HAS_BIAS].u32 ? host_pointer(args[CONV2D_BIAS].buffer) : NULL,
-        .weights = row_major(host_pointer(args[CONV2D_WEIGHTS].buffer), type,
-                             sizes.groups * sizes.filters, conv_terms(&sizes), conv_terms(&sizes)),
-        .y = {.data = host_pointer(args[CONV2D_Y].buffer),
-              .type = cpu_args[CPU_OUT_TYPE].u32,
-              .row_step = sizes.down.out * sizes.across.out,
-              .alpha = 1,
-              .relu = args[CONV2D_RELU].u32}};
+    ktune_dtype type = args[CONV2D_DTYPE].u32;
+    const micro_kernels *kernels = micro_kernels_for(args[CONV2D_ISA].u32, type);
+    output y = {.data = host_pointer(args[CONV2D_Y].buffer),
+                .type = args[CONV2D_OUT_TYPE].u32,
+                .row_step = sizes.down.out * sizes.across.out,
+                .alpha = 1};
+    y = WITH_EPILOGUE(CONV2D, args, y);
+    const char *bias = y.bias; /* runs down Y's rows, and so starts the sums instead */
+    y.bias = NULL;
+    return (conv_problem){.sizes = sizes,
+                          .kernels = kernels,
+                          .loops = conv2d_loops[args[CONV2D_ISA].u32][type == KTUNE_F64],
+                          .real_bytes = size_of(kernels->real),
+                          .threads = count_threads(&sizes, args[CONV2D_ROOMS].u32),
+                          .type = type,
+                          .x = host_pointer(args[CONV2D_X].buffer),
+                          .bias = bias,
+                          .weights = row_major(host_pointer(args[CONV2D_WEIGHTS].buffer), type,
+                                               sizes.groups * sizes.filters, conv_terms(&sizes),
+                                               conv_terms(&sizes)),
+                          .y = y};
 }
 
 /* How many outputs it takes to get from one place on the padded axis to another, or beyond. */

@@ -3,10 +3,6 @@
 
 #include "kernels/conv2d/cpu/loops.h"
 #include "kernels/conv2d/geometry.h"
-#include "kernels/gemm/cpu/driver.h"
-
-/* common.yaml's argument follows GEMM's three, and a variant's own follow it. */
-enum { CONV_ROOMS = CONV2D_ARG_COUNT + CPU_ARG_COUNT, CONV_OWN_ARGS };
 
 typedef struct conv_problem {
     conv_geometry sizes;

@@ -1,9 +1,9 @@
 /* The elementwise kernels on the cpu backend. A job is a run of consecutive elements. */
 #include <string.h>
 
-#include "kernels/cpu/team.h"
-#include "kernels/elementwise/args.h"
-#include "kernels/elementwise/cpu/map.h"
+#include "generated/elementwise_args.h"
+#include "kernels/common/cpu/map.h"
+#include "kernels/common/cpu/team.h"
 
 host_function elementwise_streamed;
 
@@ -49,11 +49,11 @@ static void run_job(const void *data, size_t index)
     }
 }
 
-static cursor read_operand(const launch_arg *args, enum elementwise_arg buffer, ktune_dtype type)
+static cursor read_operand(const launch_arg *args, size_t buffer, ktune_dtype type)
 {
     const launch_arg *sizes = &args[ELEMENTWISE_OUTER];
     const launch_arg *strides =
-        &args[ELEMENTWISE_STRIDES + (buffer - ELEMENTWISE_A) * ELEMENTWISE_AXES];
+        &args[ELEMENTWISE_A_OUTER + (buffer - ELEMENTWISE_A) * ELEMENTWISE_AXES];
     return cursor_create(host_pointer(args[buffer].buffer), size_of(type),
                          (size_t[]){sizes[0].u32, sizes[1].u32, sizes[2].u32},
                          (size_t[]){strides[0].u32, strides[1].u32, strides[2].u32});
@@ -62,18 +62,20 @@ static cursor read_operand(const launch_arg *args, enum elementwise_arg buffer, 
 void elementwise_streamed(const host_call *call)
 {
     static double unused; /* ReLU's b */
-    const launch_arg *args = call->args, *own = args + ELEMENTWISE_ARG_COUNT;
-    ktune_dtype type = own[MAP_DTYPE].u32;
-    problem problem = {.map = *elementwise_maps[own[MAP_ISA].u32][type == KTUNE_F64],
+    const launch_arg *args = call->args;
+    ktune_dtype type = args[ELEMENTWISE_DTYPE].u32;
+    problem problem = {.map = *elementwise_maps[args[ELEMENTWISE_ISA].u32][type == KTUNE_F64],
                        .a = read_operand(args, ELEMENTWISE_A, type),
                        .b = read_operand(args, ELEMENTWISE_B, type),
                        .c = read_operand(args, ELEMENTWISE_C, type),
                        .count = (size_t)args[ELEMENTWISE_OUTER].u32 * args[ELEMENTWISE_N].u32 *
                                 args[ELEMENTWISE_INNER].u32};
-    problem.options = map_options_of(
-        own, type, problem.c.data == problem.a.data || problem.c.data == problem.b.data);
+    problem.options =
+        MAP_OPTIONS(ELEMENTWISE, args, type,
+                    problem.c.data == problem.a.data || problem.c.data == problem.b.data);
     problem.options.operation = args[ELEMENTWISE_OPERATION].u32;
-    if (problem.options.operation == OPERATION_RELU)
+    if (problem.options.operation == ELEMENTWISE_RELU)
         problem.b = cursor_create(&unused, 0, (size_t[]){1, 1, problem.count}, (size_t[3]){0});
-    team_run_jobs(call, own[MAP_THREADS].u32, run_job, &problem, divide_up(problem.count, MAP_JOB));
+    team_run_jobs(call, args[ELEMENTWISE_THREADS].u32, run_job, &problem,
+                  divide_up(problem.count, MAP_JOB));
 }

@@ -1,5 +1,5 @@
 # Products of any shape. Each variant adds TILE_M and TILE_N: the shape of one of its packed tiles.
-base: common.yaml
+base: ../../common/cpu/isa.yaml
 source: driver.c
 entry: gemm_packed
 
@@ -30,9 +30,10 @@ defines:
   SPAN_N: max(SLAB_N, TILE_N * ceil(min(n, 2048) / TILE_N)) if OUT_ID != ACC_ID else 0
 
 args:
+  - {name: out_type, type: u32, value: OUT_ID}
   - {name: tile_m, type: u32, value: TILE_M}
-  - {name: block_k, type: u32, value: BLOCK_K}
-  - {name: block_n, type: u32, value: BLOCK_N}
+  - {name: panel_depth, type: u32, value: BLOCK_K}
+  - {name: block_columns, type: u32, value: BLOCK_N}
   - {name: slab_m, type: u32, value: SLAB_M}
   - {name: slab_n, type: u32, value: SLAB_N}
   - {name: span_n, type: u32, value: SPAN_N}

@@ -1,18 +1,15 @@
 # What the CUDA variants share. Each defines BLOCK_M, BLOCK_N and BLOCK_K; and FILL, WARPS_K and
 # LARGEST_CLUSTER, which say how k is cut. See slice.cuh.
-base: ../partials.yaml
 entry: gemm
 
 defines:
   TRANS_A: trans_a
   TRANS_B: trans_b
-  HAS_BIAS: bias
-  HAS_RELU: relu
   CHUNK: 16 // DTYPE_BYTES
   # In bytes, up to 16. Every row begins on a multiple of it; and in C, ends on one.
   STEPS_A: align(a) | (lda | (stride_a if batch > 1 else 0)) * DTYPE_BYTES
   STEPS_B: align(b) | (ldb | (stride_b if batch > 1 else 0)) * DTYPE_BYTES
-  STEPS_C: align(c) | (n | ldc | (stride_c if batch > 1 else 0)) * OUT_BYTES
+  STEPS_C: align(c) | align(residual) | (n | ldc | (stride_c if batch > 1 else 0)) * OUT_BYTES
   ALIGNMENT_A: STEPS_A & -STEPS_A
   ALIGNMENT_B: STEPS_B & -STEPS_B
   ALIGNMENT_C: STEPS_C & -STEPS_C

@@ -5,7 +5,7 @@
  * that leaves few warps, WARPS_K of them share a part, and take turns along k.
  *
  * A and B are both seen as lines of depth k: the rows of op(A), and the columns of op(B). */
-#include "copy_async.cuh"
+#include "../../common/cuda/copy_async.cuh"
 #include "mma.cuh"
 #include "sliced_output.cuh"
 
@@ -120,7 +120,7 @@ struct Warp {
 };
 
 extern "C" __global__ void __launch_bounds__(THREADS) CLUSTER_SHAPE(1, 1, CLUSTER)
-    gemm(GEMM_PARAMETERS, ACC *partial)
+    gemm(PARAMETERS)
 {
     Stage *const ring = reinterpret_cast<Stage *>(shared_memory);
     const Slice slice(k, slices);

@@ -1,6 +1,6 @@
 # The matrix units of Ampere and later GPUs, for any shape and alignment.
 name: mma
-base: base.yaml
+base: [../../common/portable/product/partials.yaml, base.yaml]
 when: DTYPE != 'f32'
 requires: [sm80]
 
@@ -40,7 +40,4 @@ launches:
     workgroup: [THREADS]
     groups: [ceil(n / BLOCK_N), ceil(m / BLOCK_M), batch * SLICES]
     dynamic_shared: max(STAGES * STAGE_BYTES, SUMS_BYTES)
-  - source: ../sum_partials.kc
-    workgroup: [SUM_WIDTH, SUM_WAYS]
-    groups: [SUM_GROUPS, batch]
-    shared: [{name: shares, type: ACCx4, size: SUM_WIDTH * SUM_WAYS}]
+  - ../../common/portable/product/sum_partials.yaml

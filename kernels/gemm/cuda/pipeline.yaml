@@ -1,6 +1,5 @@
 # What Hopper's variants share; see pipeline.cuh. Each defines STAGES, SHARED_BYTES, SHARERS,
 # RESIDENT and MAPS_C.
-base: base.yaml
 when: DTYPE_BYTES == 2
 requires: [sm90]
 

@@ -1,6 +1,6 @@
 /* Copies the operands that TMA can't read into the workspace, with rows that begin on multiples of
  * 128 bytes. A thread writes 16 bytes at a time, and the grid strides over them. */
-#include "base.cuh"
+#include "../../common/cuda/base.cuh"
 
 template <int alignment>
 DEVICE void repack(DTYPE *packed, const DTYPE *matrix, u32 rows, u32 columns, u32 ld, u32 stride,
@@ -26,9 +26,7 @@ DEVICE void repack(DTYPE *packed, const DTYPE *matrix, u32 rows, u32 columns, u3
     }
 }
 
-extern "C" __global__ void gemm(u32 m, u32 n, u32 k, u32 batch, u32 lda, u32 ldb, u32 stride_a,
-                                u32 stride_b, const DTYPE *a, const DTYPE *b, DTYPE *packed_a,
-                                DTYPE *packed_b)
+extern "C" __global__ void gemm(PARAMETERS)
 {
     if (PACKS_A)
         repack<ALIGNMENT_A>(packed_a, a, TRANS_A ? k : m, TRANS_A ? m : k, lda, stride_a, batch);

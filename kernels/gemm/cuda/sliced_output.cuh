@@ -1,7 +1,7 @@
 /* How the staged sums of a slice reach C, or with PARTIAL the workspace. */
 #pragma once
 #include "output.cuh"
-#include "slice.cuh"
+#include "../../common/cuda/split_k.cuh"
 
 DEVICE void write_staged(const Slice &slice, const Output &output, ACC *partial)
 {

@@ -1,7 +1,7 @@
 /* GEMM on Hopper for a large C. Blocks stay for the whole launch and take tiles of C in turn, so
  * the producer loads the next tile while this one is stored; see pipeline.cuh. The blocks of a
  * cluster take a stack of tiles, one above the other, and share its B. */
-#include "boxes.cuh"
+#include "../../common/cuda/boxes.cuh"
 #include "wgmma.cuh"
 
 DEVICE void store_by_tma(const Strip &sums, u32 warp, Place place, const Output &output,
@@ -20,22 +20,23 @@ DEVICE void write_box(Box<ACC> &box, u32 top, u32 left, const Output &output)
 {
     constexpr int runs_across = Box<ACC>::columns / RUN_C;
     constexpr int rows_at_once = 32 / runs_across;
-    constexpr int ahead = 4;
+    constexpr int ahead = HAS_RESIDUAL && SMOOTH_ACTIVATION ? 2 : 4; /* as registers allow */
     const u32 column = lane_index() % runs_across * RUN_C;
     NO_UNROLL for (u32 first = lane_index() / runs_across; first < 16;
                    first += ahead * rows_at_once) {
-        Output::Elements old[ahead];
+        Output::Addends addends[ahead];
         UNROLL for (int i = 0; i < ahead; i++)
-            old[i] = output.read(top + first + i * rows_at_once, left + column);
+            addends[i] = output.read(top + first + i * rows_at_once, left + column);
         UNROLL for (int i = 0; i < ahead; i++) {
             const u32 row = first + i * rows_at_once;
-            output.write(top + row, left + column, run_at<RUN_C>(box.at(row, column)), old[i]);
+            output.write(top + row, left + column, run_at<RUN_C>(box.at(row, column)),
+                         addends[i]);
         }
     }
 }
 
-/* For a C that must be read, or that is not aligned well enough for TMA. The loop is rolled, to
- * have one copy of write_box, and so picks its sums by tests. */
+/* Where C or a residual must be read, or C is not aligned well enough for TMA. The loop is rolled,
+ * to have one copy of write_box, and so picks its sums by tests. */
 DEVICE void store_by_lanes(const Strip &sums, u32 warp, Place place, const Output &output)
 {
     constexpr int boxes = BLOCK_N / Box<ACC>::columns;
@@ -52,7 +53,7 @@ DEVICE void store_by_lanes(const Strip &sums, u32 warp, Place place, const Outpu
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, 1) CLUSTER_SHAPE(CLUSTER, 1, 1)
-    gemm(PIPELINE_PARAMETERS)
+    gemm(PARAMETERS)
 {
     const Sources sources = SOURCES;
     const Stacks stacks = {divide_up(m, Stacks::height), divide_up(n, BLOCK_N)};
@@ -68,7 +69,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1) CLUSTER_SHAPE(CLUSTER, 
         FOR_EACH_OWN(index, count) {
             const Place place = stacks.place(index);
             pipeline.consume(sums, warp, steps);
-            if (MAPS_C && beta == 0)
+            if (MAPS_C && !HAS_RESIDUAL && beta == 0)
                 store_by_tma(sums, warp, place, OUTPUT_OF(place.product), c_map);
             else
                 store_by_lanes(sums, warp, place, OUTPUT_OF(place.product));

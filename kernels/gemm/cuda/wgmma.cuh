@@ -2,7 +2,12 @@
  * 16 by BLOCK_N of B, both in shared memory, to their sums. A warp has 16 rows of those. */
 #pragma once
 #include "output.cuh"
-#include "warpgroup.cuh"
+#include "../../common/cuda/warpgroup.cuh"
+
+/* The maps that pipeline.yaml gives. */
+#define SOURCES                                                                            \
+    Sources{PACKS_A ? packed_a_map : a_map, PACKS_B ? packed_b_map : b_map, stride_a != 0, \
+            stride_b != 0}
 
 using Strip = Patch[BLOCK_N / 8];
 

@@ -1,6 +1,6 @@
 # Hopper's matrix units, for a C that fills the device.
 name: wgmma
-base: pipeline.yaml
+base: [../../common/portable/product/partials.yaml, base.yaml, pipeline.yaml]
 
 params:
   # Many sizes, so that some number of tiles comes close to a multiple of the compute units.

@@ -6,8 +6,5 @@ defines:
   REPACKS: 1
 
 launches:
-  - source: repack.cu
-    pass: [m, n, k, batch, lda, ldb, stride_a, stride_b, a, b, packed_a, packed_b]
-    workgroup: [256]
-    groups: [REPACK_GROUPS]
+  - repack.yaml
   - {source: wgmma.cu, workgroup: [THREADS], groups: [BLOCKS], dynamic_shared: SHARED_BYTES}

@@ -1,11 +1,11 @@
 /* GEMM on Hopper for a C that is too small to fill the device. A block takes a tile of C and a
  * slice of k, as slice.cuh says, and multiplies as pipeline.cuh says. */
-#include "pipeline.cuh"
+#include "../../common/cuda/pipeline.cuh"
 #include "sliced_output.cuh"
 #include "wgmma.cuh"
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) CLUSTER_SHAPE(1, 1, CLUSTER)
-    gemm(PIPELINE_PARAMETERS)
+    gemm(PARAMETERS)
 {
     const Sources sources = SOURCES;
     const Slice slice(k, slices);

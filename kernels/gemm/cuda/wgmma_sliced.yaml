@@ -1,6 +1,6 @@
 # Hopper's matrix units, for a C that is small or thin.
 name: wgmma_sliced
-base: pipeline.yaml
+base: [../../common/portable/product/partials.yaml, base.yaml, pipeline.yaml]
 
 params:
   WARPGROUPS: [1, 2]
@@ -32,9 +32,4 @@ launches:
     workgroup: [THREADS]
     groups: [ceil(n / BLOCK_N), ceil(m / BLOCK_M), batch * SLICES]
     dynamic_shared: SHARED_BYTES
-  - source: ../sum_partials.kc
-    pass: [m, n, batch, ldc, stride_c, has_bias, relu, alpha, beta, c, bias, slices, whole_rows,
-           partial]
-    workgroup: [SUM_WIDTH, SUM_WAYS]
-    groups: [SUM_GROUPS, batch]
-    shared: [{name: shares, type: ACCx4, size: SUM_WIDTH * SUM_WAYS}]
+  - ../../common/portable/product/sum_partials.yaml

@@ -1,35 +1,32 @@
 /* GEMV on the cpu backend, as a product whose B and C have one column. */
-#include "kernels/gemm/cpu/driver.h"
-
-#include "kernels/gemm/cpu/streamed.h"
-#include "kernels/gemv/args.h"
+#include "generated/gemv_args.h"
+#include "kernels/common/cpu/product/streamed.h"
 
 host_function gemv_streamed;
 
 void gemv_streamed(const host_call *call)
 {
-    const launch_arg *args = call->args, *own = args + GEMV_ARG_COUNT;
-    ktune_dtype type = own[CPU_DTYPE].u32;
+    const launch_arg *args = call->args;
+    ktune_dtype type = args[GEMV_DTYPE].u32;
     matrix stored = row_major(host_pointer(args[GEMV_A].buffer), type, args[GEMV_M].u32,
                               args[GEMV_N].u32, args[GEMV_LDA].u32);
     matrix a = args[GEMV_TRANS].u32 ? transposed(stored) : stored;
     matrix x =
         row_major(host_pointer(args[GEMV_X].buffer), type, a.columns, 1, args[GEMV_INCX].u32);
-    product problem = {
-        .a = a,
-        .b = transposed(x),
-        .c = {.data = host_pointer(args[GEMV_Y].buffer),
-              .bias = args[GEMV_HAS_BIAS].u32 ? host_pointer(args[GEMV_BIAS].buffer) : NULL,
-              .type = own[CPU_OUT_TYPE].u32,
-              .bias_type = type,
-              .row_step = args[GEMV_INCY].u32,
-              .bias_row_step = 1,
-              .alpha = launch_factor(&args[GEMV_ALPHA], type),
-              .beta = launch_factor(&args[GEMV_BETA], type),
-              .relu = args[GEMV_RELU].u32},
-        .batch = args[GEMV_BATCH].u32,
-        .a_stride = args[GEMV_STRIDE_A].u32,
-        .b_stride = args[GEMV_STRIDE_X].u32,
-        .c_stride = args[GEMV_STRIDE_Y].u32};
-    cpu_multiply(call, multiply_streamed, &problem, own);
+    output y = {.data = host_pointer(args[GEMV_Y].buffer),
+                .type = args[GEMV_OUT_TYPE].u32,
+                .bias_type = type,
+                .row_step = args[GEMV_INCY].u32,
+                .bias_row_step = 1,
+                .alpha = launch_factor(&args[GEMV_ALPHA], type),
+                .beta = launch_factor(&args[GEMV_BETA], type)};
+    product problem = {.a = a,
+                       .b = transposed(x),
+                       .c = WITH_EPILOGUE(GEMV, args, y),
+                       .batch = args[GEMV_BATCH].u32,
+                       .a_stride = args[GEMV_STRIDE_A].u32,
+                       .b_stride = args[GEMV_STRIDE_X].u32,
+                       .c_stride = args[GEMV_STRIDE_Y].u32};
+    multiply_streamed(call, micro_kernels_for(args[GEMV_ISA].u32, type), &problem,
+                      STREAMING(GEMV, args));
 }

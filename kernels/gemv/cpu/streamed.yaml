@@ -1,5 +1,5 @@
 # GEMM's streamed method, with x as a matrix of one column.
-base: ../../gemm/cpu/streamed.yaml
+base: ../../common/cpu/product/streamed.yaml
 source: driver.c
 entry: gemv_streamed
 

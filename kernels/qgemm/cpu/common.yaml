@@ -1,20 +1,5 @@
 # What the cpu variants share. Each defines ISA.
-base: ../../gemm/cpu/common.yaml
-
-depends:
-  - loops.c
-  - loops.h
-  - loops.simd.c
-  - problem.c
-  - problem.h
-  - simd/codes.h
-  - simd/digits.h
-  - simd/floats.h
-  - simd/x86.h
-  - strip.c
-  - strip.h
-  - sweep.c
-  - sweep.h
+base: ../../common/cpu/isa.yaml
 
 defines:
   # As ktune_dtype numbers them.
@@ -23,7 +8,8 @@ defines:
   IN_STRIPS: >-
     CANONICAL and n > 0 and k > 0 and PITCH * DTYPE_WIDTH % 8 == 0
     and (SCALES_K == 1 or SCALE_DEPTH >= 16 and SCALE_DEPTH & (SCALE_DEPTH - 1) == 0)
-  IN_STEPS: IN_STRIPS and k % 32 == 0 and SCALE_DEPTH >= 32
+  IN_STEPS: IN_STRIPS and HAS_OWN_DECODER and k % 32 == 0 and SCALE_DEPTH >= 32
 
 args:
+  - {name: out_type, type: u32, value: OUT_ID}
   - {name: scale_type, type: u32, value: scale_type}

@@ -1,17 +1,7 @@
 /* For many rows of X: the threads decode a panel of W's rows to f32, and GEMM multiplies it. */
-#include "kernels/cpu/team.h"
-#include "kernels/gemm/cpu/packed.h"
+#include "kernels/common/cpu/product/packed.h"
+#include "kernels/common/cpu/team.h"
 #include "kernels/qgemm/cpu/loops.h"
-
-/* decoded.yaml's arguments and workspace. */
-enum {
-    DECODED_IN_VECTORS = PROBLEM_ARG_END,
-    DECODED_ROW_STEP,
-    DECODED_PACKED_ARGS,
-    DECODED_PANEL_ROWS = DECODED_PACKED_ARGS + PACKED_SLAB_N,
-    DECODED_X = DECODED_PACKED_ARGS + PACKED_ARG_COUNT,
-    DECODED_PANEL
-};
 
 enum { ELEMENTS_PER_THREAD = 1 << 15 }; /* that take about as long as waking it */
 
@@ -62,7 +52,7 @@ static void multiply_panel(const host_call *call, const decoded_work *work)
                     .b = row_major(work->panel, KTUNE_F32, work->rows, problem->k, work->row_step),
                     .c = output_at(problem->y, 0, work->first_row),
                     .batch = 1};
-    multiply_packed(call, problem->kernels, &part, call->args + DECODED_PACKED_ARGS);
+    multiply_packed(call, problem->kernels, &part, BLOCKING(QGEMM, call->args));
 }
 
 host_function qgemm_decoded;
@@ -71,15 +61,15 @@ void qgemm_decoded(const host_call *call)
 {
     const launch_arg *args = call->args;
     decoded_work work = {.problem = read_problem(call),
-                         .x = (float *)align_to_line(host_pointer(args[DECODED_X].buffer)),
-                         .panel = (float *)align_to_line(host_pointer(args[DECODED_PANEL].buffer)),
-                         .row_step = args[DECODED_ROW_STEP].u32};
+                         .x = (float *)align_to_line(host_pointer(args[QGEMM_DECODED_X].buffer)),
+                         .panel = (float *)align_to_line(host_pointer(args[QGEMM_PANEL].buffer)),
+                         .row_step = args[QGEMM_FLOAT_STEP].u32};
     size_t m = work.problem.m, n = work.problem.n, k = work.problem.k;
-    if (args[DECODED_IN_VECTORS].u32)
+    if (args[QGEMM_IN_VECTORS].u32)
         work.loops = qgemm_loops_for(work.problem.isa);
     team_run_jobs(call, m * k / ELEMENTS_PER_THREAD, prepare_row, &work, m);
     for (; work.first_row < n; work.first_row += work.rows) {
-        work.rows = min_u64(args[DECODED_PANEL_ROWS].u32, n - work.first_row);
+        work.rows = min_u64(args[QGEMM_SLAB_N].u32, n - work.first_row);
         team_run_jobs(call, work.rows * k / ELEMENTS_PER_THREAD, decode_rows, &work,
                       divide_up(work.rows, PATCH_W_ROWS));
         multiply_panel(call, &work);

@@ -22,15 +22,15 @@ defines:
 constraints:
   - at least 4 rows: m >= 4 and n > 0 and k > 0
   # Its sums would not be exact.
-  - activations that are not i8, whose sums must be exact: not (IS_TERNARY and act.i8)
+  - activations that are not i8, whose sums must be exact: not (DTYPE_IS_TERNARY and act.i8)
 
 args:
   - {name: in_vectors, type: u32, value: (ISA == AVX2 or ISA == AVX512) and IN_STEPS}
   - {name: float_step, type: u32, value: FLOAT_STEP}
-  # As GEMM's packed.h lists them, up to the first workspace.
+  # For packed.h.
   - {name: tile_m, type: u32, value: TILE_M}
-  - {name: gemm_block_k, type: u32, value: BLOCK_K}
-  - {name: gemm_block_n, type: u32, value: BLOCK_N}
+  - {name: panel_depth, type: u32, value: BLOCK_K}
+  - {name: block_columns, type: u32, value: BLOCK_N}
   - {name: slab_m, type: u32, value: SLAB_M}
   - {name: slab_n, type: u32, value: PANEL_ROWS}
   - {name: span_n, type: u32, value: SPAN_N}
@@ -39,5 +39,5 @@ args:
 workspace:
   # Each with 16 more to align it to a cache line.
   - {name: packed, type: f32, size: 16 + (SLAB_M + PANEL_ROWS) * BLOCK_K + SLAB_M * SPAN_N}
-  - {name: widened_x, type: f32, size: 16 + m * FLOAT_STEP}
+  - {name: decoded_x, type: f32, size: 16 + m * FLOAT_STEP}
   - {name: panel, type: f32, size: 16 + PANEL_ROWS * FLOAT_STEP}

@@ -8,7 +8,6 @@
 
 #include "kernels/qgemm/cpu/loops.h"
 
-enum { DIGITS_SPAN_LOADS = SWEEP_ARG_END, DIGITS_X, DIGITS_LEFTOVERS, DIGITS_LAST_ROWS };
 enum { MAX_SPAN_DEPTH = 1024 };
 
 /* Each piece of each row of X has a list, which ends with a value of 0. */
@@ -192,14 +191,14 @@ void qgemm_digits(const host_call *call)
 {
     const launch_arg *args = call->args;
     digit_work work = {.problem = read_problem(call),
-                       .x = align_to_line(host_pointer(args[DIGITS_X].buffer)),
-                       .leftovers = host_pointer(args[DIGITS_LEFTOVERS].buffer),
-                       .piece_depth = args[SWEEP_PIECE_DEPTH].u32};
+                       .x = align_to_line(host_pointer(args[QGEMM_DIGITS].buffer)),
+                       .leftovers = host_pointer(args[QGEMM_LEFTOVERS].buffer),
+                       .piece_depth = args[QGEMM_PIECE_DEPTH].u32};
     size_t k = work.problem.k;
     work.loops = qgemm_loops_for(work.problem.isa);
-    work.form = form_of(&work.problem, work.loops->vector_bytes, args[DIGITS_SPAN_LOADS].u32);
+    work.form = form_of(&work.problem, work.loops->vector_bytes, args[QGEMM_SPAN_LOADS].u32);
     work.x_step = divide_up(k, work.form.span_depth) * work.form.span_bytes;
     work.leftovers_step = k + divide_up(k, work.piece_depth);
-    copy_last_rows(&work, host_pointer(args[DIGITS_LAST_ROWS].buffer));
+    copy_last_rows(&work, host_pointer(args[QGEMM_LAST_ROWS].buffer));
     sweep_weights(call, &work.problem, &(sweep_method){prepare, add}, &work);
 }

@@ -1,5 +1,5 @@
 # Each variant defines VECTOR_BYTES. loops.h explains loads and spans.
-base: sweep.yaml
+base: [common.yaml, sweep.yaml]
 source: digits.c
 entry: qgemm_digits
 when: DTYPE_WIDTH <= 4

@@ -1,8 +1,6 @@
 /* A sweep that decodes W to f32 in registers, for one row of X or for four at a time. */
 #include "kernels/qgemm/cpu/loops.h"
 
-enum { FLOATS_X_STEP = SWEEP_ARG_END, FLOATS_X };
-
 typedef struct float_work {
     problem problem;
     const qgemm_loops *loops;
@@ -35,8 +33,8 @@ host_function qgemm_floats;
 void qgemm_floats(const host_call *call)
 {
     float_work work = {.problem = read_problem(call),
-                       .x = (float *)align_to_line(host_pointer(call->args[FLOATS_X].buffer)),
-                       .x_step = call->args[FLOATS_X_STEP].u32};
+                       .x = (float *)align_to_line(host_pointer(call->args[QGEMM_FLOAT_X].buffer)),
+                       .x_step = call->args[QGEMM_X_STEP].u32};
     work.loops = qgemm_loops_for(work.problem.isa);
     sweep_weights(call, &work.problem, &(sweep_method){prepare, add}, &work);
 }

@@ -1,4 +1,4 @@
-base: sweep.yaml
+base: [common.yaml, sweep.yaml]
 source: floats.c
 entry: qgemm_floats
 
@@ -20,4 +20,4 @@ args:
 
 workspace:
   # With 16 more to align it to a cache line.
-  - {name: widened_x, type: f32, size: 16 + m * X_STEP}
+  - {name: float_x, type: f32, size: 16 + m * X_STEP}

@@ -1,7 +1,6 @@
 /* A sweep for any layout, which decodes each piece of W one code at a time. */
 #include "kernels/qgemm/cpu/sweep.h"
 
-enum { WIDENED_X = SWEEP_ARG_END };
 enum { PIECE_DEPTH = 256 }; /* as in general.yaml */
 
 typedef struct general_work {
@@ -33,6 +32,6 @@ host_function qgemm_general;
 
 void qgemm_general(const host_call *call)
 {
-    general_work work = {read_problem(call), host_pointer(call->args[WIDENED_X].buffer)};
+    general_work work = {read_problem(call), host_pointer(call->args[QGEMM_WIDENED_X].buffer)};
     sweep_weights(call, &work.problem, &(sweep_method){prepare, add}, &work);
 }

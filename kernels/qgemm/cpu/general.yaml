@@ -1,5 +1,5 @@
 name: plain
-base: sweep.yaml
+base: [common.yaml, sweep.yaml]
 source: general.c
 entry: qgemm_general
 

@@ -1,6 +1,6 @@
 #include "kernels/qgemm/cpu/loops.h"
 
-#include "kernels/cpu/vector.h"
+#include "kernels/common/cpu/vector.h"
 
 #if REAL_BITS == 32 && (defined(SIMD_AVX2) || defined(SIMD_AVX512))
 

@@ -13,11 +13,11 @@ static void list_code_values(void)
             code_values[type - KTUNE_Q8F][code] = (float)dtype_decode(type, code);
 }
 
-static weights read_weights(const launch_arg *args, ktune_dtype type, enum qgemm_scale_type scale)
+static weights read_weights(const launch_arg *args, ktune_dtype type, size_t scale)
 {
-    static const ktune_dtype scale_types[] = {[QGEMM_SCALE_F16] = KTUNE_F16,
-                                              [QGEMM_SCALE_F32] = KTUNE_F32,
-                                              [QGEMM_SCALE_BF16] = KTUNE_BF16};
+    static const ktune_dtype scale_types[] = {[QGEMM_SCALE_TYPE_F16] = KTUNE_F16,
+                                              [QGEMM_SCALE_TYPE_F32] = KTUNE_F32,
+                                              [QGEMM_SCALE_TYPE_BF16] = KTUNE_BF16};
     static pthread_once_t listed = PTHREAD_ONCE_INIT;
     pthread_once(&listed, list_code_values);
     return (weights){.type = type,
@@ -39,25 +39,24 @@ problem read_problem(const host_call *call)
 {
     static const ktune_dtype x_types[] = {
         [QGEMM_ACT_F16] = KTUNE_F16, [QGEMM_ACT_F32] = KTUNE_F32, [QGEMM_ACT_I8] = KTUNE_I8};
-    const launch_arg *args = call->args, *own = args + QGEMM_ARG_COUNT;
+    const launch_arg *args = call->args;
     ktune_dtype x_type = x_types[args[QGEMM_ACT].u32];
-    problem read = {
-        .isa = own[CPU_ISA].u32,
-        .kernels = micro_kernels_for(own[CPU_ISA].u32, KTUNE_F32),
-        .m = args[QGEMM_M].u32,
-        .n = args[QGEMM_N].u32,
-        .k = args[QGEMM_K].u32,
-        .x_type = x_type,
-        .x = host_pointer(args[QGEMM_X].buffer),
-        .x_scales = x_type == KTUNE_I8 ? host_pointer(args[QGEMM_X_SCALES].buffer) : NULL,
-        .w = read_weights(args, own[CPU_DTYPE].u32, args[PROBLEM_SCALE_TYPE].u32),
-        .y = {.data = host_pointer(args[QGEMM_Y].buffer),
-              .bias = args[QGEMM_HAS_BIAS].u32 ? host_pointer(args[QGEMM_BIAS].buffer) : NULL,
-              .type = own[CPU_OUT_TYPE].u32,
-              .bias_type = own[CPU_OUT_TYPE].u32,
-              .row_step = args[QGEMM_N].u32,
-              .alpha = 1,
-              .relu = args[QGEMM_RELU].u32}};
+    problem read = {.isa = args[QGEMM_ISA].u32,
+                    .kernels = micro_kernels_for(args[QGEMM_ISA].u32, KTUNE_F32),
+                    .m = args[QGEMM_M].u32,
+                    .n = args[QGEMM_N].u32,
+                    .k = args[QGEMM_K].u32,
+                    .x_type = x_type,
+                    .x = host_pointer(args[QGEMM_X].buffer),
+                    .x_scales =
+                        x_type == KTUNE_I8 ? host_pointer(args[QGEMM_X_SCALES].buffer) : NULL,
+                    .w = read_weights(args, args[QGEMM_DTYPE].u32, args[QGEMM_SCALE_TYPE].u32),
+                    .y = {.data = host_pointer(args[QGEMM_Y].buffer),
+                          .type = args[QGEMM_OUT_TYPE].u32,
+                          .bias_type = args[QGEMM_OUT_TYPE].u32,
+                          .row_step = args[QGEMM_N].u32,
+                          .alpha = 1}};
+    read.y = WITH_EPILOGUE(QGEMM, args, read.y);
     if (read.w.type == KTUNE_TERNARY && read.n > 0 && read.k > 0) {
         static const float one = 1;
         read.y.alpha = dtype_load(read.w.scale_type, read.w.scales, 0);

@@ -1,11 +1,9 @@
 /* A call of qgemm, as the cpu variants see it. */
 #pragma once
 
-#include "kernels/gemm/cpu/driver.h"
-#include "kernels/qgemm/args.h"
-
-/* common.yaml's argument follows those of GEMM's. A variant's own follow it. */
-enum { PROBLEM_SCALE_TYPE = QGEMM_ARG_COUNT + CPU_ARG_COUNT, PROBLEM_ARG_END };
+#include "backends/program.h"
+#include "generated/qgemm_args.h"
+#include "kernels/common/cpu/product/micro_kernels.h"
 
 /* Steps and blocks mean what they do in qgemm.yaml. */
 typedef struct weights {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "kernels/cpu/team.h"
+#include "kernels/common/cpu/team.h"
 
 typedef struct schedule {
     const problem *problem;
@@ -66,8 +66,8 @@ void sweep_weights(const host_call *call, const problem *problem, const sweep_me
     plan.problem = problem;
     plan.method = method;
     plan.data = data;
-    plan.piece_depth = call->args[SWEEP_PIECE_DEPTH].u32;
+    plan.piece_depth = call->args[QGEMM_PIECE_DEPTH].u32;
     plan.pieces = divide_up(problem->k, plan.piece_depth);
     plan.patches_across = divide_up(problem->n, PATCH_W_ROWS);
-    team_run(&plan.team, call, call->args[SWEEP_THREADS].u32, join_sweep, &plan);
+    team_run(&plan.team, call, call->args[QGEMM_THREADS].u32, join_sweep, &plan);
 }

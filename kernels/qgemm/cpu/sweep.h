@@ -7,13 +7,7 @@
 
 #include "kernels/qgemm/cpu/problem.h"
 
-/* sweep.yaml's arguments, all u32. A method's own follow them. */
-enum sweep_arg {
-    SWEEP_THREADS = PROBLEM_ARG_END,
-    SWEEP_PIECE_DEPTH, /* a power of two, of at most MAX_PIECE_DEPTH */
-    SWEEP_ARG_END
-};
-
+/* A piece's depth is a power of two. */
 enum { PATCH_W_ROWS = 16, PATCH_X_ROWS = 64, MAX_PIECE_DEPTH = 4096 };
 
 typedef struct piece {

@@ -1,5 +1,4 @@
 # What the variants that sweep over W share. Each gives PIECE_DEPTH.
-base: common.yaml
 
 params:
   # The thousands of products for which a thread is woken.

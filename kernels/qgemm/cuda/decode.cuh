@@ -1,11 +1,10 @@
 /* Turns packed codes into the registers that the matrix units multiply. A register holds neighbours
  * along k, in their order: two f16, or four i8 if that is X's type. Nothing is rounded. */
 #pragma once
-#include "../../gemm/cuda/base.cuh"
+#include "../../common/cuda/base.cuh"
 
-enum class Format { q8f, q4f, q2f, q8s, q4s, q2s, e4m3, e5m2, e2m1, ternary };
-constexpr Format format = Format::DTYPE;
-
+constexpr bool is_ternary = DTYPE_IS_TERNARY;
+constexpr int exponent_bits = DTYPE_EXPONENT_BITS; /* 0 for an integer */
 constexpr u32 in_byte = 8 / DTYPE_WIDTH;
 
 /* Whether the operands and the sums are integers; and how assembly takes a sum. */
@@ -21,9 +20,7 @@ constexpr int word_registers = 32 / DTYPE_WIDTH * ACT_BYTES / 4;
 using Decoded = Run<u32, word_registers>;
 
 /* A decoded f16 is too small by this factor, which is cheaper to put on its sum. */
-constexpr f32 decoded_unit = format == Format::e4m3 || format == Format::e5m2 ? 1
-                             : format == Format::e2m1                         ? 1 << 14
-                                                                              : 1 << 9;
+constexpr f32 decoded_unit = exponent_bits >= 4 ? 1 : exponent_bits == 2 ? 1 << 14 : 1 << 9;
 
 /* Each digit of `picks` names a byte of the two words; or with 8 added, copies of its top bit. */
 DEVICE u32 pick_bytes(u32 low, u32 high, u32 picks)
@@ -69,7 +66,6 @@ DEVICE constexpr u32 power_of_two(int exponent)
 }
 
 /* An integer code, with `integer_flips` flipped, is its value plus 2 ^ offset_bit. */
-constexpr bool is_ternary = format == Format::ternary;
 constexpr u32 lowest_bits = ~0u / ((1 << DTYPE_WIDTH) - 1);
 constexpr u32 integer_flips = is_ternary ? 0 : lowest_bits << (DTYPE_WIDTH - 1);
 constexpr int offset_bit = is_ternary ? 0 : DTYPE_WIDTH - 1;
@@ -142,15 +138,15 @@ DEVICE u32 decode_ternary_to_i8(u32 word, int byte)
 
 DEVICE Decoded decode(u32 word)
 {
-    if constexpr (format <= Format::q2s || (is_ternary && !is_integer)) {
+    if constexpr (exponent_bits == 0 && !is_integer) {
         return decode_integers(as_integers(word));
     } else {
         Decoded decoded;
         UNROLL for (int i = 0; i < word_registers; i++)
-            decoded.at[i] = format == Format::e4m3   ? decode_e4m3(word, i)
-                            : format == Format::e5m2 ? widen_bytes(word, i)
-                            : format == Format::e2m1 ? decode_e2m1(word, i)
-                                                     : decode_ternary_to_i8(word, i);
+            decoded.at[i] = exponent_bits == 4   ? decode_e4m3(word, i)
+                            : exponent_bits == 5 ? widen_bytes(word, i)
+                            : exponent_bits == 2 ? decode_e2m1(word, i)
+                                                 : decode_ternary_to_i8(word, i);
         return decoded;
     }
 }

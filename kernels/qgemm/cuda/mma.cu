@@ -96,7 +96,7 @@ DEVICE void multiply_turn(Sums &sums, const Stage &stage, u32 step, u32 turn)
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, 1) CLUSTER_SHAPE(1, 1, CLUSTER)
-    qgemm(QGEMM_PARAMETERS)
+    qgemm(PARAMETERS)
 {
     Stage *const ring = reinterpret_cast<Stage *>(shared_memory);
     const Slice slice(k, CLUSTER);
@@ -105,7 +105,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1) CLUSTER_SHAPE(1, 1, CLU
     const auto fetch = [&](Stage &stage, u32 step) {
         if (step < end) {
             stage.w.fetch(values, k / in_byte, slice.left, n, step);
-            stage.x.fetch(x, k * ACT_BYTES, slice.top, m, step);
+            stage.x.fetch((const u8 *)x, k * ACT_BYTES, slice.top, m, step);
             if (BLOCKWISE)
                 Sheet::fetch<THREADS>(own_scales, threadIdx.x, slice.first_step, step);
         }

@@ -1,6 +1,6 @@
 /* A warp's matrix product, with decoded codes as its first operand. */
 #pragma once
-#include "../../gemm/cuda/patch.cuh"
+#include "../../common/cuda/patch.cuh"
 #include "decode.cuh"
 
 #if ACT_BYTES == 1

@@ -1,6 +1,6 @@
 # The matrix units of Ampere and later GPUs.
 name: mma
-base: tiled.yaml
+base: [base.yaml, tiled.yaml]
 source: mma.cu
 
 params:

@@ -4,17 +4,12 @@
  * Where a row has several scales (BLOCKWISE), a span of SPAN_DEPTH depths is summed and then
  * scaled. Else the row's sum is. Integer sums meet ternary's one scale last of all, in Output. */
 #pragma once
+#include "../../common/epilogue/cuda.cuh"
 #include "decode.cuh"
-
-/* Those of qgemm.yaml. */
-#define QGEMM_PARAMETERS                                                                    \
-    u32 m, u32 n, u32 k, u32, u32, u32, u32 block_n, u32, u32 scale_row_step, u32, u32,     \
-        u32 has_bias, u32 relu, const u8 *x, const u8 *values, const SCALE *scales, OUT *y, \
-        const OUT *bias, const f32 *x_scales
 
 #define SCALES_FROM(first_row) Scales{scales, first_row, n, block_n, scale_row_step}
 #define OUTPUT \
-    Output{y, n, has_bias ? bias : nullptr, relu != 0, x_scales, is_integer ? f32(*scales) : 1}
+    Output{y, n, residual, {has_bias != 0, activation, bias}, x_scales, is_integer ? f32(*scales) : 1}
 
 /* All of W's scales, seen from row `first_row`. Rows past the edge repeat the last one. */
 struct Scales {
@@ -41,8 +36,8 @@ struct Scales {
 struct Output {
     OUT *y;
     u32 n;
-    const OUT *bias;
-    bool relu;
+    const OUT *residual;
+    Epilogue<OUT> epilogue;
     const f32 *x_scales;
     f32 w_scale;
 
@@ -51,11 +46,11 @@ struct Output {
         if (column >= n)
             return;
         const f32 factor = is_integer ? w_scale * x_scales[row] : decoded_unit;
-        Run<OUT, RUN_C> results;
-        UNROLL for (int i = 0; i < RUN_C; i++) {
-            const f32 total = factor * f32(sums.at[i]) + (bias ? f32(bias[column + i]) : 0);
-            results.at[i] = OUT(relu && total < 0 ? 0 : total);
-        }
+        Run<OUT, RUN_C> results = {};
+        if (HAS_RESIDUAL)
+            results = run_at<RUN_C>(residual + u64(row) * n + column);
+        UNROLL for (int i = 0; i < RUN_C; i++)
+            results.at[i] = epilogue(factor * f32(sums.at[i]), column + i, results.at[i]);
         run_at<RUN_C>(y + u64(row) * n + column) = results;
     }
 };

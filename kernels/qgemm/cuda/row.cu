@@ -80,7 +80,7 @@ DEVICE ACC add_shares(const ACC (&shares)[8 * WARPS][ROWS], u32 row)
     return sum;
 }
 
-extern "C" __global__ void __launch_bounds__(32 * WARPS, RESIDENT) qgemm(QGEMM_PARAMETERS)
+extern "C" __global__ void __launch_bounds__(32 * WARPS, RESIDENT) qgemm(PARAMETERS)
 {
     const Scales own_scales = SCALES_FROM(blockIdx.x * ROWS);
     const Output output = OUTPUT;
@@ -89,7 +89,7 @@ extern "C" __global__ void __launch_bounds__(32 * WARPS, RESIDENT) qgemm(QGEMM_P
 
     ACC totals[ROWS] = {};
     NO_UNROLL for (u32 turn = warp_index(); turn * 32 * lane_depth < k; turn += blockDim.x / 32)
-        add_turn(totals, x, values, own_scales, k, turn);
+        add_turn(totals, (const u8 *)x, values, own_scales, k, turn);
 
     __shared__ ACC shares[8 * WARPS][ROWS];
     if (Patch::column() / 2 == Patch::row(0) / 2)

@@ -2,7 +2,7 @@
  * which is a slow way to read memory. So they come in sheets that last for SHEET_STEPS steps, along
  * with the first of those. The ring is at most one step longer, so two sheets are enough. */
 #pragma once
-#include "../../gemm/cuda/copy_async.cuh"
+#include "../../common/cuda/copy_async.cuh"
 #include "operands.cuh"
 
 constexpr u32 stage_spans = BLOCK_K / SPAN_DEPTH;

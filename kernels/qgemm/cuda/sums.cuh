@@ -3,7 +3,7 @@
  * W is the matrix units' first operand, since only that one can come from registers, and a thin X
  * suits the second. So a patch's rows are rows of W, and its columns are rows of X. */
 #pragma once
-#include "../../gemm/cuda/slice.cuh"
+#include "../../common/cuda/split_k.cuh"
 #include "sheets.cuh"
 
 /* The 16-byte packs of codes in a span. */

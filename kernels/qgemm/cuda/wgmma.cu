@@ -4,7 +4,7 @@
  * has TMA fill a ring of STAGES stages, and copies the scales. The warps of the other two share out
  * the tile's rows of W. They decode a pack while the one before it is multiplied, and while one
  * warpgroup scales a span's sums, the other has the matrix units. */
-#include "../../gemm/cuda/tma.cuh"
+#include "../../common/cuda/tma.cuh"
 #include "wgmma.cuh"
 
 constexpr u32 producers = 128, consumers = THREADS - producers;
@@ -120,7 +120,7 @@ DEVICE void produce(const Slice &slice, const TensorMap &x_map, const TensorMap 
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) CLUSTER_SHAPE(1, 1, CLUSTER)
-    qgemm(QGEMM_PARAMETERS, MAP_PARAMETER x_map, MAP_PARAMETER w_map)
+    qgemm(PARAMETERS)
 {
     const Slice slice(k, CLUSTER);
     const u32 warp = warp_index();

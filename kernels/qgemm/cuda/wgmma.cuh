@@ -1,6 +1,6 @@
 /* A warpgroup's matrix product, of decoded codes in registers by activations in shared memory. */
 #pragma once
-#include "../../gemm/cuda/warpgroup.cuh"
+#include "../../common/cuda/warpgroup.cuh"
 #include "sums.cuh"
 
 #if ACT_BYTES == 1

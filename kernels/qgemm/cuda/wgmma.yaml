@@ -1,6 +1,6 @@
 # Hopper's matrix units.
 name: wgmma
-base: tiled.yaml
+base: [base.yaml, tiled.yaml]
 source: wgmma.cu
 requires: [sm90]
 

@@ -1,6 +1,6 @@
 # f16 activations on the matrix units, through Vulkan's cooperative matrices.
 name: cooperative
-base: ../../gemm/vulkan/cooperative.yaml
+base: ../../common/vulkan/cooperative.yaml
 when: 1
 
 params:
@@ -19,8 +19,6 @@ defines:
   batch: 1
   trans_a: 0
   trans_b: 1
-  ACC: "'f32'"
-  ACCx4: "'f32x4'"
   # A thread holds two sets of sums.
   PATCH_M: min(BLOCK_M, 32)
   PATCH_N: BLOCK_N // (4 if BLOCK_M <= 32 else 2)
@@ -30,7 +28,7 @@ defines:
   SCALE_IS_F32: scale_type.f32
   VECTOR_A: 1
   VECTOR_B: 1
-  VECTOR_OUT: align(y) >= 16 and n % 4 == 0
+  VECTOR_OUT: min(align(y), align(residual)) >= 16 and n % 4 == 0
 
 constraints:
   - activations in f16, and rows and blocks of whole, aligned packs:
@@ -45,13 +43,9 @@ constraints:
 
 launches:
   - source: cooperative.kc
-    helpers: helpers.glsl
     workgroup: [THREADS]
     groups: [BAND_BLOCKS, SLICED_BANDS]
     shared:
       - {name: tiles, type: u32x4, size: "max(SIZE_A + SIZE_B, SUBGROUPS * MATRIX_M * PITCH_C)"}
       - {name: run_scales, type: f32x4, size: 2 * BLOCK_K // RUN_DEPTH * BLOCK_N // 4}
-  - source: ../sum_partials.kc
-    workgroup: [SUM_WIDTH, SUM_WAYS]
-    groups: [SUM_GROUPS]
-    shared: [{name: shares, type: f32x4, size: SUM_WIDTH * SUM_WAYS}]
+  - ../sum_partials.yaml

@@ -1,7 +1,7 @@
 /* Rounds a row to i8, in the two passes of general.kc. */
 #include "kernels/quantize_rows/cpu/row.h"
 
-#include "kernels/cpu/vector.h"
+#include "kernels/common/cpu/vector.h"
 
 #if REAL_BITS == 32
 

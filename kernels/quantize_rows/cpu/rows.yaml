@@ -1,8 +1,7 @@
 # Threads share the rows.
-base: ../../cpu/common.yaml
+base: ../../common/cpu/isa.yaml
 source: driver.c
 entry: quantize_rows_on_host
-depends: [row.h, row.simd.c]
 
 params:
   # The elements that are worth another thread.

@@ -1,7 +1,7 @@
 /* One pass of a reduction on the cpu backend. */
 #pragma once
 
-#include "kernels/reduce/cpu/tiles.h"
+#include "kernels/common/cpu/line_tiles.h"
 
 /* y[outer, slices, inner] = the sums of x's slices, over the divisor. */
 typedef struct sum_pass {

@@ -1,7 +1,7 @@
 /* The sums of tiles. */
 #include "kernels/reduce/cpu/sum.h"
 
-#include "kernels/cpu/vector.h"
+#include "kernels/common/cpu/vector.h"
 
 enum {
     STREAMS = 4,        /* runs that are read at once, since memory is faster for several */

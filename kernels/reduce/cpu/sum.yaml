@@ -1,8 +1,7 @@
 # Tiles of rows or of columns, in vectors.
-base: tiles.yaml
+base: ../../common/cpu/line_tiles.yaml
 source: driver.c
 entry: reduce_on_host
-depends: [sum.h, sum.simd.c, tiles.c, tiles.h]
 
 params:
   STRIP: [4096, 1024]

@@ -2,8 +2,8 @@
  * exp(term - top). */
 #pragma once
 
-#include "kernels/cpu/team.h"
-#include "kernels/reduce/cpu/tiles.h"
+#include "kernels/common/cpu/line_tiles.h"
+#include "kernels/common/cpu/team.h"
 
 /* What one thread works from. The last three are arrays of reals. */
 typedef struct softmax_work {

@@ -1,14 +1,7 @@
 # Whole rows through a thread's cache, or else tiles, in vectors.
-base: ../../reduce/cpu/tiles.yaml
+base: ../../common/cpu/line_tiles.yaml
 source: driver.c
 entry: softmax_on_host
-depends:
-  - ../../reduce/cpu/tiles.c
-  - ../../reduce/cpu/tiles.h
-  - exponential.h
-  - loops.h
-  - loops.simd.c
-  - sweep.h
 
 params:
   STRIP: [512, 64, 2048]

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "backends/support/numbers.h"
-#include "kernels/softmax/cpu/exponential.h"
+#include "kernels/common/cpu/exponential.h"
 
 enum {
     BLOCK = 256 * LANES, /* terms that are added apart, which keeps chains of roundings short */

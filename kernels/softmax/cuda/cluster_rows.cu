@@ -2,7 +2,7 @@
  *
  * A warp takes exponentials from its own greatest term, and leaves that top and their sum in its
  * block's shared memory. After the one barrier, every warp merges those of the whole cluster. */
-#include "../../gemm/cuda/cluster.cuh"
+#include "../../common/cuda/cluster.cuh"
 
 constexpr u32 WARPS = THREADS / 32, LOADS = TERMS / PACK;
 constexpr u32 SEATS = (CLUSTER * WARPS + 31) / 32; /* the warps that each lane merges */
@@ -48,7 +48,7 @@ DEVICE Part merge_cluster(Part *parts)
 }
 
 __global__ void __launch_bounds__(THREADS, 1024 / THREADS) CLUSTER_SHAPE(CLUSTER, 1, 1)
-softmax(u32 n, u32, u32, const DTYPE *x, DTYPE *y)
+softmax(PARAMETERS)
 {
     __shared__ Part parts[WARPS];
     const u32 first = blockIdx.x % CLUSTER * THREADS * TERMS + threadIdx.x * PACK;

@@ -10,12 +10,12 @@ enum { STEP_VECTORS = STEP / LANES };
 typedef enum code_kind { TWO_BITS, FOUR_BITS, INT8, E4M3, E5M2 } code_kind;
 
 /* Compiles an inline function for each kind. */
-#define FOR_KIND(type, function, ...)                             \
-    (dtypes[type].width == 2   ? function(TWO_BITS, __VA_ARGS__)  \
-     : dtypes[type].width == 4 ? function(FOUR_BITS, __VA_ARGS__) \
-     : (type) == KTUNE_E4M3    ? function(E4M3, __VA_ARGS__)      \
-     : (type) == KTUNE_E5M2    ? function(E5M2, __VA_ARGS__)      \
-                               : function(INT8, __VA_ARGS__))
+#define FOR_KIND(type, function, ...)                                     \
+    (dtypes[type].width == 2           ? function(TWO_BITS, __VA_ARGS__)  \
+     : dtypes[type].width == 4         ? function(FOUR_BITS, __VA_ARGS__) \
+     : dtypes[type].exponent_bits == 4 ? function(E4M3, __VA_ARGS__)      \
+     : dtypes[type].exponent_bits == 5 ? function(E5M2, __VA_ARGS__)      \
+                                       : function(INT8, __VA_ARGS__))
 
 static INLINE size_t width_of(code_kind kind)
 {

@@ -1,7 +1,7 @@
 /* What the loops for AVX2 and AVX-512 share. */
 #pragma once
 
-#include "kernels/cpu/vector.h"
+#include "kernels/common/cpu/vector.h"
 #include "kernels/qgemm/cpu/loops.h"
 
 #if defined(SIMD_AVX512)

@@ -1,0 +1,19 @@
+/* The languages that a kernel can be written in. Each backend says which of them it compiles. */
+#pragma once
+
+typedef enum language {
+    LANGUAGE_PORTABLE,
+    LANGUAGE_OPENCL,
+    LANGUAGE_GLSL,
+    LANGUAGE_SPIRV,
+    LANGUAGE_CUDA,
+    LANGUAGE_HOST,   /* the last that has a source; those before it run in workgroups */
+    LANGUAGE_LIBRARY /* a call of a vendor's library, for which nothing is compiled */
+} language;
+
+enum { SOURCE_LANGUAGES = LANGUAGE_HOST + 1 };
+
+/* As manifests and tables spell them. */
+extern const char *const language_names[SOURCE_LANGUAGES];
+/* The endings of their files' names, parted by spaces. */
+extern const char *const language_endings[SOURCE_LANGUAGES];

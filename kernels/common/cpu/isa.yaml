@@ -1,0 +1,8 @@
+# The base of every cpu variant that has loops for several instruction sets. Each defines ISA.
+
+# As isa.h numbers them.
+defines: {PORTABLE: 0, AVX2: 1, AVX512: 2, NEON: 3}
+
+args:
+  - {name: dtype, type: u32, value: DTYPE_ID}
+  - {name: isa, type: u32, value: ISA}

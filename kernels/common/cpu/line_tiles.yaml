@@ -1,0 +1,19 @@
+# What the cpu variants of reductions and of softmax share; see tiles.h. Each gives STRIP, the most
+# columns of a tile, and ROW_SLICE and COLUMN_SLICE, its most terms.
+base: isa.yaml
+
+params:
+  # The KiB of x that a thread takes at once, and for which one is woken.
+  JOB: [256, 32]
+
+defines:
+  SLICE: ROW_SLICE if inner == 1 else COLUMN_SLICE
+  SLICES: ceil(n / SLICE)
+  JOB_TERMS: JOB * 1024 // DTYPE_BYTES
+  THREADS: max(1, min(outer * n * inner // JOB_TERMS, device.compute_units))
+
+args:
+  - {name: threads, type: u32, value: THREADS}
+  - {name: job_terms, type: u32, value: JOB_TERMS}
+  - {name: strip, type: u32, value: STRIP}
+  - {name: slice, type: u32, value: SLICE}

@@ -1,0 +1,239 @@
+/* A team of threads packs a slab of A and a slab of B, once, and then multiplies them.
+ *
+ * One job of that multiplication is a row of tiles: a panel of A, which stays in L1, times a block
+ * of B, which stays in L2 because a thread's consecutive jobs go down the same block. Jobs take
+ * microseconds, so threads reach the end of a slab together even if some are slow or start late.
+ * The order of each sum depends only on the sizes, never on which thread does a job.
+ *
+ * Sums build up in C if it holds reals, and otherwise in the workspace, a span of columns at a
+ * time. A batch of small products is split the other way: each thread takes whole products. */
+#include "kernels/common/cpu/product/packed.h"
+
+#include "kernels/common/cpu/product/pack.h"
+#include "kernels/common/cpu/team.h"
+
+enum {
+    LEAST_SHARE = 1 << 20, /* multiply-adds that take about as long as waking a thread */
+    PACKING_COST = 16,     /* of one element, in multiply-adds */
+    LEAST_JOBS_PER_THREAD = 4,
+    DEPTH_UNIT = 16
+};
+
+typedef struct schedule {
+    const micro_kernels *kernels;
+    const packed_kernel *tile;
+    const product *problem;
+    blocking blocks;
+    team team;
+} schedule;
+
+/* The part of the workspace for one of the products that run side by side. */
+typedef struct room {
+    char *a, *b, *sums;
+} room;
+
+typedef struct slab_product {
+    const schedule *plan;
+    packing a, b;
+    size_t row_panels, column_panels, blocks;
+    output sums; /* which the tiles update */
+    output c;    /* which the sums then go to, if `finishes` */
+    bool finishes;
+} slab_product;
+
+/* A tile that overhangs the sums is computed aside. */
+static void update_edge(const schedule *plan, packed_tile tile, output to, size_t rows,
+                        size_t columns)
+{
+    alignas(LINE_BYTES) char aside[MAX_TILE_BYTES];
+    tile.c = aside;
+    tile.ldc = plan->tile->columns;
+    tile.alpha = 1;
+    tile.beta = 0;
+    plan->tile->update(&tile);
+    matrix sums = row_major(aside, to.type, rows, columns, tile.ldc);
+    plan->kernels->finish(&to, &sums);
+}
+
+static void multiply_tile_row(const void *data, size_t index)
+{
+    const slab_product *slab = data;
+    const packed_kernel *kernel = slab->plan->tile;
+    size_t block = index / slab->row_panels;
+    size_t first_column = slab->column_panels * block / slab->blocks * kernel->columns;
+    size_t end_column = min_u64(slab->column_panels * (block + 1) / slab->blocks * kernel->columns,
+                                slab->b.from.rows);
+    size_t row = index % slab->row_panels * kernel->rows;
+    size_t rows = min_u64(kernel->rows, slab->a.from.rows - row);
+
+    /* The next job's panel of A is in another core's cache or in L3. Each tile fetches a part. */
+    size_t next_row = (index + 1) % slab->row_panels * kernel->rows;
+    const char *next_end = panel_at(&slab->a, next_row + kernel->rows);
+    packed_tile tile = {.depth = slab->a.from.columns,
+                        .a = panel_at(&slab->a, row),
+                        .upcoming = panel_at(&slab->a, next_row),
+                        .ldc = slab->sums.row_step,
+                        .alpha = slab->sums.alpha,
+                        .beta = slab->sums.beta};
+    size_t fetched = tile.depth / PACKED_TURN * LINE_BYTES;
+    for (size_t column = first_column; column < end_column; column += kernel->columns) {
+        size_t columns = min_u64(kernel->columns, end_column - column);
+        tile.b = panel_at(&slab->b, column);
+        tile.c = output_at(slab->sums, row, column).data;
+        if (rows == kernel->rows && columns == kernel->columns)
+            kernel->update(&tile);
+        else
+            update_edge(slab->plan, tile, output_at(slab->sums, row, column), rows, columns);
+        if (tile.upcoming + fetched < next_end)
+            tile.upcoming += fetched;
+    }
+    if (slab->finishes) {
+        output c = output_at(slab->c, row, first_column);
+        matrix sums = row_major(output_at(slab->sums, row, first_column).data, slab->sums.type,
+                                rows, end_column - first_column, tile.ldc);
+        slab->plan->kernels->finish(&c, &sums);
+    }
+}
+
+/* Blocks are made narrower than L2 allows where there are too few rows to share out. */
+static void multiply_slabs(team_member *member, slab_product *slab)
+{
+    slab->row_panels = divide_up(slab->a.from.rows, slab->a.width);
+    slab->column_panels = divide_up(slab->b.from.rows, slab->b.width);
+    size_t to_fit = divide_up(slab->b.from.rows, slab->plan->blocks.block_columns);
+    size_t to_share = divide_up(LEAST_JOBS_PER_THREAD * member->team->size, slab->row_panels);
+    slab->blocks = min_u64(max_u64(to_fit, to_share), slab->column_panels);
+    team_share(member, multiply_tile_row, slab, slab->blocks * slab->row_panels);
+}
+
+/* The size of the fewest equal parts within a limit, so that the last part is no sliver. */
+static size_t even_part(size_t total, size_t limit, size_t unit)
+{
+    return round_up(divide_up(total, divide_up(total, limit)), unit);
+}
+
+/* Computes at most slab_m rows of C, and at most span_n columns if there is such a limit. */
+static void multiply_span(team_member *member, const schedule *plan, room room, matrix a, matrix b,
+                          output c)
+{
+    output sums = {room.sums, .type = plan->kernels->real, .row_step = plan->blocks.span_n,
+                   .alpha = 1};
+    if (plan->blocks.span_n == 0) {
+        sums = (output){c.data, .type = c.type, .row_step = c.row_step, .alpha = c.alpha,
+                        .beta = c.beta};
+        c.alpha = 1;
+        c.beta = 0;
+    }
+    size_t step_n = even_part(b.rows, plan->blocks.slab_n, plan->tile->columns);
+    size_t step_k = even_part(a.columns, plan->blocks.panel_depth, DEPTH_UNIT);
+    slab_product slab = {.plan = plan,
+                         .a = {plan->kernels, .panels = room.a, .width = plan->tile->rows},
+                         .b = {plan->kernels, .panels = room.b, .width = plan->tile->columns}};
+
+    for (size_t p = 0; p < a.columns; p += step_k) {
+        slab.finishes = p + step_k >= a.columns &&
+                        (plan->blocks.span_n || c.bias || c.residual || c.activation);
+        slab.a.from = columns_of(a, p, step_k);
+        team_share(member, pack_job, &slab.a, pack_job_count(&slab.a));
+        for (size_t column = 0; column < b.rows; column += step_n) {
+            slab.b.from = columns_of(rows_of(b, column, step_n), p, step_k);
+            team_share(member, pack_job, &slab.b, pack_job_count(&slab.b));
+            team_wait(member);
+
+            slab.sums = output_at(sums, 0, column);
+            slab.c = output_at(c, 0, column);
+            multiply_slabs(member, &slab);
+            team_wait(member);
+        }
+        sums.beta = 1;
+    }
+}
+
+static room find_room(const schedule *plan, size_t rank)
+{
+    size_t size = size_of(plan->kernels->real);
+    size_t a_bytes = plan->blocks.slab_m * plan->blocks.panel_depth * size;
+    size_t b_bytes = plan->blocks.slab_n * plan->blocks.panel_depth * size;
+    char *start = align_to_line(plan->blocks.workspace) +
+                  rank * (a_bytes + b_bytes + plan->blocks.slab_m * plan->blocks.span_n * size);
+    return (room){start, start + a_bytes, start + a_bytes + b_bytes};
+}
+
+static void multiply_one(team_member *member, const schedule *plan, room room, size_t index)
+{
+    product one = product_in_batch(plan->problem, index);
+    size_t m = one.a.rows, n = one.b.rows;
+    size_t step_m = even_part(m, plan->blocks.slab_m, plan->tile->rows);
+    size_t step_n =
+        plan->blocks.span_n ? even_part(n, plan->blocks.span_n, plan->tile->columns) : n;
+    for (size_t row = 0; row < m; row += step_m)
+        for (size_t column = 0; column < n; column += step_n)
+            multiply_span(member, plan, room, rows_of(one.a, row, step_m),
+                          rows_of(one.b, column, step_n), output_at(one.c, row, column));
+}
+
+static void work_together(void *data, size_t rank)
+{
+    schedule *plan = data;
+    team_member member = {.team = &plan->team, .rank = rank};
+    for (size_t index = 0; index < plan->problem->batch; index++)
+        multiply_one(&member, plan, find_room(plan, 0), index);
+}
+
+typedef struct lone_worker {
+    const schedule *plan;
+    team_member *alone;
+    room room;
+} lone_worker;
+
+static void multiply_alone(const void *data, size_t index)
+{
+    const lone_worker *worker = data;
+    multiply_one(worker->alone, worker->plan, worker->room, index);
+}
+
+static void work_side_by_side(void *data, size_t rank)
+{
+    schedule *plan = data;
+    team team_of_one;
+    team_init(&team_of_one, 1);
+    team_member alone = {.team = &team_of_one};
+    team_member member = {.team = &plan->team, .rank = rank};
+    lone_worker worker = {plan, &alone, find_room(plan, rank)};
+    team_share(&member, multiply_alone, &worker, plan->problem->batch);
+}
+
+static const packed_kernel *find_tile(const micro_kernels *kernels, size_t rows)
+{
+    for (size_t i = 1; i < kernels->packed_count; i++)
+        if (kernels->packed[i].rows == rows)
+            return &kernels->packed[i];
+    return &kernels->packed[0];
+}
+
+/* How many threads some products can keep busy, if each is to get at least its share. */
+static size_t threads_for(const product *problem, size_t count, size_t available)
+{
+    size_t m = problem->a.rows, n = problem->b.rows;
+    double work = (double)(m * n + PACKING_COST * (m + n)) * (double)(problem->a.columns * count);
+    double shares = work / LEAST_SHARE;
+    return shares < (double)available ? (size_t)shares : available;
+}
+
+void multiply_packed(const host_call *call, const micro_kernels *kernels, const product *problem,
+                     blocking blocks)
+{
+    if (finish_if_trivial(kernels, problem))
+        return;
+    schedule plan; /* not cleared: most of it is counters for threads that aren't there */
+    plan.kernels = kernels;
+    plan.tile = find_tile(kernels, blocks.tile_m);
+    plan.problem = problem;
+    plan.blocks = blocks;
+    size_t rooms = blocks.side_by_side;
+    if (rooms > 1)
+        team_run(&plan.team, call, threads_for(problem, problem->batch, rooms), work_side_by_side,
+                 &plan);
+    else
+        team_run(&plan.team, call, threads_for(problem, 1, call->threads), work_together, &plan);
+}

@@ -1,0 +1,82 @@
+/* What the CUDA variants share: types, since NVRTC comes with no headers, and the arguments. */
+#pragma once
+
+#define DEVICE __device__ __forceinline__
+#define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
+#define QUOTE(text) #text
+#define QUOTED(macro) QUOTE(macro)
+
+using i8 = signed char;
+using i32 = int;
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned;
+using u64 = unsigned long long;
+using f32 = float;
+using f64 = double;
+
+#define HALF_TYPE(name)                                                    \
+    struct name {                                                          \
+        u16 bits;                                                          \
+        name() = default;                                                  \
+        DEVICE explicit name(f32 value)                                    \
+        {                                                                  \
+            asm("cvt.rn." #name ".f32 %0, %1;" : "=h"(bits) : "f"(value)); \
+        }                                                                  \
+        DEVICE explicit operator f32() const;                              \
+    }
+
+HALF_TYPE(f16);
+HALF_TYPE(bf16);
+
+DEVICE f16::operator f32() const
+{
+    f32 value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+    return value;
+}
+
+DEVICE bf16::operator f32() const
+{
+    return __uint_as_float(u32(bits) << 16);
+}
+
+/* Neighbours in memory that one instruction moves. */
+template <typename T, int count> struct alignas(count * sizeof(T)) Run {
+    T at[count];
+};
+
+template <int count, typename T> DEVICE Run<T, count> &run_at(T *first)
+{
+    return *reinterpret_cast<Run<T, count> *>(first);
+}
+
+template <int count, typename T> DEVICE const Run<T, count> &run_at(const T *first)
+{
+    return *reinterpret_cast<const Run<T, count> *>(first);
+}
+
+DEVICE u32 divide_up(u32 dividend, u32 divisor)
+{
+    return (dividend + divisor - 1) / divisor;
+}
+
+/* The shuffle tells the compiler that all lanes agree, so that it can use uniform registers. */
+DEVICE u32 warp_index()
+{
+    return __shfl_sync(~0u, threadIdx.x / 32, 0);
+}
+
+DEVICE u32 lane_index()
+{
+    return threadIdx.x % 32;
+}
+
+/* All of a block's shared memory. TMA's swizzle repeats at this alignment. */
+extern __shared__ __align__(1024) u8 shared_memory[];
+
+DEVICE u32 shared_address(const void *pointer)
+{
+    return u32(__cvta_generic_to_shared(pointer));
+}

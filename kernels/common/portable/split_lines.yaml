@@ -1,0 +1,15 @@
+# What the variants that cut lines into slices share. Each gives WAVES, the workgroups to aim for
+# on each compute unit.
+
+defines:
+  PARTIAL: 1
+  MOST_SLICES: 16384
+  WANTED_SLICES: max(WAVES * COMPUTE_UNITS // max(1, GROUPS), ceil(STEPS / MOST_STEPS))
+  SLICE_STEPS: ceil(STEPS / min(MOST_SLICES, WANTED_SLICES))
+  SLICES: ceil(STEPS / SLICE_STEPS)
+
+args:
+  - {name: slices, type: u32, value: SLICES}
+  - {name: slice_steps, type: u32, value: SLICE_STEPS}
+
+slices: SLICES

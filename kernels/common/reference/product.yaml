@@ -1,0 +1,18 @@
+# The f64 reference, for shapes at which the host is too slow.
+name: reference
+requires: [f64]
+source: product.kc
+
+defines:
+  SIDE: 4
+  TOTAL: "'f64'"
+
+# The tuner passes a buffer that is laid out as c.
+workspace:
+  - {name: bound, type: f32, size: 1}
+
+workgroup: [8, 8, 1]
+groups:
+  - min(ceil(n / (8 * SIDE)), 65535)
+  - min(ceil(m / (8 * SIDE)), 65535)
+  - min(batch, 65535)

@@ -1,0 +1,24 @@
+/* The five operations for one instruction set and one real. Memory is slow enough to hide a choice
+ * among them at every vector. */
+#include "generated/elementwise_args.h"
+#include "kernels/common/epilogue/cpu.h"
+
+#define INPUTS 2
+#define INPUT_TYPE(input, type) (type)
+#define PATTERNS(X) \
+    X(1)            \
+    X(2)
+
+static INLINE vector combine(uint32_t operation, const vector values[INPUTS])
+{
+    vector a = values[0], b = values[1];
+    if (operation == ELEMENTWISE_DIV)
+        return a / b;
+    if (operation == ELEMENTWISE_RELU)
+        return relu(a);
+    return operation == ELEMENTWISE_MUL ? a * b : operation == ELEMENTWISE_SUB ? a - b : a + b;
+}
+
+#include "kernels/common/cpu/map_loop.h"
+
+map_function *const SIMD_NAME(elementwise_maps) = map;
