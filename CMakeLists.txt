@@ -58,7 +58,7 @@ list(FILTER manifest_sources EXCLUDE REGEX "/profile\\.c$")
 add_library(ktune-manifest OBJECT ${manifest_sources})
 target_link_libraries(ktune-manifest PUBLIC PkgConfig::TUNER ${CSV_LIBRARY})
 
-sources(generator_sources tuner/generate/main.c tuner/generate/indices.c)
+sources(generator_sources tuner/generate/main.c tuner/generate/flatten.c tuner/generate/indices.c)
 add_executable(ktune-generate ${generator_sources})
 target_link_libraries(ktune-generate PRIVATE ktune-base ktune-manifest)
 
@@ -108,13 +108,14 @@ sources(texts RELATIVE "${PROJECT_SOURCE_DIR}" tuner/*/*.sql tuner/*/*.in tuner/
         tuner/report/plots/*.gp profiles/*.yaml
         kernels/engine/operators.h kernels/engine/tiling.h runtime/rule.h runtime/region.h runtime/tiers.h)
 ktune_embed(ktune-tuner ${texts})
+ktune_flatten(ktune-tuner ${kernel_manifests})
 sources(probes tuner/measure/probes/*.yaml)
 ktune_describe(ktune-tuner probe_kernels tuner/measure/probes "${uncounted}" ${probes})
 sources(references kernels/*/reference.c kernels/common/reference/*.c)
 set_source_files_properties(${references} tuner/measure/probes/sweep.c PROPERTIES COMPILE_OPTIONS -O3)
 # ISO C would keep the peak's multiply-adds apart.
 set_source_files_properties(tuner/measure/probes/multiply.c PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
-file(GLOB_RECURSE loops backends/dtype.c kernels/*.c tuner/measure/*.c tuner/search/*.c)
+file(GLOB_RECURSE loops backends/dtype.c kernels/*.c tuner/measure/*.c tuner/search/*.c tuner/schedule/*.c)
 list(FILTER loops EXCLUDE REGEX "/kernels/engine/")
 set_property(SOURCE ${loops} APPEND PROPERTY COMPILE_OPTIONS ${uncounted})
 

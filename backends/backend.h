@@ -68,6 +68,8 @@ struct backend {
     ktune_status (*read)(queue *queue, void *to, ktune_buffer from, size_t bytes);
     ktune_status (*copy)(queue *queue, ktune_buffer to, ktune_buffer from, size_t bytes);
 
+    /* The whole text that `compile` gives its compiler. */
+    ktune_status (*expand)(const context *context, const program_source *source, blob *out_text);
     /* Compiling does all of the slow work, the driver's too, so that loading is quick. */
     ktune_status (*compile)(context *context, const program_source *source, blob *out_binary);
     ktune_status (*load)(context *context, const program_source *source, blob binary,

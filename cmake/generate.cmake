@@ -72,3 +72,9 @@ function(ktune_index target)
   endforeach()
   add_custom_target(${target} DEPENDS ${stamps})
 endfunction()
+
+# Adds the manifests' variants to a target, as tuner/generate/flatten.h describes.
+function(ktune_flatten target)
+  file(GLOB_RECURSE inputs CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/kernels/*.yaml")
+  ktune_generate(${target} flat_manifests flat ${ARGN})
+endfunction()

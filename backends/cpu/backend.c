@@ -161,6 +161,7 @@ const backend cpu_backend = {
     .write = write_buffer,
     .read = read_buffer,
     .copy = copy_buffer,
+    .expand = cpu_expand,
     .compile = cpu_compile,
     .load = cpu_load,
     .unload = cpu_unload,

@@ -50,7 +50,7 @@ void cpu_describe_compiler(target *target)
 }
 
 /* Adds a function that takes its arguments as an array, so that any signature can be called. */
-static ktune_status write_code(const context *context, const program_source *source, blob *out_code)
+ktune_status cpu_expand(const context *context, const program_source *source, blob *out_text)
 {
     blob kernel;
     text text;
@@ -67,7 +67,7 @@ static ktune_status write_code(const context *context, const program_source *sou
             fprintf(text.stream, "ktune_args[%zu]", i);
         }
         fputs("); }\n", text.stream);
-        status = text_end(&text, out_code);
+        status = text_end(&text, out_text);
     }
     blob_free(&kernel);
     return status;
@@ -83,7 +83,7 @@ ktune_status cpu_compile(context *context, const program_source *source, blob *o
     for (size_t i = 0; i < source->option_count; i++)
         words[SHELL_WORDS + i] = source->options[i];
     blob code;
-    TRY(write_code(context, source, &code));
+    TRY(cpu_expand(context, source, &code));
     ktune_status status = compiler_run(words, code.data, out_binary);
     blob_free(&code);
     return status;

@@ -216,6 +216,7 @@ const backend cuda_backend = {
     .write = write_buffer,
     .read = read_buffer,
     .copy = copy_buffer,
+    .expand = cuda_expand,
     .compile = cuda_compile,
     .load = cuda_load,
     .unload = cuda_unload,

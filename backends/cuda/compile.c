@@ -150,13 +150,18 @@ static ktune_status take_binary(const nvrtc_choice *choice, void *program, const
     return KTUNE_OK;
 }
 
+ktune_status cuda_expand(const context *context, const program_source *source, blob *out_text)
+{
+    return dialect_expand(&cuda_dialect, &context->target, source, out_text);
+}
+
 ktune_status cuda_compile(context *context, const program_source *source, blob *out_binary)
 {
     const char *entry = source->language == LANGUAGE_PORTABLE ? PORTABLE_ENTRY : source->entry;
     nvrtc_choice choice;
     blob code;
     TRY(choose_compiler(&context->target, &choice));
-    TRY(dialect_expand(&cuda_dialect, &context->target, source, &code));
+    TRY(cuda_expand(context, source, &code));
     void *program;
     int result = choice.nvrtc->nvrtcCreateProgram(&program, code.data, source->file, 0, NULL, NULL);
     blob_free(&code);

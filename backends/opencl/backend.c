@@ -245,6 +245,7 @@ const backend opencl_backend = {
     .write = write_buffer,
     .read = read_buffer,
     .copy = copy_buffer,
+    .expand = opencl_expand,
     .compile = opencl_compile,
     .load = opencl_load,
     .unload = opencl_unload,

@@ -108,12 +108,17 @@ static ktune_status take_binary(cl_program program, cl_device_id device, blob *o
                   binaries, NULL);
 }
 
+ktune_status opencl_expand(const context *context, const program_source *source, blob *out_text)
+{
+    return dialect_expand(&opencl_dialect, &context->target, source, out_text);
+}
+
 static ktune_status create_from_source(const opencl_context *context, const program_source *source,
                                        cl_program *out_program)
 {
     blob code;
     cl_int result;
-    TRY(dialect_expand(&opencl_dialect, &context->base.target, source, &code));
+    TRY(opencl_expand(&context->base, source, &code));
     *out_program = opencl.clCreateProgramWithSource(context->handle, 1, (const char **)&code.data,
                                                     &code.size, &result);
     blob_free(&code);

@@ -4,6 +4,7 @@
 #include "backends/backend.h"
 
 void opencl_describe_compiler(target *target);
+ktune_status opencl_expand(const context *context, const program_source *source, blob *out_text);
 ktune_status opencl_compile(context *context, const program_source *source, blob *out_binary);
 ktune_status opencl_load(context *context, const program_source *source, blob binary,
                          program **out_program);

@@ -1,4 +1,5 @@
 /* The vulkan backend. */
+#include "backends/vulkan/compile.h"
 #include "backends/vulkan/device.h"
 #include "backends/vulkan/program.h"
 #include "backends/vulkan/queue.h"
@@ -23,6 +24,7 @@ const backend vulkan_backend = {
     .write = vulkan_write,
     .read = vulkan_read,
     .copy = vulkan_copy,
+    .expand = vulkan_expand,
     .compile = vulkan_compile,
     .load = vulkan_load,
     .unload = vulkan_unload,

@@ -214,6 +214,23 @@ uint32_t vulkan_program_lanes(const vulkan_context *context, const program_sourc
                : 0;
 }
 
+ktune_status vulkan_expand(const context *context, const program_source *source, blob *out_text)
+{
+    if (source->language == LANGUAGE_SPIRV)
+        return fail(KTUNE_UNSUPPORTED, "%s is SPIR-V, which has no text", source->file);
+    const vulkan_context *own = (const vulkan_context *)context;
+    const guarantees *sure = &own->guarantees;
+    char switches[MAX_NAME];
+    SET_TEXT(switches,
+             "#define KT_LANES %u\n#define KT_LIKE_CUDA %d\n#define KT_ROUNDING %u\n#define "
+             "KT_SUBNORMALS %u\n",
+             vulkan_program_lanes(own, source), sure->is_like_cuda, sure->rounding_widths,
+             sure->subnormal_widths);
+    dialect dialect = glsl_dialect;
+    dialect.switches = switches;
+    return dialect_expand(&dialect, &context->target, source, out_text);
+}
+
 ktune_status vulkan_make_spirv(const vulkan_context *context, const program_source *source,
                                blob *out_code)
 {
@@ -221,21 +238,12 @@ ktune_status vulkan_make_spirv(const vulkan_context *context, const program_sour
         return copy_code(source->text, source->text_size, out_code);
     if (source->language == LANGUAGE_GLSL)
         return compile_glsl(source, source->text, out_code);
-    const guarantees *sure = &context->guarantees;
-    char switches[MAX_NAME];
     blob glsl;
-    SET_TEXT(switches,
-             "#define KT_LANES %u\n#define KT_LIKE_CUDA %d\n#define KT_ROUNDING %u\n#define "
-             "KT_SUBNORMALS %u\n",
-             vulkan_program_lanes(context, source), sure->is_like_cuda, sure->rounding_widths,
-             sure->subnormal_widths);
-    dialect dialect = glsl_dialect;
-    dialect.switches = switches;
-    TRY(dialect_expand(&dialect, &context->base.target, source, &glsl));
+    TRY(vulkan_expand(&context->base, source, &glsl));
     blob plain = {0};
     ktune_status status = compile_glsl(source, glsl.data, &plain);
     if (status == KTUNE_OK)
-        status = guarantees_declare(sure, plain, out_code);
+        status = guarantees_declare(&context->guarantees, plain, out_code);
     blob_free(&plain);
     blob_free(&glsl);
     return status;

@@ -4,6 +4,7 @@
 #include "backends/backend.h"
 #include "backends/vulkan/driver.h"
 
+ktune_status vulkan_expand(const context *context, const program_source *source, blob *out_text);
 ktune_status vulkan_describe_compiler(target *target);
 /* The size of the full subgroups that the program needs, or 0. Its workgroup is then one row. */
 uint32_t vulkan_program_lanes(const vulkan_context *context, const program_source *source);

@@ -1,6 +1,6 @@
 # Training, with a thread to each element of a row of x. Legal for any shape of training.
 name: columns
-base: normalize.yaml
+base: [../common/portable/map.yaml, normalize.yaml]
 
 params:
   THREADS: [256, 128]

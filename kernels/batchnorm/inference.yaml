@@ -1,6 +1,6 @@
 # Legal for any shape but those of training.
 name: inference
-base: normalize.yaml
+base: [../common/portable/map.yaml, normalize.yaml]
 source: normalize.kc
 
 defines:

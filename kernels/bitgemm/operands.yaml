@@ -1,4 +1,4 @@
-# What the variants that use operands.kc share.
+# What the variants that use operands.kh share.
 defines:
   # Whether the rows are whole runs, which can be loaded 16 bytes at a time.
   A_IN_RUNS: k % 128 == 0 and align(a) >= 16

@@ -1,4 +1,3 @@
 # For shapes at which the host is too slow.
-name: reference
-base: ../common/reference/integer_product.yaml
+base: [../common/reference/product.yaml, ../common/reference/integer_product.yaml]
 source: reference.kc

@@ -39,11 +39,11 @@ defines:
   EVEN_BANDS: BANDS * BAND_BLOCKS // WAVE * WAVE // max(BAND_BLOCKS, 1) if groups == 1 else 0
   # Even a short sum gains from slices, since most layers have too few blocks to fill a GPU.
   IS_SLOW: TERMS >= 2 * LEAST_SLICE
-  HAS_WHOLE_FOURS: OUT_H * OUT_W % 4 == 0
+  HAS_WHOLE_VEC4S: OUT_H * OUT_W % 4 == 0
   VECTOR_A: align(weights) >= 16 and TERMS % 4 == 0
   VECTOR_B: >-
-    align(x) >= 16 and HAS_WHOLE_FOURS and r == s == stride_h == stride_w == 1 and not IS_PADDED
-  VECTOR_OUT: min(align(y), align(residual)) >= 16 and HAS_WHOLE_FOURS
+    align(x) >= 16 and HAS_WHOLE_VEC4S and r == s == stride_h == stride_w == 1 and not IS_PADDED
+  VECTOR_OUT: min(align(y), align(residual)) >= 16 and HAS_WHOLE_VEC4S
   # In a narrow block a subgroup gathers several levels at once, which must not share banks.
   PITCH_B: BLOCK_N // 4 + (0 if VECTOR_B or BLOCK_N >= 128 else BLOCK_N // 16)
 

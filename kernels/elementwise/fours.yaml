@@ -29,7 +29,7 @@ defines:
     SCATTERED if align(c) < 16 or C_STEP != 1
     else DENSE if (outer == 1 or c_outer == n * inner) and (n == 1 or c_n == inner)
     else ADJACENT if WHOLE_ROWS and c_outer % 4 == 0 and (FLAT or c_n % 4 == 0) else SCATTERED
-  IN_FOURS: C_LAYOUT != SCATTERED
+  IN_VEC4S: C_LAYOUT != SCATTERED
   OUT_BYTES: DTYPE_BYTES
 
 workgroup: [THREADS]

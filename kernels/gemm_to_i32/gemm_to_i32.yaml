@@ -24,7 +24,7 @@ args:
   - {name: b, type: i8, access: in, size: n * k}
   - {name: c, type: i32, access: out, size: m * n}
 
-reference: {source: reference.c, entry: gemm_to_i32_reference, on_device: ../common/reference/integer_product.yaml}
+reference: {source: reference.c, entry: gemm_to_i32_reference, on_device: reference.yaml}
 flops: 2 * m * n * k
 
 check_shapes:

@@ -18,7 +18,7 @@ defines:
   batch: 1
   trans_a: 0
   trans_b: 1
-  SCALED_IN_FOURS: k % 4 == SCALE_DEPTH % 4 == 0
+  SCALED_IN_VEC4S: k % 4 == SCALE_DEPTH % 4 == 0
   VECTOR_A: align(x) >= 16 and k % 4 == 0
   VECTOR_B: 0
   VECTOR_OUT: min(align(y), align(residual)) >= 16 and n % 4 == 0

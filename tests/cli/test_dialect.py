@@ -127,3 +127,19 @@ def test_every_half_converts_exactly_and_ties_go_to_even(check):
     args = [{"name": "n", "type": "u32", "value": "n"}, *outputs]
     keys = {"shapes": [{"n": 65536}], "groups": [1024], "constraints": ["n == 65536"]}
     check(HALVES_BODY, HALVES_REFERENCE, {}, {}, args=args, **keys)
+
+
+@pytest.mark.parametrize("backend", ["opencl", "vulkan"])
+def test_an_included_file_of_functions_goes_once_before_the_body(ktune, need, backend):
+    need(backend)
+    ktune.write("twice.kh", "FUNCTION f32 twice(f32 v) { return v + v; }\n")
+    ktune.write("both.kh", '#include "twice.kh"\n#define RESULT y\n')
+    body = """
+        #include "twice.kh"
+        #include "both.kh"
+        if (i32(GLOBAL_X) < n)
+            STORE(RESULT, GLOBAL_X, a * LOAD(x, GLOBAL_X) + twice(LOAD(RESULT, GLOBAL_X)));
+    """
+    ktune.write("k.kc", body)
+    manifest = ktune.kernel(source="k.kc")
+    assert "0 failed" in ktune("check", manifest, "--device", "cpu0", "--backend", backend).stdout

@@ -9,13 +9,13 @@
 #include "tuner/commands/peers.h"
 #include "tuner/commands/scoreboard.h"
 #include "tuner/export/text.h"
-#include "tuner/search/oracle.h"
+#include "tuner/schedule/oracle.h"
 #include "tuner/support/words.h"
 #include "tuner/worker/worker.h"
 
 typedef struct bench {
     const options *options;
-    agenda agenda;
+    task_list task_list;
     store store; /* not open with --table */
     table table;
     oracle oracle;
@@ -58,9 +58,8 @@ static ktune_status report(bench *bench, problem *problem, const char *peer,
     if (!bench->store.database)
         return KTUNE_OK;
     TRY(problem_register(&bench->store, problem, false, NULL));
-    store_do(&bench->store, "add_benchmark", "itttttddd", problem->id, peer, result->peer_version,
-             method, result->variant, result->config, result->time_us, result->peer_time_us,
-             floor_us);
+    store_do(&bench->store, "add_benchmark", problem->id, peer, result->peer_version, method,
+             result->variant, result->config, result->time_us, result->peer_time_us, floor_us);
     return store_status(&bench->store);
 }
 
@@ -82,7 +81,7 @@ static ktune_status duel_at(bench *bench, const task *task, const problem *probl
     job *job = &bench->job;
     const target *peer_target;
     rival rival;
-    TRY(peer_find(&bench->agenda, task, peer, &peer_target, &rival));
+    TRY(peer_find(&bench->task_list, task, peer, &peer_target, &rival));
     if (strcmp(peer, "oracle") == 0)
         TRY(oracle_find(&bench->oracle, *problem, task->variants, &rival.entrant));
     job->entrant = rival.entrant;
@@ -116,9 +115,9 @@ static bool is_worth_facing(const bench *bench, const task *task, const char *pe
     rival rival;
     candidate legal;
     if (strcmp(peer, "copy") == 0)
-        return !bench->scores[task - bench->agenda.tasks].task && !does_much_arithmetic(task);
+        return !bench->scores[task - bench->task_list.tasks].task && !does_much_arithmetic(task);
     return !is_one_of(peer, bench->missing) &&
-           peer_find(&bench->agenda, task, peer, &target, &rival) == KTUNE_OK &&
+           peer_find(&bench->task_list, task, peer, &target, &rival) == KTUNE_OK &&
            target->is_gpu == (strcmp(target->backend, "cpu") != 0) &&
            candidate_enter(&legal, rival.kernel, target, &rival.shape, &rival.entrant, NULL) ==
                KTUNE_OK;
@@ -131,13 +130,13 @@ static ktune_status face_peer(bench *bench, const task *first, const task *end, 
     double log_sum = 0, count = 0, worst = INFINITY;
     const char *worst_shape = "";
     worker_stop(&bench->worker);
-    crew_stop(&bench->oracle.crew);
-    crew_init(&bench->oracle.crew, first->target, bench->agenda.host, options->jobs,
-              options->timeout);
+    worker_pool_stop(&bench->oracle.pool);
+    worker_pool_init(&bench->oracle.pool, first->target, bench->task_list.host, options->jobs,
+                     options->timeout);
     for (const task *task = first; task < end && !interrupted(); task++) {
         problem problem;
         TRY(problem_init(&problem, task->kernel, task->target, &task->shape, bench->job.cold));
-        score *score = bench->scores ? &bench->scores[task - bench->agenda.tasks] : NULL;
+        score *score = bench->scores ? &bench->scores[task - bench->task_list.tasks] : NULL;
         if (score && !is_worth_facing(bench, task, peer))
             continue;
         ktune_status status = duel_at(bench, task, &problem, peer);
@@ -179,7 +178,7 @@ static ktune_status face_peer(bench *bench, const task *first, const task *end, 
 
 static ktune_status face_peers(bench *bench)
 {
-    const task *tasks = bench->agenda.tasks, *last = tasks + bench->agenda.count;
+    const task *tasks = bench->task_list.tasks, *last = tasks + bench->task_list.count;
     for (const char *peers = bench->scores ? LIBRARIES ",copy" : bench->options->against, *peer;
          (peer = next_listed(&peers));) {
         for (const task *first = tasks, *end = first; first < last; first = end) {
@@ -202,29 +201,30 @@ static ktune_status run_bench(bench *bench)
         return fail(KTUNE_INVALID, "--evals: the oracle searches for at least %d trials",
                     ORACLE_LEAST_EVALS);
     spread_anew(options->seed);
-    TRY(agenda_make(options, false, &bench->agenda));
+    TRY(task_list_make(options, false, &bench->task_list));
     bench->missing = "";
-    bench->scores = peers ? NULL : keep(bench->agenda.count, sizeof(score));
+    bench->scores = peers ? NULL : keep(bench->task_list.count, sizeof(score));
     if (!peers && !options->backends)
-        bench->agenda.count = agenda_count_of_target(&bench->agenda, 0);
+        bench->task_list.count = task_list_count_of_target(&bench->task_list, 0);
     for (const target *target; peers && (peer = next_listed(&peers));)
-        for (size_t i = 0; strcmp(peer, "untuned") != 0 && i < bench->agenda.count; i++)
-            TRY(peer_find(&bench->agenda, &bench->agenda.tasks[i], peer, &target, &(rival){0}));
+        for (size_t i = 0; strcmp(peer, "untuned") != 0 && i < bench->task_list.count; i++)
+            TRY(peer_find(&bench->task_list, &bench->task_list.tasks[i], peer, &target,
+                          &(rival){0}));
     if (!options->table)
         TRY(store_open(options_database(options), true, &bench->store));
     TRY(options_table(options, NULL, &bench->table));
     const char *text = table_text(&bench->table, NULL);
     input_add(BENCH_TABLE, text, strlen(text));
-    TRY(table_add_shipped(&bench->table, bench->agenda.device->targets));
+    TRY(table_add_shipped(&bench->table, bench->task_list.device->targets));
 
     bench->oracle.table = &bench->table;
     bench->oracle.evals = options->evals == UINT64_MAX ? ORACLE_LEAST_EVALS : options->evals;
     bench->oracle.seed = options->seed;
     bench->worker.timeout = options->timeout;
-    bench->job.host = *bench->agenda.host;
+    bench->job.host = *bench->task_list.host;
     bench->job.without_shipped_tables = options->without_shipped_tables;
     bench->job.cold = !options->warm;
-    TRY(peaks_find(bench->agenda.device, bench->agenda.host, options->timeout, &bench->store,
+    TRY(peaks_find(bench->task_list.device, bench->task_list.host, options->timeout, &bench->store,
                    &bench->peaks));
     sheet_columns(&bench->sheet, "kernel,dtype,backend,shape,peer,time_us,peer_time_us,speedup,"
                                  "floor_us,gflops,method,tier,variant,config,peer_version");
@@ -236,12 +236,13 @@ static ktune_status run_bench(bench *bench)
 static void print_scores(const bench *bench)
 {
     size_t count = 0;
-    for (size_t i = 0; bench->scores && i < bench->agenda.count; i++)
+    for (size_t i = 0; bench->scores && i < bench->task_list.count; i++)
         if (bench->scores[i].task)
             bench->scores[count++] = bench->scores[i];
     fflush(stdout);
-    if (bench->scores && count < bench->agenda.count)
-        fprintf(stderr, "%zu shapes have no peer on this machine\n", bench->agenda.count - count);
+    if (bench->scores && count < bench->task_list.count)
+        fprintf(stderr, "%zu shapes have no peer on this machine\n",
+                bench->task_list.count - count);
     scoreboard_print(bench->scores, count, stderr);
 }
 
@@ -255,10 +256,10 @@ ktune_status command_bench(const options *options)
         sheet_end(&bench.sheet);
     print_scores(&bench);
     worker_stop(&bench.worker);
-    crew_stop(&bench.oracle.crew);
+    worker_pool_stop(&bench.oracle.pool);
     store_close(&bench.oracle.store);
     table_free(&bench.table);
     store_close(&bench.store);
-    agenda_free(&bench.agenda);
+    task_list_free(&bench.task_list);
     return status;
 }

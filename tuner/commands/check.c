@@ -21,7 +21,7 @@
 typedef struct check {
     const options *options;
     table table;
-    crew crew;
+    worker_pool pool;
     const task *task; /* the first of those that are being checked, which are of one kernel */
     score scores[MAX_VARIANTS], total;
     const device *device;
@@ -95,7 +95,7 @@ static ktune_status run_group(check *check, checker *checker, const check_case *
 static ktune_status run_cases(check *check, const check_cases *cases)
 {
     const kernel *kernel = check->task->kernel;
-    checker checker = {&check->crew, kernel, .seconds = LAUNCHING_SECONDS};
+    checker checker = {&check->pool, kernel, .seconds = LAUNCHING_SECONDS};
     if (cases->count == 0)
         return KTUNE_OK;
     qsort(cases->items, cases->count, sizeof *cases->items, by_fixture);
@@ -161,7 +161,7 @@ static ktune_status start_compiles(check *check, const kernel_cases *next)
     for (size_t i = 0; i < next->cases.count; i++)
         configs[i] = next->cases.items[i].placed;
     ktune_status status =
-        crew_start_compiles(&check->crew, next->task->kernel, configs, next->cases.count);
+        worker_pool_start_compiles(&check->pool, next->task->kernel, configs, next->cases.count);
     free(configs);
     return status;
 }
@@ -180,7 +180,7 @@ static ktune_status check_target(check *check, const task *tasks, size_t count)
                ((kernel_cases){&tasks[first], choose_all(check, &tasks[first], end - first)}));
         status = start_compiles(check, &all[kernels - 1]);
     }
-    crew_await_compiles(&check->crew);
+    worker_pool_await_compiles(&check->pool);
     for (size_t i = 0; i < kernels; i++) {
         check->task = all[i].task;
         if (status == KTUNE_OK && !interrupted() &&
@@ -204,21 +204,23 @@ static void report_target(check *check, const target *target, score before, ktun
     fflush(stdout);
 }
 
-static ktune_status check_agenda(check *check, const options *options, const agenda *agenda)
+static ktune_status check_task_list(check *check, const options *options,
+                                    const task_list *task_list)
 {
-    const task *tasks = agenda->tasks;
-    TRY(preflight(options, agenda));
-    check->device = agenda->device;
+    const task *tasks = task_list->tasks;
+    TRY(preflight(options, task_list));
+    check->device = task_list->device;
     if (options->quick && !options->file && !check->has_shipped_tables) {
         check->has_shipped_tables = true;
         TRY(table_add_shipped(&check->table, tasks->target));
     }
-    for (size_t first = 0, end; first < agenda->count && !interrupted(); first = end) {
-        for (end = first + 1; end < agenda->count && !agenda_starts_target(agenda, end);)
+    for (size_t first = 0, end; first < task_list->count && !interrupted(); first = end) {
+        for (end = first + 1; end < task_list->count && !task_list_starts_target(task_list, end);)
             end++;
         score before = check->total;
-        crew_stop(&check->crew);
-        crew_init(&check->crew, tasks[first].target, agenda->host, options->jobs, options->timeout);
+        worker_pool_stop(&check->pool);
+        worker_pool_init(&check->pool, tasks[first].target, task_list->host, options->jobs,
+                         options->timeout);
         ktune_status status = check_target(check, &tasks[first], end - first);
         if (options->quick)
             report_target(check, tasks[first].target, before, status);
@@ -226,19 +228,19 @@ static ktune_status check_agenda(check *check, const options *options, const age
             TRY(status);
     }
     for (size_t i = 0; backends[i] && !options->backends && !options->table; i++)
-        if (agenda->machine->missing[i][0])
-            printf("%s: skipped: %s\n", backends[i]->name, agenda->machine->missing[i]);
+        if (task_list->machine->missing[i][0])
+            printf("%s: skipped: %s\n", backends[i]->name, task_list->machine->missing[i]);
     return KTUNE_OK;
 }
 
 static ktune_status check_kernels(check *check, const options *options)
 {
-    agenda agenda;
-    ktune_status status = agenda_make(options, true, &agenda);
+    task_list task_list;
+    ktune_status status = task_list_make(options, true, &task_list);
     if (status == KTUNE_OK)
-        status = check_agenda(check, options, &agenda);
-    crew_stop(&check->crew);
-    agenda_free(&agenda);
+        status = check_task_list(check, options, &task_list);
+    worker_pool_stop(&check->pool);
+    task_list_free(&task_list);
     return status;
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "runtime/table.h"
-#include "tuner/commands/agenda.h"
-#include "tuner/worker/crew.h"
+#include "tuner/commands/task_list.h"
+#include "tuner/worker/pool.h"
 
 typedef struct check_case {
     placed_entrant placed;

@@ -4,7 +4,7 @@
 
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
-#include "tuner/commands/agenda.h"
+#include "tuner/commands/task_list.h"
 #include "tuner/measure/product.h"
 #include "tuner/support/words.h"
 #include "tuner/worker/worker.h"
@@ -60,13 +60,13 @@ ktune_status check_matmul(const options *options, score *score)
     /* It has these kernels' types. */
     struct options asked = *options;
     asked.kernels = "gemm,gemm_to_f32";
-    agenda agenda;
-    ktune_status status = agenda_make(&asked, true, &agenda);
-    for (size_t i = 0; status == KTUNE_OK && i < agenda.count; i++)
-        if (agenda_starts_target(&agenda, i) ||
-            agenda.tasks[i].kernel != agenda.tasks[i - 1].kernel)
-            check_products(options, &agenda.tasks[i], score);
-    agenda_free(&agenda);
+    task_list task_list;
+    ktune_status status = task_list_make(&asked, true, &task_list);
+    for (size_t i = 0; status == KTUNE_OK && i < task_list.count; i++)
+        if (task_list_starts_target(&task_list, i) ||
+            task_list.tasks[i].kernel != task_list.tasks[i - 1].kernel)
+            check_products(options, &task_list.tasks[i], score);
+    task_list_free(&task_list);
     /* Packed types alone leave nothing for it, which is no fault unless it was named. */
     return options->kernels ? status : KTUNE_OK;
 }

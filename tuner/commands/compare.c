@@ -13,7 +13,7 @@ static ktune_status pair_up(const char *old, const char *new, store *store)
     TRY(store_open(old, false, store));
     store->more_statements = tuner_commands_compare_sql;
     TRY(store_attach(store, new));
-    store_do(store, "pair_up", "");
+    store_do(store, "pair_up");
     return store_status(store);
 }
 
@@ -22,7 +22,7 @@ static ktune_status compare(const options *options, store *store)
     const char *old = options->files[0], *new = options->files[1];
     int counts[COUNTS] = {0};
     TRY(pair_up(old, new, store));
-    for (sqlite3_stmt *row = store_query(store, "tally", "d", options->fail_over);
+    for (sqlite3_stmt *row = store_query(store, "tally", options->fail_over);
          store_next(store, row);)
         for (int i = 0; i < COUNTS; i++)
             counts[i] = sqlite3_column_int(row, i);
@@ -33,7 +33,7 @@ static ktune_status compare(const options *options, store *store)
                     new);
 
     sheet sheet = {.format = options->sheet_format};
-    sqlite3_stmt *query = store_query(store, "changes", "i", (int64_t)options->all);
+    sqlite3_stmt *query = store_query(store, "changes", (int64_t)options->all);
     for (int i = 0; i < sqlite3_column_count(query); i++)
         sheet_column(&sheet, sqlite3_column_name(query, i));
     while (store_next(store, query))

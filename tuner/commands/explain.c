@@ -5,7 +5,7 @@
 #include "kernels/engine/pairs.h"
 #include "runtime/selection.h"
 #include "runtime/shipped.h"
-#include "tuner/commands/options.h"
+#include "tuner/commands/inspect.h"
 #include "tuner/export/tabulate.h"
 #include "tuner/worker/discover.h"
 
@@ -44,6 +44,9 @@ static ktune_status explain_shapes(const options *options, const catalog *catalo
         return fail(KTUNE_INVALID, "there is no kernel '%s'%s%s, built in or in the table",
                     options->kernels, options->dtypes ? " in " : "",
                     options->dtypes ? options->dtypes : "");
+    bool inspects = options->shows_manifest || options->shows_source;
+    if (options->variants && !inspects)
+        return fail(KTUNE_INVALID, "--variant goes with --manifest or --source");
     uint8_t alignments[MAX_ARGS];
     memset(alignments,
            options->alignment < FULL_ALIGNMENT ? (int)options->alignment : FULL_ALIGNMENT,
@@ -54,8 +57,13 @@ static ktune_status explain_shapes(const options *options, const catalog *catalo
         question question = {found, catalog->target, &shape, alignments};
         TRY(shape_parse(found->kernel, options->shape_count ? options->shapes[i] : "", &shape));
         TRY(selection_choose(&question, &choice));
-        selection_explain(&question, &choice, stdout);
+        if (inspects)
+            TRY(inspect(options, &question, choice.entrant));
+        else
+            selection_explain(&question, &choice, stdout);
     }
+    if (inspects)
+        return KTUNE_OK;
     if (catalog->stale_count)
         printf("%zu of this device's entries are stale, and were ignored\n", catalog->stale_count);
     if (catalog->aged_count)

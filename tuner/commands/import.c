@@ -9,24 +9,24 @@
 
 static ktune_status import(store *store, const recording *recording)
 {
-    store_do(store, "begin", "");
-    int64_t target = store_do(store, "add_target", "tttttiitt", recording->device, IMPORTED, "",
-                              recording->tool, "", (int64_t)0, (int64_t)0, "", "");
+    store_do(store, "begin");
+    int64_t target = store_do(store, "add_target", recording->device, IMPORTED, "", recording->tool,
+                              "", (int64_t)0, (int64_t)0, "", "");
     int64_t variant =
-        store_do(store, "add_variant", "ttttttt", recording->kernel, "", IMPORTED, "", "", "", "");
-    int64_t problem = store_do(store, "add_problem", "ittttddd", target, recording->kernel, "",
+        store_do(store, "add_variant", recording->kernel, "", IMPORTED, "", "", "", "");
+    int64_t problem = store_do(store, "add_problem", target, recording->kernel, "",
                                recording->shape, "", 1.0, 0.0, 0.0);
     int before = sqlite3_total_changes(store->database);
     for (const record *record = recording->records; record < recording->records + recording->count;
          record++) {
         char config[MAX_PAIRS_TEXT];
         config_format(&recording->variant, &record->config, config);
-        store_do(store, "add_trial", "iittdditttdi", problem, variant, config,
-                 trial_status_name(record->status), record->time_us, 0.0, (int64_t)0, "",
-                 recording->device, basename(recording->path), 0.0, (int64_t)0);
+        store_do(store, "add_trial", problem, variant, config, trial_status_name(record->status),
+                 record->time_us, 0.0, (int64_t)0, "", recording->device, basename(recording->path),
+                 0.0, (int64_t)0);
     }
     int added = sqlite3_total_changes(store->database) - before;
-    store_do(store, "commit", "");
+    store_do(store, "commit");
     TRY(store_status(store));
     printf("imported %d of %zu trials of %s on %s\n", added, recording->count, recording->kernel,
            recording->device);

@@ -14,7 +14,7 @@ extern const char tuner_store_merge_sql[];
 static ktune_status find_damage(store *store)
 {
     const char *damage = NULL;
-    for (sqlite3_stmt *row = store_query(store, "find_damage", ""); store_next(store, row);) {
+    for (sqlite3_stmt *row = store_query(store, "find_damage"); store_next(store, row);) {
         const char *report = column_text(row, 0), *last_line = strrchr(report, '\n');
         damage = keep_format("%s", last_line ? last_line + 1 : report);
     }
@@ -40,10 +40,10 @@ static ktune_status add_file(store *store, const char *path)
 {
     TRY(store_attach(store, path));
     store_script(store, tuner_store_merge_sql);
-    store_do(store, "fail_varying_configs", "");
-    store_do(store, "choose_decisions", "ii", (int64_t)0, INT64_MAX);
-    store_do(store, "commit", "");
-    store_do(store, "detach", "");
+    store_do(store, "fail_varying_configs");
+    store_do(store, "choose_decisions", (int64_t)0, INT64_MAX);
+    store_do(store, "commit");
+    store_do(store, "detach");
     ktune_status status = store_status(store);
     return status == KTUNE_OK ? status
                               : fail(status, "cannot merge %s into %s", path, ktune_last_error());
@@ -51,7 +51,7 @@ static ktune_status add_file(store *store, const char *path)
 
 static void warn_of_stale(store *store)
 {
-    for (sqlite3_stmt *row = store_query(store, "stale_winners", ""); store_next(store, row);)
+    for (sqlite3_stmt *row = store_query(store, "stale_winners"); store_next(store, row);)
         fprintf(stderr,
                 "warning: %s in %s on %s (%s) has only stale winners at %s of its shapes, since a "
                 "later run changed %s\n",
@@ -71,11 +71,11 @@ static ktune_status merge(const options *options, store *store)
             TRY(inspect(options->files[i], &skipped[i]));
     }
     TRY(store_open(path, true, store));
-    int64_t before = store_do(store, "count_trials", "");
+    int64_t before = store_do(store, "count_trials");
     for (size_t i = 0; i < options->file_count && !interrupted(); i++)
         if (!skipped[i])
             TRY(add_file(store, options->files[i]));
-    int64_t after = store_do(store, "count_trials", "");
+    int64_t after = store_do(store, "count_trials");
     warn_of_stale(store);
     TRY(store_status(store));
     printf("added %" PRId64 " trials to %s, which now has %" PRId64 "\n", after - before, path,

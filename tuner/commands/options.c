@@ -28,6 +28,8 @@ static bool set_flag(options *options, const char *name)
                  {"--quick", &options->quick},
                  {"--all", &options->all},
                  {"--png", &options->png},
+                 {"--manifest", &options->shows_manifest},
+                 {"--source", &options->shows_source},
                  {"--help", &options->help},
                  {"--without-shipped-tables", &options->without_shipped_tables}};
     for (size_t i = 0; i < COUNT_OF(flags); i++)

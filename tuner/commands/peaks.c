@@ -10,7 +10,7 @@ static bool are_valid(const peaks *peaks)
 void peaks_record(store *store, const char *model, const peaks *peaks)
 {
     if (are_valid(peaks))
-        store_do(store, "add_peaks", "tddd", model, peaks->launch_us, peaks->flops_per_us,
+        store_do(store, "add_peaks", model, peaks->launch_us, peaks->flops_per_us,
                  peaks->bytes_per_us);
 }
 

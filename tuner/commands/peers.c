@@ -41,7 +41,7 @@ static void enter(rival *rival, const variant *variant)
         (entrant){(size_t)(variant - rival->kernel->variants), variant_default(variant)};
 }
 
-static ktune_status find_library(const agenda *agenda, const task *task, const char *peer,
+static ktune_status find_library(const task_list *task_list, const task *task, const char *peer,
                                  const target **out_target, rival *rival)
 {
     TRY(take_stand_in(task, peer, rival));
@@ -50,23 +50,23 @@ static ktune_status find_library(const agenda *agenda, const task *task, const c
         return fail(KTUNE_INVALID, "%s has no kernel to set beside %s in %s", peer,
                     task->kernel->name, dtypes[task->kernel->dtype].name);
     enter(rival, library);
-    if (device_find_target(agenda->machine, agenda->device, variant_vendor(library)->backend,
+    if (device_find_target(task_list->machine, task_list->device, variant_vendor(library)->backend,
                            out_target) != KTUNE_OK)
         return fail(KTUNE_NOT_FOUND, "%s cannot run: %s", peer, ktune_last_error());
     return KTUNE_OK;
 }
 
-ktune_status peer_find(const agenda *agenda, const task *task, const char *peer,
+ktune_status peer_find(const task_list *task_list, const task *task, const char *peer,
                        const target **out_target, rival *out_rival)
 {
     candidate chosen;
     *out_target = task->target;
     *out_rival = (rival){task->kernel, task->shape.shape};
     if (is_listed(peer, LIBRARIES))
-        return find_library(agenda, task, peer, out_target, out_rival);
+        return find_library(task_list, task, peer, out_target, out_rival);
     if (strcmp(peer, "copy") == 0) {
         /* The first backend is the device's own. */
-        *out_target = &agenda->device->targets[0];
+        *out_target = &task_list->device->targets[0];
         out_rival->kernel = NULL;
         /* For the workers. glibc writes past the caches from a size that it derives from the whole
          * processor's, which in a virtual machine can halve the speed of a copy. */

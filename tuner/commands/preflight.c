@@ -103,12 +103,13 @@ static ktune_status check_default(const task *task)
     return KTUNE_OK;
 }
 
-static ktune_status check_reference(const options *options, const agenda *agenda, const task *task)
+static ktune_status check_reference(const options *options, const task_list *task_list,
+                                    const task *task)
 {
     static reply reply;
     worker worker = {.timeout = options->timeout + 60};
     job job = {.kind = JOB_COMPILE,
-               .target = *agenda->host,
+               .target = *task_list->host,
                .setting.shape = task->shape.shape,
                .entrant = {THE_REFERENCE, variant_default(task->kernel->reference)}};
     job_set_kernel(&job, task->kernel);
@@ -121,11 +122,11 @@ static ktune_status check_reference(const options *options, const agenda *agenda
     return status;
 }
 
-ktune_status preflight(const options *options, const agenda *agenda)
+ktune_status preflight(const options *options, const task_list *task_list)
 {
-    size_t stride = divide_up(agenda->count, MOST_CHECKED);
-    for (size_t i = 0; i < agenda->count; i++) {
-        const task *task = &agenda->tasks[i];
+    size_t stride = divide_up(task_list->count, MOST_CHECKED);
+    for (size_t i = 0; i < task_list->count; i++) {
+        const task *task = &task_list->tasks[i];
         bool is_first = i == 0 || task->kernel != task[-1].kernel;
         problem problem;
         if (!is_first && i % stride != 0)
@@ -140,7 +141,7 @@ ktune_status preflight(const options *options, const agenda *agenda)
         if (!is_first)
             continue;
         if (task->kernel->reference)
-            TRY(check_reference(options, agenda, task));
+            TRY(check_reference(options, task_list, task));
         else if (default_is_reference(task->kernel))
             fprintf(stderr,
                     "%s has no reference, so the default config's output is taken as right\n",
@@ -149,12 +150,12 @@ ktune_status preflight(const options *options, const agenda *agenda)
     return KTUNE_OK;
 }
 
-ktune_status dry_run(const agenda *agenda)
+ktune_status dry_run(const task_list *task_list)
 {
-    for (size_t i = 0; i < agenda->count && !interrupted(); i++) {
-        TRY(check_spaces(&agenda->tasks[i], DRY_RUN_STEPS, true));
-        TRY(check_data(&agenda->tasks[i]));
-        TRY(check_default(&agenda->tasks[i]));
+    for (size_t i = 0; i < task_list->count && !interrupted(); i++) {
+        TRY(check_spaces(&task_list->tasks[i], DRY_RUN_STEPS, true));
+        TRY(check_data(&task_list->tasks[i]));
+        TRY(check_default(&task_list->tasks[i]));
     }
     return KTUNE_OK;
 }

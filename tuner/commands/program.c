@@ -26,7 +26,7 @@ static const struct command {
      "--db --table --format --kernel --prefix --max-configs --depfile --output"},
     {"explain", command_explain,
      "--db --table --device --backend --kernel --dtype --shape --align --max-configs "
-     "--without-shipped-tables"},
+     "--variant --manifest --source --without-shipped-tables"},
     {"bench", command_bench,
      WHAT_TO_RUN "--variant --db --table --against --max-configs --evals --seed --jobs --cache "
                  "--csv --json --without-shipped-tables"},

@@ -51,7 +51,7 @@ static ktune_status run_seed(replay *replay, uint64_t seed, double *out_best_us)
         if (replay->sheet.column_count)
             print_step(replay, seed, step, record);
     }
-    *out_best_us = lane_best_us(search.lanes);
+    *out_best_us = subsearch_best_us(search.subsearches);
     search_free(&search);
     return status;
 }

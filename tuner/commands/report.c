@@ -44,7 +44,7 @@ static ktune_status measure_model(const options *options, store *store, const ch
 /* A report is worth having without them, so a failure is only told. */
 static void measure_missing_peaks(const options *options, store *store)
 {
-    frame models = frame_of_query(store, store_query(store, "models_without_peaks", ""));
+    frame models = frame_of_query(store, store_query(store, "models_without_peaks"));
     for (size_t i = 0; i < frame_rows(&models) && !interrupted(); i++) {
         const char *model = frame_row(&models, i)->text;
         struct store own = *store;

@@ -13,7 +13,7 @@
 #include "tuner/fleet/fleet.h"
 #include "tuner/fleet/shipment.h"
 #include "tuner/foreign/t1.h"
-#include "tuner/search/campaign.h"
+#include "tuner/schedule/schedule.h"
 #include "tuner/worker/discover.h"
 #include "tuner/worker/turns.h"
 
@@ -26,7 +26,7 @@ static double choose_budget(const run *run)
     const options *options = run->options;
     double of_profile = 0;
     for (size_t i = 0; i < run->part_count; i++)
-        of_profile = fmax(of_profile, run->parts[i].agenda.budget);
+        of_profile = fmax(of_profile, run->parts[i].task_list.budget);
     if (options->budget)
         return options->budget;
     if (options->file && of_profile)
@@ -50,7 +50,7 @@ static void set_up_tuning(run *run)
                            .names_models = run->part_count > 1,
                            .hard_end = end - fmin(0.1 * budget, 2),
                            .run_end = end,
-                           .total = last->first_position + last->agenda.count,
+                           .total = last->first_position + last->task_list.count,
                            .table = &run->table,
                            .without_shipped_tables = options->without_shipped_tables,
                            .shown_at = seconds_now()};
@@ -61,19 +61,19 @@ static void set_up_tuning(run *run)
         options->timeout, options->variants ? options->variants : "all");
 }
 
-static ktune_status add_part(run *run, const node *document, const team *team)
+static ktune_status add_part(run *run, const node *document, const model_group *model_group)
 {
-    const station *first = team->stations;
-    part part = {run, team, {.machine = &first->member->machine, .device = first->device}};
+    const placed_device *first = model_group->placed_devices;
+    part part = {run, model_group, {.machine = &first->member->machine, .device = first->device}};
     /* A user's reference is tried out here, before any other rank hears of it. */
-    TRY(find_host(&run->fleet.members->machine, &part.agenda.host));
+    TRY(find_host(&run->fleet.members->machine, &part.task_list.host));
     for (size_t i = 0; i < run->part_count; i++)
-        part.first_position += run->parts[i].agenda.count;
-    ktune_status status = agenda_fill(run->options, document, &part.agenda);
+        part.first_position += run->parts[i].task_list.count;
+    ktune_status status = task_list_fill(run->options, document, &part.task_list);
     if (status == KTUNE_OK)
         APPEND(run->parts, run->part_count, part);
     else
-        agenda_free(&part.agenda);
+        task_list_free(&part.task_list);
     return status;
 }
 
@@ -82,15 +82,17 @@ static ktune_status add_parts(run *run, const node *document)
 {
     const fleet *fleet = &run->fleet;
     const char *warnings = "", *first_reason = NULL;
-    for (const team *team = fleet->teams; team < fleet->teams + fleet->team_count; team++) {
-        ktune_status status = add_part(run, document, team);
+    for (const model_group *model_group = fleet->model_groups;
+         model_group < fleet->model_groups + fleet->model_group_count; model_group++) {
+        ktune_status status = add_part(run, document, model_group);
         if (status == KTUNE_OK)
             continue;
         if (fleet->is_named)
             return status;
         first_reason = first_reason ? first_reason : keep_format("%s", ktune_last_error());
-        warnings = keep_format("%swarning: %s is left out: %s\n", warnings,
-                               team->stations->device->targets[0].model, ktune_last_error());
+        warnings =
+            keep_format("%swarning: %s is left out: %s\n", warnings,
+                        model_group->placed_devices->device->targets[0].model, ktune_last_error());
     }
     if (run->part_count == 0)
         return fail(KTUNE_INVALID, "%s", first_reason);
@@ -105,7 +107,7 @@ static void apply_t1_settings(run *run)
     const t1_settings *t1 = &run->t1;
     double evals = t1->evals > 0 ? t1->evals : INFINITY;
     if (t1->share_of_space > 0)
-        evals = fmin(evals, ceil(t1->share_of_space * count_space(run->parts->agenda.tasks)));
+        evals = fmin(evals, ceil(t1->share_of_space * count_space(run->parts->task_list.tasks)));
     if (!options->budget && options->evals == UINT64_MAX) {
         options->budget = t1->seconds;
         options->evals = evals < 1e18 ? (uint64_t)fmax(evals, 1) : UINT64_MAX;
@@ -121,14 +123,14 @@ static ktune_status prepare(run *run)
     const node *document;
     fleet_request request = {options->device, options->backends,
                              options->has_jobs ? options->jobs : 0, options->timeout};
-    TRY(agenda_read(options, &document));
+    TRY(task_list_read(options, &document));
     TRY(fleet_gather(&request, &run->fleet));
     TRY(add_parts(run, document));
     apply_t1_settings(run);
     for (const part *part = run->parts; part < run->parts + run->part_count; part++) {
-        if (run->fleet.station_count > 1 || post_ranks())
-            team_describe(&run->fleet, part->team, stderr);
-        TRY(options->dry_run ? dry_run(&part->agenda) : preflight(options, &part->agenda));
+        if (run->fleet.placed_device_count > 1 || post_ranks())
+            model_group_describe(&run->fleet, part->model_group, stderr);
+        TRY(options->dry_run ? dry_run(&part->task_list) : preflight(options, &part->task_list));
     }
     return KTUNE_OK;
 }
@@ -180,11 +182,11 @@ static ktune_status tune_and_export(run *run)
 
 static ktune_status count_without_device(const options *options)
 {
-    agenda agenda;
-    ktune_status status = agenda_make(options, false, &agenda);
+    task_list task_list;
+    ktune_status status = task_list_make(options, false, &task_list);
     if (status == KTUNE_OK)
-        status = dry_run(&agenda);
-    agenda_free(&agenda);
+        status = dry_run(&task_list);
+    task_list_free(&task_list);
     return status;
 }
 
@@ -194,7 +196,7 @@ ktune_status command_run(const options *options)
     run run = {.options = &own, .started = seconds_now()};
     if (is_t1_path(options->file))
         TRY(t1_read_settings(options->file, &run.t1));
-    if (!agenda_needs_device(options))
+    if (!task_list_needs_device(options))
         return count_without_device(options);
     ktune_status status = prepare(&run);
     if (status == KTUNE_OK && !options->dry_run)
@@ -203,7 +205,7 @@ ktune_status command_run(const options *options)
     store_close(&run.store);
     table_free(&run.table);
     for (size_t i = 0; i < run.part_count; i++)
-        agenda_free(&run.parts[i].agenda);
+        task_list_free(&run.parts[i].task_list);
     free(run.parts);
     fleet_free(&run.fleet);
     return status;

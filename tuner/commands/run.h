@@ -1,17 +1,17 @@
 /* What run.c sets up, and run_parts.c works through. */
 #pragma once
 
-#include "tuner/commands/agenda.h"
 #include "tuner/commands/summary.h"
+#include "tuner/commands/task_list.h"
 #include "tuner/fleet/fleet.h"
 #include "tuner/foreign/t1.h"
-#include "tuner/search/tune.h"
+#include "tuner/schedule/session.h"
 
 /* One device model's part of the run. */
 typedef struct part {
     struct run *run;
-    const team *team;
-    agenda agenda;
+    const model_group *model_group;
+    task_list task_list;
     size_t first_position;
     double end;
 } part;

@@ -7,7 +7,7 @@
 #include "backends/support/numbers.h"
 #include "tuner/commands/representatives.h"
 #include "tuner/commands/run.h"
-#include "tuner/search/campaign.h"
+#include "tuner/schedule/schedule.h"
 #include "tuner/worker/turns.h"
 
 #define SCOUTING_SHARE 0.02 /* of the time, for each backend */
@@ -20,19 +20,19 @@ enum {
 };
 
 static ktune_status register_each(const part *part, const task *tasks, size_t position,
-                                  campaign *campaign)
+                                  schedule *schedule)
 {
     const options *options = part->run->options;
     store *store = &part->run->store;
-    for (size_t i = 0; i < campaign->count; i++) {
+    for (size_t i = 0; i < schedule->count; i++) {
         const task *task = &tasks[i];
-        problem *problem = &campaign->entries[i].problem;
-        campaign->entries[i].variants = task->variants;
+        problem *problem = &schedule->entries[i].problem;
+        schedule->entries[i].variants = task->variants;
         TRY(problem_init(problem, task->kernel, task->target, &task->shape, !options->warm));
         problem->timeout = options->timeout;
         problem->position = part->first_position + position + i;
         const struct problem *sibling =
-            i > 0 && task->kernel == task[-1].kernel ? &campaign->entries[i - 1].problem : NULL;
+            i > 0 && task->kernel == task[-1].kernel ? &schedule->entries[i - 1].problem : NULL;
         TRY(problem_register(store, problem, true, sibling));
         if (!sibling)
             drop_excluded_winners(store, problem);
@@ -40,23 +40,23 @@ static ktune_status register_each(const part *part, const task *tasks, size_t po
     return KTUNE_OK;
 }
 
-/* The tasks are of one target, and the campaign has their count. */
-static ktune_status run_campaign(const part *part, const task *tasks, size_t position,
-                                 campaign *campaign)
+/* The tasks are of one target, and the schedule has their count. */
+static ktune_status run_schedule(const part *part, const task *tasks, size_t position,
+                                 schedule *schedule)
 {
     run *run = part->run;
-    campaign->entries = keep(campaign->count, sizeof(campaign_entry));
-    store_do(&run->store, "begin", "");
-    ktune_status status = register_each(part, tasks, position, campaign);
-    store_do(&run->store, "commit", "");
+    schedule->entries = keep(schedule->count, sizeof(schedule_entry));
+    store_do(&run->store, "begin");
+    ktune_status status = register_each(part, tasks, position, schedule);
+    store_do(&run->store, "commit");
     TRY(status == KTUNE_OK ? store_status(&run->store) : status);
-    campaign->crews = team_crews(&run->fleet, part->team, tasks->target, run->options->timeout,
-                                 &campaign->crew_count);
-    status = campaign->crew_count ? campaign_run(campaign)
+    schedule->pools = model_group_pools(&run->fleet, part->model_group, tasks->target,
+                                        run->options->timeout, &schedule->pool_count);
+    status = schedule->pool_count ? schedule_run(schedule)
                                   : fail(KTUNE_DRIVER_ERROR, "no device is left to tune");
-    for (size_t i = 0; i < campaign->crew_count; i++)
-        crew_stop(&campaign->crews[i]);
-    free(campaign->crews);
+    for (size_t i = 0; i < schedule->pool_count; i++)
+        worker_pool_stop(&schedule->pools[i]);
+    free(schedule->pools);
     return status;
 }
 
@@ -69,7 +69,7 @@ static ktune_status note_scouted(void *state, const problem *problem, ktune_stat
 {
     scouting *scouting = state;
     double us = INFINITY;
-    for (sqlite3_stmt *row = store_query(scouting->store, "winning_time", "i", problem->id);
+    for (sqlite3_stmt *row = store_query(scouting->store, "winning_time", problem->id);
          store_next(scouting->store, row);)
         us = status == KTUNE_OK ? column_time(row, 0) : us;
     scouting->log_us += log(us);
@@ -80,92 +80,95 @@ static ktune_status note_scouted(void *state, const problem *problem, ktune_stat
  * has. */
 static ktune_status scout_target(const part *part, size_t first, double end, double *out_us)
 {
-    const agenda *agenda = &part->agenda;
+    const task_list *task_list = &part->task_list;
     run *run = part->run;
     task picked[SCOUTED_KERNELS];
     tuning tuning = run->tuning;
     scouting scouting = {&run->store};
-    campaign campaign = {&tuning, .evals = 1, .end = end, .decided = note_scouted,
+    schedule schedule = {&tuning, .evals = 1, .end = end, .decided = note_scouted,
                          .state = &scouting};
     tuning.quiet = true;
     tuning.settings = "scouting";
-    size_t least = agenda->count;
-    for (size_t i = 0; i < agenda->count; i += agenda_count_of_target(agenda, i))
-        least = min_u64(least, agenda_count_of_target(agenda, i));
-    for (const task *task = agenda->tasks + first;
-         task < agenda->tasks + first + least && campaign.count < SCOUTED_KERNELS; task++)
-        if (campaign.count == 0 || task->kernel != task[-1].kernel)
-            picked[campaign.count++] = *task;
-    TRY(run_campaign(part, picked, first, &campaign));
+    size_t least = task_list->count;
+    for (size_t i = 0; i < task_list->count; i += task_list_count_of_target(task_list, i))
+        least = min_u64(least, task_list_count_of_target(task_list, i));
+    for (const task *task = task_list->tasks + first;
+         task < task_list->tasks + first + least && schedule.count < SCOUTED_KERNELS; task++)
+        if (schedule.count == 0 || task->kernel != task[-1].kernel)
+            picked[schedule.count++] = *task;
+    TRY(run_schedule(part, picked, first, &schedule));
     run->tuning.measured = tuning.measured;
-    *out_us = exp(scouting.log_us / (double)campaign.count);
+    *out_us = exp(scouting.log_us / (double)schedule.count);
     return KTUNE_OK;
 }
 
 /* Tuning seldom gains as much as a backend that is far behind would need to. */
 static ktune_status drop_slow_backends(part *part)
 {
-    agenda *agenda = &part->agenda;
+    task_list *task_list = &part->task_list;
     double times[MAX_BACKENDS], least = INFINITY,
                                 seconds = SCOUTING_SHARE * (part->end - seconds_now());
     size_t targets = 0, kept = 0;
-    for (size_t first = 0; first < agenda->count; first += agenda_count_of_target(agenda, first)) {
+    for (size_t first = 0; first < task_list->count;
+         first += task_list_count_of_target(task_list, first)) {
         TRY(scout_target(part, first, seconds_now() + seconds, &times[targets]));
         least = fmin(least, times[targets++]);
     }
     for (size_t first = 0, count, i = 0; i < targets; first += count, i++) {
-        count = agenda_count_of_target(agenda, first);
+        count = task_list_count_of_target(task_list, first);
         if (times[i] > SLOW_BACKEND * least) {
             fprintf(stderr, "%1$s is left out, since it is %2$s; --backend %1$s tunes it\n",
-                    agenda->tasks[first].target->backend,
+                    task_list->tasks[first].target->backend,
                     isfinite(times[i]) ? keep_format("%.1f times slower", times[i] / least)
                                        : "too slow to start");
             continue;
         }
-        memmove(agenda->tasks + kept, agenda->tasks + first, count * sizeof(task));
+        memmove(task_list->tasks + kept, task_list->tasks + first, count * sizeof(task));
         kept += count;
     }
-    part->run->tuning.total -= agenda->count - kept;
-    agenda->count = kept;
+    part->run->tuning.total -= task_list->count - kept;
+    task_list->count = kept;
     return KTUNE_OK;
 }
 
 /* Each shape needs a few trials, a final and a check, which a short budget can't give to many. */
 static void drop_surplus_shapes(part *part)
 {
-    agenda *agenda = &part->agenda;
-    double crews = (double)part->team->count, seconds = part->run->budget * crews;
+    task_list *task_list = &part->task_list;
+    double pools = (double)part->model_group->count, seconds = part->run->budget * pools;
     size_t kept = 0;
-    for (size_t first = 0, count; isfinite(seconds) && first < agenda->count; first += count) {
-        count = agenda_count_of_target(agenda, first);
-        double most = fmin(fmax(SHAPES_A_SECOND * seconds * (double)count / (double)agenda->count,
-                                LEAST_REPRESENTATIVES),
-                           MOST_REPRESENTATIVES);
-        size_t left = keep_representatives(agenda->tasks + first, count, (size_t)most);
+    for (size_t first = 0, count; isfinite(seconds) && first < task_list->count; first += count) {
+        count = task_list_count_of_target(task_list, first);
+        double most =
+            fmin(fmax(SHAPES_A_SECOND * seconds * (double)count / (double)task_list->count,
+                      LEAST_REPRESENTATIVES),
+                 MOST_REPRESENTATIVES);
+        size_t left = keep_representatives(task_list->tasks + first, count, (size_t)most);
         if (left < count)
             fprintf(stderr,
                     "%s: the budget allows for %zu of the %zu shapes, which stand for the rest\n",
-                    agenda->tasks[first].target->backend, left, count);
-        memmove(agenda->tasks + kept, agenda->tasks + first, left * sizeof(task));
+                    task_list->tasks[first].target->backend, left, count);
+        memmove(task_list->tasks + kept, task_list->tasks + first, left * sizeof(task));
         kept += left;
     }
-    part->run->tuning.total -= kept ? agenda->count - kept : 0;
-    agenda->count = kept ? kept : agenda->count;
+    part->run->tuning.total -= kept ? task_list->count - kept : 0;
+    task_list->count = kept ? kept : task_list->count;
 }
 
 static ktune_status run_part(void *parts, size_t index)
 {
     part *part = (struct part *)parts + index;
-    const agenda *agenda = &part->agenda;
+    const task_list *task_list = &part->task_list;
     run *run = part->run;
-    if (agenda->wants_fastest_backends && agenda_count_of_target(agenda, 0) < agenda->count)
+    if (task_list->wants_fastest_backends &&
+        task_list_count_of_target(task_list, 0) < task_list->count)
         TRY(drop_slow_backends(part));
     drop_surplus_shapes(part);
-    for (size_t first = 0, count; first < agenda->count && !interrupted(); first += count) {
-        count = agenda_count_of_target(agenda, first);
-        double now = seconds_now(), share = (double)count / (double)(agenda->count - first);
-        TRY(run_campaign(part, agenda->tasks + first, first,
-                         &(campaign){&run->tuning, .count = count, .evals = run->options->evals,
+    for (size_t first = 0, count; first < task_list->count && !interrupted(); first += count) {
+        count = task_list_count_of_target(task_list, first);
+        double now = seconds_now(), share = (double)count / (double)(task_list->count - first);
+        TRY(run_schedule(part, task_list->tasks + first, first,
+                         &(schedule){&run->tuning, .count = count, .evals = run->options->evals,
                                      .end = now + share * (part->end - now), .decided = summary_add,
                                      .state = &run->summary}));
     }
@@ -177,9 +180,9 @@ ktune_status run_parts(run *run)
 {
     size_t gpu_parts = 0, gpu_tasks = 0, cpu_tasks = 0;
     for (const part *part = run->parts; part < run->parts + run->part_count; part++) {
-        bool is_gpu = part->agenda.device->targets[0].is_gpu;
+        bool is_gpu = part->task_list.device->targets[0].is_gpu;
         size_t *most = is_gpu ? &gpu_tasks : &cpu_tasks;
-        *most = max_u64(*most, part->agenda.count);
+        *most = max_u64(*most, part->task_list.count);
         gpu_parts += is_gpu;
     }
     double now = seconds_now(), end = run->tuning.hard_end;

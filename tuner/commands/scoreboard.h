@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "tuner/commands/agenda.h"
+#include "tuner/commands/task_list.h"
 
 typedef struct score {
     const task *task;

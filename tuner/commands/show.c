@@ -5,7 +5,7 @@
 static ktune_status show(const options *options, store *store)
 {
     TRY(store_open(options_database(options), false, store));
-    sqlite3_stmt *query = store_query(store, options->all ? "show_trials" : "show_winners", "");
+    sqlite3_stmt *query = store_query(store, options->all ? "show_trials" : "show_winners");
     TRY(store_status(store));
     sheet sheet = {.format = options->sheet_format};
     for (int i = 0; i < sqlite3_column_count(query); i++)
@@ -17,7 +17,7 @@ static ktune_status show(const options *options, store *store)
         fprintf(stderr, "%s has no winners\n", store->path);
     sheet_end(&sheet);
     fflush(stdout);
-    long long failures = hints ? store_do(store, "count_failures", "") : 0;
+    long long failures = hints ? store_do(store, "count_failures") : 0;
     if (failures)
         fprintf(stderr, "%lld trials failed; --all explains each\n", failures);
     return store_status(store);

@@ -21,7 +21,7 @@ static void print_problem(const summary *summary, const problem *problem)
 static bool explain_no_winner(const summary *summary, const problem *problem)
 {
     size_t kinds = 0;
-    for (sqlite3_stmt *row = store_query(summary->store, "failures_of_problem", "i", problem->id);
+    for (sqlite3_stmt *row = store_query(summary->store, "failures_of_problem", problem->id);
          store_next(summary->store, row); kinds++) {
         if (kinds == 0)
             print_problem(summary, problem);
@@ -34,7 +34,7 @@ static bool explain_no_winner(const summary *summary, const problem *problem)
 
 static void count_trials(summary *summary, const problem *problem)
 {
-    for (sqlite3_stmt *row = store_query(summary->store, "count_by_status", "i", problem->id);
+    for (sqlite3_stmt *row = store_query(summary->store, "count_by_status", problem->id);
          store_next(summary->store, row);)
         for (trial_status status = 0; status < TRIAL_STATUSES; status++)
             if (strcmp(column_text(row, 0), trial_status_name(status)) == 0)
@@ -68,7 +68,7 @@ ktune_status summary_add(void *state, const problem *problem, ktune_status statu
         print_problem(summary, problem);
         fprintf(stderr, "%s\n", ktune_last_error());
     }
-    bool has_winner = store_do(summary->store, "has_winner", "i", problem->id);
+    bool has_winner = store_do(summary->store, "has_winner", problem->id);
     if (has_winner)
         APPEND(summary->won, summary->won_count, problem);
     bool has_failed = status != KTUNE_OK || (!has_winner && explain_no_winner(summary, problem));
@@ -97,7 +97,7 @@ void summary_end(summary *summary)
         qsort(summary->won, summary->won_count, sizeof *summary->won, by_position);
     for (size_t i = 0; i < summary->won_count; i++) {
         const problem *problem = summary->won[i];
-        for (sqlite3_stmt *row = store_query(summary->store, "winner_of_problem", "i", problem->id);
+        for (sqlite3_stmt *row = store_query(summary->store, "winner_of_problem", problem->id);
              store_next(summary->store, row);) {
             if (summary->names_models)
                 sheet_text(&sheet, problem->target->model);

@@ -81,10 +81,10 @@ static ktune_status update(store *store, const char *stem, bool has_winners, tab
 ktune_status beside_write(store *store, bool has_winners)
 {
     table old = {0}, fresh = {0};
-    store_do(store, "begin", "");
+    store_do(store, "begin");
     ktune_status status = update(store, stem_of(store->path), has_winners, &old, &fresh);
     const char *message = keep_format("%s", ktune_last_error());
-    store_do(store, "commit", "");
+    store_do(store, "commit");
     table_free(&fresh);
     table_free(&old);
     return status == KTUNE_OK ? status : fail(status, "%s", message);

@@ -59,9 +59,11 @@ static sqlite3_stmt *query_config(store *store, const char *name, const table_se
     const char *const *headings = section->headings;
     char hash[MAX_SHORT_NAME];
     SET_TEXT(hash, "%016" PRIx64, config->hash);
-    return store_query(store, name, shape ? "ttttttt" : "tttttt", headings[TABLE_DEVICE],
-                       headings[TABLE_BACKEND], headings[TABLE_KERNEL], headings[TABLE_DTYPE], hash,
-                       config->pairs, shape);
+#define CONFIG_KEY                                                           \
+    headings[TABLE_DEVICE], headings[TABLE_BACKEND], headings[TABLE_KERNEL], \
+        headings[TABLE_DTYPE], hash, config->pairs
+    return shape ? store_query(store, name, CONFIG_KEY, shape)
+                 : store_query(store, name, CONFIG_KEY);
 }
 
 /* Gives the config the guards that the database has found for it. */

@@ -42,7 +42,7 @@ typedef struct tabulating {
 static ktune_status add_definitions(tabulating *job, const char *kernels)
 {
     ktune_status status = KTUNE_OK;
-    for (sqlite3_stmt *row = store_query(job->store, "table_definitions", "");
+    for (sqlite3_stmt *row = store_query(job->store, "table_definitions");
          store_next(job->store, row);) {
         table_definition definition = {
             keep_format("%s", column_text(row, 0)), keep_format("%s", column_text(row, 1)),
@@ -267,7 +267,7 @@ ktune_status table_from_store(store *store, const char *kernels, size_t most_con
     tabulating job = {store, out_table, most_configs};
     *out_table = (table){0};
     ktune_status status = add_definitions(&job, kernels);
-    for (sqlite3_stmt *row = store_query(store, "table_sections", ""); store_next(store, row);)
+    for (sqlite3_stmt *row = store_query(store, "table_sections"); store_next(store, row);)
         if (status == KTUNE_OK && is_listed(column_text(row, KERNEL), kernels))
             status = add_section(&job, row);
     for (size_t i = 0; i < job.timings_count; i++) {

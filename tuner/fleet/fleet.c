@@ -8,18 +8,18 @@
 #include "tuner/support/words.h"
 #include "tuner/worker/discover.h"
 
-static const target *hardware(const station *station)
+static const target *hardware(const placed_device *placed_device)
 {
-    return &station->device->targets[0];
+    return &placed_device->device->targets[0];
 }
 
-static bool is_on_one_host(const station *a, const station *b)
+static bool is_on_one_host(const placed_device *a, const placed_device *b)
 {
     return strcmp(a->member->host, b->member->host) == 0;
 }
 
 /* Ranks may know one card by different names, where each is shown only some. */
-static bool is_one_device(const station *a, const station *b)
+static bool is_one_device(const placed_device *a, const placed_device *b)
 {
     const target *first = hardware(a), *second = hardware(b);
     if (a->member == b->member)
@@ -66,11 +66,11 @@ static bool is_asked(const device *device, const char *list)
     return false;
 }
 
-static size_t count_users(const fleet *fleet, const station *offer)
+static size_t count_users(const fleet *fleet, const placed_device *offer)
 {
     size_t users = 0;
-    for (size_t i = 0; i < fleet->station_count; i++)
-        users += is_one_device(&fleet->stations[i], offer);
+    for (size_t i = 0; i < fleet->placed_device_count; i++)
+        users += is_one_device(&fleet->placed_devices[i], offer);
     return users;
 }
 
@@ -78,10 +78,10 @@ static size_t count_users(const fleet *fleet, const station *offer)
 static bool deal_one(fleet *fleet, size_t rank, const char *list, bool gpus, size_t most_users)
 {
     const member *member = &fleet->members[rank];
-    station best = {0};
+    placed_device best = {0};
     size_t least = most_users + 1;
     for (size_t i = 0; i < member->machine.device_count; i++) {
-        station offer = {member, &member->machine.devices[i], {.rank = (int)rank}};
+        placed_device offer = {member, &member->machine.devices[i], {.rank = (int)rank}};
         if (hardware(&offer)->is_gpu != gpus || !is_asked(offer.device, list))
             continue;
         size_t users = count_users(fleet, &offer);
@@ -89,7 +89,7 @@ static bool deal_one(fleet *fleet, size_t rank, const char *list, bool gpus, siz
         least = min_u64(users, least);
     }
     if (best.device)
-        APPEND(fleet->stations, fleet->station_count, best);
+        APPEND(fleet->placed_devices, fleet->placed_device_count, best);
     return best.device;
 }
 
@@ -109,29 +109,31 @@ static void deal(fleet *fleet, const char *list, bool gpus)
 /* GPUs and CPUs are tuned at different times, so each kind has all the cores. */
 static void share_cores(fleet *fleet, size_t jobs)
 {
-    const station *end = fleet->stations + fleet->station_count;
-    for (station *station = fleet->stations; station < end; station++) {
-        const cpu_set_t *cores = &station->member->cores;
+    const placed_device *end = fleet->placed_devices + fleet->placed_device_count;
+    for (placed_device *placed_device = fleet->placed_devices; placed_device < end;
+         placed_device++) {
+        const cpu_set_t *cores = &placed_device->member->cores;
         size_t sharers = 1;
-        for (const struct station *other = fleet->stations; other < end; other++)
-            sharers += other != station && is_on_one_host(station, other) &&
-                       hardware(station)->is_gpu == hardware(other)->is_gpu &&
+        for (const struct placed_device *other = fleet->placed_devices; other < end; other++)
+            sharers += other != placed_device && is_on_one_host(placed_device, other) &&
+                       hardware(placed_device)->is_gpu == hardware(other)->is_gpu &&
                        (jobs || CPU_EQUAL(cores, &other->member->cores));
-        station->jobs = max_u64(
+        placed_device->jobs = max_u64(
             jobs ? jobs / sharers : min_u64(divide_up(CPU_COUNT(cores), sharers), USUAL_MOST_JOBS),
             1);
     }
 }
 
-/* What sets the station's times apart from the target's; NULL if nothing, and then it has a twin.
+/* What sets the placed device's times apart from the target's; NULL if nothing, and then it has a
+ * twin.
  */
-static const char *difference(const station *station, const target *target,
+static const char *difference(const placed_device *placed_device, const target *target,
                               const struct target **out_twin)
 {
     const struct target *twin = NULL;
-    for (size_t i = 0; i < station->device->target_count; i++)
-        if (strcmp(station->device->targets[i].backend, target->backend) == 0)
-            twin = &station->device->targets[i];
+    for (size_t i = 0; i < placed_device->device->target_count; i++)
+        if (strcmp(placed_device->device->targets[i].backend, target->backend) == 0)
+            twin = &placed_device->device->targets[i];
     *out_twin = twin;
     if (!twin)
         return "backends";
@@ -145,30 +147,31 @@ static const char *difference(const station *station, const target *target,
     return twin->features == target->features ? NULL : "features";
 }
 
-static size_t count_twins(const team *team, const station *station, const char *backends)
+static size_t count_twins(const model_group *model_group, const placed_device *placed_device,
+                          const char *backends)
 {
     const target *twin;
     size_t twins = 0;
-    for (const target *target = hardware(station);
-         target < hardware(station) + station->device->target_count; target++)
-        for (size_t i = 0, count = is_listed(target->backend, backends) ? team->count : 0;
+    for (const target *target = hardware(placed_device);
+         target < hardware(placed_device) + placed_device->device->target_count; target++)
+        for (size_t i = 0, count = is_listed(target->backend, backends) ? model_group->count : 0;
              i < count; i++)
-            twins += !difference(&team->stations[i], target, &twin);
+            twins += !difference(&model_group->placed_devices[i], target, &twin);
     return twins;
 }
 
 /* A database has one current driver for a model, so the run takes the commonest. */
-static void put_commonest_first(team *team, const char *backends)
+static void put_commonest_first(model_group *model_group, const char *backends)
 {
     size_t best = 0, most = 0;
-    for (size_t i = 0; i < team->count; i++) {
-        size_t twins = count_twins(team, &team->stations[i], backends);
+    for (size_t i = 0; i < model_group->count; i++) {
+        size_t twins = count_twins(model_group, &model_group->placed_devices[i], backends);
         best = twins > most ? i : best;
         most = max_u64(twins, most);
     }
-    station first = team->stations[0];
-    team->stations[0] = team->stations[best];
-    team->stations[best] = first;
+    placed_device first = model_group->placed_devices[0];
+    model_group->placed_devices[0] = model_group->placed_devices[best];
+    model_group->placed_devices[best] = first;
 }
 
 static int by_model(const void *a, const void *b)
@@ -179,21 +182,22 @@ static int by_model(const void *a, const void *b)
 
 static int by_model_and_place(const void *a, const void *b)
 {
-    const station *first = a, *second = b;
+    const placed_device *first = a, *second = b;
     int models = by_model(a, b), ranks = first->remote.rank - second->remote.rank;
     return models ? models : ranks ? ranks : (int)(first->device - second->device);
 }
 
-static void form_teams(fleet *fleet, const char *backends)
+static void form_model_groups(fleet *fleet, const char *backends)
 {
-    station *end = fleet->stations + fleet->station_count;
-    qsort(fleet->stations, fleet->station_count, sizeof(station), by_model_and_place);
-    for (station *first = fleet->stations, *next = first; first < end; first = next) {
+    placed_device *end = fleet->placed_devices + fleet->placed_device_count;
+    qsort(fleet->placed_devices, fleet->placed_device_count, sizeof(placed_device),
+          by_model_and_place);
+    for (placed_device *first = fleet->placed_devices, *next = first; first < end; first = next) {
         for (; next < end && by_model(first, next) == 0; next++)
-            next->remote.box = next->remote.rank ? post_add_box() : MAIN_BOX;
-        team team = {first, (size_t)(next - first)};
-        put_commonest_first(&team, backends);
-        APPEND(fleet->teams, fleet->team_count, team);
+            remote_connect(&next->remote);
+        model_group model_group = {first, (size_t)(next - first)};
+        put_commonest_first(&model_group, backends);
+        APPEND(fleet->model_groups, fleet->model_group_count, model_group);
     }
 }
 
@@ -207,72 +211,75 @@ ktune_status fleet_gather(const fleet_request *request, fleet *out_fleet)
     TRY(check_names(fleet, list));
     deal(fleet, list, true);
     deal(fleet, list, false);
-    if (fleet->station_count == 0)
+    if (fleet->placed_device_count == 0)
         return fail(KTUNE_INVALID, "--device: '%s' names no device", list);
     share_cores(fleet, request->jobs);
-    form_teams(fleet, request->backends);
+    form_model_groups(fleet, request->backends);
     return KTUNE_OK;
 }
 
 void fleet_free(fleet *fleet)
 {
-    free(fleet->stations);
-    free(fleet->teams);
+    free(fleet->placed_devices);
+    free(fleet->model_groups);
 }
 
-void team_describe(const fleet *fleet, const team *team, FILE *stream)
+void model_group_describe(const fleet *fleet, const model_group *model_group, FILE *stream)
 {
     size_t devices = 0, jobs = 0;
     bool *is_counted = keep(fleet->member_count, sizeof *is_counted);
     size_t ranks = 0;
-    for (const station *station = team->stations; station < team->stations + team->count;
-         station++) {
-        const struct station *same = team->stations;
-        while (!is_one_device(same, station))
+    for (const placed_device *placed_device = model_group->placed_devices;
+         placed_device < model_group->placed_devices + model_group->count; placed_device++) {
+        const struct placed_device *same = model_group->placed_devices;
+        while (!is_one_device(same, placed_device))
             same++;
-        devices += same == station;
-        ranks += !is_counted[station->remote.rank];
-        is_counted[station->remote.rank] = true;
-        jobs += station->jobs;
+        devices += same == placed_device;
+        ranks += !is_counted[placed_device->remote.rank];
+        is_counted[placed_device->remote.rank] = true;
+        jobs += placed_device->jobs;
     }
-    fprintf(stream, "%s: %zu device%s", hardware(team->stations)->model, devices,
+    fprintf(stream, "%s: %zu device%s", hardware(model_group->placed_devices)->model, devices,
             devices > 1 ? "s" : "");
     if (post_ranks())
         fprintf(stream, " on %zu of %zu ranks", ranks, fleet->member_count);
     fprintf(stream, ", compiling %zu at once\n", jobs);
 }
 
-static const char *station_name(const fleet *fleet, const station *station)
+static const char *placed_device_name(const fleet *fleet, const placed_device *placed_device)
 {
-    const char *device = hardware(station)->device;
-    return fleet->member_count == 1 ? device
-                                    : keep_format("%s of rank %d on %s", device,
-                                                  station->remote.rank, station->member->host);
+    const char *device = hardware(placed_device)->device;
+    return fleet->member_count == 1
+               ? device
+               : keep_format("%s of rank %d on %s", device, placed_device->remote.rank,
+                             placed_device->member->host);
 }
 
-crew *team_crews(const fleet *fleet, const team *team, const target *target, double timeout,
-                 size_t *out_count)
+worker_pool *model_group_pools(const fleet *fleet, const model_group *model_group,
+                               const target *target, double timeout, size_t *out_count)
 {
-    crew *crews = must(calloc(team->count, sizeof *crews));
+    worker_pool *pools = must(calloc(model_group->count, sizeof *pools));
     *out_count = 0;
-    for (station *station = team->stations; station < team->stations + team->count; station++) {
+    for (placed_device *placed_device = model_group->placed_devices;
+         placed_device < model_group->placed_devices + model_group->count; placed_device++) {
         const struct target *twin, *host;
-        const char *name = station_name(fleet, station),
-                   *differs = difference(station, target, &twin);
+        const char *name = placed_device_name(fleet, placed_device),
+                   *differs = difference(placed_device, target, &twin);
         if (differs)
-            set_error("it differs from %s in its %s", station_name(fleet, team->stations), differs);
-        if (differs || find_host(&station->member->machine, &host) != KTUNE_OK) {
+            set_error("it differs from %s in its %s",
+                      placed_device_name(fleet, model_group->placed_devices), differs);
+        if (differs || find_host(&placed_device->member->machine, &host) != KTUNE_OK) {
             fprintf(stderr, "warning: %s is left out for %s: %s\n", name, target->backend,
                     ktune_last_error());
             continue;
         }
-        crew *crew = &crews[(*out_count)++];
-        crew_init(crew, twin, host, station->jobs, timeout);
-        crew->name = name;
-        crew->host_name = station->member->host;
-        crew->job.is_one_of_several = fleet->station_count > 1;
-        if (station->remote.rank != 0)
-            crew_move(crew, &station->remote);
+        worker_pool *pool = &pools[(*out_count)++];
+        worker_pool_init(pool, twin, host, placed_device->jobs, timeout);
+        pool->name = name;
+        pool->host_name = placed_device->member->host;
+        pool->job.is_one_of_several = fleet->placed_device_count > 1;
+        if (placed_device->remote.rank != 0)
+            worker_pool_move(pool, &placed_device->remote);
     }
-    return crews;
+    return pools;
 }

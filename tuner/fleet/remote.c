@@ -9,7 +9,7 @@ static address address_of(const worker *worker)
     return (address){worker->remote->box, worker->place, worker->order};
 }
 
-void remote_submit(worker *worker, const job *job)
+static void remote_submit(worker *worker, const job *job)
 {
     worker->order = ++worker->remote->orders;
     worker->busy = true;
@@ -17,7 +17,7 @@ void remote_submit(worker *worker, const job *job)
               &(order){address_of(worker), worker->timeout, *job}, sizeof(order));
 }
 
-void remote_stop(worker *worker)
+static void remote_stop(worker *worker)
 {
     address address = address_of(worker);
     if (worker->order)
@@ -26,8 +26,8 @@ void remote_stop(worker *worker)
     worker->busy = false;
 }
 
-/* The workers are the first of their crew. */
-int remote_wait(worker *workers, size_t count, double until, reply *out_reply)
+/* The workers are the first of their pool. */
+static int remote_wait(worker *workers, size_t count, double until, reply *out_reply)
 {
     for (letter *letter; (letter = post_take(workers->remote->box, until)); free(letter)) {
         const answer *answer = (struct answer *)letter->body;
@@ -45,4 +45,11 @@ int remote_wait(worker *workers, size_t count, double until, reply *out_reply)
         return (int)place;
     }
     return NOT_SET;
+}
+
+void remote_connect(remote *remote)
+{
+    *remote = (struct remote){
+        remote->rank, remote->rank ? post_add_box() : MAIN_BOX, 0, remote_submit, remote_stop,
+        remote_wait};
 }

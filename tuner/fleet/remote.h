@@ -4,13 +4,6 @@
 
 #include "tuner/worker/worker.h"
 
-/* The way to one device's workers. */
-typedef struct remote {
-    int rank;
-    uint32_t box;
-    uint64_t orders; /* so far */
-} remote;
-
 /* Which worker is meant, and which order, since one that was stopped may have replied already. */
 typedef struct address {
     uint32_t box, place;
@@ -29,7 +22,5 @@ typedef struct answer {
     reply reply;
 } answer;
 
-/* As the functions of worker.h, which call them. */
-void remote_submit(worker *worker, const job *job);
-void remote_stop(worker *worker);
-int remote_wait(worker *workers, size_t count, double until, reply *out_reply);
+/* Gives a remote, whose rank is set, its box and its functions. */
+void remote_connect(remote *remote);

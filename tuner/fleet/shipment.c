@@ -43,8 +43,8 @@ ktune_status shipment_send(const fleet *fleet)
     blob snapshot;
     if (fleet->member_count == 1)
         return KTUNE_OK;
-    for (size_t i = 0; i < fleet->station_count; i++)
-        to_rank[fleet->stations[i].remote.rank] = true;
+    for (size_t i = 0; i < fleet->placed_device_count; i++)
+        to_rank[fleet->placed_devices[i].remote.rank] = true;
     TRY(input_save(&snapshot));
     send_to_all(to_rank, SUBJECT_INPUTS, snapshot.data, snapshot.size);
     blob_free(&snapshot);

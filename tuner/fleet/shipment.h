@@ -3,7 +3,8 @@
 
 #include "tuner/fleet/fleet.h"
 
-/* Sends every file that has been read, and the data files, to each rank that has a station. */
+/* Sends every file that has been read, and the data files, to each rank that has a placed device.
+ */
 ktune_status shipment_send(const fleet *fleet);
 
 /* Holds what came in memory, for the workers that start from now on. */

@@ -103,7 +103,7 @@ ktune_status t4_print(store *store, const char *kernels, FILE *stream)
     size_t count = 0;
     const char *kernel = "";
     bool is_wanted = is_listed(kernel, kernels);
-    for (sqlite3_stmt *row = store_query(store, "t4_results", ""); store_next(store, row);) {
+    for (sqlite3_stmt *row = store_query(store, "t4_results"); store_next(store, row);) {
         if (strcmp(kernel, column_text(row, KERNEL)) != 0) {
             kernel = keep_format("%s", column_text(row, KERNEL));
             is_wanted = is_listed(kernel, kernels);

@@ -3,6 +3,7 @@
  *     ktune-generate kernels OUTPUT.c MANIFEST           a descriptor for each of its types
  *     ktune-generate list OUTPUT.c NAME MANIFEST...      the list of all of theirs
  *     ktune-generate indices OUTPUT.h MANIFEST           see indices.h
+ *     ktune-generate flat OUTPUT.c MANIFEST...           see flatten.h
  *
  * Descriptors are nested compound literals. Only expressions, which share their parts, are
  * separate objects. */
@@ -12,6 +13,7 @@
 
 #include "backends/dtype.h"
 #include "backends/support/file.h"
+#include "tuner/generate/flatten.h"
 #include "tuner/generate/indices.h"
 #include "tuner/generate/legality.h"
 #include "tuner/manifest/manifest.h"
@@ -328,6 +330,14 @@ static void put_indices(void *arguments)
     print_indices(body.stream, *(char **)arguments);
 }
 
+static void put_flat(void *arguments)
+{
+    PUT("#include \"tuner/generate/flatten.h\"\nconst flat_manifest flat_manifests[] = {\n");
+    for (char **next = arguments; *next; next++)
+        print_flat_manifests(body.stream, *next);
+    PUT("{0}};\n");
+}
+
 static ktune_status generate(void (*put)(void *arguments), const char *output, char **arguments)
 {
     TRY(text_begin(&head));
@@ -344,13 +354,16 @@ static ktune_status generate(void (*put)(void *arguments), const char *output, c
 
 int main(int argc, char **argv)
 {
-    if (argc > 3 && generate(!strcmp(argv[1], "list")      ? put_list
-                             : !strcmp(argv[1], "indices") ? put_indices
-                                                           : put_kernels,
-                             argv[2], argv + 3) == KTUNE_OK)
-        return 0;
-    fprintf(stderr, "%s\n",
-            argc > 3 ? ktune_last_error()
-                     : "usage: ktune-generate kernels|list|indices OUTPUT [NAME] MANIFEST...");
+    static const struct {
+        const char *name;
+        void (*put)(void *arguments);
+    } modes[] = {
+        {"kernels", put_kernels}, {"list", put_list}, {"indices", put_indices}, {"flat", put_flat}};
+    set_error("usage: ktune-generate kernels|list|indices|flat OUTPUT [NAME] MANIFEST...");
+    for (size_t i = 0; argc > 3 && i < COUNT_OF(modes); i++)
+        if (!strcmp(argv[1], modes[i].name) &&
+            generate(modes[i].put, argv[2], argv + 3) == KTUNE_OK)
+            return 0;
+    fprintf(stderr, "%s\n", ktune_last_error());
     return 1;
 }

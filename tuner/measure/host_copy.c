@@ -50,7 +50,7 @@ static ktune_status prepare_default(fixture *fixture, call *out_call)
     return call_prepare(&chosen, &rig->programs, out_call);
 }
 
-static ktune_status launch_default(fixture *fixture, step step, host_copy *copy)
+static ktune_status launch_default(fixture *fixture, worker_step step, host_copy *copy)
 {
     queue *queue = fixture->rig->queue;
     call call;
@@ -71,7 +71,8 @@ static ktune_status launch_default(fixture *fixture, step step, host_copy *copy)
 }
 
 /* The buffers may hold a result that is being judged, and that a second launch might not repeat. */
-static ktune_status launch_default_aside(fixture *fixture, step step, host_copy *copy, blob *saved)
+static ktune_status launch_default_aside(fixture *fixture, worker_step step, host_copy *copy,
+                                         blob *saved)
 {
     queue *queue = fixture->rig->queue;
     size_t workspace_bytes = fixture->workspace.bytes;
@@ -88,7 +89,7 @@ static ktune_status launch_default_aside(fixture *fixture, step step, host_copy 
     return status;
 }
 
-ktune_status host_copy_run_default(fixture *fixture, step step, host_copy *copy)
+ktune_status host_copy_run_default(fixture *fixture, worker_step step, host_copy *copy)
 {
     blob saved[MAX_ARGS] = {0};
     ktune_status status = fixture->tolerance ? launch_default_aside(fixture, step, copy, saved)
@@ -115,7 +116,7 @@ static ktune_status run_function(fixture *fixture, host_copy *copy, bool *out_is
     return KTUNE_OK;
 }
 
-ktune_status host_copy_run_reference(fixture *fixture, step step, host_copy *copy,
+ktune_status host_copy_run_reference(fixture *fixture, worker_step step, host_copy *copy,
                                      bool *out_is_exact)
 {
     *out_is_exact = false;

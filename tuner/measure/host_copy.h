@@ -19,6 +19,6 @@ ktune_status host_copy_expect(const fixture *fixture, const host_copy *copy);
 /* These take a copy of all operands, leave the results in it, and keep the fixture as it is. With
  * no reference function, the first runs the default config too. Only a function can be known exact.
  */
-ktune_status host_copy_run_reference(fixture *fixture, step step, host_copy *copy,
+ktune_status host_copy_run_reference(fixture *fixture, worker_step step, host_copy *copy,
                                      bool *out_is_exact);
-ktune_status host_copy_run_default(fixture *fixture, step step, host_copy *copy);
+ktune_status host_copy_run_default(fixture *fixture, worker_step step, host_copy *copy);

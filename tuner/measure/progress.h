@@ -6,7 +6,7 @@
 
 #include "backends/support/clock.h"
 
-typedef enum step {
+typedef enum worker_step {
     STEP_SETUP,     /* opening the device, making data */
     STEP_WAITING,   /* for another tuner to finish with the device */
     STEP_REFERENCE, /* computing it */
@@ -15,7 +15,7 @@ typedef enum step {
     STEP_LAUNCH,
     STEP_PROBE, /* our own work after a launch, which fails only if that launch did harm */
     STEP_REFINE /* running the reference again, since a result has missed its bound */
-} step;
+} worker_step;
 
 typedef struct progress {
     _Atomic double since;
@@ -23,14 +23,14 @@ typedef struct progress {
     int lock; /* the worker's open file by which tuners take turns at the device, or -1 */
 } progress;
 
-static inline void progress_begin(progress *progress, step step)
+static inline void progress_begin(progress *progress, worker_step step)
 {
     progress->since = seconds_now();
     progress->step = step;
 }
 
 /* `operation` is flock's. */
-static inline void progress_take_turn(progress *progress, int operation, step then)
+static inline void progress_take_turn(progress *progress, int operation, worker_step then)
 {
     progress_begin(progress, STEP_WAITING);
     flock(progress->lock, operation);

@@ -13,7 +13,7 @@ enum { LEAST_SAMPLES = 3, MOST_SAMPLES = 9, TIMER_RETRIES = 8, WRONG_REPEATS = 3
 #define STEADY_GPU_US 1500        /* of samples, past which a GPU's jitter no longer shows */
 #define SLOW_SAMPLING_SECONDS 0.5 /* past this, even one sample will do */
 
-ktune_status blame(ktune_status status, step step, outcome *out_outcome)
+ktune_status blame(ktune_status status, worker_step step, outcome *out_outcome)
 {
     if (status == KTUNE_OK || status == KTUNE_NOT_FOUND)
         return status;

@@ -7,7 +7,7 @@
 
 /* Sets the outcome of a config's step that returned `status`, and passes on what is not its fault.
  */
-ktune_status blame(ktune_status status, step step, outcome *out_outcome);
+ktune_status blame(ktune_status status, worker_step step, outcome *out_outcome);
 
 /* As TRY, but also leaves a function once its `out_outcome` says that the config has failed. */
 #define TRY_TRIAL(call)                      \

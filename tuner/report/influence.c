@@ -70,7 +70,7 @@ frame analyse_influence(store *store, const focus *focus)
     double squares = 0;
     int64_t problem = 0;
     for (sqlite3_stmt *row =
-             store_query(store, "deviations", "iii", focus->subject, focus->target, focus->variant);
+             store_query(store, "deviations", focus->subject, focus->target, focus->variant);
          store_next(store, row);) {
         const char *config = column_text(row, 0);
         double deviation = sqlite3_column_double(row, 1);

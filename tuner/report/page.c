@@ -7,9 +7,9 @@
 
 #include "backends/support/file.h"
 #include "backends/support/numbers.h"
+#include "tuner/support/interrupt.h"
 #include "tuner/support/memory.h"
 #include "tuner/support/output.h"
-#include "tuner/worker/worker.h"
 
 /* A plot is kept twice, in the page and beside it. These keep a report under 5 MB and 10 s. */
 enum { MOST_PLOTS = 100, MOST_PLOT_BYTES = 1500000, MOST_POINTS = 1200, CELL_LENGTH = 400 };

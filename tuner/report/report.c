@@ -27,12 +27,12 @@ typedef struct report {
 static ktune_status make_tables(report *report, const char *kernels)
 {
     store *store = report->store;
-    frame *known = ROWS("all_kernels", "");
+    frame *known = ROWS("all_kernels");
     size_t found = 0;
-    store_do(store, "make_asked", "");
+    store_do(store, "make_asked");
     for (size_t i = 0; i < frame_rows(known); i++) {
         if (is_listed(frame_row(known, i)->text, kernels)) {
-            store_do(store, "ask", "t", frame_row(known, i)->text);
+            store_do(store, "ask", frame_row(known, i)->text);
             found++;
         }
     }
@@ -46,7 +46,7 @@ static ktune_status make_tables(report *report, const char *kernels)
 static void write_answers(report *report)
 {
     enum { TRIALS, FAILED, STALE };
-    frame *totals = ROWS("totals", ""), *answers = ROWS("answers", "");
+    frame *totals = ROWS("totals"), *answers = ROWS("answers");
     double counts[] = {0, 0, 0};
     for (size_t i = 0; i < totals->field_count; i++)
         counts[i] = totals->fields[i].number;
@@ -65,8 +65,8 @@ static void write_answers(report *report)
                                : "‘ktune run’ finds them.");
     page_paragraph(report->page, text);
     page_table(report->page, answers, (table_style){MOST_ANSWERS, .has_links = true});
-    page_data(report->page, "winners", ROWS("all_winners", ""));
-    page_data(report->page, "benchmarks", ROWS("all_benchmarks", ""));
+    page_data(report->page, "winners", ROWS("all_winners"));
+    page_data(report->page, "benchmarks", ROWS("all_benchmarks"));
 }
 
 static void write_figure(report *report, const char *name, plot plot, const char *caption)
@@ -77,9 +77,9 @@ static void write_figure(report *report, const char *name, plot plot, const char
 
 static void write_speeds(report *report)
 {
-    int64_t arithmetic = store_do(report->store, "is_arithmetic", "i", report->subject);
-    frame *speeds = ROWS("speeds", "ii", report->subject, arithmetic);
-    frame *speedups = ROWS("speedups", "ii", report->subject, arithmetic);
+    int64_t arithmetic = store_do(report->store, "is_arithmetic", report->subject);
+    frame *speeds = ROWS("speeds", report->subject, arithmetic);
+    frame *speedups = ROWS("speedups", report->subject, arithmetic);
     speeds->names[1] = speedups->names[1] =
         arithmetic ? "work in one call (FLOP)" : "data in one call (bytes)";
     speeds->names[2] = arithmetic ? "speed (GFLOP/s)" : "speed (GB/s)";
@@ -100,7 +100,7 @@ static void write_speeds(report *report)
 
 static bool find_focus(report *report, focus *out_focus)
 {
-    frame *rows = ROWS("focus", "i", report->subject);
+    frame *rows = ROWS("focus", report->subject);
     const field *row = rows->fields;
     bool found = frame_rows(rows) > 0;
     if (found)
@@ -136,7 +136,7 @@ static void write_search(report *report, const focus *focus)
                     variant, at));
     write_figure(report, "progress",
                  (plot){tuner_report_plots_progress_gp, "The search’s progress",
-                        .frame = *ROWS("progress", "i", focus->problem)},
+                        .frame = *ROWS("progress", focus->problem)},
                  keep_format("Every variant, on %s.", at));
     write_figure(
         report, "parameters",
@@ -150,18 +150,17 @@ static void write_subject(report *report)
 {
     focus focus;
     page_heading(report->page, (size_t)report->subject, report->title);
-    page_table(report->page, ROWS("peers_of_subject", "i", report->subject),
-               (table_style){SIZE_MAX});
+    page_table(report->page, ROWS("peers_of_subject", report->subject), (table_style){SIZE_MAX});
     write_speeds(report);
     if (find_focus(report, &focus))
         write_search(report, &focus);
-    page_table(report->page, ROWS("winners_of_subject", "i", report->subject),
+    page_table(report->page, ROWS("winners_of_subject", report->subject),
                (table_style){MOST_WINNERS, .summary = "The winner at each shape"});
 }
 
 static void write_rooflines(report *report)
 {
-    frame *peaks = ROWS("peaks", "");
+    frame *peaks = ROWS("peaks");
     if (frame_rows(peaks) > 0)
         page_heading(report->page, 0, "Roofline");
     for (size_t i = 0; i < frame_rows(peaks); i++) {
@@ -169,7 +168,7 @@ static void write_rooflines(report *report)
         plot plot = {tuner_report_plots_roofline_gp,
                      "Roofline",
                      row[0].text,
-                     *ROWS("intensities", "t", row[0].text),
+                     *ROWS("intensities", row[0].text),
                      true,
                      (double[]){row[1].number, row[2].number}};
         if (frame_rows(&plot.frame) == 0)
@@ -183,12 +182,12 @@ static void write_rooflines(report *report)
 
 static void write_failures_and_devices(report *report)
 {
-    frame *failures = ROWS("failures", ""), *devices = ROWS("devices", "");
+    frame *failures = ROWS("failures"), *devices = ROWS("devices");
     page_heading(report->page, 0, "Failed trials");
     if (frame_rows(failures) == 0)
         page_paragraph(report->page, "None.");
     page_table(report->page, failures, (table_style){MOST_FAILURES});
-    page_data(report->page, "failures", ROWS("failures", ""));
+    page_data(report->page, "failures", ROWS("failures"));
     if (frame_rows(devices) > 0)
         page_heading(report->page, 0, "Devices");
     page_table(report->page, devices, (table_style){SIZE_MAX});
@@ -215,7 +214,7 @@ ktune_status report_write(store *store, const char *kernels, page *page)
     report *report = &(struct report){store, page};
     TRY(make_tables(report, kernels));
     write_answers(report);
-    frame *subjects = ROWS("subjects", "");
+    frame *subjects = ROWS("subjects");
     for (size_t i = 0; i < frame_rows(subjects); i++) {
         report->subject = (int64_t)frame_row(subjects, i)[0].number;
         report->title = frame_row(subjects, i)[1].text;

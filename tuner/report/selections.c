@@ -46,7 +46,7 @@ static const char *most_varied(const frame *winners, const char *except)
 
 frame analyse_selections(store *store, int64_t subject)
 {
-    frame winners = frame_of_query(store, store_query(store, "selections", "i", subject));
+    frame winners = frame_of_query(store, store_query(store, "selections", subject));
     const char *across = frame_rows(&winners) ? most_varied(&winners, NULL) : NULL;
     const char *up = across ? most_varied(&winners, across) : NULL;
     frame map = {{"backend and variant", keep_format("%s (count)", across ? across : ""),

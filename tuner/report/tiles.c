@@ -165,7 +165,7 @@ static field *find_cell(map *map, const char *config)
 
 static void add_trials(map *map, store *store, const focus *focus)
 {
-    for (sqlite3_stmt *row = store_query(store, "configs", "ii", focus->problem, focus->variant);
+    for (sqlite3_stmt *row = store_query(store, "configs", focus->problem, focus->variant);
          store_next(store, row);) {
         field *cell = find_cell(map, column_text(row, 0));
         const char *status = column_text(row, 1);

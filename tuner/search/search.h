@@ -3,7 +3,7 @@
 #pragma once
 
 #include "tuner/measure/outcome.h"
-#include "tuner/search/lane.h"
+#include "tuner/search/subsearch.h"
 
 typedef struct timed_entrant {
     entrant entrant;
@@ -12,10 +12,10 @@ typedef struct timed_entrant {
 
 typedef struct search {
     strategy strategy;
-    lane *lanes;
+    subsearch *subsearches;
     entrant *hints;
     timed_entrant *results; /* of the configs that work, fastest first */
-    size_t lane_count, hint_count, next_hint, result_count;
+    size_t subsearch_count, hint_count, next_hint, result_count;
     /* When the model is next consulted, it also picks this many configs for later. That saves time,
      * but they profit from no newer result. */
     size_t spares;

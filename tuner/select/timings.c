@@ -102,7 +102,7 @@ static void load_times(store *store, int64_t problem, config_index *index, timin
 {
     double spreads[2] = {0}; /* relative, of the winner's trial and of the fastest */
     for (sqlite3_stmt *row =
-             store_query(store, "timings_of_problem", "ii", problem, (int64_t)timings->has_aged);
+             store_query(store, "timings_of_problem", problem, (int64_t)timings->has_aged);
          store_next(store, row);) {
         timed_config *config = config_of_row(index, timings, row);
         if (!config)
@@ -141,8 +141,8 @@ static void load_verdicts(store *store, int64_t target_id, config_index *index, 
     for (size_t i = 0; i < timings->config_count; i++)
         timings->configs[i].is_unchecked &=
             !variant_vendor(&kernel->variants[timings->configs[i].entrant.variant]);
-    for (sqlite3_stmt *row = store_query(store, "verdicts_of_kernel", "itt", target_id,
-                                         kernel->name, dtypes[kernel->dtype].name);
+    for (sqlite3_stmt *row = store_query(store, "verdicts_of_kernel", target_id, kernel->name,
+                                         dtypes[kernel->dtype].name);
          store_next(store, row);) {
         timed_config *config = config_of_row(index, timings, row);
         reach reach = reach_named(column_text(row, REACH));
@@ -162,7 +162,7 @@ ktune_status timings_load(store *store, int64_t target_id, const target *target,
     config_index index = {0};
     *out_timings =
         (timings){.kernel = kernel, .target = target, .has_aged = with_aged && !kernel->path};
-    for (sqlite3_stmt *row = store_query(store, "timed_shapes", "ittt", target_id, kernel->name,
+    for (sqlite3_stmt *row = store_query(store, "timed_shapes", target_id, kernel->name,
                                          dtypes[kernel->dtype].name, cache);
          store_next(store, row);) {
         timed_shape shape = {.text = keep_format("%s", column_text(row, 1)),

@@ -75,14 +75,12 @@ static int64_t register_target(store *store, const target *target, bool tuning)
     for (size_t i = 0; i < LIMIT_COUNT; i++)
         text_append(limits, sizeof limits, "%s%s=%" PRIu64, i ? " " : "", limit_names[i],
                     target->limits[i]);
-    int64_t id =
-        store_do(store, "add_target", "tttttiitt", target->model, target->backend, target->driver,
-                 target->compiler, target->name, (int64_t)target->vendor_id,
-                 (int64_t)target->device_id, target->architecture, limits);
+    int64_t id = store_do(store, "add_target", target->model, target->backend, target->driver,
+                          target->compiler, target->name, (int64_t)target->vendor_id,
+                          (int64_t)target->device_id, target->architecture, limits);
     if (!tuning)
         return id;
-    for (sqlite3_stmt *row =
-             store_query(store, "current_target", "tt", target->model, target->backend);
+    for (sqlite3_stmt *row = store_query(store, "current_target", target->model, target->backend);
          store_next(store, row);) {
         const char *now[] = {target->driver, target->compiler};
         for (int i = 0; i < 2; i++)
@@ -93,7 +91,7 @@ static int64_t register_target(store *store, const target *target, bool tuning)
                         target->device, target->backend, i ? "compiler" : "driver",
                         column_text(row, i), now[i]);
     }
-    store_do(store, "use_target", "itt", id, target->model, target->backend);
+    store_do(store, "use_target", id, target->model, target->backend);
     return id;
 }
 
@@ -140,12 +138,11 @@ static void migrate_hashes(store *store, const kernel *kernel)
     bool has_any = false;
     for (const variant *variant = kernel->variants;
          variant < kernel->variants + kernel->variant_count; variant++)
-        has_any |=
-            store_do(store, "rename_variant", "tttttt", kernel->name, dtypes[kernel->dtype].name,
-                     variant->name, hex(variant_hash_v1(kernel, variant)), hex(variant->hash),
-                     parts_text(variant)) != 0;
+        has_any |= store_do(store, "rename_variant", kernel->name, dtypes[kernel->dtype].name,
+                            variant->name, hex(variant_hash_v1(kernel, variant)),
+                            hex(variant->hash), parts_text(variant)) != 0;
     for (size_t i = 0; has_any && i < COUNT_OF(statements); i++)
-        store_do(store, statements[i], "tt", hex(hash_spaces_v1(kernel)), hex(hash_spaces(kernel)));
+        store_do(store, statements[i], hex(hash_spaces_v1(kernel)), hex(hash_spaces(kernel)));
 }
 
 static void register_variants(store *store, problem *problem)
@@ -158,8 +155,8 @@ static void register_variants(store *store, problem *problem)
     const char *path = kernel->path && realpath(kernel->path, whole) ? whole : kernel->path;
     if (path)
         migrate_hashes(store, kernel);
-    for (sqlite3_stmt *row = store_query(store, "retire_variants", "tttt", kernel->name, dtype,
-                                         path, problem->target->backend);
+    for (sqlite3_stmt *row = store_query(store, "retire_variants", kernel->name, dtype, path,
+                                         problem->target->backend);
          store_next(store, row);)
         has_changed |=
             report_changes(kernel, variant_find(kernel, column_text(row, 0)), column_text(row, 1));
@@ -170,13 +167,12 @@ static void register_variants(store *store, problem *problem)
                 kernel->name, dtype);
     for (size_t i = 0; i < kernel->variant_count; i++) {
         const variant *variant = &kernel->variants[i];
-        problem->variant_ids[i] =
-            store_do(store, "add_variant", "ttttttt", kernel->name, dtype, variant->name,
-                     hex(variant->hash), parts_text(variant), path, now.text);
+        problem->variant_ids[i] = store_do(store, "add_variant", kernel->name, dtype, variant->name,
+                                           hex(variant->hash), parts_text(variant), path, now.text);
     }
     if (path)
-        store_do(store, "add_definition", "tttttt", kernel->name, dtype, path,
-                 path_from(store->path, path), definition_text(kernel), now.text);
+        store_do(store, "add_definition", kernel->name, dtype, path, path_from(store->path, path),
+                 definition_text(kernel), now.text);
 }
 
 ktune_status problem_register(store *store, problem *problem, bool tuning,
@@ -185,7 +181,7 @@ ktune_status problem_register(store *store, problem *problem, bool tuning,
     const kernel *kernel = problem->kernel;
     bool commits = sqlite3_get_autocommit(store->database);
     if (commits)
-        store_do(store, "begin", "");
+        store_do(store, "begin");
     problem->target_id =
         sibling ? sibling->target_id : register_target(store, problem->target, tuning);
     if (sibling)
@@ -193,11 +189,11 @@ ktune_status problem_register(store *store, problem *problem, bool tuning,
     else if (tuning)
         register_variants(store, problem);
     problem->id =
-        store_do(store, "add_problem", "ittttddd", problem->target_id, kernel->name,
-                 dtypes[kernel->dtype].name, problem->text, problem->cold ? "cold" : "warm",
-                 problem->weight, problem->flops, problem->bytes);
+        store_do(store, "add_problem", problem->target_id, kernel->name, dtypes[kernel->dtype].name,
+                 problem->text, problem->cold ? "cold" : "warm", problem->weight, problem->flops,
+                 problem->bytes);
     if (commits)
-        store_do(store, "commit", "");
+        store_do(store, "commit");
     return store_status(store);
 }
 
@@ -216,7 +212,7 @@ void forget_old_verdicts(store *store, const problem *problem)
 {
     const kernel *kernel = problem->kernel;
     for (size_t i = 0; i < kernel->variant_count; i++)
-        store_do(store, "forget_verdicts", "iiit", problem->variant_ids[i], problem->target_id,
+        store_do(store, "forget_verdicts", problem->variant_ids[i], problem->target_id,
                  (int64_t)CHECKER_VERSION, rules_of(kernel, &kernel->variants[i]));
 }
 
@@ -226,11 +222,11 @@ void record_verdict(store *store, const problem *problem, const entrant *entrant
     const variant *variant = &problem->kernel->variants[entrant->variant];
     char config[MAX_PAIRS_TEXT];
     config_format(variant, &entrant->config, config);
-    store_do(store, "add_verdict", "ititttit", problem->variant_ids[entrant->variant], config,
+    store_do(store, "add_verdict", problem->variant_ids[entrant->variant], config,
              problem->target_id, reach_names[verdict->reach], verdict->guard, verdict->detail,
              (int64_t)CHECKER_VERSION, rules_of(problem->kernel, variant));
     if (verdict->reach == REACH_NONE)
-        store_do(store, "fail_varying_configs", "");
+        store_do(store, "fail_varying_configs");
 }
 
 reach find_verdict(store *store, const problem *problem, const entrant *entrant)
@@ -239,8 +235,8 @@ reach find_verdict(store *store, const problem *problem, const entrant *entrant)
     reach reach = REACH_UNKNOWN;
     config_format(&problem->kernel->variants[entrant->variant], &entrant->config, config);
     for (sqlite3_stmt *row =
-             store_query(store, "find_verdict", "iti", problem->variant_ids[entrant->variant],
-                         config, problem->target_id);
+             store_query(store, "find_verdict", problem->variant_ids[entrant->variant], config,
+                         problem->target_id);
          store_next(store, row);)
         reach = reach_named(column_text(row, 0));
     return reach;
@@ -257,36 +253,35 @@ void record_trial(store *store, const trial *trial)
     SET_TEXT(instance, "%s", trial->host);
     for (size_t i = 0; target->is_gpu && i < UUID_SIZE; i++)
         text_append(instance, sizeof instance, "%s%02x", i ? "" : " ", target->uuid[i]);
-    store_do(store, "add_trial", "iittdditttdi", problem->id,
-             problem->variant_ids[entrant->variant], config, trial_status_name(outcome->status),
-             outcome->time_us, outcome->spread_us, (int64_t)outcome->samples, outcome->detail,
-             target->device, instance, problem->timeout, (int64_t)CHECKER_VERSION);
+    store_do(store, "add_trial", problem->id, problem->variant_ids[entrant->variant], config,
+             trial_status_name(outcome->status), outcome->time_us, outcome->spread_us,
+             (int64_t)outcome->samples, outcome->detail, target->device, instance, problem->timeout,
+             (int64_t)CHECKER_VERSION);
     if (outcome->varies)
         record_verdict(
             store, problem, entrant,
             &(verdict){REACH_NONE, "", keep_format("at %s, %s", problem->text, outcome->detail)});
-    else if (store_do(store, "has_varying_results", "it", problem->variant_ids[entrant->variant],
-                      config))
-        store_do(store, "fail_varying_configs", "");
+    else if (store_do(store, "has_varying_results", problem->variant_ids[entrant->variant], config))
+        store_do(store, "fail_varying_configs");
 }
 
 void record_decision(store *store, const problem *problem, const char *spaces, uint64_t trial_count,
                      const entrant *winner, const final_result *result)
 {
     double unused;
-    store_do(store, "begin", "");
-    store_do(store, "supersede_decisions", "it", problem->id, spaces);
-    store_do(store, "add_decision", "itiidd", problem->id, spaces, (int64_t)trial_count,
+    store_do(store, "begin");
+    store_do(store, "supersede_decisions", problem->id, spaces);
+    store_do(store, "add_decision", problem->id, spaces, (int64_t)trial_count,
              find_trial(store, problem, winner, &unused), result->time_us, result->default_time_us);
-    store_do(store, "commit", "");
+    store_do(store, "commit");
 }
 
 void use_decision(store *store, const problem *problem, const char *spaces)
 {
-    store_do(store, "begin", "");
-    store_do(store, "use_spaces", "it", problem->id, spaces);
-    store_do(store, "choose_decisions", "ii", problem->id, problem->id);
-    store_do(store, "commit", "");
+    store_do(store, "begin");
+    store_do(store, "use_spaces", problem->id, spaces);
+    store_do(store, "choose_decisions", problem->id, problem->id);
+    store_do(store, "commit");
 }
 
 double column_time(sqlite3_stmt *query, int column)
@@ -302,7 +297,7 @@ int64_t find_trial(store *store, const problem *problem, const entrant *entrant,
     config_format(&problem->kernel->variants[entrant->variant], &entrant->config, config);
     int64_t id = 0;
     *out_time_us = INFINITY;
-    for (sqlite3_stmt *row = store_query(store, "find_trial", "iit", problem->id,
+    for (sqlite3_stmt *row = store_query(store, "find_trial", problem->id,
                                          problem->variant_ids[entrant->variant], config);
          store_next(store, row);) {
         id = sqlite3_column_int64(row, 0);
@@ -343,9 +338,8 @@ static bool is_excluded(sqlite3_stmt *winner, const problem *problem)
 void drop_excluded_winners(store *store, const problem *problem)
 {
     for (size_t i = 0; i < problem->kernel->variant_count; i++)
-        for (sqlite3_stmt *row =
-                 store_query(store, "winners_of_variant", "i", problem->variant_ids[i]);
+        for (sqlite3_stmt *row = store_query(store, "winners_of_variant", problem->variant_ids[i]);
              store_next(store, row);)
             if (is_excluded(row, problem))
-                store_do(store, "drop_decision", "i", (int64_t)sqlite3_column_int64(row, 3));
+                store_do(store, "drop_decision", (int64_t)sqlite3_column_int64(row, 3));
 }

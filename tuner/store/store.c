@@ -1,15 +1,14 @@
 #include "tuner/store/store.h"
 
 #include <fcntl.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "backends/support/file.h"
+#include "tuner/support/interrupt.h"
 #include "tuner/support/memory.h"
-#include "tuner/worker/worker.h"
 
 enum { APPLICATION_ID = 0x6B74756E /* "ktun" */, SCHEMA_VERSION = 2 };
 
@@ -35,24 +34,27 @@ static const char *find_statement(const store *store, const char *label)
     return own ? own : strstr(tuner_store_statements_sql, label);
 }
 
-sqlite3_stmt *store_query(store *store, const char *name, const char *types, ...)
+sqlite3_stmt *store_bind(store *store, const sql_value *name_and_values, int count)
 {
     char label[64];
-    SET_TEXT(label, "-- name: %s\n", name);
+    SET_TEXT(label, "-- name: %s\n", name_and_values->text);
     sqlite3_stmt *query = NULL;
     if (store->failure[0] ||
         !succeeded(store, sqlite3_prepare_v2(store->database, find_statement(store, label), -1,
                                              &query, NULL)))
         return NULL;
-    va_list args;
-    va_start(args, types);
-    for (int i = 1; *types; types++, i++)
-        succeeded(store, *types == 't' ? sqlite3_bind_text(
-                                             query, i, va_arg(args, const char *), -1,
-                                             SQLITE_TRANSIENT) // NOLINT(performance-no-int-to-ptr)
-                         : *types == 'i' ? sqlite3_bind_int64(query, i, va_arg(args, int64_t))
-                                         : sqlite3_bind_double(query, i, va_arg(args, double)));
-    va_end(args);
+    if (sqlite3_bind_parameter_count(query) != count)
+        SET_TEXT(store->failure, "the statement %s takes %d values, not %d", name_and_values->text,
+                 sqlite3_bind_parameter_count(query), count);
+    for (int i = 1; i <= count; i++) {
+        const sql_value *value = &name_and_values[i];
+        succeeded(store, value->type == SQLITE_INTEGER
+                             ? sqlite3_bind_int64(query, i, value->integer)
+                         : value->type == SQLITE_FLOAT
+                             ? sqlite3_bind_double(query, i, value->real)
+                             // NOLINTNEXTLINE(performance-no-int-to-ptr)
+                             : sqlite3_bind_text(query, i, value->text, -1, SQLITE_TRANSIENT));
+    }
     return query;
 }
 
@@ -126,7 +128,7 @@ static void open_file(store *store, const char *name, int flags)
 static ktune_status identify(store *store, int64_t *out_version)
 {
     int64_t application = 0, version = 0, objects = 0;
-    for (sqlite3_stmt *query = store_query(store, "identify", ""); store_next(store, query);) {
+    for (sqlite3_stmt *query = store_query(store, "identify"); store_next(store, query);) {
         application = sqlite3_column_int64(query, 0);
         version = sqlite3_column_int64(query, 1);
         objects = sqlite3_column_int64(query, 2);
@@ -150,11 +152,11 @@ static ktune_status identify(store *store, int64_t *out_version)
 static ktune_status bring_up_to_date(store *store)
 {
     int64_t version;
-    store_do(store, "begin", "");
+    store_do(store, "begin");
     TRY(identify(store, &version));
     if (version < SCHEMA_VERSION)
         store_script(store, version == 0 ? tuner_store_schema_sql : tuner_store_from_version1_sql);
-    store_do(store, "commit", "");
+    store_do(store, "commit");
     return store_status(store);
 }
 
@@ -210,7 +212,7 @@ ktune_status store_attach(store *store, const char *path)
 {
     struct store other;
     ktune_status status = store_open(path, false, &other);
-    store_do(store, "attach", "");
+    store_do(store, "attach");
     if (status == KTUNE_OK && store_status(store) == KTUNE_OK)
         status = copy_pages(&other, store, "other");
     store_close(&other);

@@ -23,8 +23,44 @@ ktune_status store_attach(store *store, const char *path);
 void store_close(store *store);
 ktune_status store_status(const store *store);
 
-/* `types` has a letter for each parameter: t for text, i for int64_t and d for double. */
-sqlite3_stmt *store_query(store *store, const char *name, const char *types, ...);
+typedef struct sql_value {
+    int type; /* SQLITE_INTEGER, SQLITE_FLOAT or SQLITE_TEXT */
+    int64_t integer;
+    double real;
+    const char *text; /* NULL is SQL's */
+} sql_value;
+
+static inline sql_value sql_integer(int64_t integer)
+{
+    return (sql_value){SQLITE_INTEGER, .integer = integer};
+}
+
+static inline sql_value sql_real(double real)
+{
+    return (sql_value){SQLITE_FLOAT, .real = real};
+}
+
+static inline sql_value sql_text(const char *text)
+{
+    return (sql_value){SQLITE_TEXT, .text = text};
+}
+
+#define SQL_VALUE(x) \
+    _Generic((x), char *: sql_text, const char *: sql_text, double: sql_real, float: sql_real, default: sql_integer)(x)
+#define SQL_VALUES(a, b, c, d, e, f, g, h, i, j, k, l, m, ...)                              \
+    SQL_VALUE(a), SQL_VALUE(b), SQL_VALUE(c), SQL_VALUE(d), SQL_VALUE(e), SQL_VALUE(f),     \
+        SQL_VALUE(g), SQL_VALUE(h), SQL_VALUE(i), SQL_VALUE(j), SQL_VALUE(k), SQL_VALUE(l), \
+        SQL_VALUE(m)
+#define SQL_COUNT(a, b, c, d, e, f, g, h, i, j, k, l, m, count, ...) count
+
+/* store_query(store, NAME, VALUE...) binds up to 12 values, each by its C type. A number of them
+ * that is not the statement's is a failure of the store. */
+#define store_query(store, ...)                                                              \
+    store_bind(                                                                              \
+        store,                                                                               \
+        (const sql_value[]){SQL_VALUES(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)}, \
+        SQL_COUNT(__VA_ARGS__, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0, 0))
+sqlite3_stmt *store_bind(store *store, const sql_value *name_and_values, int count);
 
 /* Steps to the next row, and after the last ends the query. */
 bool store_next(store *store, sqlite3_stmt *query);

@@ -41,15 +41,15 @@ bool default_is_reference(const kernel *kernel)
 
 static ktune_status ask(const checker *checker, job *job, reply *out_reply)
 {
-    job->target = checker->crew->job.target;
-    job->host = checker->crew->job.host;
-    job->is_one_of_several = checker->crew->job.is_one_of_several;
+    job->target = checker->pool->job.target;
+    job->host = checker->pool->job.host;
+    job->is_one_of_several = checker->pool->job.is_one_of_several;
     if (job->setting.is_derived)
         job->patience =
             fmax(LEAST_PATIENCE, 100 * checker->tuned.reference_seconds) +
-            (default_is_reference(checker->kernel) ? checker->crew->workers->timeout : 0);
+            (default_is_reference(checker->kernel) ? checker->pool->workers->timeout : 0);
     job_set_kernel(job, checker->kernel);
-    return crew_ask(checker->crew, job, out_reply);
+    return worker_pool_ask(checker->pool, job, out_reply);
 }
 
 ktune_status checker_prepare(const checker *checker, const setting *setting, reply *out_reply)
@@ -193,7 +193,7 @@ static ktune_status try_wide(pass *pass, uint32_t buffer)
     candidate chosen;
     entrant entrant;
     TRY(prepare(pass, (data_set){DATA_WIDE, buffer}, &is_borne));
-    if (is_borne && candidate_default(&chosen, kernel, &checker->crew->job.target,
+    if (is_borne && candidate_default(&chosen, kernel, &checker->pool->job.target,
                                       &pass->setting.shape, NULL, &entrant) == KTUNE_OK) {
         TRY(checker_launch(checker, &pass->setting, &entrant, (repeats){1, 1}, &pass->reply));
         is_borne = pass->reply.outcome.status == TRIAL_OK;

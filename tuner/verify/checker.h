@@ -1,7 +1,7 @@
 /* The thorough check at one shape: several data sets, and many launches that are each compared. */
 #pragma once
 
-#include "tuner/worker/crew.h"
+#include "tuner/worker/pool.h"
 
 typedef enum finding {
     FINDING_NONE, /* it could not be run there, or there was no time */
@@ -30,7 +30,7 @@ typedef enum depth {
 } depth;
 
 typedef struct checker {
-    crew *crew;
+    worker_pool *pool;
     const kernel *kernel;
     size_t skew;
     double seconds; /* for a config's repeated launches; the optional ones share ten times that */

@@ -62,8 +62,8 @@ static ktune_status compile_attempts(checker *checker, attempts *attempts, doubl
     for (size_t i = 0; i < attempts->count; i++)
         configs[i] = (placed_entrant){attempts->items[i].applicant->source.entrant,
                                       attempts->items[i].complete};
-    ktune_status status =
-        crew_compile(checker->crew, checker->kernel, configs, attempts->count, until, &compiled);
+    ktune_status status = worker_pool_compile(checker->pool, checker->kernel, configs,
+                                              attempts->count, until, &compiled);
     free(configs);
     while (compiled > 0 && compiled < attempts->count &&
            attempts->items[compiled].applicant == attempts->items[compiled - 1].applicant)
@@ -143,7 +143,7 @@ static bool may_loop(const variant *variant)
 static bool has_time_to_grow(const checker *checker, const attempt *latest, double seconds_before)
 {
     const variant *variant = &checker->kernel->variants[latest->applicant->source.entrant.variant];
-    bool is_cut_short = checker->crew->job.target.limits[LIMIT_LOOP] && may_loop(variant);
+    bool is_cut_short = checker->pool->job.target.limits[LIMIT_LOOP] && may_loop(variant);
     double growth = fmin(fmax(latest->seconds / seconds_before, GROWTH), GROWTH * GROWTH * GROWTH);
     return latest->seconds * growth <= (is_cut_short ? LOOP_SECONDS : LONG_SECONDS);
 }

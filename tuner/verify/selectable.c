@@ -108,10 +108,10 @@ static bool entry_problem(const problem *sibling, const table_entry *entry, cons
 }
 
 /* Only a failure is stored, since the table's times are not the database's. */
-static ktune_status check_entry(store *store, const problem *sibling, crew *crew, problem *problem,
-                                const entrant *entrant)
+static ktune_status check_entry(store *store, const problem *sibling, worker_pool *pool,
+                                problem *problem, const entrant *entrant)
 {
-    checker checker = {crew, problem->kernel, .seconds = LAUNCHING_SECONDS};
+    checker checker = {pool, problem->kernel, .seconds = LAUNCHING_SECONDS};
     suspect suspect = {*entrant};
     TRY(checker_run(&checker, &problem->shape, DEPTH_TUNED, &suspect, 1));
     if (suspect.finding != FINDING_FAILED)
@@ -120,15 +120,15 @@ static ktune_status check_entry(store *store, const problem *sibling, crew *crew
             problem->kernel->name, problem->text, problem->target->backend,
             suspect.failure->detail);
     TRY(problem_register(store, problem, true, sibling));
-    store_do(store, "begin", "");
+    store_do(store, "begin");
     record_trial(store,
-                 &(trial){problem, &crew->job.target, crew->host_name, entrant, suspect.failure});
-    store_do(store, "commit", "");
+                 &(trial){problem, &pool->job.target, pool->host_name, entrant, suspect.failure});
+    store_do(store, "commit");
     return store_status(store);
 }
 
 /* Its entries are checked once, along with the edges that give it a verdict. */
-static ktune_status enlist_from_section(waiting_list *list, crew *crew,
+static ktune_status enlist_from_section(waiting_list *list, worker_pool *pool,
                                         const table_section *section, const table_config *config,
                                         double until)
 {
@@ -148,20 +148,20 @@ static ktune_status enlist_from_section(waiting_list *list, crew *crew,
             is_new = true;
             if (!is_own)
                 return KTUNE_OK;
-            TRY(check_entry(list->store, list->problem, crew, &problem, &entrant));
+            TRY(check_entry(list->store, list->problem, pool, &problem, &entrant));
         }
     }
     return KTUNE_OK;
 }
 
-static ktune_status enlist_from_table(waiting_list *list, crew *crew, const table *table,
+static ktune_status enlist_from_table(waiting_list *list, worker_pool *pool, const table *table,
                                       double until)
 {
     for (size_t s = 0; s < table->section_count; s++) {
         const table_section *section = &table->sections[s];
         for (size_t c = 0; is_own_section(section, list->problem) && c < section->config_count; c++)
             if (list->count < LEAST_BATCH)
-                TRY(enlist_from_section(list, crew, section, &section->configs[c], until));
+                TRY(enlist_from_section(list, pool, section, &section->configs[c], until));
     }
     return KTUNE_OK;
 }
@@ -233,53 +233,53 @@ static void give_verdict(store *store, const problem *problem, const applicant *
     /* The fault may lie in the data and not in the shape, and a slow reference skips some data. */
     config_format(&problem->kernel->variants[entrant->variant], &entrant->config, config);
     if (applicant->failure && applicant->failed_on != DATA_USUAL)
-        store_do(store, "doubt_winners", "iit", problem->target_id,
-                 problem->variant_ids[entrant->variant], config);
+        store_do(store, "doubt_winners", problem->target_id, problem->variant_ids[entrant->variant],
+                 config);
 }
 
 /* A user's outputs take their scale from a tuned shape. */
-static ktune_status check_batch(const waiting_list *list, crew *crew, applicant *batch,
+static ktune_status check_batch(const waiting_list *list, worker_pool *pool, applicant *batch,
                                 size_t count, double until, size_t *out_checked)
 {
-    checker checker = {crew, list->problem->kernel, .seconds = LAUNCHING_SECONDS,
+    checker checker = {pool, list->problem->kernel, .seconds = LAUNCHING_SECONDS,
                        .gives_up_at = fmax(list->until, seconds_now() + BATCH_SECONDS)};
     shape tuned = batch->source.tuned;
     TRY(shape_complete(checker.kernel, &tuned));
     if (checker.kernel->path)
         TRY(checker_survey(&checker, &tuned));
     TRY(reach_find(&checker, batch, count, until));
-    store_do(list->store, "begin", "");
+    store_do(list->store, "begin");
     for (size_t i = 0; i < count; i++) {
         if (batch[i].reach == REACH_UNKNOWN)
             continue;
         give_verdict(list->store, list->problem, &batch[i]);
         ++*out_checked;
     }
-    store_do(list->store, "commit", "");
+    store_do(list->store, "commit");
     return store_status(list->store);
 }
 
 /* A batch shares its fixtures and fills the cores with compiles. The essential ones wait for no
  * clock, and others join them only where that costs little. */
-static ktune_status check_list(const waiting_list *list, crew *crew, double until,
+static ktune_status check_list(const waiting_list *list, worker_pool *pool, double until,
                                size_t *out_checked)
 {
-    size_t most = crew->compilers > LEAST_BATCH ? crew->compilers : LEAST_BATCH;
-    bool is_cheap = list->problem->kernel->path || crew->compilers >= LEAST_BATCH;
+    size_t most = pool->compilers > LEAST_BATCH ? pool->compilers : LEAST_BATCH;
+    bool is_cheap = list->problem->kernel->path || pool->compilers >= LEAST_BATCH;
     size_t done = list->essential;
     if (done > 0 && is_cheap && seconds_now() < until)
         done = list->count < most ? list->count : done > most ? done : most;
     if (done > 0)
-        TRY(check_batch(list, crew, list->applicants, done, INFINITY, out_checked));
+        TRY(check_batch(list, pool, list->applicants, done, INFINITY, out_checked));
     for (size_t count; done < list->count && seconds_now() < until; done += count) {
         count = list->count - done < most ? list->count - done : most;
-        TRY(check_batch(list, crew, list->applicants + done, count, until, out_checked));
+        TRY(check_batch(list, pool, list->applicants + done, count, until, out_checked));
     }
     return KTUNE_OK;
 }
 
-ktune_status check_selectable(store *store, const problem *problem, crew *crew, const table *table,
-                              double until, size_t *out_checked)
+ktune_status check_selectable(store *store, const problem *problem, worker_pool *pool,
+                              const table *table, double until, size_t *out_checked)
 {
     waiting_list list = {store, problem, until};
     timings timings;
@@ -291,9 +291,9 @@ ktune_status check_selectable(store *store, const problem *problem, crew *crew, 
         enlist_from_database(&list, &timings);
     timings_free(&timings);
     if (status == KTUNE_OK && list.count == 0)
-        status = enlist_from_table(&list, crew, table, until);
+        status = enlist_from_table(&list, pool, table, until);
     if (status == KTUNE_OK)
-        status = check_list(&list, crew, until, out_checked);
+        status = check_list(&list, pool, until, out_checked);
     if (status == KTUNE_OK && list.essential > 0 && *out_checked == 0)
         fprintf(stderr,
                 "warning: %s on %s: the budget ran out before the check at edge shapes, so untuned "
@@ -304,7 +304,7 @@ ktune_status check_selectable(store *store, const problem *problem, crew *crew, 
     return status;
 }
 
-ktune_status compile_edges_ahead(store *store, const problem *problem, crew *crew,
+ktune_status compile_edges_ahead(store *store, const problem *problem, worker_pool *pool,
                                  const timed_entrant *leaders, size_t count)
 {
     enum { MOST_LEADERS = 4 };
@@ -321,7 +321,7 @@ ktune_status compile_edges_ahead(store *store, const problem *problem, crew *cre
             if (edge_is_allowed(&source, &edges[e], &next.shape))
                 APPEND(configs, total, next);
     }
-    ktune_status status = crew_compile_ahead(crew, problem->kernel, configs, total);
+    ktune_status status = worker_pool_compile_ahead(pool, problem->kernel, configs, total);
     free(configs);
     return status;
 }

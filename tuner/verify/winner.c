@@ -9,21 +9,21 @@
 enum { MOST_RUNNERS_UP = 32, MOST_WITNESSES = 4, MOST_POLLED = 16 };
 #define MOST_LAUNCHING_SECONDS 0.2
 
-static void record_failure(store *store, const problem *problem, const crew *crew,
+static void record_failure(store *store, const problem *problem, const worker_pool *pool,
                            const entrant *entrant, const outcome *outcome)
 {
-    store_do(store, "begin", "");
-    record_trial(store, &(trial){problem, &crew->job.target, crew->host_name, entrant, outcome});
-    store_do(store, "commit", "");
+    store_do(store, "begin");
+    record_trial(store, &(trial){problem, &pool->job.target, pool->host_name, entrant, outcome});
+    store_do(store, "commit");
 }
 
-ktune_status check_winner(store *store, const problem *problem, crew *crew, const entrant *winner,
-                          const timed_entrant *runners_up, size_t count, double seconds,
-                          bool *out_is_right)
+ktune_status check_winner(store *store, const problem *problem, worker_pool *pool,
+                          const entrant *winner, const timed_entrant *runners_up, size_t count,
+                          double seconds, bool *out_is_right)
 {
     double time_us;
     int64_t id = find_trial(store, problem, winner, &time_us);
-    *out_is_right = store_do(store, "is_thorough", "ii", (int64_t)CHECKER_VERSION, id);
+    *out_is_right = store_do(store, "is_thorough", (int64_t)CHECKER_VERSION, id);
     if (*out_is_right)
         return KTUNE_OK;
 
@@ -36,17 +36,17 @@ ktune_status check_winner(store *store, const problem *problem, crew *crew, cons
     }
     /* One that has failed at an edge shape is spared no data set, however slow the reference. */
     reach reach = find_verdict(store, problem, winner);
-    checker checker = {crew, problem->kernel, .seconds = fmin(seconds / 4, MOST_LAUNCHING_SECONDS)};
+    checker checker = {pool, problem->kernel, .seconds = fmin(seconds / 4, MOST_LAUNCHING_SECONDS)};
     TRY(checker_run(&checker, &problem->shape,
                     reach == REACH_ALL || reach == REACH_UNKNOWN ? DEPTH_TUNED : DEPTH_COMPLETE,
                     suspects, total));
 
     for (size_t i = 0; i < total; i++)
         if (suspects[i].finding == FINDING_FAILED)
-            record_failure(store, problem, crew, &suspects[i].entrant, suspects[i].failure);
+            record_failure(store, problem, pool, &suspects[i].entrant, suspects[i].failure);
     *out_is_right = suspects->finding == FINDING_RIGHT;
     if (*out_is_right)
-        store_do(store, "set_thorough", "ii", (int64_t)CHECKER_VERSION, id);
+        store_do(store, "set_thorough", (int64_t)CHECKER_VERSION, id);
     return store_status(store);
 }
 
@@ -61,8 +61,8 @@ static entrant_list configs_with_status(store *store, const problem *problem, tr
 {
     entrant_list list = {0};
     entrant next;
-    for (sqlite3_stmt *row = store_query(store, "configs_with_status", "it", problem->id,
-                                         trial_status_name(status));
+    for (sqlite3_stmt *row =
+             store_query(store, "configs_with_status", problem->id, trial_status_name(status));
          store_next(store, row);)
         if (column_entrant(row, problem->kernel, &next) && problem_allows(problem, &next))
             APPEND(list.items, list.count, next);
@@ -90,10 +90,10 @@ static ktune_status count_agreeing(const checker *checker, const problem *proble
     return KTUNE_OK;
 }
 
-static ktune_status poll_configs(store *store, const problem *problem, crew *crew,
+static ktune_status poll_configs(store *store, const problem *problem, worker_pool *pool,
                                  const entrant_list *right, const entrant_list *wrong)
 {
-    checker checker = {crew, problem->kernel};
+    checker checker = {pool, problem->kernel};
     size_t agreeing = 0, step = (wrong->count + MOST_WITNESSES - 1) / MOST_WITNESSES, witness = 0;
     TRY(checker_survey(&checker, &problem->shape));
     for (size_t i = 0; i < wrong->count && agreeing <= right->count; i += step) {
@@ -114,18 +114,18 @@ static ktune_status poll_configs(store *store, const problem *problem, crew *cre
     fprintf(stderr, "%s %s on %s: nothing is selected: %s\n", problem->kernel->name, problem->text,
             problem->target->backend, outcome.detail);
     for (size_t i = 0; i < right->count; i++)
-        record_failure(store, problem, crew, &right->items[i], &outcome);
+        record_failure(store, problem, pool, &right->items[i], &outcome);
     return store_status(store);
 }
 
-ktune_status check_majority(store *store, const problem *problem, crew *crew)
+ktune_status check_majority(store *store, const problem *problem, worker_pool *pool)
 {
     if (!default_is_reference(problem->kernel))
         return KTUNE_OK;
     entrant_list right = configs_with_status(store, problem, TRIAL_OK),
                  wrong = configs_with_status(store, problem, TRIAL_WRONG);
     ktune_status status = right.count > 0 && wrong.count > right.count
-                              ? poll_configs(store, problem, crew, &right, &wrong)
+                              ? poll_configs(store, problem, pool, &right, &wrong)
                               : KTUNE_OK;
     free(right.items);
     free(wrong.items);

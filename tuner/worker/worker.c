@@ -13,7 +13,6 @@
 
 #include "backends/support/compiler.h"
 #include "backends/support/file.h"
-#include "tuner/fleet/remote.h"
 #include "tuner/manifest/input.h"
 #include "tuner/measure/failure.h"
 #include "tuner/worker/turns.h"
@@ -25,38 +24,7 @@
 #define JOBS_PER_PROCESS 2000 /* drivers leak, and host kernels stay loaded */
 #define LOG_BYTES (MAX_MESSAGE / 4)
 
-static _Atomic bool interrupt_seen;
-static const char *_Atomic given_up_for;
-
 static double waiting_ends_at = INFINITY, waiting_seconds;
-
-static void note_interrupt(int signal)
-{
-    (void)signal;
-    interrupt_seen = true;
-}
-
-void catch_interrupts(void)
-{
-    struct sigaction action = {.sa_handler = note_interrupt};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-}
-
-bool interrupted(void)
-{
-    return interrupt_seen || given_up_for;
-}
-
-void give_up(const char *reason)
-{
-    given_up_for = reason;
-}
-
-const char *reason_for_giving_up(void)
-{
-    return interrupt_seen ? NULL : given_up_for;
-}
 
 void stop_waiting_at(double time)
 {
@@ -152,7 +120,7 @@ static int end_process(worker *worker)
 void worker_stop(worker *worker)
 {
     if (worker->remote)
-        remote_stop(worker);
+        worker->remote->stop(worker);
     else if (worker->pid)
         end_process(worker);
 }
@@ -160,7 +128,7 @@ void worker_stop(worker *worker)
 ktune_status worker_submit(worker *worker, const job *job)
 {
     if (worker->remote) {
-        remote_submit(worker, job);
+        worker->remote->submit(worker, job);
         return KTUNE_OK;
     }
     /* One that has died while idle did so through no fault of this job. */
@@ -181,7 +149,7 @@ ktune_status worker_submit(worker *worker, const job *job)
     return KTUNE_OK;
 }
 
-static double allowance(const worker *worker, step step)
+static double allowance(const worker *worker, worker_step step)
 {
     if (step == STEP_WAITING)
         return fmax(waiting_ends_at - worker->progress->since,
@@ -197,7 +165,7 @@ static double allowance(const worker *worker, step step)
 static double deadline(const worker *worker)
 {
     /* A worker sets the time before the step, so this order never gives a new step an old time. */
-    step step = worker->progress->step;
+    worker_step step = worker->progress->step;
     return allowance(worker, step) + worker->progress->since;
 }
 
@@ -213,7 +181,7 @@ static void bury(worker *worker, bool late, reply *out_reply)
         [STEP_LAUNCH] = "the launch",
         [STEP_PROBE] = "the check after the launch",
         [STEP_REFINE] = "a result missed its bound, and the reference on nearby inputs"};
-    step step = (unsigned)worker->progress->step % COUNT_OF(doings);
+    worker_step step = (unsigned)worker->progress->step % COUNT_OF(doings);
     char log[LOG_BYTES] = "";
     if (pread(worker->log, log, sizeof log - 1, 0) < 0)
         log[0] = '\0';
@@ -296,7 +264,7 @@ int workers_watch(worker *workers, size_t count, double until, int bell, reply *
 
 int workers_wait(worker *workers, size_t count, double until, reply *out_reply)
 {
-    return workers->remote ? remote_wait(workers, count, until, out_reply)
+    return workers->remote ? workers->remote->wait(workers, count, until, out_reply)
                            : workers_watch(workers, count, until, -1, out_reply);
 }
 

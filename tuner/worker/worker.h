@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sys/types.h>
 
+#include "tuner/support/interrupt.h"
 #include "tuner/worker/protocol.h"
 
 enum { MAX_WORKERS = 257, USUAL_MOST_JOBS = 32 };
@@ -20,18 +21,20 @@ typedef struct worker {
     char device[MAX_SHORT_NAME]; /* of its job */
     bool busy;
 
-    uint32_t place;        /* in its crew, where that is on another rank */
+    uint32_t place;        /* in its pool, where that is on another rank */
     struct remote *remote; /* else NULL */
     uint64_t order;        /* the number of its latest; 0 once it is stopped */
 } worker;
 
-/* Makes Ctrl-C and SIGTERM end the waits below. */
-void catch_interrupts(void);
-bool interrupted(void);
-
-/* Interrupts the run, from any thread. The reason is NULL again after a real interrupt. */
-void give_up(const char *reason);
-const char *reason_for_giving_up(void);
+/* The way to a device's workers on another rank. Its functions stand in for those below. */
+typedef struct remote {
+    int rank;
+    uint32_t box;
+    uint64_t orders; /* so far */
+    void (*submit)(worker *worker, const job *job);
+    void (*stop)(worker *worker);
+    int (*wait)(worker *workers, size_t count, double until, reply *out_reply);
+} remote;
 
 /* From that time on, a worker that is kept waiting for its device by another tuner fails. */
 void stop_waiting_at(double time);

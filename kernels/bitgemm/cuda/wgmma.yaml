@@ -11,7 +11,7 @@ params:
 
 default: {BLOCK_M: 128, BLOCK_N: 256, SHARERS: 2}
 
-# What pipeline.cuh and boxes.cuh of kernels/gemm/cuda ask for. They count in units of 16 bits.
+# What pipeline.cuh and boxes.cuh of common/cuda ask for. They count in units of 16 bits.
 defines:
   TRANS_A: 0
   TRANS_B: 1

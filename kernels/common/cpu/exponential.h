@@ -1,4 +1,4 @@
-/* The arithmetic of softmax, on vectors. */
+/* Exponentials and maxima of vectors, for softmax and the activations. */
 #pragma once
 
 #include <float.h>

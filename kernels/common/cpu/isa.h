@@ -13,7 +13,7 @@ enum {
     INTO_L1 = 3
 };
 
-/* common.yaml gives these by number. */
+/* isa.yaml gives these by number. */
 typedef enum isa { ISA_PORTABLE, ISA_AVX2, ISA_AVX512, ISA_NEON, ISA_COUNT } isa;
 
 #if defined(__x86_64__)

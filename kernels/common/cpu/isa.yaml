@@ -1,4 +1,7 @@
-# The base of every cpu variant that has loops for several instruction sets. Each defines ISA.
+# The base of every cpu variant that has loops for several instruction sets.
+#
+# Needs: ISA, as one of the four defines below.
+# Gives: the arguments `dtype` and `isa`.
 
 # As isa.h numbers them.
 defines: {PORTABLE: 0, AVX2: 1, AVX512: 2, NEON: 3}

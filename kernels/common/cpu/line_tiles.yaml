@@ -1,5 +1,7 @@
-# What the cpu variants of reductions and of softmax share; see tiles.h. Each gives STRIP, the most
-# columns of a tile, and ROW_SLICE and COLUMN_SLICE, its most terms.
+# The base of the cpu variants that work along lines, as reductions and softmax do.
+#
+# Needs: STRIP, a tile's most columns; ROW_SLICE and COLUMN_SLICE, its most terms.
+# Gives: SLICES, THREADS, and the arguments of line_tiles.h's TILING.
 base: isa.yaml
 
 params:

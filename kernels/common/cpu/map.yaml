@@ -1,4 +1,7 @@
-# What the variants that use map.h share. Each defines MOVED, the bytes that it reads and writes.
+# The base of the cpu variants that use map.h.
+#
+# Needs: MOVED, the bytes that a call reads and writes.
+# Gives: `threads`, and the arguments of map.h's MAP_OPTIONS.
 base: isa.yaml
 
 params:

@@ -1,5 +1,7 @@
-/* A map_function called `map`, for a .simd.c file that has defined:
+/* The loop of a map, for a .simd.c file.
  *
+ * Gives: a map_function called `map`.
+ * Needs:
  *   INPUTS                        how many there are
  *   INPUT_TYPE(input, type)       the type of each, given the result's
  *   PATTERNS(X)                   X(bits) for each set of inputs that may repeat an element along

@@ -1,4 +1,8 @@
-/* What the CUDA variants share: types, since NVRTC comes with no headers, and the arguments. */
+/* What every built-in CUDA kernel starts from, since NVRTC comes with no headers.
+ *
+ * Needs: nothing.
+ * Gives: the dialect's scalar types, Run, and shared_memory. The backend defines PARAMETERS, the
+ *        launch's parameter list. */
 #pragma once
 
 #define DEVICE __device__ __forceinline__

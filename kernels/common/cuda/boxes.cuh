@@ -1,5 +1,8 @@
 /* A warp stores its 16 rows of a tile by itself, a box at a time, through SLOTS slots of shared
- * memory that follow the pipeline's stages. */
+ * memory that follow the pipeline's stages.
+ *
+ * Needs: SLOTS, and what pipeline.cuh needs.
+ * Gives: Box and store_boxes. */
 #pragma once
 #include "pipeline.cuh"
 #include "stacks.cuh"

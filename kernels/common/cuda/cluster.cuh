@@ -1,5 +1,8 @@
 /* A cluster is CLUSTER blocks that run at once and reach each other's shared memory. A cluster of
- * one is a plain block, and needs no Hopper. */
+ * one is a plain block, and needs no Hopper.
+ *
+ * Needs: CLUSTER.
+ * Gives: CLUSTER_SHAPE, cluster_meet, cluster_sync and in_block. */
 #pragma once
 #include "base.cuh"
 

@@ -1,4 +1,7 @@
-/* Ampere's copies from global to shared memory, which a thread awaits in groups. */
+/* Ampere's copies from global to shared memory, which a thread awaits in groups.
+ *
+ * Needs: nothing.
+ * Gives: copy_async, commit_copies and await_copies. */
 #pragma once
 #include "base.cuh"
 

@@ -1,5 +1,8 @@
 /* Every matrix instruction leaves its sums in patches of 16 rows by 8 columns. A lane has two
- * neighbours in the upper half of a patch, and the two that lie 8 rows below them. */
+ * neighbours in the upper half of a patch, and the two that lie 8 rows below them.
+ *
+ * Needs: ACC, the type of the sums.
+ * Gives: Patch and PATCH_OPERANDS. */
 #pragma once
 #include "base.cuh"
 

@@ -2,7 +2,11 @@
  * stages. Each warpgroup before it multiplies 64 rows of a stage's A by all of its B.
  *
  * SHARERS blocks of a cluster have the same B. Each loads a part of it for all of them, so a stage
- * is free only once all their warps have read it. */
+ * is free only once all their warps have read it.
+ *
+ * Needs: DTYPE, BLOCK_M, BLOCK_N, BLOCK_K, TRANS_A, TRANS_B, THREADS, STAGES, SHARERS, CLUSTER
+ *        and SHARED_BYTES; and the functions start_product and await_sums.
+ * Gives: Sources, Stage and Pipeline. */
 #pragma once
 #include "cluster.cuh"
 #include "tma.cuh"

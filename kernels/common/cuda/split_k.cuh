@@ -1,8 +1,12 @@
-/* For kernels in which a block takes one BLOCK_M by BLOCK_N tile of C and one slice of k.
+/* Split-K, in which a block takes one BLOCK_M by BLOCK_N tile of C and one slice of k.
  *
  * Sums leave through shared memory, where a block has WARPS_K layers of them. If a tile's slices
- * are the blocks of a cluster, these add up each other's layers. With PARTIAL they are not, and
- * sum_partials.kc adds them. Either way the order is fixed, so every run gives the same result. */
+ * are the blocks of a cluster, those blocks add up each other's layers. With PARTIAL they write to
+ * the workspace instead, and a second launch adds the slices. Either way the order is fixed, so
+ * every run gives the same result.
+ *
+ * Needs: BLOCK_M, BLOCK_N, BLOCK_K, WARPS_K, CLUSTER, PARTIAL, SUMS_PITCH and RUN_C.
+ * Gives: Slice, stage_patch and add_staged. */
 #pragma once
 #include "cluster.cuh"
 #include "patch.cuh"

@@ -1,5 +1,8 @@
 /* The order in which clusters take the tiles of C. A stack has a tile for each block of a cluster,
- * one above the other. */
+ * one above the other.
+ *
+ * Needs: BLOCK_M, BLOCK_N and CLUSTER.
+ * Gives: Place, Stacks and FOR_EACH_OWN. */
 #pragma once
 #include "base.cuh"
 

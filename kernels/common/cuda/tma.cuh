@@ -1,5 +1,8 @@
 /* Hopper's copy engine, TMA, and the barriers on which its copies are awaited. A map has three
- * axes: columns, rows and the batch. What lies past its edges reads as zero and is not written. */
+ * axes: columns, rows and the batch. What lies past its edges reads as zero and is not written.
+ *
+ * Needs: nothing.
+ * Gives: TensorMap, Barrier, load_box and store_box. */
 #pragma once
 #include "base.cuh"
 

@@ -1,4 +1,7 @@
-/* What every form of wgmma, the matrix product of four warps on Hopper, needs. */
+/* What every form of wgmma, the matrix product of four warps on Hopper, is built from.
+ *
+ * Needs: ACC.
+ * Gives: OF_WIDTH's lists of registers, describe_matrix, and the fences round a product. */
 #pragma once
 #include "patch.cuh"
 

@@ -1,5 +1,8 @@
-# What the portable variants of reductions and of softmax share; see lines.kc. Each gives THREADS,
-# the least that a workgroup has, and LOADS, the packs that a thread takes in a step.
+# The base of the portable variants that work along lines, as reductions and softmax do.
+#
+# Needs: THREADS, the fewest that a workgroup has; LOADS, the packs that a thread takes in a step;
+#        and MAY_PACK, whether the buffers are aligned.
+# Gives: the grid, the shared array and the defines that lines.kc needs.
 
 defines:
   IN_ROWS: 1

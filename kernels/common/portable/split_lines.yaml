@@ -1,5 +1,7 @@
-# What the variants that cut lines into slices share. Each gives WAVES, the workgroups to aim for
-# on each compute unit.
+# The base of the variants that cut lines into slices, each with a workgroup of its own.
+#
+# Needs: lines.yaml as an earlier base; and WAVES, the workgroups to aim for on each compute unit.
+# Gives: SLICES, and the arguments `slices` and `slice_steps`.
 
 defines:
   PARTIAL: 1

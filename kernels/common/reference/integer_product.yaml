@@ -1,7 +1,8 @@
-# For shapes at which the host is too slow.
+# The device's reference for a product of integers, for shapes at which the host is too slow.
+#
+# Needs: product.yaml as an earlier base; m, n and k.
+# Gives: the grid of integer_product.kc.
 name: reference
-base: product.yaml
-source: ../../gemm_to_i32/reference.kc
 
 defines:
   SIDE: 8

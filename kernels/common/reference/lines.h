@@ -1,4 +1,7 @@
-/* What the references of reductions and of softmax share. A part is a run of whole lines. */
+/* What the references that work along lines share. A part is a run of whole lines.
+ *
+ * Needs: LINE_N, LINE_OUTER and LINE_INNER, the positions of those arguments.
+ * Gives: count_line_parts, for_lines_of_part, read_piece and exact sums. */
 #pragma once
 
 #include <math.h>

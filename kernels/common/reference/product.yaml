@@ -1,4 +1,7 @@
-# The f64 reference, for shapes at which the host is too slow.
+# The device's f64 reference for a product, for shapes at which the host is too slow.
+#
+# Needs: m, n and batch.
+# Gives: SIDE, the grid of product.kc, and the workspace `bound`.
 name: reference
 requires: [f64]
 source: product.kc

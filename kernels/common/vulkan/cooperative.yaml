@@ -1,4 +1,7 @@
 # f16 on the matrix units, through Vulkan's cooperative matrices in the shape that the device lists.
+#
+# Needs: GEMM's sizes and arguments, or defines and constants that stand for them.
+# Gives: a whole variant.
 name: cooperative
 base: [../portable/product/partials.yaml, ../portable/product/split_k.yaml]
 when: DTYPE == 'f16'

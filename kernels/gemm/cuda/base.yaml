@@ -1,5 +1,5 @@
-# What the CUDA variants share. Each defines BLOCK_M, BLOCK_N and BLOCK_K; and FILL, WARPS_K and
-# LARGEST_CLUSTER, which say how k is cut. See slice.cuh.
+# What the CUDA variants share, after partials.yaml. Each defines BLOCK_M, BLOCK_N and BLOCK_K; and FILL, WARPS_K and
+# LARGEST_CLUSTER, which say how k is cut. See split_k.cuh.
 entry: gemm
 
 defines:

@@ -1,6 +1,6 @@
 /* GEMM by mma.sync, in f16, bf16 and f64, for any shape and alignment.
  *
- * A block takes a tile of C and a slice of k, as slice.cuh says. All threads copy operands into a
+ * A block takes a tile of C and a slice of k, as split_k.cuh says. All threads copy operands into a
  * ring of STAGES stages, BLOCK_K deep each. A warp sums a WARP_M by WARP_N part of the tile. Where
  * that leaves few warps, WARPS_K of them share a part, and take turns along k.
  *

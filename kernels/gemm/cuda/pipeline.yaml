@@ -76,6 +76,6 @@ args:
       swizzle: 128
 
 workspace:
-  - {name: partial, type: ACC, size: batch * SLICES * LAYER_FOURS * 4}
+  - {name: partial, type: ACC, size: batch * SLICES * LAYER_VEC4S * 4}
   - {name: packed_a, type: DTYPE, size: PACKED_A}
   - {name: packed_b, type: DTYPE, size: PACKED_B}

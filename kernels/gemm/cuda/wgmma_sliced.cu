@@ -1,5 +1,5 @@
 /* GEMM on Hopper for a C that is too small to fill the device. A block takes a tile of C and a
- * slice of k, as slice.cuh says, and multiplies as pipeline.cuh says. */
+ * slice of k, as split_k.cuh says, and multiplies as pipeline.cuh says. */
 #include "../../common/cuda/pipeline.cuh"
 #include "sliced_output.cuh"
 #include "wgmma.cuh"

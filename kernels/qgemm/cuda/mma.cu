@@ -1,6 +1,6 @@
 /* qgemm by mma.sync, for a few rows of X; and before Hopper, for many.
  *
- * A block takes a tile of Y and a slice of k, as slice.cuh says. All threads copy codes and
+ * A block takes a tile of Y and a slice of k, as split_k.cuh says. All threads copy codes and
  * activations into a ring of STAGES stages, BLOCK_K deep each. WARPS_N warps share out the tile's
  * rows of W, and WARPS_K such teams share out a stage's depth, a turn each.
  *

@@ -1,6 +1,6 @@
 # What the variants for several rows of X share. Each defines the tile of Y, BLOCK_M by BLOCK_N; its
 # ring, by BLOCK_K, STAGES and RING_BYTES; and FILL, RESIDENT and WARPS_K, which say how k is cut.
-# See gemm's slice.cuh.
+# See split_k.cuh.
 
 defines:
   RUN_C: 4 if n % 4 == 0 and min(align(y), align(residual)) >= 16 else 1

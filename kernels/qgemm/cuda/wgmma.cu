@@ -1,6 +1,6 @@
 /* qgemm on Hopper, for many rows of X.
  *
- * A block takes a tile of Y and a slice of k, as slice.cuh says. Its last warpgroup, the producer,
+ * A block takes a tile of Y and a slice of k, as split_k.cuh says. Its last warpgroup, the producer,
  * has TMA fill a ring of STAGES stages, and copies the scales. The warps of the other two share out
  * the tile's rows of W. They decode a pack while the one before it is multiplied, and while one
  * warpgroup scales a span's sums, the other has the matrix units. */

@@ -1,4 +1,5 @@
-/* Views of the matrices that the cpu GEMM reads and writes. Steps are in elements. */
+/* Views of the matrices that a product on the cpu backend reads and writes. Steps are in elements.
+ */
 #pragma once
 
 #include "backends/support/numbers.h"

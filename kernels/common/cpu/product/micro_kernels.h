@@ -1,5 +1,5 @@
-/* The inner loops, which simd/ provides for each instruction set. They compute in one type, called
- * real: f64, or f32, for which a matrix or an output may also be f16 or bf16. */
+/* The inner loops, which micro_kernels.simd.c provides for each instruction set. They compute in
+ * one type, called real: f64, or f32, for which a matrix or an output may also be f16 or bf16. */
 #pragma once
 
 #include "kernels/common/cpu/product/matrix.h"

@@ -1,4 +1,4 @@
-/* The problem, as the parts of the cpu GEMM see it. */
+/* The problem, as the parts of a product on the cpu backend see it. */
 #pragma once
 
 #include "kernels/common/cpu/product/micro_kernels.h"

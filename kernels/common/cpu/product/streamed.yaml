@@ -1,4 +1,8 @@
-# Products with a short side. A kernel other than GEMM replaces the first four defines.
+# The base of the cpu variants for products with a short side.
+#
+# Needs: LONG and SHORT, the two sides of C; SUMMED, which is k; and ALONG, whether the large
+#        operand is contiguous along k.
+# Gives: the arguments of streamed.h's STREAMING.
 base: ../isa.yaml
 
 params:

@@ -1,4 +1,7 @@
 # Register-blocked, vectorised and double-buffered.
+#
+# Needs: GEMM's sizes and arguments, or defines and constants that stand for them.
+# Gives: a whole variant.
 name: blocked
 base: [partials.yaml, split_k.yaml, main_loop.yaml]
 

@@ -1,5 +1,8 @@
-# The base of the variants that include block.kc. Each gives BLOCK_M, BLOCK_N, BLOCK_K, ITEM_M,
-# ITEM_N and FETCH_EARLY, which blocked.yaml describes, and has a shared array `tiles`.
+# The base of the variants that include main_loop.kc.
+#
+# Needs: split_k.yaml as an earlier base; and BLOCK_M, BLOCK_N, BLOCK_K, ITEM_M, ITEM_N and
+#        FETCH_EARLY, which blocked.yaml describes.
+# Gives: THREADS, and TILES_SIZE for a shared array `tiles`.
 
 defines:
   HAS_FEW_REGISTERS: 0 < device.registers <= 128

@@ -1,7 +1,11 @@
-# The base of the portable variants whose workgroups take a BLOCK_M by BLOCK_N block of C each.
+# Split-K for the portable variants, whose workgroups take a BLOCK_M by BLOCK_N block of C each.
 #
 # Blocks seldom divide evenly among the compute units. The bands of blocks that do are computed
-# whole. The rest, which in a small C is all, have k cut into slices so as to keep every unit busy.
+# whole. The rest, which in a small C is all of them, have k cut into slices so as to keep every
+# unit busy.
+#
+# Needs: partials.yaml as an earlier base; BLOCK_M and BLOCK_N.
+# Gives: SLICES; the grid BAND_BLOCKS by SLICED_BANDS; VECTOR_A and VECTOR_B.
 
 params:
   # How many slices to make for each compute unit.

@@ -1,4 +1,4 @@
-#include "tuner/commands/agenda.h"
+#include "tuner/commands/task_list.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -15,7 +15,7 @@
 typedef struct making {
     const options *options;
     bool at_edges;
-    agenda *agenda;
+    task_list *task_list;
     const node *document;
     void *known; /* a search tree of the tasks so far */
 } making;
@@ -37,8 +37,8 @@ static void check_names(const making *making, const profile *profile)
     const target *target;
     const char *list = options->backends, *name;
     while ((name = next_listed(&list)))
-        input_require(NULL, device_find_target(making->agenda->machine, making->agenda->device,
-                                               name, &target));
+        input_require(NULL, device_find_target(making->task_list->machine,
+                                               making->task_list->device, name, &target));
     for (list = options->dtypes; (name = next_listed(&list));)
         read_type(&(node){.text = name, .where = "--dtype"}, NULL);
     for (list = options->variants; (name = next_listed(&list));)
@@ -75,7 +75,6 @@ static shape_list shapes_of(const making *making, const workload *workload)
     return shapes.count ? shapes : workload->shapes;
 }
 
-/* A shape that a file lists twice is tuned once, with both weights. */
 typedef struct task_key {
     uint64_t hash;
     size_t index;
@@ -90,16 +89,16 @@ static int by_hash(const void *a, const void *b)
 /* A shape that a file lists twice is tuned once, with both weights. */
 static void add_task(making *making, const task *fresh)
 {
-    agenda *agenda = making->agenda;
+    task_list *task_list = making->task_list;
     task_key *key = keep(1, sizeof *key);
-    key->index = agenda->count;
+    key->index = task_list->count;
     key->hash = hash_bytes(hash_number((uintptr_t)fresh->target, (uintptr_t)fresh->kernel),
                            fresh->shape.shape.sizes, fresh->kernel->size_count * sizeof(int64_t));
     const task_key *known = *(task_key **)must(tsearch(key, &making->known, by_hash));
     if (known == key)
-        APPEND(agenda->tasks, agenda->count, *fresh);
+        APPEND(task_list->tasks, task_list->count, *fresh);
     else if (!making->options->shape_count && !making->options->shapes_file)
-        agenda->tasks[known->index].shape.weight += fresh->shape.weight;
+        task_list->tasks[known->index].shape.weight += fresh->shape.weight;
 }
 
 static void keep_key(void *key)
@@ -154,7 +153,7 @@ static void widen(const making *making, profile *profile)
             profile->workloads[profile->count++] = *next;
 }
 
-bool agenda_needs_device(const options *options)
+bool task_list_needs_device(const options *options)
 {
     return !options->dry_run || !options->file || !is_t1_path(options->file);
 }
@@ -172,7 +171,7 @@ static void read_document(void *state)
 /* A recorded backend gives way to one that is asked for, and to a device that lacks it. */
 static void follow_record(const making *making, workload *workload)
 {
-    const device *device = making->agenda->device;
+    const device *device = making->task_list->device;
     bool is_here = false;
     for (size_t i = 0; i < device->target_count; i++)
         is_here |= is_listed(device->targets[i].backend, workload->backends);
@@ -183,47 +182,48 @@ static void fill(void *state)
 {
     making *making = state;
     const options *options = making->options;
-    agenda *agenda = making->agenda;
+    task_list *task_list = making->task_list;
     profile profile =
-        profile_read(making->document, agenda->device->targets[0].is_gpu, options->dtypes);
+        profile_read(making->document, task_list->device->targets[0].is_gpu, options->dtypes);
     if (!options->file)
         widen(making, &profile);
-    agenda->budget = profile.budget;
-    agenda->wants_fastest_backends = profile.wants_fastest_backends && !options->backends &&
-                                     !options->shape_count && !options->shapes_file;
+    task_list->budget = profile.budget;
+    task_list->wants_fastest_backends = profile.wants_fastest_backends && !options->backends &&
+                                        !options->shape_count && !options->shapes_file;
     for (size_t i = 0; profile.is_recorded && i < profile.count; i++)
         follow_record(making, &profile.workloads[i]);
     check_names(making, &profile);
 
     char *reason = keep(MAX_MESSAGE, 1);
-    for (const target *target = agenda->device->targets;
-         target < agenda->device->targets + agenda->device->target_count; target++)
+    for (const target *target = task_list->device->targets;
+         target < task_list->device->targets + task_list->device->target_count; target++)
         for (size_t i = 0; is_listed(target->backend, options->backends) && i < profile.count; i++)
             add_workload(making, target, &profile.workloads[i], reason);
     for (size_t i = 0; reason[0] && backends[i]; i++)
-        if (agenda->machine->missing[i][0])
+        if (task_list->machine->missing[i][0])
             text_append(reason, MAX_MESSAGE, "\n  %s is missing: %s", backends[i]->name,
-                        agenda->machine->missing[i]);
-    if (agenda->count == 0)
-        input_reject(options->file, NOTHING_CAN_RUN " on %s%s", agenda->device->targets[0].device,
-                     reason);
+                        task_list->machine->missing[i]);
+    if (task_list->count == 0)
+        input_reject(options->file, NOTHING_CAN_RUN " on %s%s",
+                     task_list->device->targets[0].device, reason);
 }
 
 static void make(void *state)
 {
     making *making = state;
-    agenda *agenda = making->agenda;
+    task_list *task_list = making->task_list;
     read_document(making);
-    if (!agenda_needs_device(making->options)) {
+    if (!task_list_needs_device(making->options)) {
         static target anywhere;
         anywhere = target_without_limits();
         add_workload(making, &anywhere, profile_read(making->document, false, NULL).workloads,
                      keep(MAX_MESSAGE, 1));
         return;
     }
-    input_require(NULL, discover(&agenda->machine));
-    input_require(NULL, machine_find(agenda->machine, making->options->device, &agenda->device));
-    input_require(NULL, find_host(agenda->machine, &agenda->host));
+    input_require(NULL, discover(&task_list->machine));
+    input_require(NULL,
+                  machine_find(task_list->machine, making->options->device, &task_list->device));
+    input_require(NULL, find_host(task_list->machine, &task_list->host));
     fill(making);
 }
 
@@ -234,7 +234,7 @@ static ktune_status run_step(void (*step)(void *state), making *making)
     return status;
 }
 
-ktune_status agenda_read(const options *options, const node **out_document)
+ktune_status task_list_read(const options *options, const node **out_document)
 {
     making making = {options};
     TRY(input_try(read_document, &making));
@@ -242,18 +242,18 @@ ktune_status agenda_read(const options *options, const node **out_document)
     return KTUNE_OK;
 }
 
-ktune_status agenda_fill(const options *options, const node *document, agenda *agenda)
+ktune_status task_list_fill(const options *options, const node *document, task_list *task_list)
 {
-    return run_step(fill, &(making){options, false, agenda, document});
+    return run_step(fill, &(making){options, false, task_list, document});
 }
 
-ktune_status agenda_make(const options *options, bool at_edges, agenda *out_agenda)
+ktune_status task_list_make(const options *options, bool at_edges, task_list *out_task_list)
 {
-    *out_agenda = (agenda){0};
-    return run_step(make, &(making){options, at_edges, out_agenda});
+    *out_task_list = (task_list){0};
+    return run_step(make, &(making){options, at_edges, out_task_list});
 }
 
-void agenda_free(agenda *agenda)
+void task_list_free(task_list *task_list)
 {
-    free(agenda->tasks);
+    free(task_list->tasks);
 }

@@ -14,7 +14,7 @@ typedef struct task {
     uint64_t variants; /* a bit for each that was asked for */
 } task;
 
-typedef struct agenda {
+typedef struct task_list {
     const machine *machine;
     const device *device;
     const target *host; /* cpu0 through the cpu backend */
@@ -22,28 +22,28 @@ typedef struct agenda {
     bool wants_fastest_backends;
     task *tasks; /* by target, and then by kernel */
     size_t count;
-} agenda;
+} task_list;
 
 /* With `at_edges`, the shapes are the kernels' own check shapes, unless some are asked for. */
-ktune_status agenda_make(const options *options, bool at_edges, agenda *out_agenda);
-void agenda_free(agenda *agenda);
+ktune_status task_list_make(const options *options, bool at_edges, task_list *out_task_list);
+void task_list_free(task_list *task_list);
 
 /* The same in steps, for a caller that finds its own devices. It sets the machine, the device and
- * the host before it has the agenda filled. */
-bool agenda_needs_device(const options *options);
-ktune_status agenda_read(const options *options, const node **out_document);
-ktune_status agenda_fill(const options *options, const node *document, agenda *agenda);
+ * the host before it has the task list filled. */
+bool task_list_needs_device(const options *options);
+ktune_status task_list_read(const options *options, const node **out_document);
+ktune_status task_list_fill(const options *options, const node *document, task_list *task_list);
 
-static inline bool agenda_starts_target(const agenda *agenda, size_t index)
+static inline bool task_list_starts_target(const task_list *task_list, size_t index)
 {
-    return index == 0 || agenda->tasks[index].target != agenda->tasks[index - 1].target;
+    return index == 0 || task_list->tasks[index].target != task_list->tasks[index - 1].target;
 }
 
 /* The tasks from `first` on that are of its target. */
-static inline size_t agenda_count_of_target(const agenda *agenda, size_t first)
+static inline size_t task_list_count_of_target(const task_list *task_list, size_t first)
 {
     size_t count = 1;
-    while (first + count < agenda->count && !agenda_starts_target(agenda, first + count))
+    while (first + count < task_list->count && !task_list_starts_target(task_list, first + count))
         count++;
     return count;
 }

@@ -1,4 +1,4 @@
-#include "tuner/search/settle.h"
+#include "tuner/schedule/settle.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -28,7 +28,7 @@ static doubt *find_doubts(store *store, const problem *sibling, size_t *out_coun
     doubt *doubts = NULL;
     *out_count = 0;
     for (sqlite3_stmt *row =
-             store_query(store, "doubtful_winners", "itti", sibling->target_id, kernel->name,
+             store_query(store, "doubtful_winners", sibling->target_id, kernel->name,
                          dtypes[kernel->dtype].name, (int64_t)CHECKER_VERSION);
          store_next(store, row);) {
         doubt doubt = {*sibling, .has_failed = !sqlite3_column_int(row, IS_OK)};
@@ -44,46 +44,46 @@ static doubt *find_doubts(store *store, const problem *sibling, size_t *out_coun
     return doubts;
 }
 
-static ktune_status resolve(tuning *tuning, crew *crew, const doubt *doubt)
+static ktune_status resolve(tuning *tuning, worker_pool *pool, const doubt *doubt)
 {
     const problem *problem = &doubt->problem;
     bool is_right = false;
     if (!doubt->has_failed)
-        TRY(check_majority(tuning->store, problem, crew));
+        TRY(check_majority(tuning->store, problem, pool));
     double time_us;
     find_trial(tuning->store, problem, &doubt->winner, &time_us);
     if (isfinite(time_us))
-        TRY(check_winner(tuning->store, problem, crew, &doubt->winner, NULL, 0, WINNER_SECONDS,
+        TRY(check_winner(tuning->store, problem, pool, &doubt->winner, NULL, 0, WINNER_SECONDS,
                          &is_right));
     if (is_right)
         return KTUNE_OK;
     fprintf(stderr, "%s %s on %s: the winner has failed a check, so the final is held again\n",
             problem->kernel->name, problem->text, problem->target->backend);
-    return tune_decide_again(tuning, problem, crew);
+    return tune_decide_again(tuning, problem, pool);
 }
 
 /* Gives how many there was no time for. */
-static ktune_status resolve_doubts(tuning *tuning, const problem *sibling, crew *crew, double until,
-                                   size_t *out_left)
+static ktune_status resolve_doubts(tuning *tuning, const problem *sibling, worker_pool *pool,
+                                   double until, size_t *out_left)
 {
     size_t count, done = 0;
     doubt *doubts = find_doubts(tuning->store, sibling, &count);
     ktune_status status = KTUNE_OK;
     for (; status == KTUNE_OK && done < count && (doubts[done].has_failed || seconds_now() < until);
          done++)
-        status = resolve(tuning, crew, &doubts[done]);
+        status = resolve(tuning, pool, &doubts[done]);
     free(doubts);
     *out_left = count - done;
     return status;
 }
 
-static ktune_status settle(tuning *tuning, const problem *problem, crew *crew, double until)
+static ktune_status settle(tuning *tuning, const problem *problem, worker_pool *pool, double until)
 {
     size_t checked, left;
     forget_old_verdicts(tuning->store, problem);
     do {
-        TRY(resolve_doubts(tuning, problem, crew, until, &left));
-        TRY(check_selectable(tuning->store, problem, crew, tuning->table, until, &checked));
+        TRY(resolve_doubts(tuning, problem, pool, until, &left));
+        TRY(check_selectable(tuning->store, problem, pool, tuning->table, until, &checked));
     } while (checked > 0);
     if (left > 0)
         fprintf(
@@ -94,11 +94,11 @@ static ktune_status settle(tuning *tuning, const problem *problem, crew *crew, d
     return store_status(tuning->store);
 }
 
-ktune_status settle_kernel(tuning *tuning, const problem *problem, crew *crew, double until)
+ktune_status settle_kernel(tuning *tuning, const problem *problem, worker_pool *pool, double until)
 {
     double started = seconds_now(), before = tuning->checking_seconds;
     ktune_status status =
-        settle(tuning, problem, crew,
+        settle(tuning, problem, pool,
                fmax(until, problem->kernel->path ? started + USERS_LEAST_SECONDS : 0));
     tuning->checking_seconds = before + seconds_now() - started;
     return status;

@@ -1,7 +1,7 @@
 /* Chooses a problem's finalists, and has them timed again on one device. */
 #include <math.h>
 
-#include "tuner/search/tune.h"
+#include "tuner/schedule/session.h"
 #include "tuner/verify/selectable.h"
 #include "tuner/verify/winner.h"
 
@@ -64,7 +64,7 @@ static void enter_best_of_each_card(field *field, double best_us)
 {
     const problem *problem = field->session->problem;
     store *store = field->session->tuning->store;
-    for (sqlite3_stmt *row = store_query(store, "best_of_each_card", "i", problem->id);
+    for (sqlite3_stmt *row = store_query(store, "best_of_each_card", problem->id);
          store_next(store, row);) {
         entrant entrant;
         double time_us = column_time(row, 2);
@@ -86,65 +86,65 @@ static bool choose_field(const session *session, field *out_field)
 }
 
 /* Another node may have compiled them, and the worker that times would take them one by one. */
-static ktune_status compile_field(const field *field, crew *crew)
+static ktune_status compile_field(const field *field, worker_pool *pool)
 {
     const problem *problem = field->session->problem;
     placed_entrant configs[COUNT_OF(field->entrants)];
     for (int i = 0; i < field->count; i++)
         configs[i] = (placed_entrant){field->entrants[i], problem->shape};
-    return crew_compile(crew, problem->kernel, configs, (size_t)field->count,
-                        field->session->tuning->run_end, &(size_t){0});
+    return worker_pool_compile(pool, problem->kernel, configs, (size_t)field->count,
+                               field->session->tuning->run_end, &(size_t){0});
 }
 
 /* Races the entrants from `first` on. One that fails is recorded so, and nobody wins. */
-static ktune_status race(const field *field, int first, double seconds, crew *crew,
+static ktune_status race(const field *field, int first, double seconds, worker_pool *pool,
                          reply *out_reply)
 {
-    final *final = &crew->job.final;
+    final *final = &pool->job.final;
     const problem *problem = field->session->problem;
-    job_set_kernel(&crew->job, problem->kernel);
-    crew->job.kind = JOB_FINAL;
-    crew->job.setting = (setting){problem->shape};
-    crew->job.cold = problem->cold;
+    job_set_kernel(&pool->job, problem->kernel);
+    pool->job.kind = JOB_FINAL;
+    pool->job.setting = (setting){problem->shape};
+    pool->job.cold = problem->cold;
     *final = (struct final){.count = field->count - first,
                             .default_index = first ? NOT_SET : field->default_index,
                             .holder_index = first ? NOT_SET : field->holder_index,
                             .seconds = seconds};
     memcpy(final->entrants, &field->entrants[first], (size_t) final->count * sizeof(entrant));
-    TRY(crew_ask(crew, &crew->job, out_reply));
+    TRY(worker_pool_ask(pool, &pool->job, out_reply));
     if (out_reply->outcome.is_machines)
         return fail(KTUNE_DRIVER_ERROR, "the final could not be held: %s",
                     out_reply->outcome.detail);
     if (out_reply->outcome.status == TRIAL_OK)
         return KTUNE_OK;
     const entrant *failed =
-        &final->entrants[(unsigned)crew->workers[0].entrant % (unsigned) final->count];
+        &final->entrants[(unsigned)pool->workers[0].entrant % (unsigned) final->count];
     return commit_trial(field->session->tuning->store,
-                        &(trial){field->session->problem, &crew->job.target, crew->host_name,
+                        &(trial){field->session->problem, &pool->job.target, pool->host_name,
                                  failed, &out_reply->outcome});
 }
 
 /* Where the field is too large, the last of it race in heats for one place. */
-static ktune_status race_field(field *field, double seconds, crew *crew, reply *out_reply)
+static ktune_status race_field(field *field, double seconds, worker_pool *pool, reply *out_reply)
 {
     int heats = (field->count - 2) / (MAX_FINALISTS - 1);
     seconds /= heats > 0 ? heats + 1 : 1;
     while (field->count > MAX_FINALISTS) {
         int first = (int)fmax(field->count - MAX_FINALISTS, MAX_FINALISTS - 1);
-        TRY(race(field, first, seconds, crew, out_reply));
+        TRY(race(field, first, seconds, pool, out_reply));
         if (out_reply->outcome.status != TRIAL_OK)
             return KTUNE_OK;
         field->entrants[first] = field->entrants[first + out_reply->final.winner];
         field->count = first + 1;
     }
-    return race(field, 0, seconds, crew, out_reply);
+    return race(field, 0, seconds, pool, out_reply);
 }
 
 /* The winner's trial time if the final was disturbed, and else 0. */
-static double undisturbed_us(const session *session, const crew *crew, const entrant *winner,
+static double undisturbed_us(const session *session, const worker_pool *pool, const entrant *winner,
                              double final_us)
 {
-    double trial_us, factor = DISTURBED_FACTOR * (crew->job.is_one_of_several ? CARD_MARGIN : 1);
+    double trial_us, factor = DISTURBED_FACTOR * (pool->job.is_one_of_several ? CARD_MARGIN : 1);
     find_trial(session->tuning->store, session->problem, winner, &trial_us);
     return final_us > factor * trial_us + DISTURBED_LEAST_US ? trial_us : 0;
 }
@@ -164,14 +164,14 @@ static void discard_times(session *session, double trial_us, final_result *resul
 }
 
 /* Whether the winner stands, and the default that it was set against. */
-static ktune_status confirm(const field *field, crew *crew, int winner, double seconds,
+static ktune_status confirm(const field *field, worker_pool *pool, int winner, double seconds,
                             bool is_first, bool *out_stands)
 {
     const session *session = field->session;
     tuning *tuning = session->tuning;
     double started = seconds_now(), default_us = 0;
     ktune_status status = check_winner(
-        tuning->store, session->problem, crew, &field->entrants[winner], session->search.results,
+        tuning->store, session->problem, pool, &field->entrants[winner], session->search.results,
         is_first ? session->search.result_count : 0, seconds, out_stands);
     tuning->checking_seconds += seconds_now() - started;
     if (field->default_index != NOT_SET)
@@ -181,29 +181,29 @@ static ktune_status confirm(const field *field, crew *crew, int winner, double s
 }
 
 /* A finalist that fails now loses its place, and the final is held again without it. */
-ktune_status hold_final(session *session, crew *crew, double seconds)
+ktune_status hold_final(session *session, worker_pool *pool, double seconds)
 {
     store *store = session->tuning->store;
     field field;
     reply reply;
     int disturbed = 0, checked = 0;
-    TRY(check_majority(store, session->problem, crew));
+    TRY(check_majority(store, session->problem, pool));
     if (session->problem->target->is_gpu) /* nothing may compile while a CPU is timed */
-        TRY(compile_edges_ahead(store, session->problem, crew, session->search.results,
+        TRY(compile_edges_ahead(store, session->problem, pool, session->search.results,
                                 session->search.result_count));
     for (bool stands = false; !stands && choose_field(session, &field);) {
-        if (crew->job.is_one_of_several)
-            TRY(compile_field(&field, crew));
-        TRY(race_field(&field, seconds, crew, &reply));
+        if (pool->job.is_one_of_several)
+            TRY(compile_field(&field, pool));
+        TRY(race_field(&field, seconds, pool, &reply));
         if (reply.outcome.status != TRIAL_OK)
             continue;
         const entrant *winner = &field.entrants[reply.final.winner];
-        double trial_us = undisturbed_us(session, crew, winner, reply.final.time_us);
+        double trial_us = undisturbed_us(session, pool, winner, reply.final.time_us);
         if (trial_us > 0 && ++disturbed < MOST_DISTURBED_FINALS &&
             seconds_now() < session->tuning->run_end)
             continue;
 
-        TRY(confirm(&field, crew, reply.final.winner, seconds, checked++ == 0, &stands));
+        TRY(confirm(&field, pool, reply.final.winner, seconds, checked++ == 0, &stands));
         if (stands && trial_us > 0)
             discard_times(session, trial_us, &reply.final);
         if (stands)

@@ -2,10 +2,10 @@
  * from: the configs that lead at some shape are timed at all of them. */
 #pragma once
 
-#include "tuner/search/tune.h"
+#include "tuner/schedule/session.h"
 #include "tuner/select/cover.h"
 
-typedef struct campaign_entry {
+typedef struct schedule_entry {
     problem problem;         /* registered */
     uint64_t variants;       /* a bit for each that may be tried */
     uint64_t earlier;        /* trials that do not count against the run's evals */
@@ -13,22 +13,24 @@ typedef struct campaign_entry {
     double promise;          /* negative until it has been searched */
     uint64_t led[MAX_COVER]; /* in a kernel's first entry, the keys of the leaders timed so far */
     size_t led_count;
+    step step;           /* at this stage */
+    double claim;        /* on the stage's time; with none, the entry is passed by */
     ktune_status status; /* of its last stage, with the message of a failure */
     const char *message;
-} campaign_entry;
+} schedule_entry;
 
-typedef struct campaign {
+typedef struct schedule {
     tuning *tuning;
-    crew *crews;             /* one for each of the identical devices */
-    campaign_entry *entries; /* a kernel's are together */
-    size_t crew_count, count;
+    worker_pool *pools;      /* one for each of the identical devices */
+    schedule_entry *entries; /* a kernel's are together */
+    size_t pool_count, count;
     uint64_t evals;
     double end;
     bool has_weights; /* so that time goes by calls times duration; else all shapes count alike */
-    /* Told of each problem at the end, or of why it had no final. Its failure ends the campaign.
+    /* Told of each problem at the end, or of why it had no final. Its failure ends the schedule.
      */
     ktune_status (*decided)(void *state, const problem *problem, ktune_status status);
     void *state;
-} campaign;
+} schedule;
 
-ktune_status campaign_run(campaign *campaign);
+ktune_status schedule_run(schedule *schedule);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "runtime/table.h"
-#include "tuner/search/tune.h"
+#include "tuner/schedule/session.h"
 
 enum { ORACLE_LEAST_EVALS = 30 };
 
@@ -11,9 +11,9 @@ typedef struct oracle {
     const table *table;
     uint64_t evals, seed;
     store store;
-    crew crew;
+    worker_pool pool;
 } oracle;
 
-/* Times every config of the table, and searches for `evals` trials more. The crew is the problem's
+/* Times every config of the table, and searches for `evals` trials more. The pool is the problem's
  * target's. */
 ktune_status oracle_find(oracle *oracle, problem problem, uint64_t variants, entrant *out_entrant);

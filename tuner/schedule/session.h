@@ -5,7 +5,7 @@
 #include "runtime/table.h"
 #include "tuner/search/search.h"
 #include "tuner/store/records.h"
-#include "tuner/worker/crew.h"
+#include "tuner/worker/pool.h"
 
 typedef enum stage_kind {
     STAGE_SEARCH,  /* searches, and leaves the search open */
@@ -33,8 +33,8 @@ typedef struct tuning {
     bool without_shipped_tables;
 } tuning;
 
-/* One stage at one problem. */
-typedef struct visit {
+/* What one stage does at one problem. */
+typedef struct step {
     const problem *problem; /* registered */
     stage_kind stage;
     uint64_t variants;
@@ -43,25 +43,26 @@ typedef struct visit {
     size_t leader_count;
     double slice_end, target_end; /* of this problem's time, and of its target's */
     double most_final_seconds;
-    size_t sharers; /* the crews that are expected to work at it */
-} visit;
+    size_t sharers; /* the pools that are expected to work at it */
+} step;
 
-/* A visit that is under way. */
+/* A step that is under way. */
 typedef struct session {
     tuning *tuning;
-    const visit *visit;
+    const step *step;
     const problem *problem;
     search search;
     char spaces[MAX_SHORT_NAME];
     entrant fallback, holder; /* the default; and the previous winner, or what would run */
     bool has_fallback, has_holder;
     bool awaits_fallback,
-        awaits_holder;            /* a winner must have beaten both, however short the time */
-    bool was_searched;            /* to its end, by an earlier run */
-    bool is_disturbed;            /* by the machine, so that the next run must come back to it */
-    bool is_dry;                  /* it has no more configs to hand out */
-    uint64_t tried, asked, quota; /* trials that exist; and that this run has started, and may */
-    uint64_t awaited;             /* the first of those, which are the two above */
+        awaits_holder;     /* a winner must have beaten both, however short the time */
+    bool was_searched;     /* to its end, by an earlier run */
+    bool is_disturbed;     /* by the machine, so that the next run must come back to it */
+    bool is_dry;           /* it has no more configs to hand out */
+    uint64_t tried;        /* the trials that the problem has, from any run */
+    uint64_t asked, quota; /* those that this step has started, and the most that it may */
+    uint64_t awaited;      /* how many of its first are the default's and the holder's */
     double started;
     double halfway_us, halfway_at; /* the best time when half of the slice had passed */
 } session;
@@ -70,14 +71,14 @@ typedef struct session {
 uint64_t tune_count_trials(tuning *tuning, const problem *problem);
 
 /* Free the session after a failure too. */
-ktune_status session_open(tuning *tuning, const visit *visit, session *out_session);
+ktune_status session_open(tuning *tuning, const step *step, session *out_session);
 void session_free(session *session);
 
-/* Tries configs until the session is dry. Several crews may do so at once. */
-ktune_status session_work(session *session, crew *crew);
+/* Tries configs until the session is dry. Several pools may do so at once. */
+ktune_status session_work(session *session, worker_pool *pool);
 
-/* Follows all the work. At the last stage, the crew holds the final. */
-ktune_status session_conclude(session *session, crew *crew);
+/* Follows all the work. At the last stage, the pool holds the final. */
+ktune_status session_conclude(session *session, worker_pool *pool);
 
 #define MOST_PROMISE 0.2
 /* The share of the problem's time that more trials might save, as far as the latest ones suggest; 0
@@ -85,13 +86,13 @@ ktune_status session_conclude(session *session, crew *crew);
 double session_promise(const session *session);
 
 /* Holds a problem's final again, among the trials that it has. */
-ktune_status tune_decide_again(tuning *tuning, const problem *problem, crew *crew);
+ktune_status tune_decide_again(tuning *tuning, const problem *problem, worker_pool *pool);
 
 /* Returns once the trial is on disk. */
 ktune_status commit_trial(store *store, const trial *trial);
 
 /* In finals.c. Records the winner, if any config works. */
-ktune_status hold_final(session *session, crew *crew, double seconds);
+ktune_status hold_final(session *session, worker_pool *pool, double seconds);
 
 /* A trial or a place in the final takes at least a check and two samples. */
 enum { LEAST_LAUNCHES = 3 };

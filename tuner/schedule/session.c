@@ -1,4 +1,4 @@
-#include "tuner/search/tune.h"
+#include "tuner/schedule/session.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -11,23 +11,23 @@
 #include "kernels/engine/defaults.h"
 #include "kernels/engine/pairs.h"
 #include "tuner/manifest/fingerprint.h"
-#include "tuner/search/incumbent.h"
+#include "tuner/schedule/incumbent.h"
 #include "tuner/support/memory.h"
 #include "tuner/worker/turns.h"
 
 enum { NEIGHBOUR_HINTS = 12 };
 
-/* A crew at work in a session. */
-typedef struct shift {
+/* What a pool's callbacks get. */
+typedef struct pool_context {
     session *session;
-    crew *crew;
-} shift;
+    worker_pool *pool;
+} pool_context;
 
 static void resume(session *session)
 {
     const problem *problem = session->problem;
     store *store = session->tuning->store;
-    for (sqlite3_stmt *row = store_query(store, "trials_of_problem", "i", problem->id);
+    for (sqlite3_stmt *row = store_query(store, "trials_of_problem", problem->id);
          store_next(store, row);) {
         entrant entrant;
         if (!column_entrant(row, problem->kernel, &entrant) ||
@@ -57,9 +57,9 @@ static void hint_neighbours(session *session)
     store *store = session->tuning->store;
     timed_entrant *hints = NULL, hint;
     size_t count = 0;
-    for (sqlite3_stmt *row = store_query(store, "neighbours", "itttt", problem->id, kernel->name,
-                                         dtypes[kernel->dtype].name, problem->target->model,
-                                         problem->target->backend);
+    for (sqlite3_stmt *row =
+             store_query(store, "neighbours", problem->id, kernel->name, dtypes[kernel->dtype].name,
+                         problem->target->model, problem->target->backend);
          store_next(store, row);) {
         shape shape;
         if (!column_entrant(row, kernel, &hint.entrant) ||
@@ -77,9 +77,9 @@ static void hint_neighbours(session *session)
     free(hints);
 }
 
-static bool has_time_to_search(const visit *visit)
+static bool has_time_to_search(const step *step)
 {
-    return visit->stage != STAGE_LEADERS && seconds_now() < visit->slice_end;
+    return step->stage != STAGE_LEADERS && seconds_now() < step->slice_end;
 }
 
 static bool hint_if_untried(session *session, const entrant *entrant)
@@ -107,11 +107,11 @@ static void give_hints(session *session)
                                              problem, &session->holder);
     session->awaits_holder = session->has_holder && hint_if_untried(session, &session->holder);
     session->awaited = session->search.hint_count;
-    const visit *visit = session->visit;
-    for (size_t i = 0; visit->stage == STAGE_LEADERS && i < visit->leader_count; i++)
-        if (problem_allows(problem, &visit->leaders[i]))
-            search_hint(&session->search, &visit->leaders[i]);
-    if (session->tuning->strategy != STRATEGY_AUTO || !has_time_to_search(visit))
+    const step *step = session->step;
+    for (size_t i = 0; step->stage == STAGE_LEADERS && i < step->leader_count; i++)
+        if (problem_allows(problem, &step->leaders[i]))
+            search_hint(&session->search, &step->leaders[i]);
+    if (session->tuning->strategy != STRATEGY_AUTO || !has_time_to_search(step))
         return;
     hint_neighbours(session);
     for (size_t i = 0; i < problem->kernel->variant_count; i++) {
@@ -123,27 +123,27 @@ static void give_hints(session *session)
 
 /* A problem with no working config yet may run past its slice. Once it has one, a GPU moves on at
  * the slice's end; a CPU can't, since nothing may compile while it is timed. */
-static void pace_crew(const shift *shift)
+static void pace_pool(const pool_context *pool_context)
 {
-    const session *session = shift->session;
-    const visit *visit = session->visit;
-    crew *crew = shift->crew;
+    const session *session = pool_context->session;
+    const step *step = session->step;
+    worker_pool *pool = pool_context->pool;
     bool has_result = session->search.result_count > 0, is_gpu = session->problem->target->is_gpu;
-    crew->job.best_us = has_result ? session->search.results[0].time_us : INFINITY;
-    crew->pause_at = has_result && is_gpu && !session->awaits_fallback && !session->awaits_holder
-                         ? visit->slice_end
+    pool->job.best_us = has_result ? session->search.results[0].time_us : INFINITY;
+    pool->pause_at = has_result && is_gpu && !session->awaits_fallback && !session->awaits_holder
+                         ? step->slice_end
                          : INFINITY;
-    crew->stop_at = has_result && !is_gpu ? visit->target_end : session->tuning->hard_end;
+    pool->stop_at = has_result && !is_gpu ? step->target_end : session->tuning->hard_end;
 }
 
-static void note_result(const shift *shift, const entrant *entrant, double time_us)
+static void note_result(const pool_context *pool_context, const entrant *entrant, double time_us)
 {
-    session *session = shift->session;
+    session *session = pool_context->session;
     search_tell(&session->search, entrant, time_us);
     session->tried++;
     session->awaits_fallback &= !entrant_equal(entrant, &session->fallback);
     session->awaits_holder &= !entrant_equal(entrant, &session->holder);
-    pace_crew(shift);
+    pace_pool(pool_context);
     if (session->search.result_count > 0 && seconds_now() < session->halfway_at)
         session->halfway_us = session->search.results[0].time_us;
 }
@@ -151,11 +151,11 @@ static void note_result(const shift *shift, const entrant *entrant, double time_
 /* Another tuner on the same database may have tried a config meanwhile. */
 static ktune_status next_config(void *state, entrant *out_entrant, bool *out_found)
 {
-    session *session = ((const shift *)state)->session;
+    session *session = ((const pool_context *)state)->session;
     const tuning *tuning = session->tuning;
     double until = tuning->hard_end, time_us;
     if (session->search.result_count > 0 && session->asked >= session->awaited)
-        until = fmin(session->visit->slice_end,
+        until = fmin(session->step->slice_end,
                      until - 3 * LEAST_LAUNCHES * session->search.results[0].time_us * 1e-6);
     /* The model takes milliseconds, for which other devices may be kept waiting. */
     session->search.spares = turn_queue_length();
@@ -166,7 +166,7 @@ static ktune_status next_config(void *state, entrant *out_entrant, bool *out_fou
             session->asked += *out_found;
             break;
         }
-        if (session->visit->stage != STAGE_LEADERS) {
+        if (session->step->stage != STAGE_LEADERS) {
             session->asked++;
             note_result(state, out_entrant, time_us);
         }
@@ -175,12 +175,12 @@ static ktune_status next_config(void *state, entrant *out_entrant, bool *out_fou
     return store_status(tuning->store);
 }
 
-/* A crew takes no more than its share of what is left, so that all end at about the same time. */
+/* A pool takes no more than its share of what is left, so that all end at about the same time. */
 static bool has_room(void *state, size_t under_way)
 {
-    const session *session = ((const shift *)state)->session;
+    const session *session = ((const pool_context *)state)->session;
     double left = fmin((double)(session->quota - session->asked), search_left(&session->search));
-    size_t sharers = session->visit->sharers;
+    size_t sharers = session->step->sharers;
     return sharers <= 1 || under_way < 2 || (double)(under_way * sharers) < left;
 }
 
@@ -193,32 +193,32 @@ ktune_status commit_trial(store *store, const trial *trial)
     turn_pass();
     if (count == 0)
         return store_status(store);
-    store_do(store, "begin", "");
+    store_do(store, "begin");
     for (size_t i = 0; i < count; i++)
         record_trial(store, unsaved[i]);
-    store_do(store, "commit", "");
+    store_do(store, "commit");
     count = 0;
     return store_status(store);
 }
 
 static ktune_status finish_trial(void *state, const entrant *entrant, const outcome *outcome)
 {
-    const shift *shift = state;
-    session *session = shift->session;
+    const pool_context *pool_context = state;
+    session *session = pool_context->session;
     tuning *tuning = session->tuning;
     tuning->measured++;
-    note_result(shift, entrant, outcome->status == TRIAL_OK ? outcome->time_us : INFINITY);
+    note_result(pool_context, entrant, outcome->status == TRIAL_OK ? outcome->time_us : INFINITY);
     if (outcome->is_machines) {
         session->is_disturbed = true;
         if (tuning->unstored++ == 0)
             tuning->first_unstored = keep_format("%.600s", outcome->detail);
         return KTUNE_OK;
     }
-    return commit_trial(session->tuning->store, &(trial){session->problem, &shift->crew->job.target,
-                                                         shift->crew->host_name, entrant, outcome});
+    return commit_trial(session->tuning->store,
+                        &(trial){session->problem, &pool_context->pool->job.target,
+                                 pool_context->pool->host_name, entrant, outcome});
 }
 
-/* A terminal's line is redrawn. A log gets a line now and then. */
 static size_t terminal_width(void)
 {
     struct winsize size;
@@ -264,55 +264,54 @@ static void show_progress(session *session, bool last)
         fprintf(stderr, "%s%s%s\n", terminal ? "\r\033[K" : "", name, figures);
 }
 
-/* Another crew's results may have changed the pace. */
+/* Another pool's results may have changed the pace. */
 static void tick(void *state)
 {
-    pace_crew(state);
-    show_progress(((const shift *)state)->session, false);
+    pace_pool(state);
+    show_progress(((const pool_context *)state)->session, false);
 }
 
 /* Where a search has covered a space, the configs that the device's limits removed are recorded
  * too, so that every config has a status. */
-static void record_over_limit(session *session, const crew *crew)
+static void record_over_limit(session *session, const worker_pool *pool)
 {
     store *store = session->tuning->store;
-    store_do(store, "begin", "");
-    for (const lane *lane = session->search.lanes;
-         lane < session->search.lanes + session->search.lane_count; lane++) {
-        for (size_t i = 0; lane->exhausted && i < lane->space.over_limit_count; i++) {
-            entrant entrant = {lane->variant, lane->space.over_limit[i]};
+    store_do(store, "begin");
+    for (const subsearch *subsearch = session->search.subsearches;
+         subsearch < session->search.subsearches + session->search.subsearch_count; subsearch++) {
+        for (size_t i = 0; subsearch->exhausted && i < subsearch->space.over_limit_count; i++) {
+            entrant entrant = {subsearch->variant, subsearch->space.over_limit[i]};
             outcome outcome = {.status = TRIAL_OVER_LIMIT};
             problem_allows(session->problem, &entrant);
             SET_TEXT(outcome.detail, "%s", ktune_last_error());
-            record_trial(store, &(trial){session->problem, &crew->job.target, crew->host_name,
+            record_trial(store, &(trial){session->problem, &pool->job.target, pool->host_name,
                                          &entrant, &outcome});
         }
     }
-    store_do(store, "commit", "");
+    store_do(store, "commit");
 }
 
-ktune_status session_open(tuning *tuning, const visit *visit, session *out_session)
+ktune_status session_open(tuning *tuning, const step *step, session *out_session)
 {
-    const problem *problem = visit->problem;
+    const problem *problem = step->problem;
     session *session = out_session;
     *session = (struct session){
-        .tuning = tuning, .visit = visit, .problem = problem, .started = seconds_now()};
+        .tuning = tuning, .step = step, .problem = problem, .started = seconds_now()};
     SET_TEXT(session->spaces, "%016" PRIx64, hash_spaces(problem->kernel));
     session->is_dry = session->was_searched =
-        !tuning->more && store_do(tuning->store, "was_searched", "itt", problem->id,
-                                  session->spaces, tuning->settings);
+        !tuning->more &&
+        store_do(tuning->store, "was_searched", problem->id, session->spaces, tuning->settings);
     if (session->was_searched)
         return KTUNE_OK;
-    session->halfway_at = (session->started + visit->slice_end) / 2;
+    session->halfway_at = (session->started + step->slice_end) / 2;
     TRY(search_create(problem->kernel, problem->target, &problem->shape,
-                      visit->stage == STAGE_LEADERS ? 0 : visit->variants, tuning->strategy,
+                      step->stage == STAGE_LEADERS ? 0 : step->variants, tuning->strategy,
                       tuning->seed, &session->search));
-    store_do(tuning->store, "forget_doubtful_failures", "idi", problem->id, problem->timeout,
+    store_do(tuning->store, "forget_doubtful_failures", problem->id, problem->timeout,
              (int64_t)CHECKER_VERSION);
     resume(session);
     give_hints(session);
-    session->quota =
-        max_u64(visit->evals - min_u64(visit->evals, session->tried), session->awaited);
+    session->quota = max_u64(step->evals - min_u64(step->evals, session->tried), session->awaited);
     return store_status(tuning->store);
 }
 
@@ -321,61 +320,60 @@ void session_free(session *session)
     search_free(&session->search);
 }
 
-ktune_status session_work(session *session, crew *crew)
+ktune_status session_work(session *session, worker_pool *pool)
 {
-    shift shift = {session, crew};
-    job *job = &crew->job;
+    pool_context pool_context = {session, pool};
+    job *job = &pool->job;
     job_set_kernel(job, session->problem->kernel);
     job->kind = JOB_TRIAL;
     job->setting = (setting){session->problem->shape};
     job->cold = session->problem->cold;
-    pace_crew(&shift);
+    pace_pool(&pool_context);
     ktune_status status =
-        session->is_dry
-            ? KTUNE_OK
-            : crew_run(crew, &(feed){&shift, next_config, finish_trial, tick, has_room});
+        session->is_dry ? KTUNE_OK
+                        : worker_pool_run(pool, &(config_source){&pool_context, next_config,
+                                                                 finish_trial, tick, has_room});
     session->is_dry = true;
     return status;
 }
 
-static ktune_status decide(session *session, crew *crew)
+static ktune_status decide(session *session, worker_pool *pool)
 {
     const tuning *tuning = session->tuning;
-    const visit *visit = session->visit;
+    const step *step = session->step;
     int64_t id = session->problem->id;
-    record_over_limit(session, crew);
-    if (!store_do(tuning->store, "was_decided", "iti", id, session->spaces,
-                  (int64_t)session->tried))
+    record_over_limit(session, pool);
+    if (!store_do(tuning->store, "was_decided", id, session->spaces, (int64_t)session->tried))
         TRY(hold_final(
-            session, crew,
-            fmin(visit->most_final_seconds, fmax(visit->slice_end - session->started, 0.5) / 6)));
+            session, pool,
+            fmin(step->most_final_seconds, fmax(step->slice_end - session->started, 0.5) / 6)));
     if (session->tried > 0 && !session->is_disturbed)
-        store_do(tuning->store, "add_search", "itt", id, session->spaces, tuning->settings);
+        store_do(tuning->store, "add_search", id, session->spaces, tuning->settings);
     return KTUNE_OK;
 }
 
-ktune_status session_conclude(session *session, crew *crew)
+ktune_status session_conclude(session *session, worker_pool *pool)
 {
-    bool is_last = session->visit->stage == STAGE_FINAL;
+    bool is_last = session->step->stage == STAGE_FINAL;
     if (!session->was_searched)
         show_progress(session, is_last);
     if (!is_last || interrupted())
         return KTUNE_OK;
     if (!session->was_searched)
-        TRY(decide(session, crew));
+        TRY(decide(session, pool));
     use_decision(session->tuning->store, session->problem, session->spaces);
     return store_status(session->tuning->store);
 }
 
-ktune_status tune_decide_again(tuning *tuning, const problem *problem, crew *crew)
+ktune_status tune_decide_again(tuning *tuning, const problem *problem, worker_pool *pool)
 {
     const double seconds = 0.25;
-    visit visit = {.problem = problem, .stage = STAGE_LEADERS};
-    session session = {.tuning = tuning, .visit = &visit, .problem = problem};
+    step step = {.problem = problem, .stage = STAGE_LEADERS};
+    session session = {.tuning = tuning, .step = &step, .problem = problem};
     SET_TEXT(session.spaces, "%016" PRIx64, hash_spaces(problem->kernel));
     resume(&session);
     give_hints(&session);
-    ktune_status status = hold_final(&session, crew, seconds);
+    ktune_status status = hold_final(&session, pool, seconds);
     if (status == KTUNE_OK)
         use_decision(tuning->store, problem, session.spaces);
     session_free(&session);
@@ -388,8 +386,8 @@ double session_promise(const session *session)
     const double least = 0.02, most = MOST_PROMISE;
     const search *search = &session->search;
     bool open = false;
-    for (size_t i = 0; i < search->lane_count; i++)
-        open |= !search->lanes[i].exhausted;
+    for (size_t i = 0; i < search->subsearch_count; i++)
+        open |= !search->subsearches[i].exhausted;
     if (!open || search->result_count == 0 || session->halfway_us == 0)
         return open ? most : 0;
     return fmin(least + 1 - search->results[0].time_us / session->halfway_us, most);

@@ -1,4 +1,4 @@
-#include "tuner/search/incumbent.h"
+#include "tuner/schedule/incumbent.h"
 
 #include <stdlib.h>
 

@@ -15,7 +15,7 @@ extern const char *const strategy_names[STRATEGIES];
 
 enum { MOST_SPARES = 15 };
 
-typedef struct lane {
+typedef struct subsearch {
     size_t variant;
     space space;
     uint64_t random;
@@ -32,17 +32,17 @@ typedef struct lane {
     model *model;
     config spares[MOST_SPARES]; /* the model's runners-up, with the best last */
     size_t spare_count;
-} lane;
+} subsearch;
 
-void lane_free(lane *lane);
-double lane_best_us(const lane *lane);
-bool lane_has_seen(const lane *lane, const config *config);
+void subsearch_free(subsearch *subsearch);
+double subsearch_best_us(const subsearch *subsearch);
+bool subsearch_has_seen(const subsearch *subsearch, const config *config);
 
 /* With a NaN for a config that has been handed out, and later with its time. */
-void lane_note(lane *lane, const config *config, double time_us);
+void subsearch_note(subsearch *subsearch, const config *config, double time_us);
 
 /* In strategies.c. May find nothing without being exhausted, in a space that is nearly empty. */
-ktune_status lane_propose(lane *lane, strategy strategy, size_t spares, config *out_config,
-                          bool *out_found);
+ktune_status subsearch_propose(subsearch *subsearch, strategy strategy, size_t spares,
+                               config *out_config, bool *out_found);
 
 uint64_t random_below(uint64_t *state, uint64_t count);
