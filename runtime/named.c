@@ -55,9 +55,7 @@ static ktune_status describe(const ktune_device *device, const ktune_kernel_desc
 {
     ktune_kernel_desc *desc = &out_call->desc;
     const catalog_kernel *found;
-    TRY(read_sized("ktune_kernel_desc", theirs,
-                   offsetof(ktune_kernel_desc, look_up_only) + sizeof desc->look_up_only, desc,
-                   sizeof *desc));
+    TRY(READ_DESC(ktune_kernel_desc, look_up_only, theirs, desc));
     REQUIRE(desc->name);
     REQUIRE(desc->sizes || !desc->size_count);
     REQUIRE(desc->scalars || !desc->scalar_count);

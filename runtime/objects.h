@@ -103,6 +103,21 @@ ktune_status device_create(const target *target, const ktune_native *native,
                            const ktune_options *options, const table *table,
                            const kernel *const *kernels, ktune_device **out_device);
 
+/* How every ktune_plan_* call begins. */
+static inline ktune_status begin_plan(const ktune_device *device, const void *desc,
+                                      ktune_plan **out_plan)
+{
+    REQUIRE(device);
+    REQUIRE(desc);
+    REQUIRE(out_plan);
+    *out_plan = NULL;
+    return KTUNE_OK;
+}
+
+/* read_sized for a descriptor, of which every release has had the members up to `last`. */
+#define READ_DESC(type, last, theirs, own) \
+    read_sized(#type, theirs, offsetof(type, last) + sizeof(own)->last, own, sizeof(type))
+
 /* In plan.c. */
 ktune_status device_find_kernel(const ktune_device *device, const char *name, ktune_dtype dtype,
                                 const catalog_kernel **out_kernel);

@@ -66,25 +66,9 @@ rules:
 args:
   - {name: epsilon, type: ACC, value: 0.001}
   - {name: momentum, type: ACC, value: 0.875}
-  - {name: n, type: u32, value: n}
-  - {name: c, type: u32, value: c}
-  - {name: h, type: u32, value: h}
-  - {name: w, type: u32, value: w}
-  - {name: training, type: u32, value: training}
-  - {name: running, type: u32, value: running}
-  - {name: slot_n, type: u32, value: slot_n}
-  - {name: slot_c, type: u32, value: slot_c}
-  - {name: slot_h, type: u32, value: slot_h}
-  - {name: slot_w, type: u32, value: slot_w}
-  - {name: block_n, type: u32, value: block_n}
-  - {name: block_c, type: u32, value: block_c}
-  - {name: block_h, type: u32, value: block_h}
-  - {name: block_w, type: u32, value: block_w}
-  - {name: step_n, type: u32, value: step_n}
-  - {name: step_c, type: u32, value: step_c}
-  - {name: step_h, type: u32, value: step_h}
-  - {name: step_w, type: u32, value: step_w}
-  - {name: slot_bits, type: u32, value: SLOT_BITS}
+  - type: u32
+    each: [n, c, h, w, training, running, slot_n, slot_c, slot_h, slot_w, block_n, block_c, block_h,
+           block_w, step_n, step_c, step_h, step_w, SLOT_BITS]
   - {name: scale_dtype, type: u32, value: SCALE_ID}
   - {name: x, type: DTYPE, access: in, size: X_SIZE}
   - {name: scale, type: ACC, access: in, size: c}

@@ -32,8 +32,7 @@ constraints:
       not device.max_loop or PARTS <= device.max_loop * 32
 
 args:
-  - {name: width, type: u32, value: WIDTH}
-  - {name: sets, type: u32, value: SETS}
+  - {type: u32, each: [WIDTH, SETS]}
   - {name: slice_length, type: u32, value: SLICE_STEPS * STEP}
   - {name: parts, type: u32, value: PARTS}
 

@@ -26,10 +26,7 @@ constraints:
       not device.max_loop or k <= 2 * device.max_loop
 
 args:
-  - {name: m, type: u32, value: m}
-  - {name: n, type: u32, value: n}
-  - {name: k, type: u32, value: k}
-  - {name: trans_b, type: u32, value: trans_b}
+  - {type: u32, each: [m, n, k, trans_b]}
   - {name: a, type: DTYPE, access: in, size: (m * k * PLANES + 7) // 8}
   - {name: b, type: DTYPE, access: in, size: (n * k * PLANES + 7) // 8}
   - {name: c, type: f32, access: out, size: m * n}

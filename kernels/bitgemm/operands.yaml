@@ -5,5 +5,4 @@ defines:
   B_IN_RUNS: k % 128 == 0 and align(b) >= 16
 
 args:
-  - {name: a_in_runs, type: u32, value: A_IN_RUNS}
-  - {name: b_in_runs, type: u32, value: B_IN_RUNS}
+  - {type: u32, each: [A_IN_RUNS, B_IN_RUNS]}

@@ -12,9 +12,7 @@ constraints:
   - enough rows to repay packing B: n > 0 and m > (4 if trans_b else 1)
 
 args:
-  - {name: pitch, type: u32, value: PITCH}
-  - {name: b_line, type: u32, value: B_LINE}
-  - {name: lines, type: u32, value: LINES}
+  - {type: u32, each: [PITCH, B_LINE, LINES]}
 
 workspace:
   - {name: packed, type: u32, size: LINES * PITCH}

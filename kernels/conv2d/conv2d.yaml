@@ -61,13 +61,7 @@ args:
   - {name: filter_w, type: u32, value: s}
   - {name: pad_top, type: u32, value: pad_h}
   - {name: pad_left, type: u32, value: pad_w}
-  - {name: stride_h, type: u32, value: stride_h}
-  - {name: stride_w, type: u32, value: stride_w}
-  - {name: dilation_h, type: u32, value: dilation_h}
-  - {name: dilation_w, type: u32, value: dilation_w}
-  - {name: groups, type: u32, value: groups}
-  - {name: out_h, type: u32, value: OUT_H}
-  - {name: out_w, type: u32, value: OUT_W}
+  - {type: u32, each: [stride_h, stride_w, dilation_h, dilation_w, groups, OUT_H, OUT_W]}
   - {name: x, type: DTYPE, access: in, size: n * c * h * w}
   - {name: weights, type: DTYPE, access: in, size: k * TERMS}
   - {name: y, type: OUT, access: out, size: OUT_ELEMENTS}

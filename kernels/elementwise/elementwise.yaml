@@ -57,19 +57,9 @@ rules:
   - COUNT <= C_EXTENT
 
 args:
-  - {name: operation, type: u32, value: OPERATION}
-  - {name: outer, type: u32, value: outer}
-  - {name: n, type: u32, value: n}
-  - {name: inner, type: u32, value: inner}
-  - {name: a_outer, type: u32, value: a_outer}
-  - {name: a_n, type: u32, value: a_n}
-  - {name: a_inner, type: u32, value: a_inner}
-  - {name: b_outer, type: u32, value: b_outer}
-  - {name: b_n, type: u32, value: b_n}
-  - {name: b_inner, type: u32, value: b_inner}
-  - {name: c_outer, type: u32, value: c_outer}
-  - {name: c_n, type: u32, value: c_n}
-  - {name: c_inner, type: u32, value: c_inner}
+  - type: u32
+    each: [OPERATION, outer, n, inner, a_outer, a_n, a_inner, b_outer, b_n, b_inner, c_outer, c_n,
+           c_inner]
   - {name: a, type: DTYPE, access: in, size: A_EXTENT}
   - {name: b, type: DTYPE, access: in, size: 0 if OPERATION == RELU else B_EXTENT}
   - {name: c, type: DTYPE, access: out, size: C_EXTENT}

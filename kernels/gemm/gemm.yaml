@@ -46,18 +46,8 @@ constraints:
       not device.max_loop or k <= device.max_loop * 7 // 8
 
 args:
-  - {name: m, type: u32, value: m}
-  - {name: n, type: u32, value: n}
-  - {name: k, type: u32, value: k}
-  - {name: batch, type: u32, value: batch}
-  - {name: trans_a, type: u32, value: trans_a}
-  - {name: trans_b, type: u32, value: trans_b}
-  - {name: lda, type: u32, value: lda}
-  - {name: ldb, type: u32, value: ldb}
-  - {name: ldc, type: u32, value: ldc}
-  - {name: stride_a, type: u32, value: stride_a}
-  - {name: stride_b, type: u32, value: stride_b}
-  - {name: stride_c, type: u32, value: stride_c}
+  - type: u32
+    each: [m, n, k, batch, trans_a, trans_b, lda, ldb, ldc, stride_a, stride_b, stride_c]
   - {name: alpha, type: ACC, value: 1.5}
   - {name: beta, type: ACC, value: -0.75 if accumulate else 0}
   - name: a

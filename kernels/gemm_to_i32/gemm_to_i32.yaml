@@ -16,10 +16,7 @@ rules:
   - k < 2 ** 17
 
 args:
-  - {name: m, type: u32, value: m}
-  - {name: n, type: u32, value: n}
-  - {name: k, type: u32, value: k}
-  - {name: trans_b, type: u32, value: trans_b}
+  - {type: u32, each: [m, n, k, trans_b]}
   - {name: a, type: i8, access: in, size: m * k}
   - {name: b, type: i8, access: in, size: n * k}
   - {name: c, type: i32, access: out, size: m * n}

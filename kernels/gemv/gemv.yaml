@@ -38,16 +38,7 @@ rules:
   - batch <= 1 or stride_y > (Y_LENGTH - 1) * incy
 
 args:
-  - {name: m, type: u32, value: m}
-  - {name: n, type: u32, value: n}
-  - {name: batch, type: u32, value: batch}
-  - {name: trans, type: u32, value: trans}
-  - {name: lda, type: u32, value: lda}
-  - {name: incx, type: u32, value: incx}
-  - {name: incy, type: u32, value: incy}
-  - {name: stride_a, type: u32, value: stride_a}
-  - {name: stride_x, type: u32, value: stride_x}
-  - {name: stride_y, type: u32, value: stride_y}
+  - {type: u32, each: [m, n, batch, trans, lda, incx, incy, stride_a, stride_x, stride_y]}
   - {name: alpha, type: ACC, value: 1.5}
   - {name: beta, type: ACC, value: -0.75 if accumulate else 0}
   - name: a

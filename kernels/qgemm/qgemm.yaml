@@ -95,9 +95,7 @@ constraints:
       not device.max_loop or k <= device.max_loop * 7 // 8
 
 args:
-  - {name: m, type: u32, value: m}
-  - {name: n, type: u32, value: n}
-  - {name: k, type: u32, value: k}
+  - {type: u32, each: [m, n, k]}
   # W[row, depth] has the code in slot row * row_step + depth * depth_step.
   - {name: slot_bits, type: u32, value: SLOT_BITS}
   - {name: row_step, type: u32, value: 1 if SWAPPED else PITCH}

@@ -10,8 +10,7 @@ types:
 sizes: [m, k]
 
 args:
-  - {name: m, type: u32, value: m}
-  - {name: k, type: u32, value: k}
+  - {type: u32, each: [m, k]}
   - {name: x, type: DTYPE, access: in, size: m * k}
   - {name: codes, type: i8, access: out, size: m * k}
   - {name: scales, type: f32, access: out, size: m}

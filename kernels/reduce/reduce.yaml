@@ -27,9 +27,7 @@ rules:
   - DTYPE != ACC or not (wide_x or wide_y)
 
 args:
-  - {name: n, type: u32, value: n}
-  - {name: outer, type: u32, value: outer}
-  - {name: inner, type: u32, value: inner}
+  - {type: u32, each: [n, outer, inner]}
   - {name: divisor, type: ACC, value: n if IS_MEAN else 1}
   - {name: x, type: X_TYPE, access: in, size: outer * n * inner}
   - {name: y, type: Y_TYPE, access: out, size: outer * inner}

@@ -17,9 +17,7 @@ defines:
   MAY_PACK: align(x) >= 16 and align(y) >= 16
 
 args:
-  - {name: n, type: u32, value: n}
-  - {name: outer, type: u32, value: outer}
-  - {name: inner, type: u32, value: inner}
+  - {type: u32, each: [n, outer, inner]}
   - {name: x, type: DTYPE, access: in, size: outer * n * inner}
   - {name: y, type: DTYPE, access: out, size: outer * n * inner}
 

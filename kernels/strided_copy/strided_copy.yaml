@@ -24,15 +24,7 @@ defines:
   AXES: 3
 
 args:
-  - {name: batch, type: u32, value: batch}
-  - {name: m, type: u32, value: m}
-  - {name: n, type: u32, value: n}
-  - {name: in_matrix, type: u32, value: in_matrix}
-  - {name: in_row, type: u32, value: in_row}
-  - {name: in_column, type: u32, value: in_column}
-  - {name: out_matrix, type: u32, value: out_matrix}
-  - {name: out_row, type: u32, value: out_row}
-  - {name: out_column, type: u32, value: out_column}
+  - {type: u32, each: [batch, m, n, in_matrix, in_row, in_column, out_matrix, out_row, out_column]}
   - name: source
     type: DTYPE
     access: in

@@ -143,9 +143,7 @@ static ktune_status prepare(const ktune_device *device, const ktune_batchnorm_de
 {
     *out_work = (batchnorm){0};
     ktune_batchnorm_desc *desc = &out_work->desc;
-    TRY(read_sized("ktune_batchnorm_desc", theirs,
-                   offsetof(ktune_batchnorm_desc, alignment) + sizeof desc->alignment, desc,
-                   sizeof *desc));
+    TRY(READ_DESC(ktune_batchnorm_desc, alignment, theirs, desc));
     TRY(ktune_supports(device, "batchnorm", desc->dtype));
     TRY(check_desc(desc));
     TRY(check_tensors(x, y));

@@ -65,9 +65,7 @@ static ktune_status plan_with_scales(ktune_device *device, request *request, siz
 static ktune_status describe_product(const ktune_bitgemm_desc *theirs, ktune_bitgemm_desc *desc,
                                      request *out_request)
 {
-    TRY(read_sized("ktune_bitgemm_desc", theirs,
-                   offsetof(ktune_bitgemm_desc, alignment) + sizeof desc->alignment, desc,
-                   sizeof *desc));
+    TRY(READ_DESC(ktune_bitgemm_desc, alignment, theirs, desc));
     const int64_t sizes[] = {[BITGEMM_SIZE_M] = desc->m,
                              [BITGEMM_SIZE_N] = desc->n,
                              [BITGEMM_SIZE_K] = desc->k,
@@ -91,10 +89,7 @@ ktune_status ktune_bitgemm(ktune_queue *queue, const ktune_bitgemm_desc *desc, k
 ktune_status ktune_plan_bitgemm(ktune_device *device, const ktune_bitgemm_desc *desc,
                                 ktune_plan **out_plan)
 {
-    REQUIRE(device);
-    REQUIRE(desc);
-    REQUIRE(out_plan);
-    *out_plan = NULL;
+    TRY(begin_plan(device, desc, out_plan));
     ktune_bitgemm_desc own;
     request request;
     TRY(describe_product(desc, &own, &request));
@@ -106,9 +101,7 @@ ktune_status ktune_plan_bitgemm(ktune_device *device, const ktune_bitgemm_desc *
 static ktune_status describe_logic(const ktune_bitwise_desc *theirs, ktune_bitwise_desc *desc,
                                    request *out_request)
 {
-    TRY(read_sized("ktune_bitwise_desc", theirs,
-                   offsetof(ktune_bitwise_desc, alignment) + sizeof desc->alignment, desc,
-                   sizeof *desc));
+    TRY(READ_DESC(ktune_bitwise_desc, alignment, theirs, desc));
     if ((unsigned)desc->op > KTUNE_BIT_NAND)
         return fail(KTUNE_INVALID, "bitwise: %d is not a ktune_bit_op", (int)desc->op);
     const int64_t sizes[] = {[BITWISE_SIZE_N] = desc->n, [BITWISE_SIZE_OP] = desc->op};
@@ -131,10 +124,7 @@ ktune_status ktune_bitwise(ktune_queue *queue, const ktune_bitwise_desc *desc, k
 ktune_status ktune_plan_bitwise(ktune_device *device, const ktune_bitwise_desc *desc,
                                 ktune_plan **out_plan)
 {
-    REQUIRE(device);
-    REQUIRE(desc);
-    REQUIRE(out_plan);
-    *out_plan = NULL;
+    TRY(begin_plan(device, desc, out_plan));
     ktune_bitwise_desc own;
     request request;
     TRY(describe_logic(desc, &own, &request));

@@ -44,8 +44,7 @@ static ktune_status settle(const char *name, int64_t *field, int64_t fallback)
 static ktune_status read_desc(const ktune_conv2d_desc *theirs, ktune_conv2d_desc *desc)
 {
 #define SETTLE(field, fallback) TRY(settle(#field, &desc->field, fallback))
-    TRY(read_sized("ktune_conv2d_desc", theirs,
-                   offsetof(ktune_conv2d_desc, bias) + sizeof desc->bias, desc, sizeof *desc));
+    TRY(READ_DESC(ktune_conv2d_desc, bias, theirs, desc));
     SETTLE(pad_top, 0);
     SETTLE(pad_bottom, 0);
     SETTLE(pad_left, 0);

@@ -34,8 +34,7 @@ void gemm_request(const ktune_gemm_desc *desc, request *out_request)
 static ktune_status describe(const ktune_gemm_desc *theirs, ktune_gemm_desc *desc,
                              request *out_request)
 {
-    TRY(read_sized("ktune_gemm_desc", theirs, offsetof(ktune_gemm_desc, bias) + sizeof desc->bias,
-                   desc, sizeof *desc));
+    TRY(READ_DESC(ktune_gemm_desc, bias, theirs, desc));
     gemm_request(desc, out_request);
     return KTUNE_OK;
 }
@@ -55,10 +54,7 @@ ktune_status ktune_gemm(ktune_queue *queue, const ktune_gemm_desc *desc, ktune_b
 ktune_status ktune_plan_gemm(ktune_device *device, const ktune_gemm_desc *desc,
                              ktune_plan **out_plan)
 {
-    REQUIRE(device);
-    REQUIRE(desc);
-    REQUIRE(out_plan);
-    *out_plan = NULL;
+    TRY(begin_plan(device, desc, out_plan));
     ktune_gemm_desc own;
     request request;
     TRY(describe(desc, &own, &request));

@@ -33,8 +33,7 @@ void gemv_request(const ktune_gemv_desc *desc, request *out_request)
 static ktune_status describe(const ktune_gemv_desc *theirs, ktune_gemv_desc *desc,
                              request *out_request)
 {
-    TRY(read_sized("ktune_gemv_desc", theirs, offsetof(ktune_gemv_desc, bias) + sizeof desc->bias,
-                   desc, sizeof *desc));
+    TRY(READ_DESC(ktune_gemv_desc, bias, theirs, desc));
     gemv_request(desc, out_request);
     return KTUNE_OK;
 }
@@ -54,10 +53,7 @@ ktune_status ktune_gemv(ktune_queue *queue, const ktune_gemv_desc *desc, ktune_b
 ktune_status ktune_plan_gemv(ktune_device *device, const ktune_gemv_desc *desc,
                              ktune_plan **out_plan)
 {
-    REQUIRE(device);
-    REQUIRE(desc);
-    REQUIRE(out_plan);
-    *out_plan = NULL;
+    TRY(begin_plan(device, desc, out_plan));
     ktune_gemv_desc own;
     request request;
     TRY(describe(desc, &own, &request));

@@ -173,10 +173,7 @@ static ktune_status make_plan(ktune_device *device, const ktune_qgemm_desc *desc
 ktune_status ktune_plan_qgemm(ktune_device *device, const ktune_qgemm_desc *desc,
                               ktune_plan **out_plan)
 {
-    REQUIRE(device);
-    REQUIRE(desc);
-    REQUIRE(out_plan);
-    *out_plan = NULL;
+    TRY(begin_plan(device, desc, out_plan));
     qgemm *qgemm = malloc(sizeof *qgemm);
     ktune_status status = qgemm ? make_plan(device, desc, qgemm, out_plan) : out_of_memory();
     if (status != KTUNE_OK)

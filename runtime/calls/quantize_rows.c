@@ -5,9 +5,7 @@
 static ktune_status describe(const ktune_quantize_rows_desc *theirs, ktune_quantize_rows_desc *desc,
                              request *out_request)
 {
-    TRY(read_sized("ktune_quantize_rows_desc", theirs,
-                   offsetof(ktune_quantize_rows_desc, alignment) + sizeof desc->alignment, desc,
-                   sizeof *desc));
+    TRY(READ_DESC(ktune_quantize_rows_desc, alignment, theirs, desc));
     const int64_t sizes[] = {[QUANTIZE_ROWS_SIZE_M] = desc->m, [QUANTIZE_ROWS_SIZE_K] = desc->k};
     request_init(out_request, "quantize_rows", desc->dtype, sizes, COUNT_OF(sizes));
     return KTUNE_OK;
@@ -28,10 +26,7 @@ ktune_status ktune_quantize_rows(ktune_queue *queue, const ktune_quantize_rows_d
 ktune_status ktune_plan_quantize_rows(ktune_device *device, const ktune_quantize_rows_desc *desc,
                                       ktune_plan **out_plan)
 {
-    REQUIRE(device);
-    REQUIRE(desc);
-    REQUIRE(out_plan);
-    *out_plan = NULL;
+    TRY(begin_plan(device, desc, out_plan));
     ktune_quantize_rows_desc own;
     request request;
     TRY(describe(desc, &own, &request));

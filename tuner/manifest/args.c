@@ -1,4 +1,5 @@
 /* Reads one argument of a manifest. */
+#include <ctype.h>
 #include <string.h>
 
 #include "backends/dtype.h"
@@ -108,6 +109,36 @@ static void read_buffer(scope *scope, const node *map, arg_spec *arg)
                                        : ARG_BUFFER;
     if (is_symbol && arg->declared.writable)
         input_reject(access->where, "__constant__ data has the access 'in'");
+}
+
+static const node *scalar_named_for(const node *type, const node *value)
+{
+    char *name = keep_format("%s", node_identifier(value));
+    for (char *letter = name; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    node *label = keep_copy(value, sizeof *value);
+    label->text = name;
+    const node *map = node_with(node_with(NULL, value, "name", label), value, "type", type);
+    return node_with(map, value, "value", value);
+}
+
+const node *spell_out_args(const node *map)
+{
+    const node *given = node_get(map, "args");
+    if (!given)
+        return map;
+    node *args =
+        keep_copy(&(node){NODE_LIST, .file = given->file, .where = given->where}, sizeof *args);
+    for (size_t i = 0; i < node_length(given, MAX_ARGS); i++) {
+        const node *item = node_item(given, i), *each = node_get(item, "each");
+        if (each)
+            node_allow_keys(item, "type each");
+        else
+            node_add(args, NULL, item);
+        for (size_t j = 0; j < node_length(each, MAX_ARGS); j++)
+            node_add(args, NULL, scalar_named_for(node_need(item, "type"), node_item(each, j)));
+    }
+    return node_with(map, given, "args", args);
 }
 
 arg_spec read_arg(scope *scope, const node *map, arg_owner owner)

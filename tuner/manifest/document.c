@@ -332,3 +332,14 @@ const node *node_item(const node *list, size_t index)
 {
     return list->kind == NODE_LIST ? list->items[index] : list;
 }
+
+const node *node_with(const node *map, const node *place, const char *key, const node *item)
+{
+    node *name = keep_copy(place, sizeof(node)), *pair = keep_copy(place, sizeof(node));
+    name->text = key;
+    pair->kind = NODE_MAP;
+    pair->count = 1;
+    pair->keys = keep_copy(&name, sizeof(node *));
+    pair->items = keep_copy(&item, sizeof(node *));
+    return map ? node_merge(map, pair) : pair;
+}

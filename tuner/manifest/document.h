@@ -37,3 +37,5 @@ void node_add(node *parent, const node *key, const node *item);
 
 /* The pairs of both maps, or the items of both lists. Of two equal keys, `over`'s value wins. */
 const node *node_merge(const node *under, const node *over);
+/* The map, which may be NULL, with one more pair. Errors about it point to `place`. */
+const node *node_with(const node *map, const node *place, const char *key, const node *item);

@@ -220,6 +220,7 @@ const manifest *manifest_read(const node *root, bool built_in)
     if (!built_in &&
         (node_get(root, "types") || node_get(root, "stand_ins") || node_get(root, "append")))
         input_reject(root->where, "'types', 'stand_ins' and 'append' are for built-in kernels");
+    root = spell_out_args(root);
     manifest *manifest = keep(1, sizeof *manifest);
     kernel *kernel = &manifest->kernel;
     kernel->name = read_name(node_need(root, "kernel"));

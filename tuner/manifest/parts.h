@@ -18,6 +18,8 @@ bool suits_types(const node *map);
 
 /* `shared` arguments are the kernel's, whose buffers all variants must agree on. */
 typedef enum arg_owner { OWNER_KERNEL, OWNER_VARIANT, OWNER_WORKSPACE } arg_owner;
+/* The map, with an entry of `args` for each item of an entry's `each`. */
+const node *spell_out_args(const node *map);
 arg_spec read_arg(scope *scope, const node *map, arg_owner owner);
 tolerance_spec read_tolerance(scope *scope, const node *stated);
 

@@ -71,23 +71,12 @@ bool suits_types(const node *map)
     return !condition || value_truth(settle(node_get(map, "defines"), condition));
 }
 
-static const node *with_pair(const node *map, const node *place, const char *key, const node *item)
-{
-    node *name = keep_copy(place, sizeof(node)), *pair = keep_copy(place, sizeof(node));
-    name->text = key;
-    pair->kind = NODE_MAP;
-    pair->count = 1;
-    pair->keys = keep_copy(&name, sizeof(node *));
-    pair->items = keep_copy(&item, sizeof(node *));
-    return map ? node_merge(map, pair) : pair;
-}
-
 static const node *with_define(const node *defines, const node *alias, const char *suffix,
                                const char *text)
 {
     node *item = keep_copy(alias, sizeof(node));
     item->text = text;
-    return with_pair(defines, alias, keep_format("%s%s", alias->text, suffix), item);
+    return node_with(defines, alias, keep_format("%s%s", alias->text, suffix), item);
 }
 
 const node *manifest_appended(const node *root)
@@ -106,12 +95,12 @@ const node *manifest_instance(const node *root, size_t index)
     for (size_t i = 0; entry && i < node_pairs(entry, MAX_DEFINES); i++) {
         const node *alias = entry->keys[i];
         if (strcmp(alias->text, "kernel") == 0) {
-            root = with_pair(root, alias, alias->text, entry->items[i]);
+            root = node_with(root, alias, alias->text, entry->items[i]);
             continue;
         }
         ktune_dtype type = dtype_named(node_text(entry->items[i]));
         if (!type) {
-            defines = with_pair(defines, alias, alias->text, entry->items[i]);
+            defines = node_with(defines, alias, alias->text, entry->items[i]);
             continue;
         }
         defines = with_define(defines, alias, "", keep_format("'%s'", dtypes[type].name));
@@ -128,5 +117,5 @@ const node *manifest_instance(const node *root, size_t index)
                                   dtypes[type].coding == CODING_TERNARY ? "1" : "0");
         }
     }
-    return entry ? with_pair(root, entry->keys[0], "defines", defines) : root;
+    return entry ? node_with(root, entry->keys[0], "defines", defines) : root;
 }

@@ -33,7 +33,7 @@ static const node *gather(const node *entry, int depth)
     const node *bases = node_get(map, "base"), *inherited = NULL;
     for (size_t i = 0; i < node_length(bases, MAX_LAUNCHES); i++)
         inherited = inherit(inherited, gather(node_item(bases, i), depth + 1));
-    return inherit(inherited, map);
+    return inherit(inherited, spell_out_args(map));
 }
 
 static size_t find_value(const param_spec *param, size_t count, value sought)

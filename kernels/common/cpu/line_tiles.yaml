@@ -15,7 +15,4 @@ defines:
   THREADS: max(1, min(outer * n * inner // JOB_TERMS, device.compute_units))
 
 args:
-  - {name: threads, type: u32, value: THREADS}
-  - {name: job_terms, type: u32, value: JOB_TERMS}
-  - {name: strip, type: u32, value: STRIP}
-  - {name: slice, type: u32, value: SLICE}
+  - {type: u32, each: [THREADS, JOB_TERMS, STRIP, SLICE]}

@@ -16,8 +16,6 @@ defines:
   GROUPS: min(JOBS, device.max_groups_x or JOBS)
 
 args:
-  - {name: count, type: u32, value: COUNT}
-  - {name: tiles, type: u32, value: TILES}
-  - {name: jobs, type: u32, value: JOBS}
+  - {type: u32, each: [COUNT, TILES, JOBS]}
 
 tiles: [COUNT / TILE]

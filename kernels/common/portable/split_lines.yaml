@@ -11,7 +11,6 @@ defines:
   SLICES: ceil(STEPS / SLICE_STEPS)
 
 args:
-  - {name: slices, type: u32, value: SLICES}
-  - {name: slice_steps, type: u32, value: SLICE_STEPS}
+  - {type: u32, each: [SLICES, SLICE_STEPS]}
 
 slices: SLICES

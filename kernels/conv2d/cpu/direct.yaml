@@ -23,9 +23,7 @@ constraints:
   - a band of rows that fits its scratch space: ROOM_SIZE <= 2 ** 20
 
 args:
-  - {name: band_rows, type: u32, value: BAND_ROWS}
-  - {name: long_runs, type: u32, value: LONG_RUNS}
-  - {name: room_size, type: u32, value: ROOM_SIZE}
+  - {type: u32, each: [BAND_ROWS, LONG_RUNS, ROOM_SIZE]}
 
 workspace:
   - {name: offsets, type: u32, size: TERMS}

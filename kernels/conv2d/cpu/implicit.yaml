@@ -17,10 +17,7 @@ defines:
   BLOCK_FILTERS: min(MOST_FILTERS, 24 * ceil(GROUP_FILTERS / 24))
 
 args:
-  - {name: tile, type: u32, value: TILE}
-  - {name: block_pixels, type: u32, value: BLOCK_PIXELS}
-  - {name: block_filters, type: u32, value: BLOCK_FILTERS}
-  - {name: block_channels, type: u32, value: BLOCK_CHANNELS}
+  - {type: u32, each: [TILE, BLOCK_PIXELS, BLOCK_FILTERS, BLOCK_CHANNELS]}
 
 # With 16 more elements each, to align them to a cache line.
 workspace:

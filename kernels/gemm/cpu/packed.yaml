@@ -34,10 +34,7 @@ args:
   - {name: tile_m, type: u32, value: TILE_M}
   - {name: panel_depth, type: u32, value: BLOCK_K}
   - {name: block_columns, type: u32, value: BLOCK_N}
-  - {name: slab_m, type: u32, value: SLAB_M}
-  - {name: slab_n, type: u32, value: SLAB_N}
-  - {name: span_n, type: u32, value: SPAN_N}
-  - {name: side_by_side, type: u32, value: SIDE_BY_SIDE}
+  - {type: u32, each: [SLAB_M, SLAB_N, SPAN_N, SIDE_BY_SIDE]}
 
 workspace:
   # With 16 more to align it to a cache line.

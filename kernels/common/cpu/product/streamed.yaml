@@ -46,9 +46,7 @@ args:
   - {name: out_type, type: u32, value: OUT_ID}
   - {name: threads, type: u32, value: THREADS}
   - {name: pieces, type: u32, value: CREW // PARTS}
-  - {name: parts, type: u32, value: PARTS}
-  - {name: widest, type: u32, value: WIDEST}
-  - {name: block_k, type: u32, value: BLOCK_K}
+  - {type: u32, each: [PARTS, WIDEST, BLOCK_K]}
 
 workspace:
   # With 16 more to align it to a cache line.

@@ -19,8 +19,7 @@ defines:
     and n % 4 == ldc % 4 == 0 and (batch <= 1 or stride_c % 4 == 0)
 
 args:
-  - {name: slices, type: u32, value: SLICES}
-  - {name: whole_rows, type: u32, value: WHOLE_ROWS}
+  - {type: u32, each: [SLICES, WHOLE_ROWS]}
 
 workspace:
   - {name: partial, type: ACC, size: SIZE_BATCH * SLICES * LAYER_VEC4S * 4}
