@@ -65,7 +65,7 @@ target_link_libraries(ktune-generate PRIVATE ktune-base ktune-manifest)
 # The runtime, but for the list of backends, which the tests extend. A kernel is a folder with a
 # manifest of its name.
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS backends/*.c kernels/*.c runtime/*.c)
-file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS kernels/*.simd.c)
+file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS kernels/*.simd.c runtime/*.simd.c)
 list(REMOVE_ITEM runtime_sources ${base_sources} ${simd_sources})
 list(FILTER runtime_sources EXCLUDE REGEX "/backends/list\\.c$")
 add_library(ktune-runtime OBJECT ${runtime_sources})

@@ -47,7 +47,8 @@ typedef enum feature {
     FEATURE_INTEGER_DOT,    /* dot products of packed bytes, in OpenCL and Vulkan */
     FEATURE_FULL_SUBGROUPS, /* Vulkan's promise of their size, and that no lane is idle */
     FEATURE_PTX,            /* NVIDIA's OpenCL takes it inline */
-
+    FEATURE_BF16_DOT,       /* AVX-512's */
+    FEATURE_AMX,            /* for bf16 and i8, which the system lets this process use */
     FEATURE_COUNT
 } feature;
 

@@ -59,6 +59,10 @@ foreach(name matmul parts)
 endforeach()
 target_compile_definitions(test-parts PRIVATE SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
 
+program(check-hosted hosted/check.c hosted/native.c ../backends/list.c WITH ${inside})
+target_link_options(check-hosted PRIVATE LINKER:--wrap=dot_unit_for)
+add_test(NAME hosted COMMAND check-hosted 2 4e7)
+
 if(KTUNE_SANITIZE MATCHES "fuzzer")
   foreach(reader expression manifest profile table)
     program(fuzz-${reader} fuzz/readers.c ../backends/list.c WITH ${KTUNE_PARTS})

@@ -33,6 +33,9 @@ static ktune_status open_context(context *base, const ktune_options *options)
     cpu_context *context = (cpu_context *)base;
     size_t threads = options->threads ? options->threads : base->target.limits[LIMIT_COMPUTE_UNITS];
     cpu_set_threads(&base->target, threads);
+    /* Another process may have described the target. */
+    if (target_has(&base->target, FEATURE_AMX) && !cpu_enable_amx())
+        return fail(KTUNE_UNSUPPORTED, "the system no longer lets this process use AMX");
     context->call = (host_call){NULL, threads, options->parallel_for, options->pool};
     if (options->parallel_for)
         return KTUNE_OK;

@@ -1,7 +1,9 @@
 #include "backends/cpu/topology.h"
 
 #include <hwloc.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "backends/cpu/cores.h"
 #include "backends/support/hash.h"
@@ -27,24 +29,49 @@ static bool has_f16c(void)
 }
 #endif
 
-static void describe_features(target *target)
+bool cpu_enable_amx(void)
 {
-    target_grant(target, FEATURE_F64, true);
-    target_grant(target, FEATURE_I64, true);
-    target_grant(target, FEATURE_NARROW_STORAGE, true);
+#if defined(__x86_64__)
+    enum {
+        BF16_TILES_AND_I8 = 1 << 22 | 1 << 24 | 1 << 25,
+        REQUEST_STATE = 0x1023,
+        TILE_DATA = 18
+    };
+    unsigned a, b, c, d;
+    return __get_cpuid_count(7, 0, &a, &b, &c, &d) &&
+           (d & BF16_TILES_AND_I8) == BF16_TILES_AND_I8 &&
+           syscall(SYS_arch_prctl, REQUEST_STATE, TILE_DATA) == 0;
+#else
+    return false;
+#endif
+}
+
+void cpu_describe_vectors(target *target)
+{
 #if defined(__x86_64__)
     target_grant(target, FEATURE_AVX2,
                  __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c());
     target_grant(target, FEATURE_AVX512,
                  __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
-                     __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq"));
+                     __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+                     __builtin_cpu_supports("bmi2"));
     bool wide = target_has(target, FEATURE_AVX512);
     target_grant(target, FEATURE_VNNI, wide && __builtin_cpu_supports("avx512vnni"));
     target_grant(target, FEATURE_VPOPCNTDQ, wide && __builtin_cpu_supports("avx512vpopcntdq"));
+    target_grant(target, FEATURE_BF16_DOT, wide && __builtin_cpu_supports("avx512bf16"));
     target->vendor_id = __builtin_cpu_is("amd") ? 0x1022 : __builtin_cpu_is("intel") ? 0x8086 : 0;
 #elif defined(__aarch64__)
     target_grant(target, FEATURE_NEON, true);
 #endif
+}
+
+static void describe_features(target *target)
+{
+    target_grant(target, FEATURE_F64, true);
+    target_grant(target, FEATURE_I64, true);
+    target_grant(target, FEATURE_NARROW_STORAGE, true);
+    cpu_describe_vectors(target);
+    target_grant(target, FEATURE_AMX, target_has(target, FEATURE_AVX512) && cpu_enable_amx());
 }
 
 /* Timings hold for one number of threads, as a GPU's do for one driver. */

@@ -14,8 +14,10 @@ extern "C" {
  *       X[i, first + j, y stride_h + u dilation_h - pad_top, x stride_w + v dilation_w - pad_left]
  *
  * where `first` is the first channel of f's group, and X is 0 outside an image. As in ONNX and
- * PyTorch, the filters are not flipped. The tensors are row-major with no gaps, and Y shares no
- * memory with the others. */
+ * PyTorch, the filters are not flipped. Y shares no memory with the others.
+ *
+ * The tensors have no gaps. All are row-major; or X and Y are channels-last, and W is either. A
+ * channels-last tensor has the sizes above, and strides that put its second axis innermost. */
 typedef struct ktune_conv2d_desc {
     size_t size;
     ktune_dtype dtype; /* f32, f64 or f16, which is summed in f32 */

@@ -59,7 +59,9 @@ KTUNE_API ktune_status ktune_packed_describe(const ktune_packed_format *format,
  * KTUNE_BINARY: the bit is 1 where x >= 0, and the scale is mean|x|.
  * KTUNE_TERNARY: 0 where |x| <= 0.7 mean|x|, and the scale is mean|x| of the rest, or 1.
  *
- * A number that is not finite is refused, and so is a scale that its type can't hold. */
+ * A number that is not finite is refused, and so is a scale that its type can't hold.
+ *
+ * For a million numbers or more, these two start threads, which end before they return. */
 KTUNE_API ktune_status ktune_quantize(const ktune_packed_format *format, ktune_dtype type,
                                       const void *numbers, size_t count, void *out_packed,
                                       size_t bytes);

@@ -26,6 +26,12 @@ sizes:
   groups: 1
   pad_bottom: pad_h
   pad_right: pad_w
+  # The epilogue's first two, where stored shapes have them.
+  bias: {flag: 0}
+  relu: {flag: 0}
+  # X lies in memory as [n,h,w,c] and Y as [n,p,q,k]; and W as [k,r,s,c/groups].
+  channels_last: {flag: 0}
+  filters_last: {flag: 0}
 
 defines:
   GROUP_CHANNELS: c // groups
@@ -37,9 +43,12 @@ defines:
   TERMS: GROUP_CHANNELS * r * s
   OUT_ELEMENTS: k * ALL_PIXELS
   IS_PADDED: pad_h + pad_bottom + pad_w + pad_right > 0
+  CHANNELS_LAST: channels_last
+  FILTERS_LAST: filters_last
 
 rules:
   - min(r, s) >= 1
+  - channels_last or not filters_last
   - min(stride_h, stride_w, dilation_h, dilation_w, groups) >= 1
   - c % groups == 0 and k % groups == 0
   - (r - 1) * dilation_h < pad_h + h + pad_bottom < 2 ** 31
@@ -62,6 +71,7 @@ args:
   - {name: pad_top, type: u32, value: pad_h}
   - {name: pad_left, type: u32, value: pad_w}
   - {type: u32, each: [stride_h, stride_w, dilation_h, dilation_w, groups, OUT_H, OUT_W]}
+  - {name: layouts, type: u32, value: channels_last + 2 * filters_last}
   - {name: x, type: DTYPE, access: in, size: n * c * h * w}
   - {name: weights, type: DTYPE, access: in, size: k * TERMS}
   - {name: y, type: OUT, access: out, size: OUT_ELEMENTS}
@@ -86,6 +96,12 @@ check_shapes:
      dilation_h: 3, dilation_w: 2, groups: 3, pad_bottom: 0, pad_right: 9, activation: silu,
      residual: 1}
   - {n: 1, c: 2, h: 40, w: 9, k: 5, r: 31, s: 2, pad_h: 20, pad_w: 1}
+  - {n: 5, c: [37, 300], h: 7, w: 9, k: 70, r: 3, s: 3, pad_h: 1, pad_w: 1, channels_last: 1,
+     filters_last: 1, bias: 1, residual: 1}
+  - {n: 2, c: 9, h: 5, w: 700, k: 51, r: 2, s: 5, pad_h: 3, pad_w: 1, stride_h: 2, stride_w: 3,
+     dilation_h: 3, dilation_w: 2, groups: 3, pad_bottom: 0, pad_right: 9, channels_last: 1}
+  - {n: 3, c: 75, h: [7, 40], w: 11, k: 75, r: 3, s: 3, pad_h: 1, pad_w: 1, groups: 75, bias: 1,
+     channels_last: [0, 1]}
 
 # With no table, the first variant whose default config is legal runs.
 variants:
@@ -94,12 +110,20 @@ variants:
   - implicit_narrow.yaml
   - implicit.yaml
   - general.yaml
+  - {name: avx512_depthwise, base: cpu/depthwise.yaml, requires: [avx512], defines: {ISA: AVX512}}
+  - {name: avx512_patches, base: cpu/patches.yaml, requires: [avx512], defines: {ISA: AVX512}}
   - {name: avx512_direct, base: cpu/direct.yaml, requires: [avx512], defines: {ISA: AVX512}}
   - {name: avx512, base: cpu/implicit.yaml, requires: [avx512], defines: {ISA: AVX512}}
+  - {name: avx2_depthwise, base: cpu/depthwise.yaml, requires: [avx2], defines: {ISA: AVX2}}
+  - {name: avx2_patches, base: cpu/patches.yaml, requires: [avx2], defines: {ISA: AVX2}}
   - {name: avx2_direct, base: cpu/direct.yaml, requires: [avx2], defines: {ISA: AVX2}}
   - {name: avx2, base: cpu/implicit.yaml, requires: [avx2], defines: {ISA: AVX2}}
+  - {name: neon_depthwise, base: cpu/depthwise.yaml, requires: [neon], defines: {ISA: NEON}}
+  - {name: neon_patches, base: cpu/patches.yaml, requires: [neon], defines: {ISA: NEON}}
   - {name: neon_direct, base: cpu/direct.yaml, requires: [neon], defines: {ISA: NEON}}
   - {name: neon, base: cpu/implicit.yaml, requires: [neon], defines: {ISA: NEON}}
+  - {name: portable_depthwise, base: cpu/depthwise.yaml, defines: {ISA: PORTABLE}}
+  - {name: portable_patches, base: cpu/patches.yaml, defines: {ISA: PORTABLE}}
   - {name: portable_direct, base: cpu/direct.yaml, defines: {ISA: PORTABLE}}
   - {name: portable, base: cpu/implicit.yaml, defines: {ISA: PORTABLE}}
   - {name: cudnn, base: library.yaml, library: cudnn}

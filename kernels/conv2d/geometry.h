@@ -13,6 +13,7 @@ typedef struct conv_geometry {
     size_t images, groups;
     size_t channels, filters; /* of one group */
     conv_axis down, across;
+    bool channels_last, filters_last;
 } conv_geometry;
 
 /* The argument of each width follows that of the height. */
@@ -25,13 +26,31 @@ static inline conv_axis conv_axis_of(const launch_arg *args)
 
 static inline conv_geometry conv_geometry_of(const launch_arg *args)
 {
-    return (conv_geometry){args[CONV2D_IMAGES].u32,   args[CONV2D_GROUPS].u32,
-                           args[CONV2D_CHANNELS].u32, args[CONV2D_FILTERS].u32,
-                           conv_axis_of(args),        conv_axis_of(args + 1)};
+    return (conv_geometry){args[CONV2D_IMAGES].u32,      args[CONV2D_GROUPS].u32,
+                           args[CONV2D_CHANNELS].u32,    args[CONV2D_FILTERS].u32,
+                           conv_axis_of(args),           conv_axis_of(args + 1),
+                           args[CONV2D_LAYOUTS].u32 & 1, args[CONV2D_LAYOUTS].u32 & 2};
 }
 
 /* The products in each result's sum. */
 static inline size_t conv_terms(const conv_geometry *sizes)
 {
     return sizes->channels * sizes->down.taps * sizes->across.taps;
+}
+
+/* Channels and filters are counted through all groups here, and pixels within an image. */
+static inline size_t conv_x_index(const conv_geometry *sizes, size_t image, size_t channel,
+                                  size_t pixel)
+{
+    size_t all = sizes->groups * sizes->channels, plane = sizes->down.in * sizes->across.in;
+    return image * all * plane +
+           (sizes->channels_last ? pixel * all + channel : channel * plane + pixel);
+}
+
+static inline size_t conv_y_index(const conv_geometry *sizes, size_t image, size_t filter,
+                                  size_t pixel)
+{
+    size_t all = sizes->groups * sizes->filters, plane = sizes->down.out * sizes->across.out;
+    return image * all * plane +
+           (sizes->channels_last ? pixel * all + filter : filter * plane + pixel);
 }

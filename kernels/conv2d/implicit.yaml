@@ -39,7 +39,7 @@ defines:
   EVEN_BANDS: BANDS * BAND_BLOCKS // WAVE * WAVE // max(BAND_BLOCKS, 1) if groups == 1 else 0
   # Even a short sum gains from slices, since most layers have too few blocks to fill a GPU.
   IS_SLOW: TERMS >= 2 * LEAST_SLICE
-  HAS_WHOLE_VEC4S: OUT_H * OUT_W % 4 == 0
+  HAS_WHOLE_VEC4S: OUT_H * OUT_W % 4 == 0 and not channels_last
   VECTOR_A: align(weights) >= 16 and TERMS % 4 == 0
   VECTOR_B: >-
     align(x) >= 16 and HAS_WHOLE_VEC4S and r == s == stride_h == stride_w == 1 and not IS_PADDED

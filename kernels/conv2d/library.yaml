@@ -4,6 +4,7 @@ when: OUT_ID == DTYPE_ID
 
 constraints:
   - a call with no epilogue: not HAS_EPILOGUE
+  - row-major tensors: not channels_last
   - even padding: pad_bottom == pad_h and pad_right == pad_w
   - tensors that are not empty: min(n, c, h, w, k) > 0
   - sizes that fit in 32 bits: max(n * c * h * w, k * TERMS, k * ALL_PIXELS) < 2 ** 31

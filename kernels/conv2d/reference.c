@@ -35,17 +35,20 @@ static bool find_input(const conv_axis *axis, size_t output, size_t tap, size_t 
 static void add_term(const reference_job *job, const conv_geometry *sizes, size_t term, tile *tile)
 {
     size_t taps = sizes->down.taps * sizes->across.taps, terms = conv_terms(sizes), row, column;
-    size_t channel = (tile->image * sizes->groups + tile->group) * sizes->channels + term / taps;
-    if (!find_input(&sizes->down, tile->row, term % taps / sizes->across.taps, &row))
+    size_t channel = sizes->filters_last ? term % sizes->channels : term / taps;
+    size_t tap = sizes->filters_last ? term / sizes->channels : term % taps;
+    if (!find_input(&sizes->down, tile->row, tap / sizes->across.taps, &row))
         return;
     double weights[MAX_EDGE], element;
     job->read(job, CONV2D_WEIGHTS, (tile->group * sizes->filters + tile->filter) * terms + term,
               terms, tile->filters, weights);
     for (size_t j = 0; j < tile->columns; j++) {
-        if (!find_input(&sizes->across, tile->column + j, term % sizes->across.taps, &column))
+        if (!find_input(&sizes->across, tile->column + j, tap % sizes->across.taps, &column))
             continue;
-        job->read(job, CONV2D_X, (channel * sizes->down.in + row) * sizes->across.in + column, 1, 1,
-                  &element);
+        job->read(job, CONV2D_X,
+                  conv_x_index(sizes, tile->image, tile->group * sizes->channels + channel,
+                               row * sizes->across.in + column),
+                  1, 1, &element);
         for (size_t i = 0; i < tile->filters; i++) {
             tile->sum[j][i] += element * weights[i];
             tile->magnitude[j][i] += fabs(element * weights[i]);
@@ -59,13 +62,13 @@ static void expect_tile(const reference_job *job, const conv_geometry *sizes, co
     double roundoff = job->dtype == KTUNE_F64 ? 0x1p-53 : 0x1p-24;
     reference_epilogue epilogue = REFERENCE_EPILOGUE(CONV2D, job->args, CONV2D_Y);
     for (size_t i = 0; i < tile->filters; i++) {
-        size_t plane = tile->image * sizes->groups * sizes->filters + first_filter + i;
-        size_t start = (plane * sizes->down.out + tile->row) * sizes->across.out + tile->column;
         for (size_t j = 0; j < tile->columns; j++) {
             /* Roundings of mixed sign add up as the root of their number. */
             double exposed = sqrt((double)conv_terms(sizes)) * tile->magnitude[j][i];
-            expect_result(job, &epilogue, start + j, first_filter + i, tile->sum[j][i],
-                          2 * roundoff * exposed);
+            expect_result(job, &epilogue,
+                          conv_y_index(sizes, tile->image, first_filter + i,
+                                       tile->row * sizes->across.out + tile->column + j),
+                          first_filter + i, tile->sum[j][i], 2 * roundoff * exposed);
         }
     }
 }

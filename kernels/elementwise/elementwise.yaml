@@ -34,6 +34,19 @@ sizes:
   c_outer: n * inner
   c_n: inner
   c_inner: 1
+  # Further axes outside those, for strides that three can't describe: [n6, n5, n4, outer, ...].
+  n4: 1
+  n5: 1
+  n6: 1
+  a_n4: outer * n * inner
+  a_n5: n4 * outer * n * inner
+  a_n6: n5 * n4 * outer * n * inner
+  b_n4: 0 if broadcast else outer * n * inner
+  b_n5: 0 if broadcast else n4 * outer * n * inner
+  b_n6: 0 if broadcast else n5 * n4 * outer * n * inner
+  c_n4: outer * n * inner
+  c_n5: n4 * outer * n * inner
+  c_n6: n5 * n4 * outer * n * inner
 
 defines:
   ADD: 0
@@ -45,13 +58,29 @@ defines:
   TOTAL: ACC
   TOTAL_BYTES: ACC_BYTES
   SMOOTH_ACTIVATION: 0
-  # The axes are outer, n and inner, and the operands a, b and c.
+  # The operands are a, b and c. Each has strides for two sets of three axes.
   AXES: 3
   OPERANDS: 3
-  COUNT: outer * n * inner
-  A_EXTENT: COUNT and (outer - 1) * a_outer + (n - 1) * a_n + (inner - 1) * a_inner + 1
-  B_EXTENT: COUNT and (outer - 1) * b_outer + (n - 1) * b_n + (inner - 1) * b_inner + 1
-  C_EXTENT: COUNT and (outer - 1) * c_outer + (n - 1) * c_n + (inner - 1) * c_inner + 1
+  IS_STACKED: n4 * n5 * n6 != 1
+  COUNT: n6 * n5 * n4 * outer * n * inner
+  A_IS_DENSE: >-
+    (inner == 1 or a_inner == 1) and (n == 1 or a_n == inner)
+    and (outer == 1 or a_outer == n * inner) and not IS_STACKED
+  B_IS_DENSE: >-
+    (inner == 1 or b_inner == 1) and (n == 1 or b_n == inner)
+    and (outer == 1 or b_outer == n * inner) and not IS_STACKED
+  C_IS_DENSE: >-
+    (inner == 1 or c_inner == 1) and (n == 1 or c_n == inner)
+    and (outer == 1 or c_outer == n * inner) and not IS_STACKED
+  A_EXTENT: >-
+    COUNT and (n6 - 1) * a_n6 + (n5 - 1) * a_n5 + (n4 - 1) * a_n4
+    + (outer - 1) * a_outer + (n - 1) * a_n + (inner - 1) * a_inner + 1
+  B_EXTENT: >-
+    COUNT and (n6 - 1) * b_n6 + (n5 - 1) * b_n5 + (n4 - 1) * b_n4
+    + (outer - 1) * b_outer + (n - 1) * b_n + (inner - 1) * b_inner + 1
+  C_EXTENT: >-
+    COUNT and (n6 - 1) * c_n6 + (n5 - 1) * c_n5 + (n4 - 1) * c_n4
+    + (outer - 1) * c_outer + (n - 1) * c_n + (inner - 1) * c_inner + 1
 
 rules:
   - COUNT <= C_EXTENT
@@ -59,7 +88,7 @@ rules:
 args:
   - type: u32
     each: [OPERATION, outer, n, inner, a_outer, a_n, a_inner, b_outer, b_n, b_inner, c_outer, c_n,
-           c_inner]
+           c_inner, n4, n5, n6, a_n4, a_n5, a_n6, b_n4, b_n5, b_n6, c_n4, c_n5, c_n6]
   - {name: a, type: DTYPE, access: in, size: A_EXTENT}
   - {name: b, type: DTYPE, access: in, size: 0 if OPERATION == RELU else B_EXTENT}
   - {name: c, type: DTYPE, access: out, size: C_EXTENT}
@@ -74,10 +103,16 @@ check_shapes:
   - {outer: 23, n: 5, inner: [48, 49, 2], broadcast: 1}
   - {outer: 9, n: 7, inner: 68, a_outer: 0, b_n: 0, c_outer: 512, c_n: 72}
   - {n: 65, inner: 67, a_n: 1, a_inner: 65, c_n: 140, c_inner: 2}
+  - {outer: 2, n: 41, inner: 150, b_n: 1, b_inner: 41, a_outer: 13000, a_n: 310, a_inner: 2}
+  - {n6: 2, n5: 3, n4: 5, outer: 3, n: 7, inner: [20, 3], a_n5: 0, b_n4: 0, b_n: 0, b_n6: 1}
 
 variants:
   - fours.yaml
+  - {name: avx512_tiled, base: cpu/tiled.yaml, requires: [avx512], defines: {ISA: AVX512}}
   - {name: avx512, base: cpu/streamed.yaml, requires: [avx512], defines: {ISA: AVX512}}
+  - {name: avx2_tiled, base: cpu/tiled.yaml, requires: [avx2], defines: {ISA: AVX2}}
   - {name: avx2, base: cpu/streamed.yaml, requires: [avx2], defines: {ISA: AVX2}}
+  - {name: neon_tiled, base: cpu/tiled.yaml, requires: [neon], defines: {ISA: NEON}}
   - {name: neon, base: cpu/streamed.yaml, requires: [neon], defines: {ISA: NEON}}
+  - {name: portable_tiled, base: cpu/tiled.yaml, defines: {ISA: PORTABLE}}
   - {name: portable, base: cpu/streamed.yaml, defines: {ISA: PORTABLE}}

@@ -2,15 +2,17 @@
 #include <math.h>
 
 #include "backends/support/numbers.h"
-#include "generated/elementwise_args.h"
+#include "kernels/elementwise/axes.h"
 #include "kernels/engine/kernel.h"
 
 enum { PART = 4096 };
 
 static size_t count_elements(const launch_arg *args)
 {
-    return (size_t)args[ELEMENTWISE_OUTER].u32 * args[ELEMENTWISE_N].u32 *
-           args[ELEMENTWISE_INNER].u32;
+    size_t count = 1;
+    for (size_t axis = 0; axis < ALL_AXES; axis++)
+        count *= axis_size(args, axis);
+    return count;
 }
 
 static size_t count_parts(const reference_job *job)
@@ -40,15 +42,13 @@ static size_t compute_run(const reference_job *job, size_t first, size_t count)
 {
     const launch_arg *args = job->args;
     uint32_t operation = args[ELEMENTWISE_OPERATION].u32;
-    size_t n = args[ELEMENTWISE_N].u32, inner = args[ELEMENTWISE_INNER].u32;
-    const size_t place[] = {first / inner / n, first / inner % n, first % inner};
-    size_t along = inner > 1 ? 2 : 1, offsets[ELEMENTWISE_OPERANDS], steps[ELEMENTWISE_OPERANDS];
-    count = min_u64(count, args[ELEMENTWISE_OUTER + along].u32 - place[along]);
+    size_t along = axis_size(args, 0) > 1 ? 0 : 1, length = axis_size(args, along);
+    size_t offsets[ELEMENTWISE_OPERANDS] = {0}, steps[ELEMENTWISE_OPERANDS];
+    count = min_u64(count, length - first % length);
     for (size_t i = 0; i < ELEMENTWISE_OPERANDS; i++) {
-        const launch_arg *strides = &args[ELEMENTWISE_A_OUTER + i * ELEMENTWISE_AXES];
-        offsets[i] =
-            place[0] * strides[0].u32 + place[1] * strides[1].u32 + place[2] * strides[2].u32;
-        steps[i] = strides[along].u32;
+        for (size_t axis = 0, rest = first; axis < ALL_AXES; rest /= axis_size(args, axis++))
+            offsets[i] += rest % axis_size(args, axis) * axis_stride(args, axis, i);
+        steps[i] = axis_stride(args, along, i);
     }
 
     double a[PART], b[PART];

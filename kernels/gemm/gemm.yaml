@@ -85,6 +85,9 @@ check_shapes:
   - {m: 136, n: 12, k: 4100, trans_a: [0, 1], trans_b: [0, 1], bias: 1}
   - {m: 3, n: 2, k: 40001, accumulate: 1}
   - {m: 136, n: 264, k: 72, batch: 35, trans_b: 1}
+  - {m: 15, n: [3, 49, 115], k: 23, trans_a: [0, 1], trans_b: [0, 1], batch: 70, accumulate: 1}
+  - {m: 2005, n: 5, k: 3, bias: 1, relu: 1}
+  - {m: 1, n: [1, 9], k: 83, trans_b: 1, batch: 3100, bias: [0, 1]}
   - {m: [130, 8500], n: 60, k: 520}
   - {m: 31, n: 33, k: 530, lda: 535, ldb: 37, ldc: 41, batch: 3, stride_c: 1300}
   - {m: 64, n: 64, k: 512, lda: 520, ldb: 72, ldc: 68, batch: 2, stride_b: 0, accumulate: 1}
@@ -101,12 +104,18 @@ variants:
   - ../common/vulkan/cooperative.yaml
   - ../common/portable/product/blocked.yaml
   - general.yaml
+  - {name: amx, base: cpu/dots.yaml, requires: [avx512, amx], defines: {AMX: 1}}
+  - {name: avx512_dots, base: cpu/dots.yaml, requires: [avx512, bf16_dot], defines: {AMX: 0}}
+  - {name: avx512_direct, base: cpu/direct.yaml, requires: [avx512], defines: {ISA: AVX512}}
   - {name: avx512_streamed, base: cpu/streamed.yaml, requires: [avx512], defines: {ISA: AVX512}}
   - cpu/avx512.yaml
+  - {name: avx2_direct, base: cpu/direct.yaml, requires: [avx2], defines: {ISA: AVX2}}
   - {name: avx2_streamed, base: cpu/streamed.yaml, requires: [avx2], defines: {ISA: AVX2}}
   - cpu/avx2.yaml
+  - {name: neon_direct, base: cpu/direct.yaml, requires: [neon], defines: {ISA: NEON}}
   - {name: neon_streamed, base: cpu/streamed.yaml, requires: [neon], defines: {ISA: NEON}}
   - cpu/neon.yaml
+  - {name: portable_direct, base: cpu/direct.yaml, defines: {ISA: PORTABLE}}
   - {name: portable_streamed, base: cpu/streamed.yaml, defines: {ISA: PORTABLE}}
   - cpu/portable.yaml
   - {name: cublas, base: library.yaml, library: cublas}

@@ -65,6 +65,7 @@ check_shapes:
   - {m: 5, n: 0, accumulate: 1}
   - {m: 0, n: 8, trans: 1, bias: 1}
   - {m: 67, n: [8200, 4099]}
+  - {m: [1, 13], n: [3, 70], trans: [0, 1], batch: 3100, bias: 1, incx: [1, 2]}
   - {m: 2051, n: [264, 131], trans: 1}
   - {m: 3, n: [40008, 17001], batch: 2, accumulate: 1, activation: gelu, residual: 1}
   - {m: 3001, n: [24, 5], batch: 2, trans: 1, bias: 1}
@@ -83,9 +84,13 @@ variants:
   - columns.yaml
   - split_columns.yaml
   - general.yaml
+  - {name: avx512_direct, base: cpu/direct.yaml, requires: [avx512], defines: {ISA: AVX512}}
   - {name: avx512, base: cpu/streamed.yaml, requires: [avx512], defines: {ISA: AVX512}}
+  - {name: avx2_direct, base: cpu/direct.yaml, requires: [avx2], defines: {ISA: AVX2}}
   - {name: avx2, base: cpu/streamed.yaml, requires: [avx2], defines: {ISA: AVX2}}
+  - {name: neon_direct, base: cpu/direct.yaml, requires: [neon], defines: {ISA: NEON}}
   - {name: neon, base: cpu/streamed.yaml, requires: [neon], defines: {ISA: NEON}}
+  - {name: portable_direct, base: cpu/direct.yaml, defines: {ISA: PORTABLE}}
   - {name: portable, base: cpu/streamed.yaml, defines: {ISA: PORTABLE}}
   - {name: cublas, base: library.yaml, library: cublas}
   - name: clblast

@@ -148,6 +148,7 @@ check_shapes:
   - {m: [1, 40], n: 72, k: 576, block_k: 16, block_n: 16, scale_type: bf16, activation: silu}
   - {m: 2, n: 19, k: 4396, block_k: 64, block_n: 3, act: [f16, i8], store: native}
   - {m: 33, n: 72, k: 448, block_k: 64, scale_type: [f32, bf16], f32_result: 1}
+  - {m: [2, 20], n: 40, k: 4608, block_k: [48, 192], act: [f16, i8]}
   - {m: 6, n: 530, k: 96, block_k: 32}
   - {m: 5, n: 37, k: 131, block_k: 24, block_n: 5, axis: [0, 1], store: [words, native, bytes]}
 
@@ -163,6 +164,22 @@ variants:
   - streamed_batch.yaml
   - blocked.yaml
   - general.yaml
+  - name: amx_integers
+    base: cpu/dots.yaml
+    requires: [avx512, amx]
+    when: not DTYPE_EXPONENT_BITS
+    defines: {ISA: AVX512, AMX: 1, IN_INTEGERS: 1}
+  - name: amx
+    base: cpu/dots.yaml
+    requires: [avx512, amx]
+    defines: {ISA: AVX512, AMX: 1, IN_INTEGERS: 0}
+  - name: dots_vnni
+    base: cpu/dots.yaml
+    requires: [avx512, vnni]
+    when: not DTYPE_EXPONENT_BITS
+    defines: {ISA: AVX512, AMX: 0, IN_INTEGERS: 1}
+    constraints:
+      - at least 9 rows: m >= 9
   - name: digits_vnni
     base: cpu/digits.yaml
     requires: [avx512, vnni]
@@ -171,12 +188,30 @@ variants:
     base: cpu/digits.yaml
     requires: [avx2]
     defines: {ISA: AVX2, VECTOR_BYTES: 32}
+  - name: dots_bf16
+    base: cpu/dots.yaml
+    requires: [avx512, bf16_dot]
+    defines: {ISA: AVX512, AMX: 0, IN_INTEGERS: 0}
+    constraints:
+      - at least 9 rows of i8: m >= 9 and act.i8
   - {name: floats_avx512, base: cpu/floats.yaml, requires: [avx512], defines: {ISA: AVX512}}
   - {name: floats_avx2, base: cpu/floats.yaml, requires: [avx2], defines: {ISA: AVX2}}
   - name: decoded_avx512
     base: cpu/decoded.yaml
     requires: [avx512]
     defines: {ISA: AVX512, TILE_M: 12, TILE_N: 32}
+  # Two products of bf16 for each f16 gain a little on AMD's cores, and lose on Intel's.
+  - name: split_bf16
+    base: cpu/dots.yaml
+    requires: [avx512, bf16_dot]
+    defines: {ISA: AVX512, AMX: 0, IN_INTEGERS: 0}
+    constraints:
+      - activations in f16: act.f16
+  - name: dots_avx2
+    base: cpu/dots.yaml
+    requires: [avx2]
+    when: not DTYPE_EXPONENT_BITS
+    defines: {ISA: AVX2, AMX: 0, IN_INTEGERS: 1}
   - name: decoded_avx2
     base: cpu/decoded.yaml
     requires: [avx2]

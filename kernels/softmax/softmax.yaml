@@ -33,7 +33,8 @@ check_shapes:
   - {n: [100008, 32776, 9001], outer: 2}
   - {n: 33, outer: 3, inner: [264, 131]}
   - {n: [3001, 777], outer: 2, inner: 40}
-  - {n: 3001, inner: 3}
+  - {n: [3001, 37], inner: 3}
+  - {n: 13, outer: 1003, inner: 3}
 
 # With no table, the first variant whose default config is legal runs.
 variants:

@@ -1,41 +1,30 @@
-/* The copy on the calling thread, a row at a time. */
-#include <string.h>
-
-#include "backends/program.h"
+/* The copy on the cpu backend, as a walk. */
 #include "generated/strided_copy_args.h"
+#include "kernels/common/cpu/walk.h"
 
-static char *row_start(const launch_arg *args, size_t buffer, size_t strides, size_t matrix,
-                       size_t row)
-{
-    size_t index = matrix * args[strides].u32 + row * args[strides + 1].u32;
-    return (char *)host_pointer(args[buffer].buffer) + index * args[STRIDED_COPY_ELEMENT_BYTES].u32;
-}
+typedef walk_function *walk_pointer;
+SIMD_TABLE(walk_pointer, strided_copy_walks);
 
-/* Inlined for each size of element, so that memcpy is one move. */
-static inline void copy_rows(const launch_arg *args, size_t bytes)
-{
-    size_t in_step = args[STRIDED_COPY_IN_COLUMN].u32 * bytes;
-    size_t out_step = args[STRIDED_COPY_OUT_COLUMN].u32 * bytes;
-    size_t batch = args[STRIDED_COPY_BATCH].u32, m = args[STRIDED_COPY_M].u32,
-           n = args[STRIDED_COPY_N].u32;
-    for (size_t matrix = 0; matrix < batch; matrix++) {
-        for (size_t row = 0; row < m; row++) {
-            const char *in =
-                row_start(args, STRIDED_COPY_SOURCE, STRIDED_COPY_IN_MATRIX, matrix, row);
-            char *out = row_start(args, STRIDED_COPY_COPY, STRIDED_COPY_OUT_MATRIX, matrix, row);
-            for (size_t column = 0; column < n; column++)
-                memcpy(out + column * out_step, in + column * in_step, bytes);
-        }
-    }
-}
+host_function strided_copy_on_host;
 
 void strided_copy_on_host(const host_call *call)
 {
-    uint32_t bytes = call->args[STRIDED_COPY_ELEMENT_BYTES].u32;
-    if (bytes == 2)
-        copy_rows(call->args, 2);
-    else if (bytes == 4)
-        copy_rows(call->args, 4);
-    else
-        copy_rows(call->args, 8);
+    const launch_arg *args = call->args;
+    ktune_dtype type = args[STRIDED_COPY_DTYPE].u32;
+    isa isa = args[STRIDED_COPY_ISA].u32;
+    walk walk = {
+        micro_kernels_for(isa, type), type,
+        .data = {
+            host_pointer(args[STRIDED_COPY_SOURCE].buffer), [WALK_INPUTS] = host_pointer(
+                                                                args[STRIDED_COPY_COPY].buffer)}};
+    for (size_t i = 0; i < WALK_AXES; i++) {
+        walk.axes[i].size = 1;
+        if (i < STRIDED_COPY_AXES)
+            walk.axes[i] = (walk_axis){
+                args[STRIDED_COPY_N - i].u32,
+                {args[STRIDED_COPY_IN_COLUMN - i].u32, [WALK_INPUTS] =
+                                                           args[STRIDED_COPY_OUT_COLUMN - i].u32}};
+    }
+    walk_run(call, args[STRIDED_COPY_THREADS].u32, &walk,
+             *strided_copy_walks[isa][type == KTUNE_F64]);
 }

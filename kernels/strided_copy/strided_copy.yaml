@@ -43,8 +43,7 @@ variants:
     defines: {ROWS: "max(1, min(8, device.max_workgroup // 32))"}
     workgroup: [32, ROWS, 1]
     groups: ["min(ceil(n / 32), 65535)", "min(ceil(m / ROWS), 65535)", "min(batch, 65535)"]
-  - name: host
-    source: host.c
-    entry: strided_copy_on_host
-    args:
-      - {name: element_bytes, type: u32, value: DTYPE_BYTES}
+  - {name: avx512, base: host.yaml, requires: [avx512], defines: {ISA: AVX512}}
+  - {name: avx2, base: host.yaml, requires: [avx2], defines: {ISA: AVX2}}
+  - {name: neon, base: host.yaml, requires: [neon], defines: {ISA: NEON}}
+  - {name: host, base: host.yaml, defines: {ISA: PORTABLE}}

@@ -6,11 +6,13 @@
 #include "runtime/calls/tensor.h"
 
 enum { RANK = 4, HEIGHT = 2, WIDTH = 3 };
+enum { ROW_MAJOR = 1, CHANNELS_LAST = 2 };
 
 /* A caller's descriptor with its defaults spelt out, and what follows from it. */
 typedef struct convolution {
     ktune_conv2d_desc desc;
     int64_t y_sizes[RANK];
+    bool channels_last, filters_last;
 } convolution;
 
 static ktune_status check_tensor(const char *name, const ktune_tensor *tensor)
@@ -21,15 +23,25 @@ static ktune_status check_tensor(const char *name, const ktune_tensor *tensor)
                : fail(KTUNE_INVALID, "conv2d: %s is %s; it must have 4 axes", name, SHAPE(tensor));
 }
 
-static ktune_status check_no_gaps(const char *name, const ktune_tensor *tensor)
+/* A tensor with one channel or one pixel has both layouts. */
+static ktune_status find_layouts(const char *name, const ktune_tensor *tensor,
+                                 unsigned *out_layouts)
 {
-    const ktune_tensor dense = {.rank = RANK, .sizes = tensor->sizes};
-    for (size_t place = 0; place < RANK && tensor_count(tensor) > 0; place++)
-        if (stride_at(tensor, place) != stride_at(&dense, place))
-            return fail(KTUNE_UNSUPPORTED,
-                        "conv2d: %s is %s with strides %s; it must be row-major with no gaps", name,
-                        SHAPE(tensor), format_list(tensor->strides, RANK).text);
-    return KTUNE_OK;
+    const int64_t *sizes = tensor->sizes, plane = sizes[HEIGHT] * sizes[WIDTH];
+    const int64_t last[] = {plane * sizes[1], 1, sizes[WIDTH] * sizes[1], sizes[1]};
+    const ktune_tensor dense[] = {{.rank = RANK, .sizes = sizes},
+                                  {.rank = RANK, .sizes = sizes, .strides = last}};
+    *out_layouts = ROW_MAJOR | CHANNELS_LAST;
+    for (size_t layout = 0; layout < COUNT_OF(dense) && tensor_count(tensor) > 0; layout++)
+        for (size_t place = 0; place < RANK; place++)
+            if (stride_at(tensor, place) != stride_at(&dense[layout], place))
+                *out_layouts &= ~(1U << layout);
+    if (*out_layouts)
+        return KTUNE_OK;
+    return fail(
+        KTUNE_UNSUPPORTED,
+        "conv2d: %s is %s with strides %s; it must be row-major or channels-last, with no gaps",
+        name, SHAPE(tensor), format_list(tensor->strides, RANK).text);
 }
 
 static ktune_status settle(const char *name, int64_t *field, int64_t fallback)
@@ -101,16 +113,27 @@ static ktune_status understand(const ktune_conv2d_desc *theirs, const ktune_tens
                          w->sizes[WIDTH], desc->stride_w, desc->dilation_w, &out->y_sizes[WIDTH]);
 }
 
-static ktune_status check_layouts(const convolution *understood, const ktune_tensor *x,
+static ktune_status check_layouts(convolution *understood, const ktune_tensor *x,
                                   const ktune_tensor *w, const ktune_tensor *y)
 {
     const ktune_tensor wanted = {.rank = RANK, .sizes = understood->y_sizes};
     TRY(check_tensor("Y", y));
     if (!tensors_match(y, &wanted))
         return fail(KTUNE_INVALID, "conv2d: Y is %s; it must be %s", SHAPE(y), SHAPE(&wanted));
-    TRY(check_no_gaps("X", x));
-    TRY(check_no_gaps("W", w));
-    return check_no_gaps("Y", y);
+    unsigned of_x, of_w, of_y;
+    TRY(find_layouts("X", x, &of_x));
+    TRY(find_layouts("W", w, &of_w));
+    TRY(find_layouts("Y", y, &of_y));
+    understood->filters_last = !(of_w & ROW_MAJOR);
+    understood->channels_last = !(of_x & of_w & of_y & ROW_MAJOR);
+    if (understood->channels_last && !(of_x & of_y & CHANNELS_LAST))
+        return fail(KTUNE_UNSUPPORTED,
+                    "conv2d: %s is row-major; it must be channels-last, as %s is",
+                    of_x & CHANNELS_LAST ? "Y" : "X",
+                    understood->filters_last ? "W"
+                    : of_x & CHANNELS_LAST   ? "X"
+                                             : "Y");
+    return KTUNE_OK;
 }
 
 static ktune_status describe(const ktune_conv2d_desc *theirs, const ktune_tensor *x,
@@ -136,6 +159,8 @@ static ktune_status describe(const ktune_conv2d_desc *theirs, const ktune_tensor
                              [CONV2D_SIZE_GROUPS] = desc->groups,
                              [CONV2D_SIZE_PAD_BOTTOM] = spell_size(desc->pad_bottom),
                              [CONV2D_SIZE_PAD_RIGHT] = spell_size(desc->pad_right),
+                             [CONV2D_SIZE_CHANNELS_LAST] = understood->channels_last,
+                             [CONV2D_SIZE_FILTERS_LAST] = understood->filters_last,
                              EPILOGUE_SIZES(CONV2D, desc)};
     request_init(out_request, gives_f32(desc->dtype, desc->f32_result) ? "conv2d_to_f32" : "conv2d",
                  desc->dtype, sizes, COUNT_OF(sizes));

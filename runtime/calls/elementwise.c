@@ -1,4 +1,4 @@
-/* The public elementwise calls. The kernel takes three axes, and is repeated along any others that
+/* The public elementwise calls. The kernel takes six axes, and is repeated along any others that
  * are left once those that continue each other have been joined. */
 #include <stdlib.h>
 
@@ -11,6 +11,8 @@
 
 static const char *const kernel_names[] = {"add", "sub", "mul", "div", "relu"};
 static const char *const operand_names[] = {"a", "b", "c"};
+
+enum { KERNEL_AXES = 2 * ELEMENTWISE_AXES };
 
 typedef struct elementwise {
     sequence base;
@@ -109,7 +111,7 @@ static size_t list_axes(const ktune_tensor *const tensors[OPERANDS], axis *out_a
 /* The shortest axes become the loops, but never the innermost. */
 static void choose_loops(elementwise *work)
 {
-    for (; work->axis_count - work->loop_count > ELEMENTWISE_AXES; work->loop_count++) {
+    for (; work->axis_count - work->loop_count > KERNEL_AXES; work->loop_count++) {
         axis *rest = &work->axes[work->loop_count];
         size_t shortest = 0;
         for (size_t i = 1; i + 1 < work->axis_count - work->loop_count; i++)
@@ -129,8 +131,8 @@ static bool repeats(axis axis)
  * only if it repeats an operand. The strides of the others are left to their defaults. */
 static void request_kernel(const elementwise *work, request *out_request)
 {
-    const axis *axes = &work->axes[work->loop_count];
-    size_t count = work->axis_count - work->loop_count;
+    size_t all = work->axis_count - work->loop_count, count = min_u64(all, ELEMENTWISE_AXES);
+    const axis *axes = &work->axes[work->axis_count - count];
     size_t end = count == ELEMENTWISE_AXES || repeats(axes[count - 1]) ? 3 : 2;
     int64_t sizes[ELEMENTWISE_SIZE_COUNT] = {1, 1, 1};
     for (size_t i = 0, place = end - count; i < count; i++, place++) {
@@ -139,6 +141,13 @@ static void request_kernel(const elementwise *work, request *out_request)
         for (operand j = 0; j < OPERANDS; j++)
             sizes[ELEMENTWISE_SIZE_A_OUTER + j * ELEMENTWISE_AXES + place] =
                 spell_size(axes[i].strides[j]);
+    }
+    for (size_t i = 0; i < all - count; i++) {
+        axis further = *(axes - 1 - i);
+        sizes[ELEMENTWISE_SIZE_N4 + i] = further.size;
+        for (operand j = 0; j < OPERANDS; j++)
+            sizes[ELEMENTWISE_SIZE_A_N4 + j * ELEMENTWISE_AXES + i] =
+                spell_size(further.strides[j]);
     }
     request_init(out_request, kernel_names[work->operation], work->desc.dtype, sizes,
                  COUNT_OF(sizes));

@@ -1,9 +1,13 @@
 #include "runtime/packed/layout.h"
 
+#include <endian.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "backends/support/numbers.h"
+#include "kernels/common/cpu/product/micro_kernels.h"
 #include "runtime/objects.h"
+#include "runtime/packed/processor.h"
 
 /* Keeps every count of bits within a size_t, whatever padding the lines need. */
 static const size_t most_elements = SIZE_MAX >> 8;
@@ -114,16 +118,31 @@ ktune_status packed_check_array(const char *units, const void *array, size_t len
     return KTUNE_OK;
 }
 
+size_t packed_run_count(const packed_layout *layout)
+{
+    size_t columns = layout->sizes[layout->rank - 1];
+    return columns ? layout->value_count / columns * divide_up(columns, RUN_LENGTH) : 0;
+}
+
+size_t packed_run_group(const packed_layout *layout)
+{
+    size_t last = layout->rank - 1, within_bytes = 0;
+    for (size_t axis = 0; axis < layout->rank; axis++)
+        within_bytes += layout->sizes[axis] > 1 && layout->slot_steps[axis] * layout->slot_bits % 8;
+    bool downwards = layout->slot_steps[last] > 1;
+    if (within_bytes > 1 || (downwards && layout->slot_steps[last] * layout->slot_bits % 8))
+        return packed_run_count(layout);
+    return downwards || layout->sizes[last] == 1 ? layout->value_count / layout->sizes[last] : 1;
+}
+
 /* Where the innermost axis is swapped away, each element of a run has a line of its own. The runs
  * then go down the rows first, and so stay on the same lines. */
 bool packed_next_run(const packed_layout *layout, packed_run *run)
 {
-    if (layout->value_count == 0)
+    if (run->visited == packed_run_count(layout))
         return false;
     size_t last = layout->rank - 1, columns = layout->sizes[last];
     size_t rows = layout->value_count / columns, runs_in_row = divide_up(columns, RUN_LENGTH);
-    if (run->visited == rows * runs_in_row)
-        return false;
     size_t number = run->visited++;
     bool downwards = layout->slot_steps[last] > 1;
     size_t row = downwards ? number % rows : number / runs_in_row;
@@ -141,29 +160,81 @@ bool packed_next_run(const packed_layout *layout, packed_run *run)
     }
     run->bit = slot * layout->slot_bits;
     run->bit_step = layout->slot_steps[last] * layout->slot_bits;
-
-    size_t width = layout->block[last];
-    for (size_t i = 0, end = width - column % width; i < run->count; end += width, block++)
-        for (size_t stop = min_u64(end, run->count); i < stop; i++)
-            run->blocks[i] = block;
+    run->block = block;
+    run->block_width = layout->block[last];
+    run->in_block = run->block_width - column % run->block_width;
     return true;
+}
+
+/* In each field of `side` bits, the lowest `bits`. */
+static inline uint64_t low_bits(size_t bits, size_t side)
+{
+    return (UINT64_MAX >> (64 - bits)) * (UINT64_MAX / (UINT64_MAX >> (64 - side)));
+}
+
+/* Eight codes at a time, in a word. Each round joins neighbouring fields, or parts them. */
+static inline void pack_eights(size_t bits, const uint8_t *codes, size_t count, uint8_t *out_packed)
+{
+    for (size_t i = 0; i < count; i += 8, out_packed += bits) {
+        uint64_t word;
+        memcpy(&word, codes + i, sizeof word);
+        word = le64toh(word) & low_bits(bits, 8);
+        for (size_t joined = 1; joined < 8; joined *= 2)
+            word = (word | word >> joined * (8 - bits)) & low_bits(2 * joined * bits, 16 * joined);
+        word = htole64(word);
+        memcpy(out_packed, &word, bits);
+    }
+}
+
+static inline void unpack_eights(size_t bits, const uint8_t *packed, size_t count,
+                                 uint8_t *out_codes)
+{
+    for (size_t i = 0; i < count; i += 8, packed += bits) {
+        uint64_t word = 0;
+        memcpy(&word, packed, bits);
+        word = le64toh(word);
+        for (size_t joined = 4; joined > 0; joined /= 2)
+            word = (word | word << joined * (8 - bits)) & low_bits(joined * bits, 8 * joined);
+        word = htole64(word);
+        memcpy(out_codes + i, &word, sizeof word);
+    }
+}
+
+#define FOR_BITS(bits, function, ...)         \
+    ((bits) == 1   ? function(1, __VA_ARGS__) \
+     : (bits) == 2 ? function(2, __VA_ARGS__) \
+     : (bits) == 4 ? function(4, __VA_ARGS__) \
+                   : function(8, __VA_ARGS__))
+
+/* The codes at the start of a run that fill whole bytes of their own. */
+static size_t count_in_eights(const packed_layout *layout, const packed_run *run)
+{
+    return run->bit_step == layout->slot_bits && run->bit % 8 == 0 ? run->count / 8 * 8 : 0;
 }
 
 void packed_write_codes(const packed_layout *layout, const packed_run *run, const uint8_t *codes,
                         uint8_t *restrict packed)
 {
     uint32_t mask = (1U << layout->slot_bits) - 1;
-    for (size_t i = 0, bit = run->bit; i < run->count; i++, bit += run->bit_step)
+    size_t done = count_in_eights(layout, run);
+    FOR_BITS(layout->slot_bits, pack_eights, codes, done, packed + run->bit / 8);
+    for (size_t i = done, bit = run->bit + done * run->bit_step; i < run->count;
+         i++, bit += run->bit_step)
         packed[bit / 8] |= (codes[i] & mask) << bit % 8;
 }
 
 void packed_read_codes(const packed_layout *layout, const packed_run *run, const uint8_t *packed,
                        uint8_t *restrict out_codes)
 {
-    uint32_t codes = 1U << dtypes[layout->dtype].width;
-    uint32_t sign = is_integer_code(layout->dtype) ? codes / 2 : 0;
-    for (size_t i = 0, bit = run->bit; i < run->count; i++, bit += run->bit_step)
-        out_codes[i] = ((packed[bit / 8] >> bit % 8 & (codes - 1)) ^ sign) - sign;
+    uint8_t mask = (1U << dtypes[layout->dtype].width) - 1,
+            sign = is_integer_code(layout->dtype) ? mask / 2 + 1 : 0;
+    size_t done = count_in_eights(layout, run), count = run->count;
+    FOR_BITS(layout->slot_bits, unpack_eights, packed + run->bit / 8, done, out_codes);
+    for (size_t i = done, bit = run->bit + done * run->bit_step; i < count;
+         i++, bit += run->bit_step)
+        out_codes[i] = packed[bit / 8] >> bit % 8;
+    for (size_t i = 0; i < count; i++)
+        out_codes[i] = ((out_codes[i] & mask) ^ sign) - sign;
 }
 
 static size_t place_of_scale(const packed_layout *layout, size_t block)
@@ -174,16 +245,33 @@ static size_t place_of_scale(const packed_layout *layout, size_t block)
     return place;
 }
 
+/* The scales at the end of the grid that lie side by side in both orders. */
+static size_t scales_in_order(const packed_layout *layout)
+{
+    size_t count = 1;
+    for (size_t axis = layout->rank;
+         axis-- > 0 && (layout->scale_steps[axis] == count || layout->grid[axis] == 1);)
+        count *= layout->grid[axis];
+    return count;
+}
+
 void packed_write_scales(const packed_layout *layout, const float *scales, uint8_t *packed)
 {
-    for (size_t block = 0; block < layout->scale_count; block++)
-        dtype_store(layout->scale_type, packed + layout->value_bytes, place_of_scale(layout, block),
-                    scales[block]);
+    output all = {(char *)packed + layout->value_bytes, .type = layout->scale_type, .alpha = 1};
+    for (size_t block = 0, count = scales_in_order(layout); block < layout->scale_count;
+         block += count) {
+        output to = output_after(all, place_of_scale(layout, block));
+        matrix from = row_major(scales + block, KTUNE_F32, 1, count, 0);
+        micro_kernels_for(widest_isa(), KTUNE_F32)->finish(&to, &from);
+    }
 }
 
 void packed_read_scales(const packed_layout *layout, const uint8_t *packed, float *out_scales)
 {
-    for (size_t block = 0; block < layout->scale_count; block++)
-        out_scales[block] = (float)dtype_load(layout->scale_type, packed + layout->value_bytes,
-                                              place_of_scale(layout, block));
+    matrix all =
+        row_major(packed + layout->value_bytes, layout->scale_type, 1, layout->scale_count, 0);
+    for (size_t block = 0, count = scales_in_order(layout); block < layout->scale_count;
+         block += count)
+        copy_reals(micro_kernels_for(widest_isa(), KTUNE_F32), out_scales + block, 0,
+                   columns_of(all, place_of_scale(layout, block), count));
 }

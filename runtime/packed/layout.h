@@ -32,13 +32,19 @@ static inline bool is_integer_code(ktune_dtype type)
 
 enum { RUN_LENGTH = 256 };
 
-/* Neighbours along the innermost axis. Elements and blocks are numbered row-major. */
+/* Neighbours along the innermost axis. Elements and blocks are numbered row-major. The first lies
+ * in `block`, with `in_block` of them; the next blocks have `block_width` each. */
 typedef struct packed_run {
     size_t first, count;
     size_t bit, bit_step;
-    size_t blocks[RUN_LENGTH]; /* of each element */
-    size_t visited;            /* the runs so far; starts at 0 */
+    size_t block, in_block, block_width;
+    size_t visited; /* the runs so far; starts at 0 */
 } packed_run;
+
+size_t packed_run_count(const packed_layout *layout);
+
+/* Groups of so many runs share no byte of codes with each other. */
+size_t packed_run_group(const packed_layout *layout);
 
 /* Moves to the next run, in an order that suits the caches. False after the last. */
 bool packed_next_run(const packed_layout *layout, packed_run *run);

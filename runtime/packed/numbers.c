@@ -1,171 +1,210 @@
 /* Quantizes and dequantizes. Every scale is found and checked before the first byte is written. */
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "kernels/common/cpu/product/micro_kernels.h"
 #include "runtime/objects.h"
 #include "runtime/packed/layout.h"
+#include "runtime/packed/loops.h"
+#include "runtime/packed/processor.h"
+
+SIMD_TABLE(quantizer_loops, quantizers);
 
 typedef struct quantizer {
     const packed_layout *layout;
+    const micro_kernels *converters;
+    const quantizer_loops *loops;
     ktune_dtype type; /* of the numbers */
-    const char *numbers;
-    float *scales;    /* row-major, as their type holds them */
-    double threshold; /* up to which a ternary number is 0 */
+    char *numbers;
+    uint8_t *packed;
+    float *scales;           /* row-major, as their type holds them */
+    _Atomic uint32_t *peaks; /* the bits of each block's greatest magnitude */
+    double threshold;        /* up to which a ternary number is 0 */
 } quantizer;
-
-static const micro_kernels *converters(void)
-{
-    return micro_kernels_for(ISA_PORTABLE, KTUNE_F32);
-}
 
 static void load_numbers(const quantizer *work, size_t first, size_t count, float *out_numbers)
 {
     matrix row = row_major(work->numbers + first * size_of(work->type), work->type, 1, count, 0);
-    converters()->copy(out_numbers, 0, &row);
+    work->converters->copy(out_numbers, 0, &row);
+    for (size_t i = count; i % GROUP_LENGTH != 0; i++)
+        out_numbers[i] = 0;
+}
+
+/* Gives each element of a run its block's scale. It may write a group too many. */
+static void spread_scales(const quantizer *work, const packed_run *run, float *out_scales)
+{
+    const float *scale = work->scales + run->block;
+    if (run->block_width == 1)
+        memcpy(out_scales, scale, run->count * sizeof *scale);
+    for (size_t i = 0, end = run->in_block; i < run->count && run->block_width > 1;
+         i = end, end += run->block_width) {
+        float group[GROUP_LENGTH];
+        for (size_t lane = 0; lane < GROUP_LENGTH; lane++)
+            group[lane] = *scale;
+        for (scale++; i < min_u64(end, run->count); i += GROUP_LENGTH)
+            memcpy(out_scales + i, group, sizeof group);
+    }
 }
 
 /* ---- Scales ---- */
 
-static ktune_status refuse_number(size_t index, float number)
+/* Names the first number that is not finite. */
+static ktune_status refuse_numbers(const quantizer *work)
 {
+    size_t index = 0;
+    while (index + 1 < work->layout->value_count &&
+           isfinite(dtype_load(work->type, work->numbers, index)))
+        index++;
     return fail(KTUNE_INVALID, "numbers[%zu] is %g; only finite numbers can be quantized", index,
-                number);
+                dtype_load(work->type, work->numbers, index));
 }
 
-static ktune_status set_scale(quantizer *work, size_t block, double scale, bool round_upwards)
+static ktune_status refuse_scale(const quantizer *work, size_t block, double scale)
 {
-    ktune_dtype type = work->layout->scale_type;
-    uint32_t stored = 0;
-    dtype_store(type, &stored, 0, scale);
-    if (round_upwards && dtype_load(type, &stored, 0) < scale)
-        stored++;
-    work->scales[block] = (float)dtype_load(type, &stored, 0);
-    if (isinf(work->scales[block]))
-        return fail(KTUNE_INVALID, "block %zu needs a scale of %g, which %s can't hold", block,
-                    scale, dtypes[type].name);
-    return KTUNE_OK;
+    return fail(KTUNE_INVALID, "block %zu needs a scale of %g, which %s can't hold", block, scale,
+                dtypes[work->layout->scale_type].name);
 }
 
-static ktune_status scale_by_peaks(quantizer *work)
+static void find_peaks(void *data, size_t first, size_t end)
 {
-    float numbers[RUN_LENGTH], *peaks = work->scales;
-    for (packed_run run = {0}; packed_next_run(work->layout, &run);) {
-        load_numbers(work, run.first, run.count, numbers);
-        for (size_t i = 0; i < run.count; i++) {
-            if (fabsf(numbers[i]) <= peaks[run.blocks[i]])
-                continue;
-            if (!isfinite(numbers[i]))
-                return refuse_number(run.first + i, numbers[i]);
-            peaks[run.blocks[i]] = fabsf(numbers[i]);
-        }
-    }
-    const dtype_traits *type = &dtypes[work->layout->dtype];
-    for (size_t block = 0; block < work->layout->scale_count; block++)
-        TRY(set_scale(work, block, 2.0 * peaks[block] / (type->greatest - type->least), true));
-    return KTUNE_OK;
-}
-
-/* Of the magnitudes above a threshold. If there are none, *mean stays as it is. */
-static ktune_status find_mean(const quantizer *work, double threshold, double *mean)
-{
+    const quantizer *work = data;
     float numbers[RUN_LENGTH];
-    double sum = 0;
-    size_t taken = 0, total = work->layout->value_count;
-    for (size_t first = 0; first < total; first += RUN_LENGTH) {
-        size_t count = min_u64(RUN_LENGTH, total - first);
-        load_numbers(work, first, count, numbers);
-        for (size_t i = 0; i < count; i++) {
-            if (!isfinite(numbers[i]))
-                return refuse_number(first + i, numbers[i]);
-            bool is_above = fabsf(numbers[i]) > threshold;
-            sum += fabsf(numbers[i]) * is_above;
-            taken += is_above;
+    for (packed_run run = {.visited = first};
+         run.visited < end && packed_next_run(work->layout, &run);) {
+        load_numbers(work, run.first, run.count, numbers);
+        _Atomic uint32_t *peak = work->peaks + run.block;
+        for (size_t i = 0, stop = run.in_block; i < run.count;
+             i = stop, stop += run.block_width, peak++) {
+            uint32_t found = work->loops->find_peak(numbers + i, min_u64(stop, run.count) - i),
+                     known = *peak;
+            while (known < found && !atomic_compare_exchange_weak(peak, &known, found)) {
+            }
         }
     }
-    if (taken > 0)
-        *mean = sum / (double)taken;
-    return KTUNE_OK;
+}
+
+static double needed_scale(const quantizer *work, size_t block)
+{
+    const dtype_traits *type = &dtypes[work->layout->dtype];
+    union {
+        uint32_t bits;
+        float value;
+    } peak = {work->peaks[block]};
+    return 2.0 * peak.value / (type->greatest - type->least);
+}
+
+/* Rounds upwards: to nearest, and then by one more step where that fell short. */
+static void set_scales(void *data, size_t first, size_t end)
+{
+    const quantizer *work = data;
+    ktune_dtype type = work->layout->scale_type;
+    for (size_t count; first < end; first += count) {
+        double needed[RUN_LENGTH];
+        union {
+            uint32_t wide[RUN_LENGTH];
+            uint16_t narrow[RUN_LENGTH];
+        } stored;
+        float *scales = work->scales + first;
+        count = min_u64(RUN_LENGTH, end - first);
+        for (size_t i = 0; i < count; i++)
+            scales[i] = (float)(needed[i] = needed_scale(work, first + i));
+        matrix nearest = row_major(scales, KTUNE_F32, 1, count, 0),
+               held = row_major(&stored, type, 1, count, 0);
+        work->converters->finish(&(output){(char *)&stored, .type = type, .alpha = 1}, &nearest);
+        work->converters->copy(scales, 0, &held);
+        for (size_t i = 0; i < count; i++) {
+            if (type == KTUNE_F32)
+                stored.wide[i] += scales[i] < needed[i];
+            else
+                stored.narrow[i] += scales[i] < needed[i];
+        }
+        work->converters->copy(scales, 0, &held);
+    }
+}
+
+static ktune_status scale_by_peaks(quantizer *work, helpers helpers)
+{
+    size_t blocks = work->layout->scale_count, block = 0;
+    helpers_run(helpers, find_peaks, work, packed_run_count(work->layout), 1);
+    helpers_run(helpers, set_scales, work, blocks, 1);
+    while (block < blocks && isfinite(work->scales[block]))
+        block++;
+    for (size_t later = block; later < blocks; later++)
+        if (!isfinite(needed_scale(work, later)))
+            return refuse_numbers(work);
+    return block < blocks ? refuse_scale(work, block, needed_scale(work, block)) : KTUNE_OK;
+}
+
+/* Of the magnitudes above a threshold, which is 0 or more. */
+static double sum_magnitudes(const quantizer *work, double threshold, size_t *out_count)
+{
+    magnitudes total = {0};
+    for (size_t first = 0; first < work->layout->value_count; first += RUN_LENGTH) {
+        float numbers[RUN_LENGTH];
+        size_t count = min_u64(RUN_LENGTH, work->layout->value_count - first);
+        load_numbers(work, first, count, numbers);
+        work->loops->add_magnitudes(&total, numbers, count, threshold);
+    }
+    for (size_t i = 1; i < GROUP_LENGTH; i++)
+        total.sums[0] += total.sums[i];
+    *out_count = total.count;
+    return total.sums[0];
 }
 
 static ktune_status scale_by_mean(quantizer *work)
 {
-    double mean = 0;
-    TRY(find_mean(work, -1, &mean));
+    size_t count;
+    double mean = sum_magnitudes(work, 0, &count) / (double)max_u64(work->layout->value_count, 1);
+    if (!isfinite(mean))
+        return refuse_numbers(work);
     if (work->layout->dtype == KTUNE_TERNARY) {
         work->threshold = 0.7 * mean;
-        mean = 1;
-        TRY(find_mean(work, work->threshold, &mean));
+        mean = sum_magnitudes(work, work->threshold, &count);
+        mean = count > 0 ? mean / (double)count : 1;
     }
-    return set_scale(work, 0, mean, false);
+    uint32_t stored;
+    dtype_store(work->layout->scale_type, &stored, 0, mean);
+    *work->scales = (float)dtype_load(work->layout->scale_type, &stored, 0);
+    return isinf(*work->scales) ? refuse_scale(work, 0, mean) : KTUNE_OK;
 }
 
 /* ---- Codes ---- */
 
-typedef union double_bits {
-    double value;
-    uint64_t bits;
-} double_bits;
-
-/* In a sum with a far larger number, the hardware rounds to a whole number of steps, and leaves
- * that number in the lowest bits. */
-static uint8_t count_steps(double number, int step_exponent)
+static void write_codes(void *data, size_t first, size_t end)
 {
-    double_bits large = {.bits = (uint64_t)(1023 + 52 + step_exponent) << 52 | UINT64_C(1) << 51};
-    return (uint8_t)(double_bits){large.value + number}.bits;
-}
-
-/* The hidden bit, and a carry from rounding, both add to the exponent's field. */
-static uint8_t float_code(double number, int exponent_bits, int fraction_bits)
-{
-    int least = 2 - (1 << (exponent_bits - 1));
-    int exponent = (int)((double_bits){fabs(number)}.bits >> 52) - 1023;
-    if (exponent < least)
-        exponent = least;
-    int magnitude =
-        ((exponent - least) << fraction_bits) + count_steps(fabs(number), exponent - fraction_bits);
-    return (signbit(number) != 0) << (exponent_bits + fraction_bits) | magnitude;
-}
-
-static uint8_t nearest_code(const dtype_traits *type, double number)
-{
-    return type->coding == CODING_FLOAT ? float_code(number, (int)type->exponent_bits,
-                                                     (int)(type->width - 1 - type->exponent_bits))
-                                        : count_steps(number, 0);
-}
-
-/* A quotient of floats that is taken in double is a tie only if the exact one is. */
-static void choose_codes(const quantizer *work, const packed_run *run, const float *numbers,
-                         uint8_t *restrict out_codes)
-{
-    const dtype_traits *type = &dtypes[work->layout->dtype];
-    for (size_t i = 0; i < run->count; i++) {
-        double number = numbers[i], scale = work->scales[run->blocks[i]];
-        if (type->coding == CODING_BINARY) {
-            out_codes[i] = number >= 0;
-        } else if (type->coding == CODING_TERNARY) {
-            out_codes[i] = 1 + (number > work->threshold) - (number < -work->threshold);
-        } else {
-            /* No scale is so small that a quotient rounds to less than the range's low end. */
-            double quotient = scale > 0 ? number / scale : 0;
-            out_codes[i] =
-                nearest_code(type, quotient < type->greatest ? quotient : type->greatest);
-        }
-    }
-}
-
-static void write_packed(const quantizer *work, uint8_t *packed)
-{
-    float numbers[RUN_LENGTH];
+    const quantizer *work = data;
+    float numbers[RUN_LENGTH], scales[RUN_LENGTH + GROUP_LENGTH] = {0};
     uint8_t codes[RUN_LENGTH];
-    memset(packed, 0, work->layout->value_bytes);
-    for (packed_run run = {0}; packed_next_run(work->layout, &run);) {
+    for (packed_run run = {.visited = first};
+         run.visited < end && packed_next_run(work->layout, &run);) {
         load_numbers(work, run.first, run.count, numbers);
-        choose_codes(work, &run, numbers, codes);
-        packed_write_codes(work->layout, &run, codes, packed);
+        spread_scales(work, &run, scales);
+        work->loops->choose_codes(&dtypes[work->layout->dtype], numbers, scales, run.count,
+                                  work->threshold, codes);
+        packed_write_codes(work->layout, &run, codes, work->packed);
     }
-    packed_write_scales(work->layout, work->scales, packed);
+}
+
+static void read_codes(void *data, size_t first, size_t end)
+{
+    const quantizer *work = data;
+    float values[UINT8_MAX + 1], numbers[RUN_LENGTH + GROUP_LENGTH];
+    uint8_t codes[RUN_LENGTH];
+    for (size_t byte = 0; byte <= UINT8_MAX; byte++)
+        values[byte] = (float)dtype_decode(work->layout->dtype, byte);
+    for (packed_run run = {.visited = first};
+         run.visited < end && packed_next_run(work->layout, &run);) {
+        packed_read_codes(work->layout, &run, work->packed, codes);
+        spread_scales(work, &run, numbers);
+        for (size_t i = 0; i < run.count; i++)
+            numbers[i] *= values[codes[i]];
+        output place =
+            output_after((output){work->numbers, .type = work->type, .alpha = 1}, run.first);
+        matrix row = row_major(numbers, KTUNE_F32, 1, run.count, 0);
+        work->converters->finish(&place, &row);
+    }
 }
 
 /* ---- The calls ---- */
@@ -179,6 +218,29 @@ static ktune_status check_call(const packed_layout *layout, ktune_dtype type, co
     return packed_check_array("bytes", packed, bytes, layout->bytes);
 }
 
+static quantizer quantizer_of(const packed_layout *layout, ktune_dtype type, const void *numbers,
+                              const void *packed)
+{
+    return (quantizer){layout,
+                       micro_kernels_for(widest_isa(), KTUNE_F32),
+                       quantizers[widest_isa()][true],
+                       type,
+                       (char *)numbers,
+                       (uint8_t *)packed,
+                       malloc(layout->scale_count * sizeof(float))};
+}
+
+static ktune_status quantize(quantizer *work, helpers helpers)
+{
+    const packed_layout *layout = work->layout;
+    TRY(is_bitnet(layout->dtype) ? scale_by_mean(work) : scale_by_peaks(work, helpers));
+    memset(work->packed, 0, layout->value_bytes);
+    if (layout->value_count > 0)
+        helpers_run(helpers, write_codes, work, packed_run_count(layout), packed_run_group(layout));
+    packed_write_scales(layout, work->scales, work->packed);
+    return KTUNE_OK;
+}
+
 ktune_status ktune_quantize(const ktune_packed_format *format, ktune_dtype type,
                             const void *numbers, size_t count, void *out_packed, size_t bytes)
 {
@@ -188,31 +250,14 @@ ktune_status ktune_quantize(const ktune_packed_format *format, ktune_dtype type,
     TRY(check_call(&layout, type, numbers, count, out_packed, bytes));
     if (layout.scale_count == 0)
         return KTUNE_OK;
-    quantizer work = {&layout, type, numbers, calloc(layout.scale_count, sizeof(float))};
-    if (!work.scales)
-        return out_of_memory();
-    ktune_status status = is_bitnet(layout.dtype) ? scale_by_mean(&work) : scale_by_peaks(&work);
-    if (status == KTUNE_OK)
-        write_packed(&work, out_packed);
+    quantizer work = quantizer_of(&layout, type, numbers, out_packed);
+    work.peaks = calloc(layout.scale_count, sizeof *work.peaks);
+    helpers helpers = helpers_start(count);
+    ktune_status status = work.scales && work.peaks ? quantize(&work, helpers) : out_of_memory();
+    helpers_stop(helpers);
+    free((void *)work.peaks);
     free(work.scales);
     return status;
-}
-
-static void read_packed(const packed_layout *layout, const uint8_t *packed, const float *scales,
-                        output to)
-{
-    float values[UINT8_MAX + 1], numbers[RUN_LENGTH];
-    uint8_t codes[RUN_LENGTH];
-    for (size_t byte = 0; byte <= UINT8_MAX; byte++)
-        values[byte] = (float)dtype_decode(layout->dtype, byte);
-    for (packed_run run = {0}; packed_next_run(layout, &run);) {
-        packed_read_codes(layout, &run, packed, codes);
-        for (size_t i = 0; i < run.count; i++)
-            numbers[i] = values[codes[i]] * scales[run.blocks[i]];
-        output place = output_at(to, 0, run.first);
-        matrix row = row_major(numbers, KTUNE_F32, 1, run.count, 0);
-        converters()->finish(&place, &row);
-    }
 }
 
 ktune_status ktune_dequantize(const ktune_packed_format *format, const void *packed, size_t bytes,
@@ -224,11 +269,13 @@ ktune_status ktune_dequantize(const ktune_packed_format *format, const void *pac
     TRY(check_call(&layout, type, out_numbers, count, packed, bytes));
     if (count == 0)
         return KTUNE_OK;
-    float *scales = malloc(layout.scale_count * sizeof *scales);
-    if (!scales)
+    quantizer work = quantizer_of(&layout, type, out_numbers, packed);
+    if (!work.scales)
         return out_of_memory();
-    packed_read_scales(&layout, packed, scales);
-    read_packed(&layout, packed, scales, (output){out_numbers, .type = type, .alpha = 1});
-    free(scales);
+    packed_read_scales(&layout, packed, work.scales);
+    helpers helpers = helpers_start(count);
+    helpers_run(helpers, read_codes, &work, packed_run_count(&layout), 1);
+    helpers_stop(helpers);
+    free(work.scales);
     return KTUNE_OK;
 }

@@ -8,6 +8,7 @@
 
 #include "backends/cpu/pool.h"
 #include "backends/dtype.h"
+#include "kernels/common/cpu/product/direct.h"
 #include "kernels/common/cpu/product/packed.h"
 #include "kernels/common/cpu/product/streamed.h"
 
@@ -100,6 +101,10 @@ static void multiply_plainly(product one)
 static const char *multiply_somehow(const host_call *call, const micro_kernels *kernels,
                                     const product *problem, void *workspace)
 {
+    if (pick(3) == 0) {
+        multiply_direct(call, kernels, problem, 1 + pick(THREADS), workspace);
+        return "direct";
+    }
     if (pick(2)) {
         multiply_streamed(call, kernels, problem,
                           (streaming){1 + pick(THREADS), 1 + pick(2), 1 + pick(4),

@@ -12,7 +12,8 @@ typedef struct layer {
     int64_t sizes[3][4];
     ktune_conv2d_desc desc;
     bool has_bias;
-    size_t skew; /* elements by which every buffer is misaligned */
+    size_t skew;     /* elements by which every buffer is misaligned */
+    bool is_last[3]; /* the tensor is channels-last */
 } layer;
 
 typedef struct bench {
@@ -44,6 +45,18 @@ static void close_bench(bench *bench)
     for (int b = 0; b < BUFFERS; b++)
         ktune_buffer_destroy(bench->device, bench->buffers[b]);
     ktune_close(bench->device);
+}
+
+/* From an element's row-major index to its place in memory. */
+static int64_t place_of(const layer *layer, int buffer, int64_t index)
+{
+    const int64_t *sizes = layer->sizes[buffer], plane = sizes[2] * sizes[3],
+                  all = sizes[1] * plane;
+    if (!layer->is_last[buffer] || all == 0)
+        return index;
+    return index >= sizes[0] * all
+               ? index
+               : index / all * all + index % plane * sizes[1] + index % all / plane;
 }
 
 static double expected_at(const bench *bench, const layer *layer, int64_t index)
@@ -79,7 +92,8 @@ static ktune_buffer upload(bench *bench, const layer *layer, int b)
     size_t size = dtypes[type_of(layer, b)].size;
     ktune_buffer buffer = {bench->buffers[b].handle, layer->skew * size};
     for (size_t i = 0; i < MOST_ELEMENTS; i++)
-        dtype_store(type_of(layer, b), bench->stored, i, bench->values[b][i]);
+        dtype_store(type_of(layer, b), bench->stored,
+                    b == BIAS ? i : (size_t)place_of(layer, b, (int64_t)i), bench->values[b][i]);
     OK(ktune_buffer_write(bench->queue, buffer, bench->stored, MOST_ELEMENTS * size));
     return buffer;
 }
@@ -107,8 +121,13 @@ static void launch_by_plan(const bench *bench, const ktune_conv2d_desc *desc,
 static void try_layer(bench *bench, const layer *layer, bool by_plan)
 {
     ktune_tensor tensors[3];
-    for (int b = X; b <= Y; b++)
-        tensors[b] = (ktune_tensor){upload(bench, layer, b), 4, layer->sizes[b]};
+    int64_t last[3][4];
+    for (int b = X; b <= Y; b++) {
+        const int64_t *of = layer->sizes[b];
+        memcpy(last[b], (int64_t[]){of[1] * of[2] * of[3], 1, of[1] * of[3], of[1]}, sizeof *last);
+        tensors[b] =
+            (ktune_tensor){upload(bench, layer, b), 4, of, layer->is_last[b] ? last[b] : NULL};
+    }
     ktune_conv2d_desc desc = layer->desc;
     desc.size = sizeof desc;
     desc.alignment = layer->skew * dtypes[desc.dtype].size;
@@ -126,7 +145,7 @@ static void try_layer(bench *bench, const layer *layer, bool by_plan)
     OK(ktune_buffer_read(bench->queue, bench->stored, tensors[Y].buffer,
                          MOST_ELEMENTS * dtypes[type].size));
     for (int64_t i = 0; i < MOST_ELEMENTS; i++) {
-        double got = dtype_load(type, bench->stored, (size_t)i),
+        double got = dtype_load(type, bench->stored, (size_t)place_of(layer, Y, i)),
                want = expected_at(bench, layer, i);
         if (got != want)
             fail_msg("Y[%d] is %g, not %g", (int)i, got, want);
@@ -176,12 +195,49 @@ static void test_each_kind_of_layer(void **state)
     try_layers(state, layers, COUNT_OF(layers));
 }
 
+static void test_channels_last(void **state)
+{
+    static const layer layers[] = {
+        {{{2, 48, 9, 11}, {36, 24, 3, 2}, {2, 36, 4, 13}},
+         {.dtype = KTUNE_F32,
+          .pad_top = 1,
+          .pad_left = 3,
+          .pad_right = 1,
+          .stride_h = 2,
+          .dilation_w = 2,
+          .groups = 2},
+         .has_bias = true,
+         .is_last = {true, true, true}},
+        {{{2, 3, 12, 10}, {10, 3, 2, 3}, {2, 10, 11, 8}},
+         {.dtype = KTUNE_F32},
+         .is_last = {true, false, true}},
+        {{{2, 3, 12, 10}, {10, 3, 2, 3}, {2, 10, 11, 8}},
+         {.dtype = KTUNE_F16},
+         .is_last = {true, true, true}},
+        {{{2, 1, 12, 10}, {10, 1, 2, 3}, {2, 10, 11, 8}},
+         {.dtype = KTUNE_F32},
+         .is_last = {false, false, true}},
+        {{{3, 20, 7, 7}, {20, 1, 3, 3}, {3, 20, 3, 6}},
+         {.dtype = KTUNE_F32, .pad_left = 1, .stride_h = 2, .groups = 20},
+         .has_bias = true,
+         .is_last = {true, true, true}},
+    };
+    try_layers(state, layers, COUNT_OF(layers));
+}
+
 static void test_empty_and_misaligned_tensors(void **state)
 {
     static const layer layers[] = {
         {{{0, 2, 4, 4}, {3, 2, 1, 1}, {0, 3, 4, 4}}, {.dtype = KTUNE_F32}},
         {{{2, 0, 4, 4}, {3, 0, 1, 1}, {2, 3, 4, 4}}, {.dtype = KTUNE_F32}, .has_bias = true},
         {{{2, 2, 0, 4}, {3, 2, 1, 1}, {2, 3, 2, 4}}, {.dtype = KTUNE_F32, .pad_top = 2}},
+        {{{2, 0, 4, 4}, {3, 0, 1, 1}, {2, 3, 4, 4}},
+         {.dtype = KTUNE_F32},
+         .has_bias = true,
+         .is_last = {true, true, true}},
+        {{{2, 2, 0, 4}, {3, 2, 1, 1}, {2, 3, 2, 4}},
+         {.dtype = KTUNE_F32, .pad_top = 2},
+         .is_last = {true, true, true}},
         {{{2, 24, 4, 4}, {20, 24, 1, 1}, {2, 20, 4, 4}}, {.dtype = KTUNE_F16}, .skew = 1},
     };
     try_layers(state, layers, COUNT_OF(layers));
@@ -238,7 +294,10 @@ static void test_other_ranks_layouts_and_types_are_refused(void **state)
     expect_refusal(ktune_conv2d(bench->queue, &desc, &x, &w, &y), KTUNE_UNSUPPORTED, "in i32");
     x.strides = channels_last;
     expect_refusal(ktune_conv2d(bench->queue, &desc, &x, &w, &y), KTUNE_UNSUPPORTED,
-                   "with strides [18, 1, 6, 2]");
+                   "Y is row-major; it must be channels-last, as X is");
+    x.strides = (int64_t[]){24, 12, 4, 1};
+    expect_refusal(ktune_conv2d(bench->queue, &desc, &x, &w, &y), KTUNE_UNSUPPORTED,
+                   "with strides [24, 12, 4, 1]");
     expect_refusal(ktune_conv2d(bench->queue, &desc, &x, NULL, &y), KTUNE_INVALID, "'w' is NULL");
     close_bench(bench);
 }
@@ -247,6 +306,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ON_EACH(test_each_kind_of_layer),
+        ON(test_channels_last, "cpu"),
+        ON(test_channels_last, "vulkan"),
         ON(test_empty_and_misaligned_tensors, "cpu"),
         ON(test_empty_and_misaligned_tensors, "vulkan"),
         ON(test_bad_sizes_are_refused_with_their_values, "cpu"),

@@ -129,6 +129,7 @@ static void test_broadcasting_strides_and_work_in_place(void **state)
         {DIV, {{"", "2501", "2501"}, .result = C}},
         {MUL,
          {{"2 1 3 1 2 1 3", "2 1 4 1 5 1", "2 2 3 4 2 5 3"}, {REVERSED, SPACED, SPACED}, C, 1}},
+        {ADD, {{"2 3 2 3 2 8", "2 1 2 1 2 1", "2 3 2 3 2 8"}, .result = A}},
         {RELU, {{"7 331", "", "7 331"}, .result = A}},
         {RELU, {{"7 331", "", "7 331"}, {TRANSPOSED, DENSE, TRANSPOSED}, C}},
     };

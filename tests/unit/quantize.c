@@ -297,6 +297,36 @@ static void test_every_type_store_and_axis_round_trips(void **state)
     }
 }
 
+/* Threads share the runs out, and neighbours may share a byte or a block. ktune_pack has none. */
+static void test_large_tensors_are_quantized_as_small_ones_are(void **state)
+{
+    (void)state;
+    enum { ROWS = 1027, COLUMNS = 1029, COUNT = ROWS * COLUMNS };
+    static float numbers[COUNT], decoded[COUNT], scales[COUNT];
+    static uint8_t codes[COUNT], packed[COUNT], again[COUNT];
+    for (size_t i = 0; i < COUNT; i++)
+        numbers[i] = (float)draw(1 << 20) - 0x1p19F;
+    for (size_t turn = 0; turn < 4; turn++) {
+        ktune_packed_format format =
+            FORMAT(turn < 2 ? KTUNE_Q4S : KTUNE_BINARY, KTUNE_F32, 0, .axis = turn % 2, .rank = 2,
+                   .sizes = {ROWS, COLUMNS}, .block = {turn < 2 ? 300 : 0, turn < 2 ? 7 : 0});
+        ktune_packed_info info = info_of(&format);
+        OK(ktune_quantize(&format, KTUNE_F32, numbers, COUNT, packed, info.bytes));
+        OK(ktune_dequantize(&format, packed, info.bytes, KTUNE_F32, decoded, COUNT));
+        OK(ktune_unpack(&format, packed, info.bytes, codes, COUNT, scales, info.scale_count));
+        OK(ktune_pack(&format, codes, COUNT, scales, info.scale_count, again, info.bytes));
+        assert_memory_equal(again, packed, info.bytes);
+        size_t wrong = 0;
+        for (size_t i = 0; i < COUNT; i++) {
+            float scale =
+                scales[turn < 2 ? i / COLUMNS / 300 * (COLUMNS / 7) + i % COLUMNS / 7 : 0];
+            wrong += turn < 2 ? fabsf(decoded[i] - numbers[i]) > 0.5001F * scale
+                              : decoded[i] != (numbers[i] >= 0 ? scale : -scale);
+        }
+        assert_int_equal(wrong, 0);
+    }
+}
+
 static void test_an_empty_tensor_needs_no_arrays(void **state)
 {
     (void)state;
@@ -412,15 +442,17 @@ static void test_codes_out_of_range_are_refused(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(test_codes_pack_to_the_known_bytes),
-                                       cmocka_unit_test(test_the_grid_of_scales_is_swapped_too),
-                                       cmocka_unit_test(test_scales_round_up_and_codes_to_even),
-                                       cmocka_unit_test(test_bitnet_tensors_are_flat),
-                                       cmocka_unit_test(test_every_type_store_and_axis_round_trips),
-                                       cmocka_unit_test(test_an_empty_tensor_needs_no_arrays),
-                                       cmocka_unit_test(test_wrong_lengths_are_refused_with_both),
-                                       cmocka_unit_test(test_bad_formats_are_refused),
-                                       cmocka_unit_test(test_what_is_not_finite_is_refused),
-                                       cmocka_unit_test(test_codes_out_of_range_are_refused)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_codes_pack_to_the_known_bytes),
+        cmocka_unit_test(test_the_grid_of_scales_is_swapped_too),
+        cmocka_unit_test(test_scales_round_up_and_codes_to_even),
+        cmocka_unit_test(test_bitnet_tensors_are_flat),
+        cmocka_unit_test(test_every_type_store_and_axis_round_trips),
+        cmocka_unit_test(test_large_tensors_are_quantized_as_small_ones_are),
+        cmocka_unit_test(test_an_empty_tensor_needs_no_arrays),
+        cmocka_unit_test(test_wrong_lengths_are_refused_with_both),
+        cmocka_unit_test(test_bad_formats_are_refused),
+        cmocka_unit_test(test_what_is_not_finite_is_refused),
+        cmocka_unit_test(test_codes_out_of_range_are_refused)};
     return cmocka_run_group_tests(tests, fill_output, NULL);
 }

@@ -1,14 +1,15 @@
 /* batchnorm on the cpu backend.
  *
  * In training, a first round of jobs finds moments. A job takes a slice of the batch, and as many
- * channels as fit the columns of add_row, or one whose planes it cuts into rows. Then each channel
- * gets its factor, and a last round maps runs of consecutive elements. */
+ * channels as fit the columns of add_row, or one whose planes it cuts into rows. Small images
+ * share a row. Then each channel gets its factor, and a last round maps runs of elements. */
 #include <math.h>
 #include <string.h>
 
 #include "backends/dtype.h"
 #include "kernels/batchnorm/cpu/input.h"
 #include "kernels/batchnorm/cpu/loops.h"
+#include "kernels/common/cpu/product/micro_kernels.h"
 #include "kernels/common/cpu/team.h"
 
 host_function batchnorm_streamed;
@@ -30,7 +31,9 @@ typedef struct problem {
     size_t n, c, plane;
     size_t slices, job_channels;
     moments *partial; /* [slices, c] */
-    void *means, *factors;
+    void *means, *factors, *biases;
+    size_t period; /* those three have so many elements, laid out as Y; or for 0 one for each
+                      channel */
     batchnorm_input x;
 } problem;
 
@@ -55,9 +58,10 @@ static void join_columns(const problem *problem, column_moments *columns, size_t
                          moments *channels)
 {
     for (size_t i = 0; i < count; i++)
-        join(&channels[i / problem->plane], (moments){load_real(problem, columns->counts, i),
-                                                      load_real(problem, columns->means, i),
-                                                      load_real(problem, columns->squares, i)});
+        join(&channels[i / problem->plane % problem->c],
+             (moments){load_real(problem, columns->counts, i),
+                       load_real(problem, columns->means, i),
+                       load_real(problem, columns->squares, i)});
     *columns = (column_moments){0};
 }
 
@@ -66,13 +70,17 @@ static void find_moments(const void *data, size_t job)
     const problem *problem = data;
     size_t slice = job % problem->slices, channel = job / problem->slices * problem->job_channels;
     size_t channels = min_u64(problem->job_channels, problem->c - channel);
-    size_t length = channels * problem->plane, width = min_u64(length, MOMENT_COLUMNS), rows = 0;
+    size_t each = channels * problem->plane, rows = 0,
+           end = problem->n * (slice + 1) / problem->slices;
+    size_t images =
+        channels == problem->c ? max_u64(min_u64(MOMENT_COLUMNS / each, problem->n), 1) : 1;
+    size_t width = min_u64(images * each, MOMENT_COLUMNS);
     moments *found = &problem->partial[slice * problem->c + channel];
     memset(found, 0, channels * sizeof *found);
     column_moments columns = {0};
-    for (size_t image = problem->n * slice / problem->slices;
-         image < problem->n * (slice + 1) / problem->slices; image++) {
+    for (size_t image = problem->n * slice / problem->slices; image < end; image += images) {
         size_t first = (image * problem->c + channel) * problem->plane;
+        size_t length = min_u64(images, end - image) * each;
         for (size_t done = 0; done < length; done += width) {
             float room[MOMENT_COLUMNS];
             size_t count = min_u64(width, length - done);
@@ -126,11 +134,30 @@ static void train(const host_call *call, const problem *problem, size_t threads)
 
 /* ---- The result ---- */
 
+/* Where planes are shorter than a vector, their terms are written out for a few images. */
+static void *spread(const problem *problem, const char *reals, size_t slot)
+{
+    size_t size = size_of(problem->real), image = problem->c * problem->plane;
+    char *all = (char *)host_pointer(problem->args[BATCHNORM_SPREAD].buffer) +
+                slot * problem->period * size;
+    matrix channels = {reals, problem->real, problem->c, problem->plane, 1, 0};
+    const micro_kernels *kernels =
+        micro_kernels_for(problem->args[BATCHNORM_ISA].u32, problem->real);
+    kernels->pick(all, problem->plane, &channels);
+    copy_reals(kernels, all + image * size, image,
+               row_major(all, problem->real, problem->period / image - 1, image, 0));
+    return all;
+}
+
 static cursor by_channel(const problem *problem, void *reals, size_t index)
 {
+    size_t size = size_of(problem->real);
     cursor cursor =
-        cursor_create(reals, size_of(problem->real),
-                      (size_t[]){problem->n, problem->c, problem->plane}, (size_t[]){0, 1, 0});
+        problem->period
+            ? cursor_create(reals, size, (size_t[]){1, problem->n, problem->period},
+                            (size_t[]){0, 0, 1})
+            : cursor_create(reals, size, (size_t[]){problem->n, problem->c, problem->plane},
+                            (size_t[]){0, 1, 0});
     cursor_seek(&cursor, index);
     return cursor;
 }
@@ -141,11 +168,9 @@ static void normalize(const void *data, size_t job)
     size_t first = job * MAP_JOB, size = size_of(problem->x.type);
     size_t end = min_u64(first + MAP_JOB, problem->n * problem->c * problem->plane);
     char *y = host_pointer(problem->args[BATCHNORM_Y].buffer);
-    cursor inputs[INPUT_COUNT] = {
-        [INPUT_MEAN] = by_channel(problem, problem->means, first),
-        [INPUT_FACTOR] = by_channel(problem, problem->factors, first),
-        [INPUT_BIAS] =
-            by_channel(problem, host_pointer(problem->args[BATCHNORM_BIAS].buffer), first)};
+    cursor inputs[INPUT_COUNT] = {[INPUT_MEAN] = by_channel(problem, problem->means, first),
+                                  [INPUT_FACTOR] = by_channel(problem, problem->factors, first),
+                                  [INPUT_BIAS] = by_channel(problem, problem->biases, first)};
     for (size_t count; first < end; first += count) {
         float room[MAP_BLOCK];
         count = min_u64(problem->x.is_packed ? MAP_BLOCK : MAP_JOB, end - first);
@@ -168,7 +193,9 @@ void batchnorm_streamed(const host_call *call)
                        .slices = args[BATCHNORM_SLICES].u32,
                        .partial = host_pointer(args[BATCHNORM_PARTIAL].buffer),
                        .means = host_pointer(args[BATCHNORM_MEANS].buffer),
-                       .factors = host_pointer(args[BATCHNORM_FACTORS].buffer)};
+                       .factors = host_pointer(args[BATCHNORM_FACTORS].buffer),
+                       .biases = host_pointer(args[BATCHNORM_BIAS].buffer),
+                       .period = args[BATCHNORM_PERIOD].u32};
     size_t count = problem.n * problem.c * problem.plane, threads = args[BATCHNORM_THREADS].u32;
     if (count == 0)
         return;
@@ -182,5 +209,10 @@ void batchnorm_streamed(const host_call *call)
         for (size_t channel = 0; channel < problem.c; channel++)
             set_terms(&problem, channel, given(&problem, BATCHNORM_MEAN, channel),
                       given(&problem, BATCHNORM_VARIANCE, channel));
+    if (problem.period) {
+        problem.means = spread(&problem, problem.means, 0);
+        problem.factors = spread(&problem, problem.factors, 1);
+        problem.biases = spread(&problem, problem.biases, 2);
+    }
     team_run_jobs(call, threads, normalize, &problem, divide_up(count, MAP_JOB));
 }

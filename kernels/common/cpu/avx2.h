@@ -7,6 +7,12 @@
 #define TARGET __attribute__((target("avx2,fma,f16c")))
 #define VECTOR_BYTES 32
 #define STREAM(to, value) _mm256_stream_si256(to, (__m256i)(value))
+#define MASK_BYTES 4
+#define FIRST_BYTES(count)                              \
+    _mm256_cmpgt_epi32(_mm256_set1_epi32((int)(count)), \
+                       _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28))
+#define LOAD_BYTES(from, count) _mm256_maskload_ps(from, FIRST_BYTES(count))
+#define STORE_BYTES(to, value, count) _mm256_maskstore_ps(to, FIRST_BYTES(count), (__m256)(value))
 
 #if REAL_BITS == 64
 #define MULTIPLY_ADD _mm256_fmadd_pd

@@ -4,9 +4,14 @@
 #include <immintrin.h>
 
 #define SIMD_ISA AVX512
-#define TARGET __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq,fma")))
+#define TARGET __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq,fma,bmi2")))
 #define VECTOR_BYTES 64
 #define STREAM(to, value) _mm512_stream_si512(to, (__m512i)(value))
+#define MASK_BYTES 1
+#define FIRST_BYTES(count) _bzhi_u64(UINT64_MAX, count)
+#define LOAD_BYTES(from, count) _mm512_maskz_loadu_epi8(FIRST_BYTES(count), from)
+#define STORE_BYTES(to, value, count) \
+    _mm512_mask_storeu_epi8(to, FIRST_BYTES(count), (__m512i)(value))
 
 #if REAL_BITS == 64
 #define MULTIPLY_ADD _mm512_fmadd_pd

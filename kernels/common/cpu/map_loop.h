@@ -23,7 +23,7 @@ static INLINE vector splice(vector first, size_t count, vector rest)
 }
 
 /* Up to a vector of elements, with any step, and from any number of rows. */
-static INLINE vector gather(ktune_dtype type, cursor *from, size_t count)
+static INLINE vector collect(ktune_dtype type, cursor *from, size_t count)
 {
     vector value = {0};
     if (from->step == size_of(type) && from->left >= LANES) {
@@ -54,7 +54,7 @@ static INLINE void map_gathered(ktune_dtype type, map_options options, cursor *i
     vector values[INPUTS];
     UNROLL
     for (size_t i = 0; i < INPUTS; i++)
-        values[i] = gather(INPUT_TYPE(i, type), &inputs[i], count);
+        values[i] = collect(INPUT_TYPE(i, type), &inputs[i], count);
     vector result = combine(options.operation, values);
     if (count == LANES)
         put(type, options.streams, to, result);

@@ -5,7 +5,8 @@
  *   TARGET, VECTOR_BYTES      the attribute that enables the instructions, and their width
  *   MULTIPLY_ADD(a, b, c)     a * b + c
  *   FROM_F16, TO_F16, EXTEND  if instructions convert f16, and zero-extend 16 bits to 32
- *   STREAM, STREAM_HALVES     if instructions store past the caches */
+ *   STREAM, STREAM_HALVES     if instructions store past the caches
+ *   LOAD_BYTES, STORE_BYTES   if they move a vector's first bytes, in multiples of MASK_BYTES */
 #pragma once
 
 #include <string.h>
@@ -99,19 +100,50 @@ static INLINE real sum_lanes(vector value)
 #include "kernels/common/cpu/halves.h"
 #endif
 
+/* The first bytes of a vector. The others are 0, and their memory is not touched. */
+static INLINE vector load_bytes(const void *from, size_t bytes)
+{
+#if defined(LOAD_BYTES)
+    if (bytes % MASK_BYTES == 0)
+        return (vector)LOAD_BYTES(from, bytes);
+#endif
+    vector value = {0};
+    if (bytes == sizeof value)
+        return load(from);
+    memcpy(&value, from, bytes);
+    return value;
+}
+
+static INLINE void store_bytes(void *to, vector value, size_t bytes)
+{
+    if (bytes == sizeof value)
+        store(to, value);
+#if defined(STORE_BYTES)
+    else if (bytes % MASK_BYTES == 0)
+        STORE_BYTES(to, value, bytes);
+#endif
+    else
+        memcpy(to, &value, bytes);
+}
+
 /* The first `count` lanes, of at most LANES. The others are 0. */
 static INLINE vector load_some_as(ktune_dtype type, const void *from, size_t count)
 {
-    real elements[LANES] = {0};
-    memcpy(elements, from, count * size_of(type));
-    return load_as(type, elements);
+    if (__builtin_constant_p(count) && count == LANES)
+        return load_as(type, from);
+    vector elements = load_bytes(from, count * size_of(type));
+    return load_as(type, &elements);
 }
 
 static INLINE void store_some_as(ktune_dtype type, void *to, vector value, size_t count)
 {
-    real elements[LANES];
-    store_as(type, elements, value);
-    memcpy(to, elements, count * size_of(type));
+    if (__builtin_constant_p(count) && count == LANES) {
+        store_as(type, to, value);
+        return;
+    }
+    vector elements = {0};
+    store_as(type, &elements, value);
+    store_bytes(to, elements, count * size_of(type));
 }
 
 /* Stores past the caches, which spares reading the line first. `to` is aligned to the bytes that

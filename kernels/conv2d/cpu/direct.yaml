@@ -19,6 +19,7 @@ defines:
   ROOM_SIZE: 16 * ceil((BAND_ROWS * PITCH + SHEETS * SHEET_SIZE + 2 * 128 + TERMS + 1) / 16)
 
 constraints:
+  - row-major tensors: not channels_last
   - at most 8 filters in a group: GROUP_FILTERS <= 8 and GROUP_CHANNELS > 0
   - a band of rows that fits its scratch space: ROOM_SIZE <= 2 ** 20
 

@@ -1,4 +1,4 @@
-# Implicit GEMM, for any shape.
+# Implicit GEMM with pixels in the lanes, for any shape.
 base: common.yaml
 source: implicit.c
 entry: conv2d_implicit
@@ -15,6 +15,9 @@ params:
 defines:
   BLOCK_CHANNELS: max(min(BLOCK_TERMS // (r * s), GROUP_CHANNELS), 1)
   BLOCK_FILTERS: min(MOST_FILTERS, 24 * ceil(GROUP_FILTERS / 24))
+
+constraints:
+  - row-major tensors: not channels_last
 
 args:
   - {type: u32, each: [TILE, BLOCK_PIXELS, BLOCK_FILTERS, BLOCK_CHANNELS]}

@@ -14,7 +14,23 @@ typedef struct shifted_sum {
     size_t terms, count;
 } shifted_sum;
 
+enum { WINDOW_TURN = 32 }; /* the terms in one turn of a lookahead */
+
+/* Each pixel's row of sums becomes its row of `first`, plus the products of the terms' rows of the
+ * panel with patch[starts[pixel] + offsets[term]]. Pixels are taken up to a multiple of plain_rows.
+ */
+typedef struct window_sums {
+    const void *patch, *panel, *first;
+    const uint32_t *starts, *offsets;
+    size_t pixels, terms, vectors;
+    void *sums;
+    size_t sums_step, first_step;
+    lookahead upcoming;
+} window_sums;
+
 typedef struct conv_loops {
-    copy_kernel *pick;                               /* as GEMM's copy, but for any column_step */
     void (*sum_shifted[2])(const shifted_sum *work); /* in runs of 4 and of 8 vectors */
+    void (*sum_windows)(window_sums *work);          /* for up to PLAIN_VECTORS */
+    /* The same, but each lane takes its own element of the patch, from that one on. */
+    void (*sum_channels)(const window_sums *work);
 } conv_loops;

@@ -1,22 +1,7 @@
 /* The conv_loops of one instruction set and one real type. */
 #include "kernels/conv2d/cpu/loops.h"
 
-#include "kernels/common/cpu/vector.h"
-
-static INLINE void pick_as(ktune_dtype type, real *to, size_t to_step, matrix from)
-{
-    for (size_t row = 0; row < from.rows; row++) {
-        const char *elements = from.data + row * from.row_step * size_of(type);
-        for (size_t i = 0; i < from.columns; i++)
-            to[row * to_step + i] =
-                load_one_as(type, elements + i * from.column_step * size_of(type));
-    }
-}
-
-static TARGET void pick(void *to, size_t to_step, const matrix *from)
-{
-    FOR_TYPE(from->type, pick_as, to, to_step, *from);
-}
+#include "kernels/common/cpu/product/tiles.h"
 
 static INLINE void sum_runs(shifted_sum work, size_t vectors)
 {
@@ -48,4 +33,92 @@ static TARGET void sum_long_runs(const shifted_sum *work)
     sum_runs(*work, 8);
 }
 
-const conv_loops SIMD_NAME(conv2d_loops) = {pick, {sum_short_runs, sum_long_runs}};
+/* The empty statement keeps GCC from adding their common base at every step, and from holding them
+ * where registers are short. */
+static INLINE void find_windows(const window_sums *work, size_t pixel, size_t lane,
+                                const real **out_windows)
+{
+    UNROLL
+    for (size_t row = 0; row < PLAIN_ROWS; row++) {
+        out_windows[row] = (const real *)work->patch + work->starts[pixel + row] + lane;
+        __asm__ volatile("" : "+r"(out_windows[row]) : : "memory");
+    }
+}
+
+static INLINE void sum_window_tiles(window_sums *work, size_t width)
+{
+    for (size_t pixel = 0; pixel < work->pixels; pixel += PLAIN_ROWS) {
+        const real *windows[PLAIN_ROWS], *panel = work->panel;
+        vector sums[MAX_SUMS], weights[PLAIN_VECTORS];
+        clear_sums(sums, PLAIN_ROWS * width);
+        UNROLL
+        for (size_t row = 0; row < PLAIN_ROWS; row++)
+            prefetch_c_row((real *)work->sums + (pixel + row) * work->sums_step, width * LANES);
+        for (const uint32_t *offset = work->offsets, *last = offset + work->terms; offset < last;) {
+            look_ahead(&work->upcoming);
+            find_windows(work, pixel, 0, windows);
+            const uint32_t *end = offset + min_u64(WINDOW_TURN, (size_t)(last - offset));
+            NO_UNROLL
+            for (; offset < end; offset++, panel += width * LANES) {
+                load_b_row(weights, width, panel, width * LANES);
+                UNROLL
+                for (size_t row = 0; row < PLAIN_ROWS; row++)
+                    add_outer_product(sums + row * width, 1, width, windows[row] + *offset, 0,
+                                      weights);
+            }
+        }
+        size_t step = work->sums_step, first_step = work->first_step;
+        const real *first = (const real *)work->first + pixel * first_step;
+        real *to = (real *)work->sums + pixel * step;
+        UNROLL
+        for (size_t i = 0; i < PLAIN_ROWS * width; i++)
+            store(to + i / width * step + i % width * LANES,
+                  sums[i] + load(first + i / width * first_step + i % width * LANES));
+    }
+}
+
+static TARGET void sum_windows(window_sums *work)
+{
+    if (work->vectors == 1)
+        sum_window_tiles(work, 1);
+    else if (work->vectors == 2)
+        sum_window_tiles(work, 2);
+    else
+        sum_window_tiles(work, 3);
+}
+
+static INLINE void sum_channel_tile(window_sums work, size_t pixel, size_t lane, size_t width)
+{
+    const real *windows[PLAIN_ROWS], *panel = (const real *)work.panel + lane;
+    vector sums[MAX_SUMS];
+    find_windows(&work, pixel, lane, windows);
+    UNROLL
+    for (size_t i = 0; i < PLAIN_ROWS * width; i++)
+        sums[i] = load((const real *)work.first + lane + i % width * LANES);
+    NO_UNROLL
+    for (size_t term = 0; term < work.terms; term++, panel += work.vectors * LANES) {
+        UNROLL
+        for (size_t i = 0; i < PLAIN_ROWS * width; i++)
+            sums[i] =
+                MULTIPLY_ADD(load(windows[i / width] + work.offsets[term] + i % width * LANES),
+                             load(panel + i % width * LANES), sums[i]);
+    }
+    UNROLL
+    for (size_t i = 0; i < PLAIN_ROWS * width; i++)
+        store((real *)work.sums + (pixel + i / width) * work.sums_step + lane + i % width * LANES,
+              sums[i]);
+}
+
+static TARGET void sum_channels(const window_sums *given)
+{
+    window_sums work = *given;
+    for (size_t pixel = 0; pixel < work.pixels; pixel += PLAIN_ROWS) {
+        for (size_t v = 0; v + 2 <= work.vectors; v += 2)
+            sum_channel_tile(work, pixel, v * LANES, 2);
+        if (work.vectors % 2)
+            sum_channel_tile(work, pixel, (work.vectors - 1) * LANES, 1);
+    }
+}
+
+const conv_loops SIMD_NAME(conv2d_loops) = {
+    {sum_short_runs, sum_long_runs}, sum_windows, sum_channels};

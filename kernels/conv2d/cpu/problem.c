@@ -81,7 +81,7 @@ void conv_copy_runs(const conv_problem *problem, char *to, size_t to_step, conv_
         return;
     const char *first = problem->x + (rows.start + run.first_input) * size_of(problem->type);
     matrix from = {first, problem->type, rows.count, run.inside, rows.step, stride};
-    copy_kernel *copy = stride == 1 ? problem->kernels->copy : problem->loops->pick;
+    copy_kernel *copy = stride == 1 ? problem->kernels->copy : problem->kernels->pick;
     copy(to + run.before * problem->real_bytes, to_step, &from);
 }
 

@@ -1,6 +1,9 @@
 base: ../../common/cpu/map.yaml
-source: driver.c
+source: streamed.c
 entry: elementwise_streamed
 
 defines:
   MOVED: COUNT * DTYPE_BYTES * (2 if broadcast or OPERATION == RELU else 3)
+
+constraints:
+  - at most three axes: not IS_STACKED

@@ -1,9 +1,11 @@
-/* GEMM on the cpu backend, by either of the common methods. */
+/* GEMM on the cpu backend, by any of the common methods. */
 #include "generated/gemm_args.h"
+#include "kernels/common/cpu/dots/dense.h"
+#include "kernels/common/cpu/product/direct.h"
 #include "kernels/common/cpu/product/packed.h"
 #include "kernels/common/cpu/product/streamed.h"
 
-host_function gemm_packed, gemm_streamed;
+host_function gemm_packed, gemm_streamed, gemm_direct, gemm_dots;
 
 static matrix read_operand(const launch_arg *buffer, ktune_dtype type, size_t rows, size_t k,
                            size_t ld, bool along_k)
@@ -45,4 +47,23 @@ void gemm_streamed(const host_call *call)
     product problem = read_product(call->args);
     multiply_streamed(call, micro_kernels_for(call->args[GEMM_ISA].u32, problem.a.type), &problem,
                       STREAMING(GEMM, call->args));
+}
+
+void gemm_direct(const host_call *call)
+{
+    const launch_arg *args = call->args;
+    product problem = read_product(args);
+    multiply_direct(call, micro_kernels_for(args[GEMM_ISA].u32, problem.a.type), &problem,
+                    args[GEMM_THREADS].u32, host_pointer(args[GEMM_COPIES].buffer));
+}
+
+void gemm_dots(const host_call *call)
+{
+    const launch_arg *args = call->args;
+    product problem = read_product(args);
+    dense_method method = {dot_unit_for(args[GEMM_ISA].u32, args[GEMM_AMX].u32),
+                           args[GEMM_SWAPS].u32, args[GEMM_COPIES_ROWS].u32,
+                           args[GEMM_PREFETCHES].u32};
+    multiply_dense(call, micro_kernels_for(args[GEMM_ISA].u32, KTUNE_BF16), &problem, method,
+                   DOT_BLOCKING(GEMM, args));
 }

@@ -1,5 +1,5 @@
 # Products of any shape. Each variant adds TILE_M and TILE_N: the shape of one of its packed tiles.
-base: ../../common/cpu/isa.yaml
+base: [../../common/cpu/isa.yaml, ../../common/cpu/product/output.yaml]
 source: driver.c
 entry: gemm_packed
 
@@ -30,7 +30,6 @@ defines:
   SPAN_N: max(SLAB_N, TILE_N * ceil(min(n, 2048) / TILE_N)) if OUT_ID != ACC_ID else 0
 
 args:
-  - {name: out_type, type: u32, value: OUT_ID}
   - {name: tile_m, type: u32, value: TILE_M}
   - {name: panel_depth, type: u32, value: BLOCK_K}
   - {name: block_columns, type: u32, value: BLOCK_N}

@@ -19,8 +19,8 @@ static void prepare_row(const void *data, size_t row)
     const problem *problem = &work->problem;
     float *x = work->x + row * work->row_step;
     widen_x(problem, row, 0, problem->k, x);
-    for (size_t p = 0; problem->x_scales && p < problem->k; p++)
-        x[p] *= problem->x_scales[row];
+    for (size_t p = 0; problem->y.row_scales && p < problem->k; p++)
+        x[p] *= problem->y.row_scales[row];
     if (work->loops)
         work->loops->reorder(problem->w.type, x, problem->k);
 }
@@ -52,6 +52,7 @@ static void multiply_panel(const host_call *call, const decoded_work *work)
                     .b = row_major(work->panel, KTUNE_F32, work->rows, problem->k, work->row_step),
                     .c = output_at(problem->y, 0, work->first_row),
                     .batch = 1};
+    part.c.row_scales = NULL; /* which X has taken */
     multiply_packed(call, problem->kernels, &part, BLOCKING(QGEMM, call->args));
 }
 

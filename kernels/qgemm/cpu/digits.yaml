@@ -11,12 +11,12 @@ defines:
   PLANES: 8 // DTYPE_WIDTH
   LOAD_DEPTH: PLANES * VECTOR_BYTES
   # A span stays within a block, and so short that no sum overflows.
-  SPAN_LOADS: PLANES if SCALES_K == 1 or SCALE_DEPTH >= PLANES * LOAD_DEPTH else 1
+  SPAN_LOADS: PLANES if SCALES_K == 1 or SCALE_DEPTH % (PLANES * LOAD_DEPTH) == 0 else 1
   SPAN_VECTORS: 2 + SPAN_LOADS * PLANES * (1 if act.i8 else 3)
   SPANS: ceil(k / (SPAN_LOADS * LOAD_DEPTH))
 
 constraints:
-  - codes side by side in whole rows, and blocks of a power of two from 16 up: IN_STRIPS
+  - codes side by side in whole rows, and blocks that are multiples of 16: IN_STRIPS
   - activations in i8, or at most 3 rows in f16: act.i8 or (act.f16 and m <= 3)
 
 args:

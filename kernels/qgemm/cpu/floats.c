@@ -1,4 +1,4 @@
-/* A sweep that decodes W to f32 in registers, for one row of X or for four at a time. */
+/* A sweep that decodes W to f32 in registers, for up to four rows of X at a time. */
 #include "kernels/qgemm/cpu/loops.h"
 
 typedef struct float_work {

@@ -12,7 +12,7 @@ defines:
   X_STEP: k + 16
 
 constraints:
-  - codes side by side, and a depth and blocks that are multiples of 32: IN_STEPS
+  - codes side by side, and a depth that is a multiple of 32, and blocks of 16: IN_STEPS
   - at most 48 rows: m <= 48
 
 args:

@@ -1,6 +1,7 @@
 /* The vector loops, which loops.simd.c provides for AVX2 and AVX-512. */
 #pragma once
 
+#include "kernels/common/cpu/dots/unit.h"
 #include "kernels/qgemm/cpu/strip.h"
 
 enum {
@@ -27,6 +28,13 @@ typedef struct digit_form {
     uint8_t levels[16]; /* of each code */
 } digit_form;
 
+/* How both operands become the words of a dot_unit. */
+typedef struct word_form {
+    word_format format;
+    size_t planes;    /* of X */
+    uint8_t row_bias; /* of W */
+} word_form;
+
 typedef struct qgemm_loops {
     size_t vector_bytes;
 
@@ -34,6 +42,11 @@ typedef struct qgemm_loops {
     void (*reorder)(ktune_dtype type, float *x, size_t depth);
     void (*decode)(const strip *w, float *out_weights, size_t step);
     void (*add_floats)(const strip *w, const float *x, size_t x_step, const piece *piece);
+
+    /* Whole steps of words: from a row of X that is in that order, and from W without its scales.
+     */
+    void (*x_to_words)(const word_form *form, const float *x, size_t depth, char *out_words);
+    void (*w_to_words)(const word_form *form, const strip *w, char *out_words, size_t row_bytes);
 
     /* Reads whole spans of W. With AVX-512 it needs VNNI. */
     void (*add_digits)(const strip *w, const digit_form *form, const char *x, size_t x_step,

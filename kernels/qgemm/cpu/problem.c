@@ -48,8 +48,6 @@ problem read_problem(const host_call *call)
                     .k = args[QGEMM_K].u32,
                     .x_type = x_type,
                     .x = host_pointer(args[QGEMM_X].buffer),
-                    .x_scales =
-                        x_type == KTUNE_I8 ? host_pointer(args[QGEMM_X_SCALES].buffer) : NULL,
                     .w = read_weights(args, args[QGEMM_DTYPE].u32, args[QGEMM_SCALE_TYPE].u32),
                     .y = {.data = host_pointer(args[QGEMM_Y].buffer),
                           .type = args[QGEMM_OUT_TYPE].u32,
@@ -57,6 +55,7 @@ problem read_problem(const host_call *call)
                           .row_step = args[QGEMM_N].u32,
                           .alpha = 1}};
     read.y = WITH_EPILOGUE(QGEMM, args, read.y);
+    read.y.row_scales = x_type == KTUNE_I8 ? host_pointer(args[QGEMM_X_SCALES].buffer) : NULL;
     if (read.w.type == KTUNE_TERNARY && read.n > 0 && read.k > 0) {
         static const float one = 1;
         read.y.alpha = dtype_load(read.w.scale_type, read.w.scales, 0);

@@ -22,7 +22,6 @@ typedef struct problem {
     size_t m, n, k;
     ktune_dtype x_type;
     const char *x;
-    const float *x_scales; /* or NULL */
     weights w;
     output y; /* takes over a ternary W's scale as its alpha, so that sums stay integers */
 } problem;

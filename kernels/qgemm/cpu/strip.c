@@ -14,15 +14,33 @@ static void widen_grid(const problem *problem, matrix grid, float *out_scales, s
     }
 }
 
+/* Blocks that are no power of two are split into parts that are, from the piece's first on. */
+static void repeat_scales(float *scales, size_t first_part, size_t parts, size_t parts_in_block)
+{
+    size_t skipped = first_part % parts_in_block, last = skipped + parts - 1;
+    size_t block = last / parts_in_block, within = last % parts_in_block;
+    for (size_t part = parts; part-- > 0;) {
+        scales[part] = scales[block];
+        block -= within == 0;
+        within = within == 0 ? parts_in_block - 1 : within - 1;
+    }
+    memset(scales + parts, 0, MOST_LANES * sizeof(float));
+}
+
 static void find_scales(const problem *problem, const piece *piece, strip *strip)
 {
     const weights *w = &problem->w;
     size_t top = piece->w_row / w->block_n, left = piece->first / w->block_k;
     size_t rows = divide_up(piece->w_row + piece->w_rows, w->block_n) - top;
-    size_t columns = divide_up(piece->depth, w->block_k), step = columns + MOST_LANES;
+    size_t shift = __builtin_ctzll(w->block_k < problem->k ? w->block_k : MAX_PIECE_DEPTH);
+    size_t parts = ((piece->depth - 1) >> shift) + 1, step = parts + MOST_LANES;
+    size_t columns = divide_up(piece->first + piece->depth, w->block_k) - left;
     const char *corner = w->scales + (top * w->scale_row_step + left) * size_of(w->scale_type);
     widen_grid(problem, row_major(corner, w->scale_type, rows, columns, w->scale_row_step),
                strip->widened, step);
+    for (size_t row = 0; row < rows && columns < parts; row++)
+        repeat_scales(strip->widened + row * step, piece->first >> shift, parts,
+                      w->block_k >> shift);
 
     const float *scales = strip->widened;
     for (size_t i = 0, next = (top + 1) * w->block_n - piece->w_row; i < PATCH_W_ROWS; i++) {
@@ -32,7 +50,7 @@ static void find_scales(const problem *problem, const piece *piece, strip *strip
         }
         strip->scales[i] = scales;
     }
-    strip->block_shift = __builtin_ctzll(w->block_k < problem->k ? w->block_k : MAX_PIECE_DEPTH);
+    strip->block_shift = shift;
 }
 
 void find_strip(const problem *problem, const piece *piece, strip *out_strip)

@@ -1,5 +1,5 @@
 /* A piece of W as the vector loops read it. They need the canonical layout, rows that begin on a
- * byte, and blocks whose depth is a power of two or covers k. */
+ * byte, and blocks whose depth is a multiple of 16 or covers k. */
 #pragma once
 
 #include "kernels/qgemm/cpu/sweep.h"

@@ -20,17 +20,6 @@ static void prepare_piece(const void *data, size_t index)
     plan->method->prepare(plan->data, &part);
 }
 
-static void finish_patch(const problem *problem, const piece *patch)
-{
-    for (size_t i = 0; i < patch->x_rows; i++) {
-        output y = output_at(problem->y, patch->x_row + i, patch->w_row);
-        if (problem->x_scales)
-            y.alpha *= problem->x_scales[patch->x_row + i];
-        matrix sums = row_major(patch->sums[i], KTUNE_F32, 1, patch->w_rows, 0);
-        problem->kernels->finish(&y, &sums);
-    }
-}
-
 static void compute_patch(const void *data, size_t index)
 {
     const schedule *plan = data;
@@ -46,7 +35,9 @@ static void compute_patch(const void *data, size_t index)
         part.depth = min_u64(plan->piece_depth, problem->k - part.first);
         plan->method->add(plan->data, &part);
     }
-    finish_patch(problem, &part);
+    output y = output_at(problem->y, part.x_row, part.w_row);
+    matrix patch = row_major(sums, KTUNE_F32, part.x_rows, part.w_rows, PATCH_W_ROWS);
+    problem->kernels->finish(&y, &patch);
 }
 
 static void join_sweep(void *data, size_t rank)

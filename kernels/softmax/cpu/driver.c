@@ -25,7 +25,10 @@ static void run_member(void *data, size_t rank)
     work.own = align_to_line(host_pointer(args[SOFTMAX_SCRATCH].buffer)) +
                rank * args[SOFTMAX_OWN].u32 * size_of(is_f64 ? KTUNE_F64 : KTUNE_F32);
     team_member member = {&shared->crew, rank};
-    if (args[SOFTMAX_HOLDS_ROWS].u32) {
+    if (args[SOFTMAX_IS_SMALL].u32) {
+        team_share(&member, loops->small_matrices, &work,
+                   divide_up(work.tiles.outer, work.job_rows));
+    } else if (args[SOFTMAX_HOLDS_ROWS].u32) {
         team_share(&member, loops->whole_rows, &work, divide_up(work.tiles.outer, work.job_rows));
     } else if (work.tiles.slices == 1) {
         team_share(&member, loops->whole_columns, &work, work.tiles.jobs);
@@ -49,13 +52,16 @@ void softmax_on_host(const host_call *call)
     size_t jobs = max_u64(min_u64(rows / LEAST_JOB_ROWS, JOBS_FOR_A_THREAD), 1);
     shared_work shared;
     shared.args = args;
-    shared.work = (softmax_work){.tiles = tiles_for(args[SOFTMAX_N].u32, TILING(SOFTMAX, args)),
-                                 .type = args[SOFTMAX_DTYPE].u32,
-                                 .x = host_pointer(args[SOFTMAX_X].buffer),
-                                 .y = host_pointer(args[SOFTMAX_Y].buffer),
-                                 .bypass = args[SOFTMAX_BYPASS].u32,
-                                 .job_rows = divide_up(rows, jobs),
-                                 .slice_tops = host_pointer(args[SOFTMAX_SLICE_TOPS].buffer),
-                                 .slice_sums = host_pointer(args[SOFTMAX_SLICE_SUMS].buffer)};
+    shared.work =
+        (softmax_work){.tiles = tiles_for(args[SOFTMAX_N].u32, TILING(SOFTMAX, args)),
+                       .type = args[SOFTMAX_DTYPE].u32,
+                       .x = host_pointer(args[SOFTMAX_X].buffer),
+                       .y = host_pointer(args[SOFTMAX_Y].buffer),
+                       .bypass = args[SOFTMAX_BYPASS].u32,
+                       .job_rows = divide_up(rows, jobs),
+                       .fold = args[SOFTMAX_FOLD].u32,
+                       .kernels = micro_kernels_for(args[SOFTMAX_ISA].u32, args[SOFTMAX_DTYPE].u32),
+                       .slice_tops = host_pointer(args[SOFTMAX_SLICE_TOPS].buffer),
+                       .slice_sums = host_pointer(args[SOFTMAX_SLICE_SUMS].buffer)};
     team_run(&shared.crew, call, threads, run_member, &shared);
 }

@@ -66,7 +66,7 @@ static INLINE void pass_vectors(stage stage, ktune_dtype type, const char *x, ch
     const size_t bytes = LANES * size_of(type);
     vector terms[GROUP];
     FOR_GROUP(i, count) {
-        terms[i] = lanes < LANES ? load_some_as(type, x, lanes) : load_as(type, x + i * bytes);
+        terms[i] = lanes < LANES ? load_rest(type, x, lanes) : load_as(type, x + i * bytes);
         if (stage == FIND_TOPS)
             store(tops + i * LANES, greater(terms[i], load(tops + i * LANES)));
         terms[i] -= load(tops + i * LANES);
@@ -88,8 +88,9 @@ static INLINE void pass_columns(stage stage, const softmax_work *work, const til
                                 real *sums)
 {
     ktune_dtype type = size_of(REAL) == 4 && work->type == KTUNE_F16 ? KTUNE_F16 : REAL;
-    const size_t lines = tile->lines, size = size_of(type), pitch = work->tiles.inner * size;
-    for (size_t term = 0; term < tile->terms; term++) {
+    const size_t size = size_of(type), pitch = work->tiles.inner * size;
+    for (size_t term = 0; term < tile->terms; term += work->fold) {
+        size_t lines = tile->lines * min_u64(work->fold, tile->terms - term);
         size_t start = tile->first * size + term * pitch, i = 0;
         const char *x = work->x + start;
         char *y = work->y + start;
@@ -110,18 +111,31 @@ static INLINE void pass_columns(stage stage, const softmax_work *work, const til
 /* A thread's own memory holds a tile's tops, and then its sums. */
 static real *own_sums(const softmax_work *work)
 {
-    return (real *)work->own + round_up(work->tiles.width, LANES);
+    return (real *)work->own + round_up(work->tiles.width * work->fold, LANES);
+}
+
+/* Gives each of the rows that are folded into one the values of the first. */
+static void unfold(const softmax_work *work, const tile *tile, real *values)
+{
+    for (size_t i = tile->lines; i < tile->lines * work->fold; i++)
+        values[i] = values[i - tile->lines];
 }
 
 static TARGET void measure_columns(const softmax_work *work, const tile *tile)
 {
     real *tops = work->own, *sums = own_sums(work);
-    for (size_t i = 0; i < tile->lines; i += LANES) {
+    size_t lines = tile->lines, all = lines * work->fold;
+    for (size_t i = 0; i < all; i += LANES) {
         store(tops + i, broadcast(LEAST));
         store(sums + i, broadcast(0));
     }
     pass_columns(FIND_TOPS, work, tile, tops, sums);
+    for (size_t i = all - lines; i-- > 0;)
+        tops[i] = tops[i + lines] > tops[i] ? tops[i + lines] : tops[i];
+    unfold(work, tile, tops);
     pass_columns(ADD_UP, work, tile, tops, sums);
+    for (size_t i = all - lines; i-- > 0;)
+        sums[i] += sums[i + lines];
 }
 
 static TARGET void normalize_columns(const softmax_work *work, const tile *tile)
@@ -129,7 +143,37 @@ static TARGET void normalize_columns(const softmax_work *work, const tile *tile)
     real *sums = own_sums(work);
     for (size_t i = 0; i < tile->lines; i++)
         sums[i] = inverse(sums[i]);
+    unfold(work, tile, work->own);
+    unfold(work, tile, sums);
     pass_columns(WRITE, work, tile, work->own, sums);
+}
+
+/* Some small matrices are transposed, so that their lines become the columns of one. */
+static void small_matrices(const void *data, size_t job)
+{
+    const softmax_work *work = data;
+    size_t each = work->tiles.n * work->tiles.inner, bytes = each * size_of(work->type);
+    size_t end = min_u64((job + 1) * work->job_rows, work->tiles.outer),
+           most = SMALL_TERMS / each / 16 * 16;
+    for (size_t first = job * work->job_rows; first < end; first += most) {
+        size_t count = min_u64(most, end - first);
+        real *terms = work->own;
+        copy_reals(work->kernels, terms, count,
+                   transposed(row_major(work->x + first * bytes, work->type, count, each, each)));
+        tile tile = {work->tiles.inner * count, work->tiles.n};
+        softmax_work one = {{.inner = tile.lines, .width = tile.lines},
+                            REAL,
+                            (char *)terms,
+                            (char *)terms,
+                            .fold = 1,
+                            .own = terms + SMALL_TERMS};
+        measure_columns(&one, &tile);
+        normalize_columns(&one, &tile);
+        finish_transposed(
+            work->kernels,
+            (output){work->y + first * bytes, .type = work->type, .row_step = each, .alpha = 1},
+            transposed(row_major(terms, REAL, each, count, count)));
+    }
 }
 
 static void whole_columns(const void *data, size_t job)
@@ -198,5 +242,5 @@ static TARGET void normalize_slices(const void *data, size_t job)
     end_streams();
 }
 
-const softmax_loops SIMD_NAME(softmax_kernels) = {whole_rows, whole_columns, measure_slices,
-                                                  merge_slices, normalize_slices};
+const softmax_loops SIMD_NAME(softmax_kernels) = {whole_rows,     whole_columns, small_matrices,
+                                                  measure_slices, merge_slices,  normalize_slices};

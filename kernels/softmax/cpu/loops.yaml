@@ -12,8 +12,12 @@ defines:
   ROW_SLICE: 4096
   COLUMN_SLICE: 1024
   HOLDS_ROWS: inner == 1 and (SLICES <= 1 or n <= 2 ** 18 and outer >= THREADS)
-  # A row or a slice of one; or a tile's tops and sums. Rounded up to cache lines.
-  OWN: 16 * ceil((n if HOLDS_ROWS else SLICE if inner == 1 else 2 * STRIP) / 16)
+  # Lines that would leave most lanes idle.
+  IS_SMALL: outer >= 8 and n * inner <= 256 and (n < 24 if inner == 1 else inner < 16)
+  FOLD: 16 if 1 < inner < 32 and inner % 16 and n >= 32 else 1
+  # A row or a slice of one; or a tile's tops and sums, perhaps after its terms. In cache lines.
+  COLUMNS_OWN: 3 * 4096 if IS_SMALL else 2 * STRIP * FOLD
+  OWN: 16 * ceil((COLUMNS_OWN if IS_SMALL or inner > 1 else n if HOLDS_ROWS else SLICE) / 16)
   IS_LARGE: outer * n * DTYPE_BYTES >= 2 ** 23
 
 constraints:
@@ -23,7 +27,7 @@ constraints:
 args:
   - {name: holds_rows, type: u32, value: HOLDS_ROWS}
   - {name: bypass, type: u32, value: BYPASS and IS_LARGE}
-  - {name: own, type: u32, value: OWN}
+  - {type: u32, each: [OWN, IS_SMALL, FOLD]}
 
 workspace:
   # With 16 more to align it to a cache line.

@@ -5,7 +5,7 @@
 #include "backends/support/numbers.h"
 #include "kernels/common/cpu/isa.h"
 
-/* At least one of the steps is 1. */
+/* In a product, at least one of the steps is 1. */
 typedef struct matrix {
     const char *data;
     ktune_dtype type;
@@ -21,6 +21,7 @@ typedef struct output {
     size_t row_step, bias_row_step;
     double alpha, beta;
     ktune_activation activation;
+    const float *row_scales; /* or NULL; each multiplies its row's alpha */
 } output;
 
 /* A residual that is the result itself becomes part of beta, since sums may build up there. */
@@ -79,5 +80,7 @@ static inline output output_at(output whole, size_t row, size_t column)
 {
     if (whole.bias)
         whole.bias += (row * whole.bias_row_step + column) * size_of(whole.bias_type);
+    if (whole.row_scales)
+        whole.row_scales += row;
     return output_after(whole, row * whole.row_step + column);
 }

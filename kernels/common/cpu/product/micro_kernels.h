@@ -2,6 +2,7 @@
  * one type, called real: f64, or f32, for which a matrix or an output may also be f16 or bf16. */
 #pragma once
 
+#include "kernels/common/cpu/lookahead.h"
 #include "kernels/common/cpu/product/matrix.h"
 
 enum {
@@ -27,12 +28,6 @@ typedef struct packed_kernel {
     void (*update)(const packed_tile *tile);
 } packed_kernel;
 
-/* A place in rows of memory that successive tiles bring into L2, a few cache lines in each turn. */
-typedef struct lookahead {
-    const char *row;
-    size_t offset, row_bytes, step_bytes, rows_left, lines_per_turn;
-} lookahead;
-
 /* C = A B, or C += A B, for one whole tile. All three are row-major. */
 typedef struct plain_tile {
     size_t depth;
@@ -42,6 +37,16 @@ typedef struct plain_tile {
     bool accumulate;
     lookahead upcoming;
 } plain_tile;
+
+/* Of the next plain tile, in vectors. Four are better taken as two and two than as three and one.
+ */
+static inline size_t next_width(size_t lanes, size_t columns_left)
+{
+    size_t vectors = divide_up(columns_left, lanes);
+    return vectors == PLAIN_VECTORS + 1 ? vectors / 2 : min_u64(vectors, PLAIN_VECTORS);
+}
+
+struct product;
 
 /* A `from` in these has a column_step of 1. */
 typedef void copy_kernel(void *to, size_t to_step, const matrix *from);
@@ -57,11 +62,22 @@ typedef struct micro_kernels {
     thin_kernel *dot_rows;                          /* sums += from x */
     thin_kernel *add_rows;                          /* sums += x from */
     copy_kernel *copy, *transpose;                  /* into reals */
+    copy_kernel *pick;                              /* as `copy`, but for any column_step */
+    /* For reals, a B that is contiguous along n, and no epilogue but alpha and beta. */
+    void (*multiply_small)(const struct product *problem);
+    /* The dot product of each row of `a` with the same row of `b`. Both are contiguous along k. */
+    void (*dot_pairs)(void *out_sums, const matrix *a, const matrix *b);
     void (*finish)(const output *to, const matrix *sums);
 } micro_kernels;
 
 /* Those for operands of a type. NULL if the instructions are another architecture's. */
 const micro_kernels *micro_kernels_for(isa isa, ktune_dtype type);
 
+/* Copies a matrix with any steps into rows of reals. */
+void copy_reals(const micro_kernels *kernels, void *to, size_t to_step, matrix from);
+
 /* Copies any matrix to the corner of `rows` rows of `columns` reals, and clears the rest. */
 void gather(const micro_kernels *kernels, void *to, size_t rows, size_t columns, matrix from);
+
+/* As `finish`, for sums whose row_step is 1. */
+void finish_transposed(const micro_kernels *kernels, output c, matrix sums);

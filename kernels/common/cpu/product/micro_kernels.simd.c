@@ -1,6 +1,7 @@
 /* The micro_kernels of one instruction set and one real type. */
 #include "kernels/common/cpu/product/copy.h"
 #include "kernels/common/cpu/product/finish.h"
+#include "kernels/common/cpu/product/small.h"
 #include "kernels/common/cpu/product/thin.h"
 #include "kernels/common/cpu/product/tiles.h"
 
@@ -36,5 +37,8 @@ const micro_kernels SIMD_NAME(gemm_kernels) = {
     .add_rows = add_rows,
     .copy = copy,
     .transpose = transpose,
+    .pick = pick,
+    .multiply_small = multiply_small,
+    .dot_pairs = dot_pairs,
     .finish = finish,
 };

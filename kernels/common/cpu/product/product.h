@@ -20,5 +20,14 @@ static inline product product_in_batch(const product *whole, size_t index)
     return one;
 }
 
+/* A contiguous column of C is also a row of its transpose, which is written in whole vectors. */
+static inline product with_long_rows(product given)
+{
+    if (given.b.rows > 1 || given.c.row_step > 1 || (given.c.bias && given.c.bias_row_step == 0))
+        return given;
+    return (product){given.b,        given.a,        given.c,       given.batch,
+                     given.b_stride, given.a_stride, given.c_stride};
+}
+
 /* Computes a product in which A and B do not matter, and tells whether this is one. */
 bool finish_if_trivial(const micro_kernels *kernels, const product *problem);

@@ -8,8 +8,6 @@
 #include "kernels/common/cpu/product/sweep.h"
 #include "kernels/common/cpu/team.h"
 
-enum { TURN_ROWS = 16, TURN_COLUMNS = 64 };
-
 typedef struct schedule {
     const micro_kernels *kernels;
     product problem;
@@ -42,20 +40,6 @@ static matrix find_sums(const schedule *plan, size_t slot, size_t first, size_t 
                        count);
     return columns_of(row_major(sums, real, plan->small_rows, plan->piece, plan->sums_step), first,
                       count);
-}
-
-static void finish_transposed(const micro_kernels *kernels, output c, matrix sums)
-{
-    alignas(LINE_BYTES) double aside[TURN_ROWS * TURN_COLUMNS];
-    for (size_t row = 0; row < sums.rows; row += TURN_ROWS) {
-        for (size_t column = 0; column < sums.columns; column += TURN_COLUMNS) {
-            matrix part = columns_of(rows_of(sums, row, TURN_ROWS), column, TURN_COLUMNS);
-            gather(kernels, aside, part.rows, part.columns, part);
-            part = row_major(aside, part.type, part.rows, part.columns, part.columns);
-            output to = output_at(c, row, column);
-            kernels->finish(&to, &part);
-        }
-    }
 }
 
 /* Writes the part of C that belongs to the large operand's rows from `first` on. */
@@ -132,15 +116,6 @@ static void lay_out(schedule *plan, void *workspace, size_t threads)
     plan->sums = plan->spare + threads * plan->spare_bytes;
     plan->sums_bytes = short_side * long_side * size;
     plan->sums_step = plan->kind == SWEEP_ALONG ? short_side : long_side;
-}
-
-/* A contiguous column of C is also a row of its transpose, which is written in whole vectors. */
-static product with_long_rows(product given)
-{
-    if (given.b.rows > 1 || given.c.row_step > 1 || (given.c.bias && given.c.bias_row_step == 0))
-        return given;
-    return (product){given.b,        given.a,        given.c,       given.batch,
-                     given.b_stride, given.a_stride, given.c_stride};
 }
 
 void multiply_streamed(const host_call *call, const micro_kernels *kernels, const product *problem,

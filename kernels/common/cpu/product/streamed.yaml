@@ -3,7 +3,7 @@
 # Needs: LONG and SHORT, the two sides of C; SUMMED, which is k; and ALONG, whether the large
 #        operand is contiguous along k.
 # Gives: the arguments of streamed.h's STREAMING.
-base: ../isa.yaml
+base: [../isa.yaml, output.yaml]
 
 params:
   # The KiB of the large operand, or arithmetic that takes as long, for which a thread is woken.
@@ -43,7 +43,6 @@ constraints:
   - at most 192 rows or columns: SHORT <= 192
 
 args:
-  - {name: out_type, type: u32, value: OUT_ID}
   - {name: threads, type: u32, value: THREADS}
   - {name: pieces, type: u32, value: CREW // PARTS}
   - {type: u32, each: [PARTS, WIDEST, BLOCK_K]}

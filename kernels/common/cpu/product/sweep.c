@@ -25,26 +25,12 @@ static matrix ready_for_tile(const sweep *work, matrix part, size_t rows, size_t
     return row_major(work->spare, work->kernels->real, rows, columns, columns);
 }
 
-/* In vectors. Four are better taken as two and two than as three and one. */
-static size_t next_width(const micro_kernels *kernels, size_t columns_left)
-{
-    size_t vectors = divide_up(columns_left, kernels->lanes);
-    return vectors == PLAIN_VECTORS + 1 ? vectors / 2 : min_u64(vectors, PLAIN_VECTORS);
-}
-
 /* Spreads the prefetching of a row-major matrix over some tiles. */
-static lookahead look_at(matrix next, size_t tiles, size_t depth)
+static lookahead look_at_matrix(matrix next, size_t tiles, size_t depth)
 {
-    size_t size = size_of(next.type), step = next.row_step * size;
-    bool aligned = ((uintptr_t)next.data | step) % LINE_BYTES == 0;
-    size_t bytes = next.columns * size + (aligned ? 0 : LINE_BYTES - 1);
-    size_t rows = next.columns ? next.rows : 0;
-    size_t turns = max_u64(tiles * divide_up(depth, PLAIN_TURN), 1);
-    return (lookahead){.row = next.data,
-                       .row_bytes = bytes,
-                       .step_bytes = step,
-                       .rows_left = rows,
-                       .lines_per_turn = divide_up(rows * divide_up(bytes, LINE_BYTES), turns)};
+    size_t size = size_of(next.type);
+    return look_at(next.data, next.rows, next.columns * size, next.row_step * size,
+                   tiles * divide_up(depth, PLAIN_TURN));
 }
 
 static void sweep_along(const sweep *work, matrix large, matrix small, matrix next, bool accumulate)
@@ -52,7 +38,7 @@ static void sweep_along(const sweep *work, matrix large, matrix small, matrix ne
     const micro_kernels *kernels = work->kernels;
     size_t depth = large.columns, rows = kernels->plain_rows, panels = 0;
     for (size_t first = 0, columns; first < small.rows; first += columns, panels++) {
-        columns = next_width(kernels, small.rows - first) * kernels->lanes;
+        columns = next_width(kernels->lanes, small.rows - first) * kernels->lanes;
         gather(kernels, small_copy(work, first * depth), depth, columns,
                transposed(rows_of(small, first, columns)));
     }
@@ -64,10 +50,10 @@ static void sweep_along(const sweep *work, matrix large, matrix small, matrix ne
         /* Where tiles read these long rows themselves, the hardware prefetches them better. */
         if (large.type != kernels->real) {
             matrix upcoming = row + rows < large.rows ? rows_of(large, row + rows, rows) : next;
-            tile.upcoming = look_at(rows_of(upcoming, 0, rows), panels, depth);
+            tile.upcoming = look_at_matrix(rows_of(upcoming, 0, rows), panels, depth);
         }
         for (size_t first = 0; first < small.rows; first += tile.ldb) {
-            size_t width = next_width(kernels, small.rows - first);
+            size_t width = next_width(kernels->lanes, small.rows - first);
             tile.b = small_copy(work, first * depth);
             tile.ldb = width * kernels->lanes;
             tile.c = reals_after(work, work->sums, row * tile.ldc + first);
@@ -88,9 +74,9 @@ static void sweep_across(const sweep *work, matrix large, matrix small, matrix n
                        .lda = depth,
                        .ldc = work->sums_step,
                        .accumulate = accumulate,
-                       .upcoming = look_at(transposed(next), tiles, depth)};
+                       .upcoming = look_at_matrix(transposed(next), tiles, depth)};
     for (size_t first = 0, columns; first < large.rows; first += columns) {
-        size_t width = next_width(kernels, large.rows - first);
+        size_t width = next_width(kernels->lanes, large.rows - first);
         columns = width * kernels->lanes;
         matrix b = ready_for_tile(work, transposed(rows_of(large, first, columns)), depth, columns);
         tile.b = b.data;

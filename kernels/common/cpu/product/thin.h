@@ -19,12 +19,14 @@ static INLINE void dot_some(ktune_dtype type, size_t count, real *sums, const ch
             partial[row] = MULTIPLY_ADD(value, load(x + i), partial[row]);
         }
     }
+    vector last_x = load_some_as(REAL, x + whole, columns - whole);
     UNROLL
-    for (size_t row = 0; row < count; row++)
+    for (size_t row = 0; row < count; row++) {
+        if (whole < columns)
+            partial[row] +=
+                last_x * load_some_as(type, rows + row * step + whole * size, columns - whole);
         sums[row] += sum_lanes(partial[row]);
-    for (size_t i = whole; i < columns; i++)
-        for (size_t row = 0; row < count; row++)
-            sums[row] += x[i] * load_one_as(type, rows + row * step + i * size);
+    }
 }
 
 static INLINE void add_some(ktune_dtype type, size_t count, real *restrict sums, const char *rows,

@@ -50,16 +50,19 @@ static INLINE void clear_sums(vector *sums, size_t count)
         sums[i] = broadcast(0);
 }
 
-static INLINE void multiply_step(vector *sums, size_t rows, size_t width, const real *a, size_t lda,
-                                 const real *b, size_t ldb)
+static INLINE void load_b_row(vector *out_row, size_t width, const real *b, size_t ldb)
 {
-    vector b_row[MAX_WIDTH];
     UNROLL
     for (size_t v = 0; v < width; v++) {
-        b_row[v] = load(b + v * LANES);
+        out_row[v] = load(b + v * LANES);
         if (PREFETCH_B)
             __builtin_prefetch(b + B_STEPS_AHEAD * ldb + v * LANES, 0, INTO_L1);
     }
+}
+
+static INLINE void add_outer_product(vector *sums, size_t rows, size_t width, const real *a,
+                                     size_t lda, const vector *b_row)
+{
     UNROLL
     for (size_t row = 0; row < rows; row++) {
         vector a_element = broadcast(a[row * lda]);
@@ -67,6 +70,14 @@ static INLINE void multiply_step(vector *sums, size_t rows, size_t width, const 
         for (size_t v = 0; v < width; v++)
             sums[row * width + v] = MULTIPLY_ADD(a_element, b_row[v], sums[row * width + v]);
     }
+}
+
+static INLINE void multiply_step(vector *sums, size_t rows, size_t width, const real *a, size_t lda,
+                                 const real *b, size_t ldb)
+{
+    vector b_row[MAX_WIDTH];
+    load_b_row(b_row, width, b, ldb);
+    add_outer_product(sums, rows, width, a, lda, b_row);
 }
 
 static INLINE void prefetch_c_row(const real *c, size_t columns)
@@ -115,21 +126,6 @@ static INLINE void update_packed(const packed_tile *tile, size_t rows, size_t wi
         update_c(sums, rows, width, c, tile->ldc, (real)tile->alpha, (real)tile->beta, true);
     else
         update_c(sums, rows, width, c, tile->ldc, (real)tile->alpha, 0, false);
-}
-
-static INLINE void look_ahead(lookahead *at)
-{
-    size_t offset = at->offset;
-    for (size_t lines = at->lines_per_turn; lines > 0 && at->rows_left > 0; lines--) {
-        __builtin_prefetch(at->row + offset, 0, INTO_L2);
-        offset += LINE_BYTES;
-        if (offset >= at->row_bytes) {
-            offset = 0;
-            at->row += at->step_bytes;
-            at->rows_left--;
-        }
-    }
-    at->offset = offset;
 }
 
 /* Unrolled steps would need more addresses than x86 has registers. */

@@ -9,7 +9,7 @@ enum { MOST_PARTS = TILE_X_ROWS }; /* digits of one row of X, or rows of one dig
 
 #if defined(SIMD_AVX512)
 
-#define DOT_TARGET __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq,fma,avx512vnni")))
+#define DOT_TARGET __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq,fma,bmi2,avx512vnni")))
 #define DOT_INLINE DOT_TARGET __attribute__((always_inline, no_sanitize("undefined"))) inline
 
 static DOT_INLINE integers add_products(integers sums, integers levels, integers digits)

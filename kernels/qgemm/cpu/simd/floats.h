@@ -4,25 +4,32 @@
 
 #include "kernels/qgemm/cpu/simd/codes.h"
 
-enum { THIN_W_ROWS = 4 }; /* in a tile that has one row of X */
+enum { THIN_W_ROWS = 4 }; /* in a tile that has one or two rows of X */
 
-/* With one row of X, it is cheaper to scale the step's sum than its weights. */
-static INLINE void add_step(vector *sums, size_t x_rows, const vector *w, float scale,
-                            const float *x, size_t x_step)
+/* A block has at least half a step, which is whole vectors. */
+static INLINE vector scale_of(const strip *w, size_t row, size_t p, size_t v)
 {
-    if (x_rows == 1) {
-        vector sum = w[0] * load(x);
+    return broadcast(w->scales[row][(p + v * LANES / LEAST_BLOCK * LEAST_BLOCK) >> w->block_shift]);
+}
+
+/* With one row of X, it is cheaper to scale a block's sum than its weights. */
+static INLINE void add_step(vector *sums, size_t x_rows, const vector *decoded, const strip *w,
+                            size_t row, size_t p, const float *x, size_t x_step)
+{
+    if (x_rows == 1 && w->block_shift > __builtin_ctz(LEAST_BLOCK)) {
+        vector sum = decoded[0] * load(x);
         UNROLL
         for (size_t v = 1; v < STEP_VECTORS; v++)
-            sum = MULTIPLY_ADD(w[v], load(x + v * LANES), sum);
-        sums[0] = MULTIPLY_ADD(sum, broadcast(scale), sums[0]);
+            sum = MULTIPLY_ADD(decoded[v], load(x + v * LANES), sum);
+        sums[0] = MULTIPLY_ADD(sum, scale_of(w, row, p, 0), sums[0]);
         return;
     }
     UNROLL
     for (size_t v = 0; v < STEP_VECTORS; v++) {
+        vector weights = decoded[v] * scale_of(w, row, p, v);
         UNROLL
         for (size_t i = 0; i < x_rows; i++)
-            sums[i] = MULTIPLY_ADD(w[v] * scale, load(x + i * x_step + v * LANES), sums[i]);
+            sums[i] = MULTIPLY_ADD(weights, load(x + i * x_step + v * LANES), sums[i]);
     }
 }
 
@@ -40,8 +47,7 @@ static INLINE void add_float_tiles(code_kind kind, size_t w_rows, size_t x_rows,
                 const uint8_t *codes = w->codes[row] + p * width_of(kind) / 8;
                 prefetch_beyond(codes, w->ahead);
                 decode_step(kind, &table, codes, decoded);
-                add_step(sums[j], x_rows, decoded, w->scales[row][p >> w->block_shift], x + p,
-                         x_step);
+                add_step(sums[j], x_rows, decoded, w, row, p, x + p, x_step);
             }
         }
         UNROLL
@@ -58,6 +64,9 @@ static TARGET void add_floats(const strip *w, const float *x, size_t x_step, con
     for (; i + TILE_X_ROWS <= piece->x_rows; i += TILE_X_ROWS)
         FOR_KIND(w->type, add_float_tiles, TILE_W_ROWS, TILE_X_ROWS, w, x + i * x_step, x_step,
                  piece->sums + i);
+    for (; i + 2 <= piece->x_rows; i += 2)
+        FOR_KIND(w->type, add_float_tiles, THIN_W_ROWS, 2, w, x + i * x_step, x_step,
+                 piece->sums + i);
     for (; i < piece->x_rows; i++)
         FOR_KIND(w->type, add_float_tiles, THIN_W_ROWS, 1, w, x + i * x_step, x_step,
                  piece->sums + i);
@@ -70,12 +79,12 @@ static INLINE void decode_as(code_kind kind, const strip *w, float *out_weights,
         for (size_t p = 0; p < w->depth; p += STEP) {
             vector decoded[STEP_VECTORS];
             const uint8_t *codes = w->codes[row] + p * width_of(kind) / 8;
-            float scale = factor_of(kind) * w->scales[row][p >> w->block_shift];
             prefetch_beyond(codes, w->ahead);
             decode_step(kind, &table, codes, decoded);
             UNROLL
             for (size_t v = 0; v < STEP_VECTORS; v++)
-                store(out_weights + row * step + p + v * LANES, decoded[v] * scale);
+                store(out_weights + row * step + p + v * LANES,
+                      decoded[v] * factor_of(kind) * scale_of(w, row, p, v));
         }
     }
 }

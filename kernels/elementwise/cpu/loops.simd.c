@@ -1,5 +1,7 @@
 /* The five operations for one instruction set and one real. Memory is slow enough to hide a choice
  * among them at every vector. */
+#include "kernels/elementwise/cpu/loops.h"
+
 #include "generated/elementwise_args.h"
 #include "kernels/common/epilogue/cpu.h"
 
@@ -20,5 +22,6 @@ static INLINE vector combine(uint32_t operation, const vector values[INPUTS])
 }
 
 #include "kernels/common/cpu/map_loop.h"
+#include "kernels/common/cpu/walk_loop.h"
 
-map_function *const SIMD_NAME(elementwise_maps) = map;
+const elementwise_loops SIMD_NAME(elementwise_built) = {map, walk_job};

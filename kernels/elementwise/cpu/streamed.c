@@ -2,13 +2,12 @@
 #include <string.h>
 
 #include "generated/elementwise_args.h"
-#include "kernels/common/cpu/map.h"
 #include "kernels/common/cpu/team.h"
+#include "kernels/elementwise/cpu/loops.h"
 
 host_function elementwise_streamed;
 
-typedef map_function *map_pointer;
-SIMD_TABLE(map_pointer, elementwise_maps);
+SIMD_TABLE(elementwise_loops, elementwise_built);
 
 typedef struct problem {
     map_function *map;
@@ -64,7 +63,7 @@ void elementwise_streamed(const host_call *call)
     static double unused; /* ReLU's b */
     const launch_arg *args = call->args;
     ktune_dtype type = args[ELEMENTWISE_DTYPE].u32;
-    problem problem = {.map = *elementwise_maps[args[ELEMENTWISE_ISA].u32][type == KTUNE_F64],
+    problem problem = {.map = elementwise_built[args[ELEMENTWISE_ISA].u32][type == KTUNE_F64]->map,
                        .a = read_operand(args, ELEMENTWISE_A, type),
                        .b = read_operand(args, ELEMENTWISE_B, type),
                        .c = read_operand(args, ELEMENTWISE_C, type),

@@ -1,0 +1,15 @@
+/* A product of two matrices of bf16, on a dot_unit. */
+#pragma once
+
+#include "kernels/common/cpu/dots/dots.h"
+#include "kernels/common/cpu/product/product.h"
+
+typedef struct dense_method {
+    const dot_unit *unit;
+    bool swaps;      /* B gives the rows of the sums, and A is packed */
+    bool copies;     /* strips are copied even where they could be read in place */
+    bool prefetches; /* the next strip */
+} dense_method;
+
+void multiply_dense(const host_call *call, const micro_kernels *kernels, const product *problem,
+                    dense_method method, dot_blocking blocks);

@@ -1,0 +1,186 @@
+/* A job takes some whole products of the batch, or some rows of one. Operands are copied only to
+ * widen them, or to make B contiguous along n. Sums go aside only if there is an epilogue. */
+#include "kernels/common/cpu/product/direct.h"
+
+#include "kernels/common/cpu/team.h"
+
+enum {
+    JOBS_PER_THREAD = 4,
+    BLOCK_ROWS = 32,
+    BLOCK_COLUMNS = 96,
+    MOST_DEPTH = 256, /* but for dot products, which copy nothing */
+    BLOCK_SUMS = BLOCK_ROWS * BLOCK_COLUMNS
+};
+
+typedef struct schedule {
+    const micro_kernels *kernels;
+    const product *problem;
+    size_t items, rows, pieces; /* of a job; and the jobs for one product */
+    char *workspace;
+    team team;
+} schedule;
+
+typedef struct worker {
+    const schedule *plan;
+    char *sums, *a, *b;
+} worker;
+
+/* Sums that follow each other, for elements of C that are `step` apart. */
+static void finish_line(const micro_kernels *kernels, output c, size_t step, size_t bias_step,
+                        const void *sums, size_t count)
+{
+    bool is_row = step == 1 && (!c.bias || bias_step == 1);
+    matrix line = row_major(sums, kernels->real, is_row ? 1 : count, is_row ? count : 1, 1);
+    c.row_step = step;
+    c.bias_row_step = bias_step;
+    kernels->finish(&c, &line);
+}
+
+static void dot_lines(const worker *self, matrix a, matrix b, output c, size_t step,
+                      size_t bias_step)
+{
+    c.row_step = step;
+    c.bias_row_step = bias_step;
+    for (size_t first = 0; first < a.rows; first += BLOCK_SUMS) {
+        matrix some = rows_of(a, first, BLOCK_SUMS), others = b;
+        others.data += first * b.row_step * size_of(b.type);
+        self->plan->kernels->dot_pairs(self->sums, &some, &others);
+        finish_line(self->plan->kernels, output_at(c, first, 0), step, bias_step, self->sums,
+                    some.rows);
+    }
+}
+
+/* One side of C is 1, and both operands are contiguous along k. */
+static void multiply_by_dots(const worker *self, const product *part)
+{
+    matrix a = part->a, b = part->b;
+    if (a.rows == 1 && b.rows == 1) {
+        dot_lines(self, row_major(a.data, a.type, part->batch, a.columns, part->a_stride),
+                  row_major(b.data, b.type, part->batch, b.columns, part->b_stride), part->c,
+                  part->c_stride, 0);
+        return;
+    }
+    for (size_t item = 0; item < part->batch; item++) {
+        product one = product_in_batch(part, item);
+        (b.rows == 1 ? &one.b : &one.a)->row_step = 0;
+        if (b.rows == 1)
+            dot_lines(self, one.a, one.b, one.c, one.c.row_step, one.c.bias_row_step);
+        else
+            dot_lines(self, one.b, one.a, one.c, 1, 1);
+    }
+}
+
+static bool is_plain(const micro_kernels *kernels, const product *problem)
+{
+    const output *c = &problem->c;
+    return problem->a.type == kernels->real && !c->bias && !c->residual && !c->activation;
+}
+
+static void multiply_in_blocks(const worker *self, product one)
+{
+    const micro_kernels *kernels = self->plan->kernels;
+    size_t k = one.a.columns;
+    for (size_t row = 0; row < one.a.rows; row += BLOCK_ROWS) {
+        product block = {
+            rows_of(one.a, row, BLOCK_ROWS),
+            .c = {self->sums, .type = kernels->real, .row_step = BLOCK_COLUMNS, .alpha = 1},
+            .batch = 1};
+        if (block.a.type != kernels->real) {
+            gather(kernels, self->a, block.a.rows, k, block.a);
+            block.a = row_major(self->a, kernels->real, block.a.rows, k, k);
+        }
+        for (size_t column = 0; column < one.b.rows; column += BLOCK_COLUMNS) {
+            block.b = rows_of(one.b, column, BLOCK_COLUMNS);
+            kernels->multiply_small(&block);
+            output c = output_at(one.c, row, column);
+            matrix sums =
+                row_major(self->sums, kernels->real, block.a.rows, block.b.rows, BLOCK_COLUMNS);
+            kernels->finish(&c, &sums);
+        }
+    }
+}
+
+static bool needs_copy(const micro_kernels *kernels, matrix b)
+{
+    return b.type != kernels->real || (b.row_step != 1 && b.rows > 1);
+}
+
+static void multiply_by_tiles(const worker *self, const product *part)
+{
+    const micro_kernels *kernels = self->plan->kernels;
+    size_t n = part->b.rows, k = part->b.columns;
+    bool copies = needs_copy(kernels, part->b), plain = is_plain(kernels, part);
+    if (plain && !copies) {
+        kernels->multiply_small(part);
+        return;
+    }
+    for (size_t item = 0; item < part->batch; item++) {
+        product one = product_in_batch(part, item);
+        if (copies && (item == 0 || part->b_stride > 0))
+            gather(kernels, self->b, k, n, transposed(one.b));
+        if (copies)
+            one.b = transposed(row_major(self->b, kernels->real, k, n, n));
+        if (plain)
+            kernels->multiply_small(&one);
+        else
+            multiply_in_blocks(self, one);
+    }
+}
+
+static void multiply_part(const worker *self, const product *part)
+{
+    if (min_u64(part->a.rows, part->b.rows) == 1 && part->a.column_step == 1 &&
+        part->b.column_step == 1)
+        multiply_by_dots(self, part);
+    else
+        multiply_by_tiles(self, part);
+}
+
+static void multiply_job(const void *data, size_t index)
+{
+    const schedule *plan = ((const worker *)data)->plan;
+    size_t item = index / plan->pieces * plan->items, row = index % plan->pieces * plan->rows;
+    product part = product_in_batch(plan->problem, item);
+    part.batch = min_u64(plan->items, plan->problem->batch - item);
+    part.a = rows_of(part.a, row, plan->rows);
+    part.c = output_at(part.c, row, 0);
+    multiply_part(data, &part);
+}
+
+static worker find_room(const schedule *plan, size_t rank)
+{
+    size_t size = size_of(plan->kernels->real), k = min_u64(plan->problem->a.columns, MOST_DEPTH);
+    size_t a_bytes = BLOCK_ROWS * k * size,
+           b_bytes = round_up(plan->problem->b.rows * k * size, LINE_BYTES);
+    char *sums = plan->workspace + rank * (BLOCK_SUMS * size + a_bytes + b_bytes);
+    return (worker){plan, sums, sums + BLOCK_SUMS * size, sums + BLOCK_SUMS * size + a_bytes};
+}
+
+static void work(void *data, size_t rank)
+{
+    schedule *plan = data;
+    worker self = find_room(plan, rank);
+    team_share(&(team_member){&plan->team, rank}, multiply_job, &self,
+               divide_up(plan->problem->batch, plan->items) * plan->pieces);
+}
+
+void multiply_direct(const host_call *call, const micro_kernels *kernels, const product *problem,
+                     size_t threads, void *workspace)
+{
+    if (finish_if_trivial(kernels, problem))
+        return;
+    schedule plan; /* not cleared: most of it is counters for threads that aren't there */
+    plan.kernels = kernels;
+    plan.problem = problem;
+    plan.workspace = align_to_line(workspace);
+    if (threads == 1) {
+        worker self = find_room(&plan, 0);
+        multiply_part(&self, problem);
+        return;
+    }
+    size_t jobs = JOBS_PER_THREAD * threads, m = problem->a.rows;
+    plan.items = divide_up(problem->batch, jobs);
+    plan.rows = round_up(divide_up(m, divide_up(jobs, problem->batch)), BLOCK_ROWS);
+    plan.pieces = divide_up(m, plan.rows);
+    team_run(&plan.team, call, threads, work, &plan);
+}

@@ -1,0 +1,107 @@
+/* The kernels for products that are too small to pack. Their edges are masked, so they touch no
+ * element beyond the operands' own. */
+#pragma once
+
+#include "kernels/common/cpu/product/product.h"
+#include "kernels/common/cpu/product/tiles.h"
+
+/* A tile of C, and what it is computed from. `last` counts the lanes of its last vector. */
+typedef struct small_tile {
+    const real *a, *b;
+    real *c;
+    size_t last;
+} small_tile;
+
+static INLINE void multiply_small_tile(const product *problem, small_tile tile, size_t rows,
+                                       size_t width)
+{
+    vector sums[MAX_SUMS], b_row[MAX_WIDTH];
+    clear_sums(sums, rows * width);
+    size_t lda = problem->a.row_step, ldc = problem->c.row_step;
+    NO_UNROLL
+    for (size_t p = problem->a.columns; p > 0;
+         p--, tile.a += problem->a.column_step, tile.b += problem->b.column_step) {
+        UNROLL
+        for (size_t v = 0; v < width; v++)
+            b_row[v] = load_some_as(REAL, tile.b + v * LANES, v + 1 < width ? LANES : tile.last);
+        add_outer_product(sums, rows, width, tile.a, lda, b_row);
+    }
+    real alpha = (real)problem->c.alpha, beta = (real)problem->c.beta;
+    UNROLL
+    for (size_t i = 0; i < rows * width; i++) {
+        real *to = tile.c + i / width * ldc + i % width * LANES;
+        size_t count = i % width + 1 < width ? LANES : tile.last;
+        sums[i] *= alpha;
+        if (beta != 0)
+            sums[i] = MULTIPLY_ADD(broadcast(beta), load_some_as(REAL, to, count), sums[i]);
+    }
+    /* A load that overlaps an earlier masked store would wait for it. */
+    UNROLL
+    for (size_t i = 0; i < rows * width; i++)
+        store_some_as(REAL, tile.c + i / width * ldc + i % width * LANES, sums[i],
+                      i % width + 1 < width ? LANES : tile.last);
+}
+
+static INLINE void multiply_small_columns(const product *problem, small_tile tile, size_t width)
+{
+    size_t left = problem->a.rows;
+    UNROLL
+    for (size_t halvings = 0; halvings < 4; halvings++) {
+        size_t rows = PLAIN_ROWS >> halvings;
+        for (; rows > 0 && left >= rows; left -= rows) {
+            multiply_small_tile(problem, tile, rows, width);
+            tile.a += rows * problem->a.row_step;
+            tile.c += rows * problem->c.row_step;
+        }
+    }
+}
+
+static TARGET void multiply_small(const product *given)
+{
+    product problem = *given;
+    for (size_t item = 0; item < problem.batch; item++) {
+        product one = product_in_batch(&problem, item);
+        for (size_t column = 0, width; column < problem.b.rows; column += width * LANES) {
+            width = next_width(LANES, problem.b.rows - column);
+            small_tile tile = {(const real *)one.a.data, (const real *)one.b.data + column,
+                               (real *)one.c.data + column,
+                               min_u64(problem.b.rows - column - (width - 1) * LANES, LANES)};
+            if (width == 1)
+                multiply_small_columns(&problem, tile, 1);
+            else if (width == 2)
+                multiply_small_columns(&problem, tile, 2);
+            else
+                multiply_small_columns(&problem, tile, 3);
+        }
+    }
+}
+
+static INLINE void dot_pairs_as(ktune_dtype type, real *out_sums, matrix a, matrix b)
+{
+    enum { CHAINS = 4 };
+    size_t size = size_of(type), whole = a.columns - a.columns % LANES;
+    for (size_t row = 0; row < a.rows;
+         row++, a.data += a.row_step * size, b.data += b.row_step * size) {
+        vector sums[CHAINS] = {0};
+        size_t p = 0;
+        for (; p + CHAINS * LANES <= whole; p += CHAINS * LANES) {
+            UNROLL
+            for (size_t i = 0; i < CHAINS; i++)
+                sums[i] = MULTIPLY_ADD(load_as(type, a.data + (p + i * LANES) * size),
+                                       load_as(type, b.data + (p + i * LANES) * size), sums[i]);
+        }
+        vector sum = p ? sums[0] + sums[1] + (sums[2] + sums[3]) : broadcast(0);
+        for (; p < whole; p += LANES)
+            sum = MULTIPLY_ADD(load_as(type, a.data + p * size), load_as(type, b.data + p * size),
+                               sum);
+        if (p < a.columns)
+            sum += load_some_as(type, a.data + p * size, a.columns - p) *
+                   load_some_as(type, b.data + p * size, a.columns - p);
+        out_sums[row] = sum_lanes(sum);
+    }
+}
+
+static TARGET void dot_pairs(void *out_sums, const matrix *a, const matrix *b)
+{
+    FOR_TYPE(a->type, dot_pairs_as, out_sums, *a, *b);
+}

@@ -1,0 +1,54 @@
+/* Moves between the lanes of vector.h's vectors. */
+#pragma once
+
+#include "kernels/common/cpu/vector.h"
+
+/* Lane i of the result is lane INDEX(i, x) of a, or from LANES on of b. */
+#define SHUFFLED(a, b, INDEX, x) SHUFFLE(a, b, bits, EACH_LANE(INDEX, x))
+
+#if defined(__clang__)
+#define SHUFFLE(a, b, indices, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLE(a, b, indices, ...) __builtin_shuffle(a, b, (indices){__VA_ARGS__})
+#endif
+
+#define TWO_LANES(F, i, x) F(i, x), F((i) + 1, x)
+#define FOUR_LANES(F, i, x) TWO_LANES(F, i, x), TWO_LANES(F, (i) + 2, x)
+#define EIGHT_LANES(F, i, x) FOUR_LANES(F, i, x), FOUR_LANES(F, (i) + 4, x)
+
+#if VECTOR_BYTES * 8 / REAL_BITS == 2
+#define EACH_LANE(F, x) TWO_LANES(F, 0, x)
+#elif VECTOR_BYTES * 8 / REAL_BITS == 4
+#define EACH_LANE(F, x) FOUR_LANES(F, 0, x)
+#elif VECTOR_BYTES * 8 / REAL_BITS == 8
+#define EACH_LANE(F, x) EIGHT_LANES(F, 0, x)
+#else
+#define EACH_LANE(F, x) EIGHT_LANES(F, 0, x), EIGHT_LANES(F, 8, x)
+#endif
+
+#define EVERY_OTHER(i, first) (2 * (i) + (first))
+#define UPPER_ROW(i, side) ((i) & (side) ? LANES + (i) - (side) : (i))
+#define LOWER_ROW(i, side) ((i) & (side) ? LANES + (i) : (i) + (side))
+
+/* Lanes 0, 2, 4 and so on of two vectors. */
+static INLINE vector even_lanes(vector a, vector b)
+{
+    return SHUFFLED(a, b, EVERY_OTHER, 0);
+}
+
+/* Swaps the squares of that side which lie off the diagonal of each square twice as large. */
+#define SWAP_SQUARES(rows, side)                                              \
+    UNROLL                                                                    \
+    for (size_t pair = 0; (side) < LANES && pair < LANES / 2; pair++) {       \
+        vector *upper = (rows) + pair + pair / (side) * (side), old = *upper; \
+        *upper = SHUFFLED(old, upper[side], UPPER_ROW, (side) % LANES);       \
+        upper[side] = SHUFFLED(old, upper[side], LOWER_ROW, (side) % LANES);  \
+    }
+
+static INLINE void transpose_vectors(vector *rows)
+{
+    SWAP_SQUARES(rows, 8)
+    SWAP_SQUARES(rows, 4)
+    SWAP_SQUARES(rows, 2)
+    SWAP_SQUARES(rows, 1)
+}

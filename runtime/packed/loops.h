@@ -1,0 +1,23 @@
+/* The vector loops of ktune_quantize. Their arrays are padded with zeros to whole groups, and their
+ * results are the same with every instruction set. */
+#pragma once
+
+#include "backends/dtype.h"
+
+enum { GROUP_LENGTH = 16 };
+
+/* Of the magnitudes above a threshold, a NaN included. */
+typedef struct magnitudes {
+    double sums[GROUP_LENGTH];
+    size_t count;
+} magnitudes;
+
+typedef struct quantizer_loops {
+    /* The greatest magnitude's bits, which order NaNs last. This one needs no padding. */
+    uint32_t (*find_peak)(const float *numbers, size_t count);
+    void (*add_magnitudes)(magnitudes *total, const float *numbers, size_t count, double threshold);
+    /* The nearest code to each quotient. The threshold is that up to which a ternary number is 0.
+     */
+    void (*choose_codes)(const dtype_traits *type, const float *numbers, const float *scales,
+                         size_t count, double threshold, uint8_t *out_codes);
+} quantizer_loops;
