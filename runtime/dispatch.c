@@ -19,8 +19,8 @@ ktune_status plan_launch(const ktune_plan *plan, queue *queue, const ktune_buffe
     const call *call = &plan->call;
     for (size_t i = 0; i < plan->kernel->kernel->arg_count; i++) {
         size_t b = call->buffer_indices[i];
-        if (call->args[i].bytes > 0 && arg_is_buffer(&call->variant->args[i]))
-            TRY(check_buffer(backend_of(queue), call->variant->args[i].declared.name, buffers[b],
+        if (call->args[i].bytes > 0 && arg_is_buffer(call->variant->args[i]))
+            TRY(check_buffer(backend_of(queue), call->variant->args[i]->declared.name, buffers[b],
                              plan->demands[b]));
     }
     if (!plan->has_work)

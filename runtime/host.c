@@ -72,7 +72,7 @@ typedef struct trip {
 static void plan_trips(const ktune_plan *plan, const host_work *work, trip out_trips[MAX_ARGS])
 {
     for (size_t i = 0; i < plan->kernel->kernel->arg_count; i++) {
-        const arg_spec *arg = &plan->call.variant->args[i];
+        const arg_spec *arg = plan->call.variant->args[i];
         size_t b = plan->call.buffer_indices[i];
         if (arg_is_buffer(arg))
             out_trips[b] = (trip){arg->declared.name, plan->call.args[i].bytes,

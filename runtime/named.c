@@ -15,7 +15,7 @@ static ktune_status set_scalar(const kernel *kernel, const ktune_scalar *scalar,
     REQUIRE(scalar->name);
     REQUIRE(scalar->value);
     for (size_t i = 0; i < kernel->arg_count; i++) {
-        const arg_spec *arg = &call->variant->args[i];
+        const arg_spec *arg = call->variant->args[i];
         if (arg->declared.kind != ARG_SCALAR || strcmp(arg->declared.name, scalar->name) != 0)
             continue;
         if (arg->values[0]->op == EXPR_SLOT)
@@ -44,7 +44,7 @@ static ktune_status set_scalars(const void *opaque, ktune_plan *plan)
             continue;
         TRY(candidate_enter(&candidate, kernel, &plan->device->context->target, &plan->shape,
                             &plan->choice.entrant, plan->request.alignments));
-        TRY(candidate_arg(&candidate, &plan->call.variant->args[i], &plan->call.args[i]));
+        TRY(candidate_arg(&candidate, plan->call.variant->args[i], &plan->call.args[i]));
     }
     plan->given_scalars = given;
     return KTUNE_OK;
@@ -72,7 +72,7 @@ static ktune_status describe(const ktune_device *device, const ktune_kernel_desc
             return shape_complete(kernel, &shape);
     out_call->buffer_count = 0;
     for (size_t i = 0; i < kernel->arg_count; i++)
-        out_call->buffer_count += arg_is_buffer(&kernel->variants->args[i]);
+        out_call->buffer_count += arg_is_buffer(kernel->variants->args[i]);
     int residual = kernel->path ? NOT_SET : size_named(kernel, "residual", strlen("residual"));
     out_call->buffer_count -=
         residual != NOT_SET && shape.sizes[residual] <= 0; /* it is the last */

@@ -75,7 +75,7 @@ static question question_of(const ktune_plan *plan)
 static void note_buffers(ktune_plan *plan)
 {
     for (size_t i = 0; i < plan->kernel->kernel->arg_count; i++) {
-        const arg_spec *arg = &plan->call.variant->args[i];
+        const arg_spec *arg = plan->call.variant->args[i];
         if (!arg_is_buffer(arg))
             continue;
         size_t b = plan->buffer_count++;

@@ -63,7 +63,7 @@ static void describe_args(candidate *candidate, const launch_spec *launch, progr
     int32_t set = 0, binding = NOT_SET;
     for (source->arg_count = 0; source->arg_count < launch->arg_count; source->arg_count++) {
         program_arg *arg = &source->args[source->arg_count];
-        const arg_spec *spec = &candidate->variant->args[launch->args[source->arg_count]];
+        const arg_spec *spec = candidate->variant->args[launch->args[source->arg_count]];
         *arg = spec->declared;
         arg->type = candidate_type(candidate, spec);
         if (arg->binding != NOT_SET) {
@@ -138,19 +138,19 @@ ktune_status call_evaluate(candidate *candidate, call *out_call)
     out_call->has_symbols = false;
     for (size_t i = 0, maps = 0, buffers = 0; i < variant->arg_count; i++) {
         launch_arg *arg = &out_call->args[i];
-        TRY(candidate_arg(candidate, &variant->args[i], arg));
-        if (variant->args[i].is_workspace) {
+        TRY(candidate_arg(candidate, variant->args[i], arg));
+        if (variant->args[i]->is_workspace) {
             arg->buffer.offset = round_up(out_call->workspace_bytes, WORKSPACE_ALIGNMENT);
             out_call->workspace_bytes = arg->buffer.offset + arg->bytes;
         }
-        out_call->types[i] = (uint8_t)candidate_type(candidate, &variant->args[i]);
+        out_call->types[i] = (uint8_t)candidate_type(candidate, variant->args[i]);
         out_call->map_indices[i] = (uint8_t)maps;
         out_call->buffer_indices[i] = (uint8_t)buffers;
-        buffers += arg_is_buffer(&variant->args[i]);
-        out_call->has_symbols |= variant->args[i].declared.kind == ARG_SYMBOL ||
-                                 variant->args[i].declared.kind == ARG_SYMBOL_AND_BUFFER;
-        if (variant->args[i].map)
-            TRY(evaluate_map(candidate, variant->args[i].map, &out_call->maps[maps++]));
+        buffers += arg_is_buffer(variant->args[i]);
+        out_call->has_symbols |= variant->args[i]->declared.kind == ARG_SYMBOL ||
+                                 variant->args[i]->declared.kind == ARG_SYMBOL_AND_BUFFER;
+        if (variant->args[i]->map)
+            TRY(evaluate_map(candidate, variant->args[i]->map, &out_call->maps[maps++]));
     }
     return KTUNE_OK;
 }
@@ -180,8 +180,8 @@ static ktune_status make_nickname(candidate *candidate, const launch_spec *launc
     for (size_t i = 0; i < launch->array_count; i++)
         TRY(candidate_count(candidate, launch->arrays[i].size, 0, next++));
     for (size_t i = 0; i < launch->arg_count; i++)
-        if (variant->args[launch->args[i]].type)
-            *next++ = candidate_type(candidate, &variant->args[launch->args[i]]);
+        if (variant->args[launch->args[i]]->type)
+            *next++ = candidate_type(candidate, variant->args[launch->args[i]]);
     *out_nickname = hash_bytes(0, facts, (size_t)(next - facts) * sizeof *facts);
     return KTUNE_OK;
 }
@@ -247,14 +247,14 @@ static void bind_args(const call *call, const launch_spec *launch, const ktune_b
 {
     for (size_t i = 0; i < launch->arg_count; i++) {
         size_t index = launch->args[i];
-        const arg_spec *spec = &call->variant->args[index];
+        const arg_spec *spec = call->variant->args[index];
         out_args[i] = call->args[index];
         if (!arg_is_buffer(spec))
             continue;
         if (spec->map)
             out_args[i].map = &call->maps[call->map_indices[index]];
         index = spec->map_of ? spec->mapped_arg : index;
-        if (call->variant->args[index].is_workspace)
+        if (call->variant->args[index]->is_workspace)
             out_args[i].buffer = buffer_at(workspace, call->args[index].buffer.offset);
         else if (call->args[index].bytes > 0)
             out_args[i].buffer = buffers[call->buffer_indices[index]];

@@ -34,7 +34,7 @@ void candidate_choose(candidate *candidate, const config *config)
 void candidate_align(candidate *candidate, const uint8_t *alignments)
 {
     for (size_t i = 0; alignments && i < candidate->kernel->arg_count; i++)
-        if (arg_is_buffer(&candidate->variant->args[i]))
+        if (arg_is_buffer(candidate->variant->args[i]))
             candidate->slots[SLOT_ALIGNMENTS + i] = integer_value(*alignments++);
 }
 

@@ -55,7 +55,8 @@ static void list_exprs(expr_list *list, const expr *const *exprs, size_t count)
 size_t variant_call_exprs(const variant *variant, const expr *out_exprs[MAX_CALL_EXPRS])
 {
     expr_list list = {out_exprs};
-    for (const arg_spec *arg = variant->args; arg < variant->args + variant->arg_count; arg++) {
+    for (size_t i = 0; i < variant->arg_count; i++) {
+        const arg_spec *arg = variant->args[i];
         list_exprs(&list, &arg->size, 1);
         list_exprs(&list, arg->values, arg->declared.lanes);
         for (uint32_t axis = 0; arg->map && axis < arg->map->rank; axis++)

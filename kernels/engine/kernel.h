@@ -109,7 +109,8 @@ typedef struct variant {
     uint32_t features;
     const param_spec *params;
     const expr *const *constraints;
-    const arg_spec *args; /* the kernel's, then its own */
+    /* The kernel's, then its own. Built-in variants and types share those that are equal. */
+    const arg_spec *const *args;
     const launch_spec *launches;
     /* How many pieces the work has along each axis, before rounding up. NULL after the last. */
     const expr *tiles[MAX_TILE_AXES];

@@ -26,7 +26,7 @@ void demand_shared_memory(const variant *variant, const launch_spec *launch, dem
         add(out_demand, array->size, array->declared.lanes * dtypes[array->declared.type].size,
             true);
     for (size_t i = 0; i < launch->arg_count; i++) {
-        const arg_spec *arg = &variant->args[launch->args[i]];
+        const arg_spec *arg = variant->args[launch->args[i]];
         if (arg->declared.kind == ARG_LOCAL)
             add(out_demand, arg->size, dtypes[arg->declared.type].size, false);
     }
@@ -60,7 +60,7 @@ ktune_status visit_demands(const variant *variant, device_rule rule, demand_visi
         if (variant->launches[i].language < LANGUAGE_HOST)
             TRY(visit_launch(variant, &variant->launches[i], rule, visit, state));
     for (size_t i = 0; rule == RULE_BUFFERS && i < variant->arg_count; i++) {
-        const arg_spec *arg = &variant->args[i];
+        const arg_spec *arg = variant->args[i];
         demand demand;
         begin(&demand, arg->declared.kind == ARG_SCALAR ? DEMAND_SCALAR : DEMAND_SUM, LIMIT_BUFFER);
         add(&demand, arg->size, dtypes[arg->declared.type].size, false);

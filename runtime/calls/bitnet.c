@@ -18,7 +18,7 @@ static ktune_status add_scales(const ktune_plan *plan, const ktune_buffer *given
     for (size_t i = 0; i < OPERANDS && OPERANDS + i < plan->buffer_count; i++) {
         if (!given[i].handle)
             return fail(KTUNE_INVALID, "the buffer '%s' is NULL",
-                        plan->call.variant->args[first + i].declared.name);
+                        plan->call.variant->args[first + i]->declared.name);
         out_buffers[OPERANDS + i] = buffer_at(given[i], plan->call.args[first + i].bytes);
     }
     return KTUNE_OK;

@@ -52,7 +52,9 @@ static void keep_result(const reference_job *job, size_t arg, size_t index, doub
 {
     problem *problem = (struct problem *)job;
     ktune_dtype type = problem->types[arg];
-    if (dtype_is_float(type))
+    if (type == KTUNE_F16 && fabs(value) >= 65520)
+        value *= INFINITY;
+    if (dtype_is_float(type) && isfinite(value))
         bound += ldexp(2 * fabs(value), -(int)dtypes[type].mantissa_bits) +
                  (type == KTUNE_F16 ? 0x1p-24 : 0);
     if (problem->count == problem->room) {
@@ -101,7 +103,7 @@ static void pose(problem *problem, candidate *candidate)
     const kernel *kernel = candidate->kernel;
     problem->job = (reference_job){kernel->dtype, problem->args, GRAIN, read_input, keep_result};
     for (size_t i = 0; i < kernel->arg_count; i++) {
-        const arg_spec *arg = &candidate->variant->args[i];
+        const arg_spec *arg = candidate->variant->args[i];
         candidate_arg(candidate, arg, &problem->args[i]);
         problem->types[i] = candidate_type(candidate, arg);
         if (arg_is_buffer(arg))
@@ -135,11 +137,11 @@ static bool run(const problem *problem, candidate *candidate, host_call call)
     const variant *variant = candidate->variant;
     launch_arg args[MAX_ARGS];
     for (size_t i = 0; i < variant->arg_count; i++) {
-        candidate_arg(candidate, &variant->args[i], &args[i]);
-        if (!arg_is_buffer(&variant->args[i]))
+        candidate_arg(candidate, variant->args[i], &args[i]);
+        if (!arg_is_buffer(variant->args[i]))
             continue;
         args[i].buffer.handle = malloc(args[i].bytes + !args[i].bytes);
-        if (variant->args[i].is_workspace)
+        if (variant->args[i]->is_workspace)
             memset(args[i].buffer.handle, 0xFF, args[i].bytes);
         else
             memcpy(args[i].buffer.handle, problem->args[i].buffer.handle, args[i].bytes);
@@ -149,7 +151,7 @@ static bool run(const problem *problem, candidate *candidate, host_call call)
     variant->launches[0].function(&call);
     bool right = compare(problem, args);
     for (size_t i = 0; i < variant->arg_count; i++)
-        if (arg_is_buffer(&variant->args[i]))
+        if (arg_is_buffer(variant->args[i]))
             free(args[i].buffer.handle);
     return right;
 }
@@ -212,7 +214,7 @@ static bool check_shape(survey *survey, const kernel *kernel, const shape *shape
             describe(&candidate, shape);
     }
     for (size_t i = 0; i < kernel->arg_count; i++)
-        if (arg_is_buffer(&kernel->variants->args[i]))
+        if (arg_is_buffer(kernel->variants->args[i]))
             free(problem.args[i].buffer.handle);
     free(problem.results);
     return right;

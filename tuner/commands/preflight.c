@@ -82,7 +82,7 @@ static ktune_status check_data(const task *task)
                    &task->shape.shape);
     for (size_t i = 0; i < task->kernel->arg_count; i++) {
         operand operand;
-        if (!arg_is_buffer(&sizes.variant->args[i]))
+        if (!arg_is_buffer(sizes.variant->args[i]))
             continue;
         TRY(operand_describe(&sizes, i, &operand));
         TRY(check_fill(&sizes, operand, &operand.spec->fill));

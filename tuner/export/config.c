@@ -50,7 +50,7 @@ static void put_params(writer *writer, const candidate *candidate)
 static void put_args(writer *writer, const variant *variant)
 {
     for (size_t i = 0; i < variant->arg_count; i++) {
-        const arg_spec *arg = &variant->args[i];
+        const arg_spec *arg = variant->args[i];
         const char *name = member_name(arg->declared.name);
         if (arg->declared.kind != ARG_SCALAR)
             put_count(writer, keep_format("out->bytes.%s", name), emit_bytes(&writer->code, arg));

@@ -79,7 +79,7 @@ static void put_args(writer *writer, const kernel *kernel, bool scalars)
     for (const variant *variant = kernel->variants;
          variant < kernel->variants + kernel->variant_count; variant++) {
         for (size_t i = 0; i < variant->arg_count; i++) {
-            const program_arg *arg = &variant->args[i].declared;
+            const program_arg *arg = &variant->args[i]->declared;
             if ((arg->kind == ARG_SCALAR) == scalars && (!scalars || arg->lanes == 1))
                 put_member(&args,
                            !scalars                    ? "size_t "

@@ -33,7 +33,7 @@ static void put_sizes(const header *header, const kernel *kernel)
     put_constant(header, "size_count", kernel->size_count);
     size_t buffers = 0;
     for (size_t i = 0; i < kernel->arg_count; i++)
-        buffers += arg_is_buffer(&kernel->variants->args[i]);
+        buffers += arg_is_buffer(kernel->variants->args[i]);
     put_constant(header, "buffer_count", buffers);
 }
 
@@ -67,7 +67,7 @@ void print_indices(FILE *stream, const char *path)
              variant < kernel->variants + kernel->variant_count; variant++) {
             bool is_in_c = variant->launches[0].language >= LANGUAGE_HOST;
             for (size_t a = 0; a < (is_in_c ? variant->arg_count : kernel->arg_count); a++)
-                put_arg(&header, variant->args[a].declared.name, a);
+                put_arg(&header, variant->args[a]->declared.name, a);
         }
     }
     for (size_t i = 0; i < node_pairs(defines, MAX_CONSTANTS); i++)

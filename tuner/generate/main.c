@@ -5,8 +5,8 @@
  *     ktune-generate indices OUTPUT.h MANIFEST           see indices.h
  *     ktune-generate flat OUTPUT.c MANIFEST...           see flatten.h
  *
- * Descriptors are nested compound literals. Only expressions, which share their parts, are
- * separate objects. */
+ * Expressions, arguments and arrays are objects of their own, so that types and variants share
+ * those that are equal. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,23 +19,46 @@
 #include "tuner/manifest/manifest.h"
 
 static text head, body; /* what must be declared first, and the descriptors */
+static text *current = &body;
 static emitter code = {.slot = "value", .read = "(double)v[%u].integer"};
 static bool compiles; /* each expression that is put; a variant's are compiled together instead */
 
-#define PUT(...) fprintf(body.stream, __VA_ARGS__)
+#define PUT(...) fprintf(current->stream, __VA_ARGS__)
 #define PUT_NUMBER(owner, field) PUT("." #field " = %" PRId64 ", ", (int64_t)(owner)->field)
 #define PUT_TEXT(owner, field) put_text(#field, (owner)->field)
 #define PUT_EXPRS(owner, field, count) put_exprs(#field, (owner)->field, count)
 #define PUT_EXPR(owner, field) put_exprs(#field, &(owner)->field, 1)
-#define PUT_ARRAY(type, owner, field, count, put_item)                  \
-    do {                                                                \
-        PUT_NUMBER(owner, count);                                       \
-        for (size_t i = 0; i < (owner)->count; i++) {                   \
-            PUT("%s", i ? "" : "\n." #field " = (const " #type "[]){"); \
-            put_item(&(owner)->field[i]);                               \
-            PUT("%s", i + 1 < (owner)->count ? ",\n" : "},\n");         \
-        }                                                               \
+#define PUT_ARRAY(type, owner, field, count, put_item)     \
+    do {                                                   \
+        if ((owner)->count == 0)                           \
+            break;                                         \
+        PUT_NUMBER(owner, count);                          \
+        text *outer = begin_object();                      \
+        for (size_t i = 0; i < (owner)->count; i++) {      \
+            PUT("%s", i ? ",\n" : "{");                    \
+            put_item(&(owner)->field[i]);                  \
+        }                                                  \
+        PUT("}");                                          \
+        const char *name = end_object(outer, #type, "[]"); \
+        PUT("\n." #field " = %s, ", name);                 \
     } while (0)
+
+/* What is put between these two becomes an object of its own, unless an equal one exists. */
+static text *begin_object(void)
+{
+    text *outer = current;
+    current = keep(1, sizeof *current);
+    keep_begin(current);
+    return outer;
+}
+
+static const char *end_object(text *outer, const char *type, const char *brackets)
+{
+    const char *initializer = keep_end(current);
+    current = outer;
+    return emit_once(&code, keep_format("static const %s", type),
+                     keep_format("%s = %s;", brackets, initializer));
+}
 
 static void put_text(const char *field, const char *text)
 {
@@ -104,7 +127,7 @@ static void put_value(const value *value)
 
 static void put_word(const char *const *word)
 {
-    print_c_string(body.stream, *word, strlen(*word));
+    print_c_string(current->stream, *word, strlen(*word));
 }
 
 static void put_size(const size_spec *size)
@@ -149,8 +172,10 @@ static void put_param(const param_spec *param)
     PUT("}");
 }
 
-static void put_arg(const arg_spec *arg)
+static void put_arg(const arg_spec *const *shared)
 {
+    const arg_spec *arg = *shared;
+    text *outer = begin_object();
     const program_arg *declared = &arg->declared;
     PUT("{.declared = {\"%s\", %d, %d, %u, %d, %d, %d}, ", declared->name, declared->kind,
         declared->type, declared->lanes, declared->writable, declared->set, declared->binding);
@@ -174,6 +199,8 @@ static void put_arg(const arg_spec *arg)
         PUT("}");
     }
     PUT("}");
+    const char *name = end_object(outer, "arg_spec", "");
+    PUT("&%s", name);
 }
 
 static void put_launch(const launch_spec *launch)
@@ -217,7 +244,7 @@ static void print_host_form(const variant *variant, const launch_spec *launch)
             "kt_data;\n",
             launch->entry);
     for (size_t i = 0; i < launch->arg_count; i++) {
-        const program_arg *arg = &variant->args[launch->args[i]].declared;
+        const program_arg *arg = &variant->args[launch->args[i]]->declared;
         const char *name = arg->name, *type = dtypes[arg->type].name;
         if (arg->kind == ARG_SCALAR) {
             fprintf(out, "const %s %s = kt_call->args[%zu].%s;\n", type, name, i, type);
@@ -252,7 +279,7 @@ static void put_variant(const variant *variant)
         PUT(".part_hashes[%zu] = %" PRIu64 "U, ", i, variant->part_hashes[i]);
     PUT_ARRAY(param_spec, variant, params, param_count, put_param);
     PUT_ARRAY(expr *const, variant, constraints, constraint_count, put_expr);
-    PUT_ARRAY(arg_spec, variant, args, arg_count, put_arg);
+    PUT_ARRAY(arg_spec *const, variant, args, arg_count, put_arg);
     PUT_EXPRS(variant, tiles, MAX_TILE_AXES);
     PUT_EXPR(variant, slices);
     if (has_only_integers(variant)) {

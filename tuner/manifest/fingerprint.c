@@ -145,7 +145,7 @@ void fingerprint(const kernel *kernel, variant *variant, const char *reference_c
         add_exprs(&parts[HASH_ARGS], &kernel->sizes[i].fallback, 1);
     }
     for (size_t i = 0; i < variant->arg_count; i++)
-        add_arg(&parts[HASH_ARGS], &variant->args[i]);
+        add_arg(&parts[HASH_ARGS], variant->args[i]);
     add_reference(&parts[HASH_REFERENCE], reference_code);
     for (size_t i = 0; i < HASH_PARTS; i++)
         variant->part_hashes[i] = parts[i].hash;

@@ -108,7 +108,7 @@ uint64_t variant_hash_v1(const kernel *kernel, const variant *variant)
         parts[HASH_ARGS] = hash_expr(hash_text(parts[HASH_ARGS], kernel->sizes[i].name),
                                      kernel->sizes[i].fallback);
     for (size_t i = 0; i < variant->arg_count; i++)
-        parts[HASH_ARGS] = hash_arg(parts[HASH_ARGS], &variant->args[i]);
+        parts[HASH_ARGS] = hash_arg(parts[HASH_ARGS], variant->args[i]);
     parts[HASH_REFERENCE] = hash_tolerance(hash_reference(kernel), &kernel->tolerance);
     return hash_bytes(0, parts, sizeof parts);
 }

@@ -183,13 +183,13 @@ static void read_passed(const variant *variant, const node *map, launch_spec *la
     for (size_t i = 0; i < count; i++) {
         size_t index = pass ? 0 : i;
         while (pass && index < variant->arg_count &&
-               strcmp(variant->args[index].declared.name, node_text(node_item(pass, i))) != 0)
+               strcmp(variant->args[index]->declared.name, node_text(node_item(pass, i))) != 0)
             index++;
         if (index == variant->arg_count)
             input_reject(node_item(pass, i)->where, "there is no argument '%s'",
                          node_item(pass, i)->text);
-        const program_arg *arg = &variant->args[index].declared;
-        if (!pass && variant->args[index].map_of && launch->language != LANGUAGE_CUDA)
+        const program_arg *arg = &variant->args[index]->declared;
+        if (!pass && variant->args[index]->map_of && launch->language != LANGUAGE_CUDA)
             continue; /* it gets the buffer itself */
         check_arg(map, launch, arg);
         launch->args[launch->arg_count++] = (uint8_t)index;

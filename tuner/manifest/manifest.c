@@ -72,8 +72,8 @@ static const expr *combine(expr_op op, const expr *a, const expr *b)
 static const expr *count_bytes(const node *root, const kernel *kernel)
 {
     expr *sum = NULL;
-    for (const arg_spec *arg = kernel->variants->args;
-         arg < kernel->variants->args + kernel->arg_count; arg++) {
+    for (size_t i = 0; i < kernel->arg_count; i++) {
+        const arg_spec *arg = kernel->variants->args[i];
         if (!arg_is_buffer(arg))
             continue;
         if (arg->type)
@@ -138,18 +138,18 @@ static const variant *read_user_reference(const kernel *kernel, const node *map)
 {
     node_allow_keys(map, "source entry include options");
     variant *reference = keep_copy(&kernel->variants[0], sizeof(variant));
-    arg_spec *args = keep(kernel->arg_count, sizeof *args);
+    const arg_spec **args = keep(kernel->arg_count, sizeof(arg_spec *));
     *reference = (variant){.name = "reference",
                            .params = reference->params,
                            .param_count = reference->param_count,
                            .args = args,
                            .launch_count = 1};
     for (size_t i = 0; i < kernel->arg_count; i++) {
-        arg_spec arg = kernel->variants[0].args[i];
+        arg_spec arg = *kernel->variants[0].args[i];
         arg.declared.kind = arg_is_buffer(&arg) ? ARG_BUFFER : arg.declared.kind;
         arg.map = NULL;
         if (arg.declared.kind != ARG_LOCAL)
-            args[reference->arg_count++] = arg;
+            args[reference->arg_count++] = keep_copy(&arg, sizeof arg);
     }
     if (!is_one_of(strrchr(keep_format(".%s", node_text(node_need(map, "source"))), '.'), ".c"))
         input_reject(map->where, "a reference is a function in a .c file");
@@ -193,8 +193,8 @@ static variant *read_variants(const node *root, kernel *kernel)
     }
     count = kernel->variant_count;
     for (size_t i = kernel->arg_count; count > 0 && i-- > 0;)
-        kernel->dtype = variants[0].args[i].declared.writable ? variants[0].args[i].declared.type
-                                                              : kernel->dtype;
+        kernel->dtype = variants[0].args[i]->declared.writable ? variants[0].args[i]->declared.type
+                                                               : kernel->dtype;
     if (kernel->dtype && node_get(root, "types"))
         kernel->dtype = read_aliased_type(node_get(root, "defines"),
                                           node_item(node_get(root, "types"), 0)->keys[0], NULL);

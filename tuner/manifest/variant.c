@@ -144,7 +144,10 @@ static void read_args(scope *scope, const node *map, variant *variant)
         if (args[i].map_of)
             args[i].mapped_arg =
                 find_buffer(args, variant->arg_count, args[i].map_of, node_item(list, i)->where);
-    variant->args = args;
+    const arg_spec **each = keep(variant->arg_count, sizeof(arg_spec *));
+    for (size_t i = 0; i < variant->arg_count; i++)
+        each[i] = &args[i];
+    variant->args = each;
 }
 
 /* A portable kernel needs the features that its arguments' types imply. */
@@ -152,8 +155,8 @@ static uint32_t implied_features(const variant *variant, const launch_spec *laun
 {
     uint32_t features = 0;
     for (size_t i = 0; launch->language == LANGUAGE_PORTABLE && i < launch->arg_count; i++) {
-        ktune_dtype type = variant->args[launch->args[i]].declared.type;
-        if (variant->args[launch->args[i]].type)
+        ktune_dtype type = variant->args[launch->args[i]]->declared.type;
+        if (variant->args[launch->args[i]]->type)
             features |= FEATURE_BIT(FEATURE_NARROW_STORAGE);
         else if (dtypes[type].size != 4)
             features |= FEATURE_BIT(dtypes[type].size < 4 ? FEATURE_NARROW_STORAGE

@@ -164,8 +164,7 @@ static ktune_status compute(expectation *state)
     const fixture *fixture = state->fixture;
     const kernel *kernel = fixture->kernel;
     for (size_t i = 0; i < kernel->arg_count; i++)
-        TRY(candidate_arg(&state->fixture->sizes, &kernel->variants[0].args[i],
-                          &state->scalars[i]));
+        TRY(candidate_arg(&state->fixture->sizes, kernel->variants[0].args[i], &state->scalars[i]));
     if (!kernel->reference)
         return expect_on_host(state);
     candidate reference;

@@ -62,9 +62,9 @@ static ktune_status survey_output(fixture *fixture, size_t place, const void *re
 
 bool kernel_needs_reference(const kernel *kernel)
 {
-    const arg_spec *args = kernel->variants[0].args;
-    for (const arg_spec *arg = args; arg < args + kernel->arg_count; arg++)
-        if (arg->declared.writable && !fill_is_given(&arg->expected))
+    const arg_spec *const *args = kernel->variants[0].args;
+    for (size_t i = 0; i < kernel->arg_count; i++)
+        if (args[i]->declared.writable && !fill_is_given(&args[i]->expected))
             return true;
     return false;
 }

@@ -117,7 +117,7 @@ ktune_status fixture_create(rig *rig, const kernel *kernel, const setting *setti
     progress_begin(rig->progress, STEP_SETUP);
     candidate_init(&fixture->sizes, kernel, &kernel->variants[0], rig_target(rig), &setting->shape);
     for (size_t i = 0; i < kernel->arg_count; i++)
-        if (arg_is_buffer(&kernel->variants[0].args[i]))
+        if (arg_is_buffer(kernel->variants[0].args[i]))
             TRY(operand_describe(&fixture->sizes, i, &fixture->operands[fixture->count++]));
     TRY(check_memory(fixture));
     operands_choose_data(fixture->operands, fixture->count, setting->data);
@@ -203,7 +203,7 @@ ktune_status fixture_rewind(fixture *fixture)
 ktune_status fixture_attach(fixture *fixture, call *call)
 {
     for (size_t i = 0; i < call->variant->arg_count; i++)
-        if (arg_is_buffer(&call->variant->args[i]))
+        if (arg_is_buffer(call->variant->args[i]))
             call->args[i].guard_bytes = GUARD_BYTES;
     return call_set_symbols(call, fixture->rig->queue, fixture->buffers);
 }

@@ -27,7 +27,7 @@ static ktune_status read_range(const fill_spec *fill, value *slots, operand *ope
 
 ktune_status operand_describe(candidate *sizes, size_t index, operand *out_operand)
 {
-    const arg_spec *spec = &sizes->variant->args[index];
+    const arg_spec *spec = sizes->variant->args[index];
     ktune_dtype type = candidate_type(sizes, spec);
     launch_arg sized;
     value is_read = integer_value(spec->is_read);

@@ -38,8 +38,8 @@ ktune_status problem_init(problem *problem, const kernel *kernel, const target *
     problem->text = keep_format("%s", text);
     candidate sizes;
     candidate_init(&sizes, kernel, &kernel->variants[0], target, &shape->shape);
-    for (const arg_spec *arg = sizes.variant->args; arg < sizes.variant->args + kernel->arg_count;
-         arg++) {
+    for (size_t i = 0; i < kernel->arg_count; i++) {
+        const arg_spec *arg = sizes.variant->args[i];
         launch_arg sized = {0};
         if (arg_is_buffer(arg))
             TRY(candidate_arg(&sizes, arg, &sized));

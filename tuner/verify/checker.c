@@ -81,7 +81,7 @@ ktune_status checker_survey(checker *checker, const shape *shape)
             "warning: %s: the inputs give NaN in %.0f%% of '%s', and those results check "
             "nothing; " HOW_TO_FILL "\n",
             kernel->name, 100 * reply.facts.nan_share,
-            kernel->variants->args[reply.facts.nan_output].declared.name);
+            kernel->variants->args[reply.facts.nan_output]->declared.name);
     return KTUNE_OK;
 }
 
@@ -252,7 +252,7 @@ static bool has_time_for_all_data(const pass *pass)
 static bool has_fixed_results(const kernel *kernel)
 {
     for (size_t i = 0; i < kernel->arg_count; i++)
-        if (fill_is_given(&kernel->variants->args[i].expected))
+        if (fill_is_given(&kernel->variants->args[i]->expected))
             return true;
     return false;
 }

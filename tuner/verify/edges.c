@@ -39,7 +39,7 @@ static double buffer_bytes(candidate *candidate)
     double bytes = 0;
     for (size_t i = 0; i < candidate->kernel->arg_count; i++) {
         launch_arg sized;
-        if (candidate_arg(candidate, &candidate->variant->args[i], &sized) == KTUNE_OK)
+        if (candidate_arg(candidate, candidate->variant->args[i], &sized) == KTUNE_OK)
             bytes += (double)sized.bytes;
     }
     return bytes;
@@ -61,8 +61,8 @@ edge_source edge_source_of(const kernel *kernel, const target *target, const ent
 static bool files_suit(const edge_source *source, candidate *candidate, const shape *loose)
 {
     const kernel *kernel = source->kernel;
-    for (const arg_spec *arg = kernel->variants->args;
-         arg < kernel->variants->args + kernel->arg_count; arg++) {
+    for (size_t i = 0; i < kernel->arg_count; i++) {
+        const arg_spec *arg = kernel->variants->args[i];
         if (!arg->fill.file && !arg->expected.file)
             continue;
         shape tuned = source->tuned;

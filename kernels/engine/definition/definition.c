@@ -169,18 +169,26 @@ static void code_identity(codec *codec, variant *variant)
                   "known features");
 }
 
+static void code_own_arg(codec *codec, arg_spec **arg)
+{
+    if (!codec->out)
+        *arg = codec_take(codec, 1, sizeof **arg);
+    if (*arg)
+        code_arg(codec, *arg);
+}
+
 /* Every variant begins with the kernel's own arguments, of which none is a workspace. */
 static void check_args(codec *codec, const kernel *kernel, const variant *variant)
 {
     size_t maps = 0;
     codec_require(codec, variant->arg_count >= kernel->arg_count, "the kernel's arguments");
     for (size_t i = 0; i < variant->arg_count && codec->status == KTUNE_OK; i++) {
-        const arg_spec *arg = &variant->args[i];
+        const arg_spec *arg = variant->args[i];
         bool is_callers = arg_is_buffer(arg) && !arg->is_workspace && !arg->map_of;
         maps += arg->map != NULL;
         codec_require(codec,
                       i < kernel->arg_count
-                          ? is_callers == arg_is_buffer(&kernel->variants->args[i]) &&
+                          ? is_callers == arg_is_buffer(kernel->variants->args[i]) &&
                                 is_callers == arg_is_buffer(arg)
                           : !is_callers,
                       "the kernel's buffers");
@@ -188,7 +196,7 @@ static void check_args(codec *codec, const kernel *kernel, const variant *varian
             codec,
             maps <= MAX_TENSOR_MAPS &&
                 (!arg->map_of || (arg->mapped_arg < variant->arg_count &&
-                                  variant->args[arg->mapped_arg].declared.kind == ARG_BUFFER)),
+                                  variant->args[arg->mapped_arg]->declared.kind == ARG_BUFFER)),
             "other tensor maps");
     }
 }
@@ -207,7 +215,7 @@ static void code_variant(codec *codec, variant *variant)
     code_expr(codec, "slices", &variant->slices);
     code_expr(codec, "sliced_tiles", &variant->sliced_tiles);
     EACH("arg", variant, args, arg_count, MAX_ARGS)
-    code_arg(codec, (arg_spec *)&variant->args[i]);
+    code_own_arg(codec, (arg_spec **)&variant->args[i]);
     check_args(codec, codec->kernel, variant);
     EACH("launch", variant, launches, launch_count, MAX_LAUNCHES)
     code_launch(codec, variant, (launch_spec *)&variant->launches[i]);
