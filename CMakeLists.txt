@@ -112,7 +112,10 @@ ktune_flatten(ktune-tuner ${kernel_manifests})
 sources(probes tuner/measure/probes/*.yaml)
 ktune_describe(ktune-tuner probe_kernels tuner/measure/probes "${uncounted}" ${probes})
 sources(references kernels/*/reference.c kernels/common/reference/*.c)
-set_source_files_properties(${references} tuner/measure/probes/sweep.c PROPERTIES COMPILE_OPTIONS -O3)
+# Plain loops that the compiler is to vectorize.
+sources(plain_loops runtime/packed/*.c kernels/qgemm/cpu/problem.c)
+set_source_files_properties(${references} ${plain_loops} tuner/measure/probes/sweep.c
+                            PROPERTIES COMPILE_OPTIONS -O3)
 # ISO C would keep the peak's multiply-adds apart.
 set_source_files_properties(tuner/measure/probes/multiply.c PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
 file(GLOB_RECURSE loops backends/dtype.c kernels/*.c tuner/measure/*.c tuner/search/*.c tuner/schedule/*.c)

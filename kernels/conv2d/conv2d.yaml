@@ -100,6 +100,7 @@ check_shapes:
      filters_last: 1, bias: 1, residual: 1}
   - {n: 2, c: 9, h: 5, w: 700, k: 51, r: 2, s: 5, pad_h: 3, pad_w: 1, stride_h: 2, stride_w: 3,
      dilation_h: 3, dilation_w: 2, groups: 3, pad_bottom: 0, pad_right: 9, channels_last: 1}
+  - {n: 3, c: 70, h: 1, w: [1, 5], k: [1, 45], r: 1, s: 1, channels_last: 1, bias: 1, relu: 1}
   - {n: 3, c: 75, h: [7, 40], w: 11, k: 75, r: 3, s: 3, pad_h: 1, pad_w: 1, groups: 75, bias: 1,
      channels_last: [0, 1]}
 
@@ -110,18 +111,22 @@ variants:
   - implicit_narrow.yaml
   - implicit.yaml
   - general.yaml
+  - {name: avx512_pointwise, base: cpu/pointwise.yaml, requires: [avx512], defines: {ISA: AVX512}}
   - {name: avx512_depthwise, base: cpu/depthwise.yaml, requires: [avx512], defines: {ISA: AVX512}}
   - {name: avx512_patches, base: cpu/patches.yaml, requires: [avx512], defines: {ISA: AVX512}}
   - {name: avx512_direct, base: cpu/direct.yaml, requires: [avx512], defines: {ISA: AVX512}}
   - {name: avx512, base: cpu/implicit.yaml, requires: [avx512], defines: {ISA: AVX512}}
+  - {name: avx2_pointwise, base: cpu/pointwise.yaml, requires: [avx2], defines: {ISA: AVX2}}
   - {name: avx2_depthwise, base: cpu/depthwise.yaml, requires: [avx2], defines: {ISA: AVX2}}
   - {name: avx2_patches, base: cpu/patches.yaml, requires: [avx2], defines: {ISA: AVX2}}
   - {name: avx2_direct, base: cpu/direct.yaml, requires: [avx2], defines: {ISA: AVX2}}
   - {name: avx2, base: cpu/implicit.yaml, requires: [avx2], defines: {ISA: AVX2}}
+  - {name: neon_pointwise, base: cpu/pointwise.yaml, requires: [neon], defines: {ISA: NEON}}
   - {name: neon_depthwise, base: cpu/depthwise.yaml, requires: [neon], defines: {ISA: NEON}}
   - {name: neon_patches, base: cpu/patches.yaml, requires: [neon], defines: {ISA: NEON}}
   - {name: neon_direct, base: cpu/direct.yaml, requires: [neon], defines: {ISA: NEON}}
   - {name: neon, base: cpu/implicit.yaml, requires: [neon], defines: {ISA: NEON}}
+  - {name: portable_pointwise, base: cpu/pointwise.yaml, defines: {ISA: PORTABLE}}
   - {name: portable_depthwise, base: cpu/depthwise.yaml, defines: {ISA: PORTABLE}}
   - {name: portable_patches, base: cpu/patches.yaml, defines: {ISA: PORTABLE}}
   - {name: portable_direct, base: cpu/direct.yaml, defines: {ISA: PORTABLE}}

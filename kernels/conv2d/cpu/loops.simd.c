@@ -35,34 +35,34 @@ static TARGET void sum_long_runs(const shifted_sum *work)
 
 /* The empty statement keeps GCC from adding their common base at every step, and from holding them
  * where registers are short. */
-static INLINE void find_windows(const window_sums *work, size_t pixel, size_t lane,
+static INLINE void find_windows(const window_sums *work, size_t pixel, size_t rows, size_t lane,
                                 const real **out_windows)
 {
     UNROLL
-    for (size_t row = 0; row < PLAIN_ROWS; row++) {
+    for (size_t row = 0; row < rows; row++) {
         out_windows[row] = (const real *)work->patch + work->starts[pixel + row] + lane;
         __asm__ volatile("" : "+r"(out_windows[row]) : : "memory");
     }
 }
 
-static INLINE void sum_window_tiles(window_sums *work, size_t width)
+static INLINE void sum_window_tiles(window_sums *work, size_t rows, size_t width)
 {
-    for (size_t pixel = 0; pixel < work->pixels; pixel += PLAIN_ROWS) {
+    for (size_t pixel = 0; pixel < work->pixels; pixel += rows) {
         const real *windows[PLAIN_ROWS], *panel = work->panel;
         vector sums[MAX_SUMS], weights[PLAIN_VECTORS];
-        clear_sums(sums, PLAIN_ROWS * width);
+        clear_sums(sums, rows * width);
         UNROLL
-        for (size_t row = 0; row < PLAIN_ROWS; row++)
+        for (size_t row = 0; row < rows; row++)
             prefetch_c_row((real *)work->sums + (pixel + row) * work->sums_step, width * LANES);
         for (const uint32_t *offset = work->offsets, *last = offset + work->terms; offset < last;) {
             look_ahead(&work->upcoming);
-            find_windows(work, pixel, 0, windows);
+            find_windows(work, pixel, rows, 0, windows);
             const uint32_t *end = offset + min_u64(WINDOW_TURN, (size_t)(last - offset));
             NO_UNROLL
             for (; offset < end; offset++, panel += width * LANES) {
                 load_b_row(weights, width, panel, width * LANES);
                 UNROLL
-                for (size_t row = 0; row < PLAIN_ROWS; row++)
+                for (size_t row = 0; row < rows; row++)
                     add_outer_product(sums + row * width, 1, width, windows[row] + *offset, 0,
                                       weights);
             }
@@ -71,27 +71,30 @@ static INLINE void sum_window_tiles(window_sums *work, size_t width)
         const real *first = (const real *)work->first + pixel * first_step;
         real *to = (real *)work->sums + pixel * step;
         UNROLL
-        for (size_t i = 0; i < PLAIN_ROWS * width; i++)
+        for (size_t i = 0; i < rows * width; i++)
             store(to + i / width * step + i % width * LANES,
                   sums[i] + load(first + i / width * first_step + i % width * LANES));
     }
 }
 
+/* Many networks have images whose sides are multiples of 7. */
 static TARGET void sum_windows(window_sums *work)
 {
     if (work->vectors == 1)
-        sum_window_tiles(work, 1);
+        sum_window_tiles(work, PLAIN_ROWS, 1);
     else if (work->vectors == 2)
-        sum_window_tiles(work, 2);
+        sum_window_tiles(work, PLAIN_ROWS, 2);
+    else if (PLAIN_ROWS == 8 && round_up(work->pixels, 7) < round_up(work->pixels, 8))
+        sum_window_tiles(work, PLAIN_ROWS - 1, 3);
     else
-        sum_window_tiles(work, 3);
+        sum_window_tiles(work, PLAIN_ROWS, 3);
 }
 
 static INLINE void sum_channel_tile(window_sums work, size_t pixel, size_t lane, size_t width)
 {
     const real *windows[PLAIN_ROWS], *panel = (const real *)work.panel + lane;
     vector sums[MAX_SUMS];
-    find_windows(&work, pixel, lane, windows);
+    find_windows(&work, pixel, PLAIN_ROWS, lane, windows);
     UNROLL
     for (size_t i = 0; i < PLAIN_ROWS * width; i++)
         sums[i] = load((const real *)work.first + lane + i % width * LANES);

@@ -32,7 +32,7 @@ conv_problem conv_problem_of(const launch_arg *args)
                           .kernels = kernels,
                           .loops = conv2d_loops[args[CONV2D_ISA].u32][type == KTUNE_F64],
                           .real_bytes = size_of(kernels->real),
-                          .threads = count_threads(&sizes, args[CONV2D_ROOMS].u32),
+                          .threads = count_threads(&sizes, args[CONV2D_THREADS].u32),
                           .type = type,
                           .x = host_pointer(args[CONV2D_X].buffer),
                           .bias = bias,

@@ -23,7 +23,7 @@ defines:
   PREFETCHES: 4 * ITEMS * ROWS * WORDS > DOT_THREADS * device.l2_cache // 2
 
 constraints:
-  - at least 3 rows and columns, and a depth of 32: min(m, n) >= 3 and k >= 32
+  - enough rows and columns, and a depth of 32: min(m, n) >= (3 if AMX else 5) and k >= 32
   - 16384 products: m * n * k >= 16384
 
 args:

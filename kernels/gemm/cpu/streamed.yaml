@@ -4,6 +4,7 @@ source: driver.c
 entry: gemm_streamed
 
 defines:
+  ITEMS: batch
   LONG: max(m, n, 1)
   SHORT: max(min(m, n), 1)
   SUMMED: max(k, 1)

@@ -4,6 +4,7 @@ source: driver.c
 entry: gemv_streamed
 
 defines:
+  ITEMS: batch
   LONG: max(Y_LENGTH, 1)
   SHORT: 1
   SUMMED: max(X_LENGTH, 1)

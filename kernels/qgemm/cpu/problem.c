@@ -69,8 +69,9 @@ void widen_x(const problem *problem, size_t row, size_t first, size_t count, flo
 {
     size_t start = row * problem->k + first;
     if (problem->x_type == KTUNE_I8) {
+        const int8_t *restrict from = (const int8_t *)problem->x + start;
         for (size_t i = 0; i < count; i++)
-            out_x[i] = ((const int8_t *)problem->x)[start + i];
+            out_x[i] = from[i];
     } else {
         const char *from = problem->x + start * size_of(problem->x_type);
         matrix part = row_major(from, problem->x_type, 1, count, 0);

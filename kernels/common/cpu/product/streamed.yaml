@@ -1,7 +1,7 @@
 # The base of the cpu variants for products with a short side.
 #
-# Needs: LONG and SHORT, the two sides of C; SUMMED, which is k; and ALONG, whether the large
-#        operand is contiguous along k.
+# Needs: ITEMS in the batch; LONG and SHORT, the two sides of C; SUMMED, which is k; and ALONG,
+#        whether the large operand is contiguous along k.
 # Gives: the arguments of streamed.h's STREAMING.
 base: [../isa.yaml, output.yaml]
 
@@ -17,11 +17,11 @@ defines:
   # The reals that a thread keeps in L2 for its sums, and again for its copy of the small operand.
   IN_L2: 262144 // ACC_BYTES
 
-  WORK: batch * LONG * SUMMED * (DTYPE_BYTES + ACC_BYTES * SHORT // 24)
+  WORK: ITEMS * LONG * SUMMED * (DTYPE_BYTES + ACC_BYTES * SHORT // 24)
   THREADS: max(1, min(WORK // (SHARE * 1024), device.compute_units))
   # The jobs for one product: enough that those of the whole batch divide evenly among the threads.
-  EVEN: min(max(batch & -batch, 1), THREADS & -THREADS)
-  CREW: THREADS // EVEN if batch < 4 * THREADS else 1
+  EVEN: min(max(ITEMS & -ITEMS, 1), THREADS & -THREADS)
+  CREW: THREADS // EVEN if ITEMS < 4 * THREADS else 1
   # Each piece copies the small operand again, and each part adds a pass over the sums. They balance
   # where a job is about four times as deep as it is wide.
   BALANCED: min(sqrt(CREW * SUMMED / LONG / 4), SUMMED / SHORT / 16) * SPLIT / 100
@@ -36,7 +36,7 @@ defines:
 
   # Upper bounds, since streamed.c rounds each piece up and pads it.
   SUMS_BY_THREAD: THREADS * (min(LONG, WIDEST) + 32)
-  SUMS_BY_JOB: batch * PARTS * (3 * LONG + 32)
+  SUMS_BY_JOB: ITEMS * PARTS * (3 * LONG + 32)
   SUMS: (PADDED if SHORT > 1 else 1) * max(SUMS_BY_THREAD, SUMS_BY_JOB if PARTS > 1 else 0)
 
 constraints:
