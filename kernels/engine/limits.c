@@ -21,10 +21,11 @@ void demand_shared_memory(const variant *variant, const launch_spec *launch, dem
     begin(out_demand, DEMAND_SUM, LIMIT_SHARED_MEMORY);
     add(out_demand, launch->shared, 1, false);
     add(out_demand, launch->dynamic_shared, 1, false);
-    for (const array_spec *array = launch->arrays; array < launch->arrays + launch->array_count;
-         array++)
+    for (size_t i = 0; i < launch->array_count; i++) {
+        const array_spec *array = &launch->arrays[i];
         add(out_demand, array->size, array->declared.lanes * dtypes[array->declared.type].size,
             true);
+    }
     for (size_t i = 0; i < launch->arg_count; i++) {
         const arg_spec *arg = variant->args[launch->args[i]];
         if (arg->declared.kind == ARG_LOCAL)

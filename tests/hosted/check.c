@@ -119,7 +119,8 @@ static void pose(problem *problem, candidate *candidate)
 
 static bool compare(const problem *problem, const launch_arg *args)
 {
-    for (const expected *one = problem->results; one < problem->results + problem->count; one++) {
+    for (size_t i = 0; i < problem->count; i++) {
+        const expected *one = &problem->results[i];
         double got = dtype_load(problem->types[one->arg], args[one->arg].buffer.handle, one->index);
         if (got != one->value && !(fabs(got - one->value) <= one->bound) &&
             !(isnan(got) && isnan(one->value))) {

@@ -21,7 +21,7 @@ enum { GROUP = 4, GROUP_LANES = GROUP * LANES };
 /* b, if either is NaN. */
 static INLINE vector greater(vector a, vector b)
 {
-    vector result;
+    vector result = b;
     for (size_t lane = 0; lane < LANES; lane++)
         result[lane] = a[lane] > b[lane] ? a[lane] : b[lane];
     return result;
