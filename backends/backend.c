@@ -120,6 +120,9 @@ void queue_close(queue *queue)
     if (!queue)
         return;
     vendor_end_sessions(queue);
+    if (queue->zeros.handle && !context_is_orphaned(queue->context))
+        backend_of(queue)->wait(queue);
+    buffer_release(queue->context, &queue->zeros);
     backend_of(queue)->close_queue(queue);
     free(queue);
 }
@@ -160,4 +163,22 @@ ktune_status queue_read(queue *queue, void *to, ktune_buffer from, size_t bytes)
 ktune_status queue_copy(queue *queue, ktune_buffer to, ktune_buffer from, size_t bytes)
 {
     return bytes ? backend_of(queue)->copy(queue, to, from, bytes) : KTUNE_OK;
+}
+
+/* Copies from zeros on the device, so that only the first call waits for the host. */
+ktune_status queue_clear(queue *queue, ktune_buffer to, size_t bytes)
+{
+    static char zeros[4 * MIB];
+    if (!queue->zeros.handle) {
+        TRY(buffer_allocate(queue->context, sizeof zeros, &queue->zeros));
+        ktune_status status = queue_write(queue, queue->zeros, zeros, sizeof zeros);
+        if (status != KTUNE_OK) {
+            buffer_release(queue->context, &queue->zeros);
+            return status;
+        }
+    }
+    for (size_t done = 0; done < bytes; done += sizeof zeros)
+        TRY(queue_copy(queue, buffer_at(to, done), queue->zeros,
+                       min_u64(bytes - done, sizeof zeros)));
+    return KTUNE_OK;
 }

@@ -29,6 +29,7 @@ typedef struct queue {
     vendor_session *session;
     bool is_wrapped; /* the work goes to a native queue of the caller's */
     bool lacks_timer;
+    ktune_buffer zeros; /* for queue_clear, once that has been called */
 } queue;
 
 typedef struct target_list {
@@ -139,6 +140,7 @@ void buffer_release(context *context, ktune_buffer *buffer);
 ktune_status queue_write(queue *queue, ktune_buffer to, const void *from, size_t bytes);
 ktune_status queue_read(queue *queue, void *to, ktune_buffer from, size_t bytes);
 ktune_status queue_copy(queue *queue, ktune_buffer to, ktune_buffer from, size_t bytes);
+ktune_status queue_clear(queue *queue, ktune_buffer to, size_t bytes);
 
 static inline const backend *backend_of(const queue *queue)
 {

@@ -1,6 +1,8 @@
 /* The languages that a kernel can be written in. Each backend says which of them it compiles. */
 #pragma once
 
+#include <stdbool.h>
+
 typedef enum language {
     LANGUAGE_PORTABLE,
     LANGUAGE_OPENCL,
@@ -17,3 +19,6 @@ enum { SOURCE_LANGUAGES = LANGUAGE_HOST + 1 };
 extern const char *const language_names[SOURCE_LANGUAGES];
 /* The endings of their files' names, parted by spaces. */
 extern const char *const language_endings[SOURCE_LANGUAGES];
+
+/* Host code is C++ if its file's name says so. */
+bool file_is_cpp(const char *name);

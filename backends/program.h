@@ -34,7 +34,15 @@ typedef struct program_arg {
     uint32_t lanes; /* above 1 for a scalar such as a vec2 */
     bool writable;
     int32_t set, binding; /* Vulkan; a scalar with a binding lies in a uniform block */
+    /* A struct that is passed by value is a scalar for each member. */
+    const char *opens; /* in the first, the struct's name; else NULL */
+    bool continues;    /* in the others */
 } program_arg;
+
+static inline bool is_member(const program_arg *arg)
+{
+    return arg->opens || arg->continues;
+}
 
 /* A macro, or with an ID a Vulkan specialization constant. */
 typedef struct program_constant {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "backends/dtype.h"
+#include "backends/support/numbers.h"
 #include "backends/support/text.h"
 
 static bool scalar_conflicts(const dtype_traits *given, const dtype_traits *taken, bool converts)
@@ -51,6 +52,20 @@ void arg_describe(const program_arg *arg, char text[MAX_VALUE_TEXT])
              dtypes[arg->type].name);
 }
 
+size_t pack_struct(const program_arg *args, size_t count, const launch_arg *values,
+                   uint8_t *out_bytes)
+{
+    size_t end = 0, widest = 1;
+    for (size_t i = 0; i < count && (i == 0 || args[i].continues); i++) {
+        size_t size = dtypes[args[i].type].size;
+        widest = max_u64(widest, size);
+        end = round_up(end, size) + size;
+        if (values)
+            memcpy(out_bytes + end - size, values[i].scalar, size);
+    }
+    return round_up(end, widest);
+}
+
 /* ---- Assertions ---- */
 
 /* KT_CODE gives a parameter's type as the place of a bit: its dtype, plus POINTER for a pointer. */
@@ -76,17 +91,18 @@ static void print_code_in_c(FILE *stream)
             POINTER);
 }
 
-static void print_code_in_cuda(FILE *stream)
+static void print_code_in_cpp(FILE *stream, bool is_cuda)
 {
+    fprintf(stream, "#define KT_PLACE %s\n", is_cuda ? "__device__" : "");
     fputs("template <int N> struct kt_code { enum { value = N }; };\n"
-          "template <class T> __device__ kt_code<0> kt_code_of(const T &);\n",
+          "template <class T> KT_PLACE kt_code<0> kt_code_of(const T &);\n",
           stream);
-    fprintf(stream, "template <class T> __device__ kt_code<%d> kt_code_of(T *);\n", POINTER);
+    fprintf(stream, "template <class T> KT_PLACE kt_code<%d> kt_code_of(T *);\n", POINTER);
     for (size_t i = 0; i < COUNT_OF(c_types); i++)
         fprintf(stream,
-                "__device__ kt_code<%2$d> kt_code_of(%1$s); __device__ kt_code<%3$d> "
+                "KT_PLACE kt_code<%2$d> kt_code_of(%1$s); KT_PLACE kt_code<%3$d> "
                 "kt_code_of(%1$s *); "
-                "__device__ kt_code<%3$d> kt_code_of(const %1$s *);\n",
+                "KT_PLACE kt_code<%3$d> kt_code_of(const %1$s *);\n",
                 c_types[i].name, c_types[i].type, POINTER + c_types[i].type);
     fputs("#define KT_CODE(x) decltype(kt_code_of(x))::value\n", stream);
 }
@@ -178,23 +194,26 @@ static bool is_named(const name_list *names, size_t index)
                word);
 }
 
+static bool is_in_c(const program_source *source)
+{
+    return source->language == LANGUAGE_HOST && !file_is_cpp(source->file);
+}
+
 static void print_assertions(FILE *stream, const program_source *source, const name_list *names)
 {
-    bool is_c = source->language == LANGUAGE_HOST;
-    size_t passed = 0;
-    for (size_t i = 0; i < source->arg_count; i++)
-        passed += source->args[i].kind != ARG_SYMBOL;
+    size_t passed = count_parameters(source);
     for (size_t i = 0, place = 0; passed == names->count && i < source->arg_count; i++) {
         const program_arg *arg = &source->args[i];
         char given[MAX_VALUE_TEXT];
-        if (arg->kind == ARG_SYMBOL || !is_named(names, place++))
+        if (arg->kind == ARG_SYMBOL || arg->continues || !is_named(names, place++) || arg->opens)
             continue;
         arg_describe(arg, given);
         fprintf(stream,
                 " %1$s(!(%2$" PRIu32
                 "U >> (KT_CODE(%4$.*3$s)) & 1), \"the argument %5$s is %6$s in the "
                 "manifest, which does not suit the parameter %4$.*3$s\");",
-                is_c ? "_Static_assert" : "static_assert", conflicting_codes(arg, is_c),
+                is_in_c(source) ? "_Static_assert" : "static_assert",
+                conflicting_codes(arg, source->language == LANGUAGE_HOST),
                 (int)names->lengths[place - 1], names->starts[place - 1], arg->name, given);
     }
 }
@@ -207,7 +226,10 @@ void print_with_assertions(FILE *stream, const program_source *source)
         length -= (size_t)(colon + 1 - entry);
         entry = colon + 1;
     }
-    (source->language == LANGUAGE_HOST ? print_code_in_c : print_code_in_cuda)(stream);
+    if (is_in_c(source))
+        print_code_in_c(stream);
+    else
+        print_code_in_cpp(stream, source->language == LANGUAGE_CUDA);
     fprintf(stream, "#line 1 \"%s\"\n", source->file);
 
     for (const char *next = printed; *(next = skip_inert(next)); next += token_length(next)) {

@@ -49,6 +49,30 @@ void cpu_describe_compiler(target *target)
     }
 }
 
+/* C++ converts no void * by itself. */
+static const char cpp_opening[] = "struct kt_pointer { void *to; template <class T> operator T *() "
+                                  "const { return (T *)to; } };\nextern \"C\" ";
+
+static void print_call(FILE *stream, const program_source *source)
+{
+    bool is_cpp = file_is_cpp(source->file);
+    fprintf(stream, "%svoid " PORTABLE_ENTRY "(void **ktune_args) { %s(", is_cpp ? cpp_opening : "",
+            source->entry);
+    for (size_t i = 0; i < source->arg_count; i++) {
+        const program_arg *arg = &source->args[i];
+        fputs(i ? ", " : "", stream);
+        if (arg->opens)
+            fprintf(stream, is_cpp ? "%s{" : "(%s){", arg->opens);
+        if (arg->kind == ARG_SCALAR && arg->lanes == 1)
+            fprintf(stream, "*(%s *)ktune_args[%zu]", dtypes[arg->type].c_name, i);
+        else
+            fprintf(stream, is_cpp ? "kt_pointer{ktune_args[%zu]}" : "ktune_args[%zu]", i);
+        if (is_member(arg) && !(i + 1 < source->arg_count && arg[1].continues))
+            fputc('}', stream);
+    }
+    fputs("); }\n", stream);
+}
+
 /* Adds a function that takes its arguments as an array, so that any signature can be called. */
 ktune_status cpu_expand(const context *context, const program_source *source, blob *out_text)
 {
@@ -58,15 +82,7 @@ ktune_status cpu_expand(const context *context, const program_source *source, bl
     ktune_status status = text_begin(&text);
     if (status == KTUNE_OK) {
         fprintf(text.stream, "%s#line 1 \"the call from the manifest's args\"\n", kernel.data);
-        fprintf(text.stream, "void " PORTABLE_ENTRY "(void **ktune_args) { %s(", source->entry);
-        for (size_t i = 0; i < source->arg_count; i++) {
-            const program_arg *arg = &source->args[i];
-            fputs(i ? ", " : "", text.stream);
-            if (arg->kind == ARG_SCALAR && arg->lanes == 1)
-                fprintf(text.stream, "*(%s *)", dtypes[arg->type].c_name);
-            fprintf(text.stream, "ktune_args[%zu]", i);
-        }
-        fputs("); }\n", text.stream);
+        print_call(text.stream, source);
         status = text_end(&text, out_text);
     }
     blob_free(&kernel);
@@ -76,9 +92,13 @@ ktune_status cpu_expand(const context *context, const program_source *source, bl
 ktune_status cpu_compile(context *context, const program_source *source, blob *out_binary)
 {
     /* The shell splits $CC into words, as make does. The options follow as its arguments. */
-    static const char command[] = "exec ${CC:-cc} -O2 -march=native -shared -fPIC -pipe "
-                                  "-Werror=implicit-function-declaration -Wl,-z,defs,-Bsymbolic "
-                                  "-o /proc/self/fd/3 -x c - -x none -lm \"$@\" 3>&1 1>&2";
+#define COMMAND(compiler, language)                                                              \
+    "exec " compiler                                                                             \
+    " -O2 -march=native -shared -fPIC -pipe -Wl,-z,defs,-Bsymbolic -o /proc/self/fd/3 " language \
+    " - -x none -lm \"$@\" 3>&1 1>&2"
+    const char *command = file_is_cpp(source->file)
+                              ? COMMAND("${CXX:-c++}", "-x c++")
+                              : COMMAND("${CC:-cc}", "-Werror=implicit-function-declaration -x c");
     const char *words[SHELL_WORDS + MAX_OPTIONS + 1] = {"/bin/sh", "-c", command, "sh"};
     for (size_t i = 0; i < source->option_count; i++)
         words[SHELL_WORDS + i] = source->options[i];

@@ -1,4 +1,5 @@
-/* Host C kernels. A user's is built by the system's compiler, $CC or cc, into a shared object. */
+/* Host kernels. A user's is built into a shared object by the system's compiler: $CC or cc, or for
+ * C++ $CXX or c++. */
 #pragma once
 
 #include "backends/backend.h"

@@ -7,6 +7,7 @@
 #include "backends/cuda/compile.h"
 #include "backends/cuda/driver.h"
 #include "backends/dtype.h"
+#include "backends/signature.h"
 
 enum { FUNCTION_MAX_THREADS = 0, FUNCTION_STATIC_SHARED = 1, FUNCTION_MAX_DYNAMIC_SHARED = 8 };
 enum { PROMOTE_TO_L2_BY_128_BYTES = 2, DEVICE_THREADS_PER_UNIT = 39 };
@@ -23,8 +24,11 @@ typedef struct cuda_program {
     program_arg args[MAX_ARGS];
 } cuda_program;
 
-static size_t passed_bytes(const program_arg *arg)
+static size_t passed_bytes(const cuda_program *program, size_t index)
 {
+    const program_arg *arg = &program->args[index];
+    if (arg->opens)
+        return pack_struct(arg, program->arg_count - index, NULL, NULL);
     if (arg->kind == ARG_SCALAR)
         return (size_t)arg->lanes * dtypes[arg->type].size;
     return arg->kind == ARG_TENSOR_MAP ? sizeof(encoded_map) : sizeof(void *);
@@ -36,13 +40,13 @@ static ktune_status check_signature(context *context, const cuda_program *progra
     size_t index = 0, offset, size;
     for (size_t i = 0; i < program->arg_count; i++) {
         const program_arg *arg = &program->args[i];
-        if (arg->kind == ARG_SYMBOL)
+        if (arg->kind == ARG_SYMBOL || arg->continues)
             continue;
         if (CUDA_IN(context, cuFuncGetParamInfo, program->function, index++, &offset, &size))
             return fail(KTUNE_INVALID, "the kernel has no parameter for '%s'", arg->name);
-        if (size != passed_bytes(arg))
+        if (size != passed_bytes(program, i))
             return fail(KTUNE_INVALID, "'%s' has %zu bytes; the kernel's parameter has %zu",
-                        arg->name, passed_bytes(arg), size);
+                        arg->name, passed_bytes(program, i), size);
     }
     if (CUDA_IN(context, cuFuncGetParamInfo, program->function, index, &offset, &size) == KTUNE_OK)
         return fail(KTUNE_INVALID, "the kernel has more parameters than the %zu given", index);
@@ -172,11 +176,16 @@ ktune_status cuda_launch(queue *queue, program *base, const launch_grid *grid,
     uint64_t dynamic = (uint64_t)grid->dynamic_shared + program->array_bytes;
 
     void *addresses[MAX_ARGS], *values[MAX_ARGS];
+    uint64_t members[MAX_ARGS]; /* a struct has its members' places */
     encoded_map maps[MAX_TENSOR_MAPS];
     size_t count = 0, map_count = 0;
     for (size_t i = 0; i < program->arg_count; i++) {
         arg_kind kind = program->args[i].kind;
-        if (kind == ARG_SCALAR) {
+        if (program->args[i].opens) {
+            values[count++] = &members[i];
+            pack_struct(&program->args[i], program->arg_count - i, &args[i],
+                        (uint8_t *)&members[i]);
+        } else if (kind == ARG_SCALAR && !program->args[i].continues) {
             values[count++] = (void *)args[i].scalar;
         } else if (kind == ARG_BUFFER || kind == ARG_SYMBOL_AND_BUFFER) {
             addresses[i] = host_pointer(args[i].buffer);

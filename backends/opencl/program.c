@@ -9,6 +9,7 @@
 #include "backends/dtype.h"
 #include "backends/opencl/driver.h"
 #include "backends/opencl/signature.h"
+#include "backends/signature.h"
 #include "backends/support/numbers.h"
 
 typedef struct opencl_program {
@@ -174,9 +175,9 @@ static ktune_status load_kernel(const opencl_context *context, const program_sou
 
     cl_uint count;
     TRY(OPENCL(clGetKernelInfo, program->kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL));
-    if (!program->portable && count != source->arg_count)
+    if (!program->portable && count != count_parameters(source))
         return fail(KTUNE_INVALID, "'%s' has %u parameters, and is given %zu arguments", entry,
-                    count, source->arg_count);
+                    count, count_parameters(source));
     TRY(OPENCL(clGetKernelWorkGroupInfo, program->kernel, context->device,
                CL_KERNEL_WORK_GROUP_SIZE, sizeof(size_t), &program->max_threads, NULL));
     return OPENCL(clGetKernelWorkGroupInfo, program->kernel, context->device,
@@ -246,8 +247,14 @@ static ktune_status set_args(const opencl_program *program, const launch_arg *ar
     for (size_t i = 0; i < program->arg_count; i++) {
         const program_arg *arg = &program->args[i];
         size_t lanes = arg->lanes == 3 ? 4 : arg->lanes;
+        uint8_t members[MAX_STRUCT_BYTES];
         ktune_status status;
-        if (arg->kind == ARG_BUFFER)
+        if (arg->continues)
+            continue;
+        if (arg->opens)
+            status = OPENCL(clSetKernelArg, program->kernel, index++,
+                            pack_struct(arg, program->arg_count - i, &args[i], members), members);
+        else if (arg->kind == ARG_BUFFER)
             status = set_buffer(program, &index, arg->type, &args[i], &out_windows[i]);
         else if (arg->kind == ARG_LOCAL)
             status = OPENCL(clSetKernelArg, program->kernel, index++, args[i].bytes, NULL);

@@ -52,8 +52,10 @@ ktune_status opencl_check_signature(cl_program program, const program_source *so
     if (!kernel)
         return KTUNE_OK;
     opencl.clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
-    for (cl_uint i = 0; status == KTUNE_OK && count == source->arg_count && i < count; i++)
-        status = check_arg(kernel, i, &source->args[i]);
+    for (cl_uint i = 0, index = 0;
+         status == KTUNE_OK && count == count_parameters(source) && i < source->arg_count; i++)
+        if (!source->args[i].continues)
+            status = check_arg(kernel, index++, &source->args[i]);
     opencl.clReleaseKernel(kernel);
     return status;
 }

@@ -7,7 +7,7 @@
 #include "backends/support/numbers.h"
 #include "backends/vulkan/spirv_codes.h"
 
-enum { MAGIC = 0x07230203, MAX_IDS = 1 << 22, WHOLE = -1 };
+enum { MAX_IDS = 1 << 22, WHOLE = -1 };
 
 typedef struct instruction {
     const uint32_t *words;
@@ -169,7 +169,8 @@ static void specialize(const module *module, instruction at, definition *constan
         if (module->source->constants[i].id != id)
             continue;
         shader_constant *out = &interface->constants[interface->constant_count++];
-        *out = (shader_constant){(uint32_t)id, (uint32_t)min_u64(type->size, 8), 0};
+        *out = (shader_constant){(uint32_t)id, (uint32_t)min_u64(type->size, 8), 0,
+                                 type->by.opcode == OP_TYPE_FLOAT};
         ktune_dtype real = type->size == 8 ? KTUNE_F64 : type->size == 4 ? KTUNE_F32 : KTUNE_F16;
         dtype_store(type->by.opcode == OP_TYPE_FLOAT ? real : KTUNE_I64, &out->bits, 0, number);
         constant->value = (int64_t)out->bits;

@@ -22,6 +22,7 @@ typedef struct shader_field {
 typedef struct shader_constant {
     uint32_t id, size;
     uint64_t bits;
+    bool is_float;
 } shader_constant;
 
 typedef struct shader_interface {

@@ -2,9 +2,11 @@
  * specification. */
 #pragma once
 
-enum { HEADER_WORDS = 5 };
+enum { MAGIC = 0x07230203, HEADER_WORDS = 5 };
 
 enum {
+    OP_NAME = 5,
+    OP_MEMBER_NAME = 6,
     OP_ENTRY_POINT = 15,
     OP_EXECUTION_MODE = 16,
     OP_CAPABILITY = 17,
@@ -14,6 +16,7 @@ enum {
     OP_TYPE_VECTOR = 23,
     OP_TYPE_MATRIX = 24,
     OP_TYPE_ARRAY = 28,
+    OP_TYPE_RUNTIME_ARRAY = 29,
     OP_TYPE_STRUCT = 30,
     OP_TYPE_POINTER = 32,
     OP_TRUE = 41,
@@ -71,6 +74,7 @@ enum {
     ARRAY_STRIDE = 6,
     MATRIX_STRIDE = 7,
     BUILT_IN = 11,
+    NON_WRITABLE = 24,
     BINDING = 33,
     DESCRIPTOR_SET = 34,
     OFFSET = 35

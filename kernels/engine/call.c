@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backends/dtype.h"
 #include "backends/support/hash.h"
 #include "backends/support/numbers.h"
 
@@ -52,7 +53,9 @@ static ktune_status describe_constants(candidate *candidate, const launch_spec *
     for (size_t i = 0; i < launch->define_count; i++) {
         value result;
         TRY(expr_evaluate(launch->defines[i].value, candidate->slots, &result));
-        add_constant(source, launch->defines[i].name, NOT_SET, result);
+        add_constant(source, launch->defines[i].name,
+                     launch->defines[i].is_specialized ? launch->defines[i].constant_id : NOT_SET,
+                     result);
     }
     return KTUNE_OK;
 }
@@ -131,11 +134,32 @@ static ktune_status evaluate_map(candidate *candidate, const map_spec *spec, ten
     return KTUNE_OK;
 }
 
+static ktune_status evaluate_rounds(candidate *candidate, call *call)
+{
+    const variant *variant = candidate->variant;
+    TRY(expr_count(variant->repeat, candidate->slots, 1, &call->rounds));
+    for (size_t i = 0; variant->repeat && i < variant->arg_count; i++) {
+        double step = 0;
+        if (variant->args[i]->step)
+            TRY(expr_number(variant->args[i]->step, candidate->slots, &step));
+        if (!dtype_holds(KTUNE_I32, step))
+            return fail(KTUNE_INVALID,
+                        "the step of '%s' is %g; it must be a whole number of 32 bits",
+                        variant->args[i]->declared.name, step);
+        call->steps[i] = (uint64_t)(int64_t)step;
+    }
+    const uint8_t *pair = variant->swapped;
+    if (variant->swaps && call->args[pair[0]].bytes != call->args[pair[1]].bytes)
+        return fail(KTUNE_INVALID, "'%s' and '%s' are swapped, and so need the same size",
+                    variant->args[pair[0]]->declared.name, variant->args[pair[1]]->declared.name);
+    return KTUNE_OK;
+}
+
 ktune_status call_evaluate(candidate *candidate, call *out_call)
 {
     const variant *variant = out_call->variant = candidate->variant;
     out_call->workspace_bytes = 0;
-    out_call->has_symbols = false;
+    out_call->has_symbols = out_call->has_zeroed = false;
     for (size_t i = 0, maps = 0, buffers = 0; i < variant->arg_count; i++) {
         launch_arg *arg = &out_call->args[i];
         TRY(candidate_arg(candidate, variant->args[i], arg));
@@ -149,10 +173,11 @@ ktune_status call_evaluate(candidate *candidate, call *out_call)
         buffers += arg_is_buffer(variant->args[i]);
         out_call->has_symbols |= variant->args[i]->declared.kind == ARG_SYMBOL ||
                                  variant->args[i]->declared.kind == ARG_SYMBOL_AND_BUFFER;
+        out_call->has_zeroed |= variant->args[i]->is_zeroed;
         if (variant->args[i]->map)
             TRY(evaluate_map(candidate, variant->args[i]->map, &out_call->maps[maps++]));
     }
-    return KTUNE_OK;
+    return evaluate_rounds(candidate, out_call);
 }
 
 static uint64_t bits_of(value value)
@@ -240,51 +265,4 @@ ktune_status call_prepare(candidate *candidate, program_cache *programs, call *o
     ktune_status status = prepare(candidate, programs, out_call);
     candidate->foresight = NULL;
     return status;
-}
-
-static void bind_args(const call *call, const launch_spec *launch, const ktune_buffer *buffers,
-                      ktune_buffer workspace, launch_arg *out_args)
-{
-    for (size_t i = 0; i < launch->arg_count; i++) {
-        size_t index = launch->args[i];
-        const arg_spec *spec = call->variant->args[index];
-        out_args[i] = call->args[index];
-        if (!arg_is_buffer(spec))
-            continue;
-        if (spec->map)
-            out_args[i].map = &call->maps[call->map_indices[index]];
-        index = spec->map_of ? spec->mapped_arg : index;
-        if (call->variant->args[index]->is_workspace)
-            out_args[i].buffer = buffer_at(workspace, call->args[index].buffer.offset);
-        else if (call->args[index].bytes > 0)
-            out_args[i].buffer = buffers[call->buffer_indices[index]];
-    }
-}
-
-ktune_status call_launch(const call *call, queue *queue, const ktune_buffer *buffers,
-                         ktune_buffer workspace)
-{
-    for (size_t i = 0; i < call->variant->launch_count; i++) {
-        const launch_grid *grid = &call->grids[i];
-        if (!grid->groups[0] || !grid->groups[1] || !grid->groups[2])
-            continue;
-        const launch_spec *launch = &call->variant->launches[i];
-        launch_arg args[MAX_ARGS];
-        bind_args(call, launch, buffers, workspace, args);
-        TRY(launch->vendor ? vendor_call(launch->vendor, launch->vendor_function, queue, args)
-                           : backend_of(queue)->launch(queue, call->programs[i], grid, args));
-    }
-    return KTUNE_OK;
-}
-
-ktune_status call_set_symbols(const call *call, queue *queue, const ktune_buffer *buffers)
-{
-    for (size_t i = 0;
-         call->has_symbols && backend_of(queue)->set_symbols && i < call->variant->launch_count;
-         i++) {
-        launch_arg args[MAX_ARGS];
-        bind_args(call, &call->variant->launches[i], buffers, (ktune_buffer){0}, args);
-        TRY(backend_of(queue)->set_symbols(queue, call->programs[i], args));
-    }
-    return KTUNE_OK;
 }

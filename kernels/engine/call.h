@@ -7,7 +7,8 @@
 typedef struct call {
     const variant *variant;
     size_t workspace_bytes;
-    bool has_symbols;
+    bool has_symbols, has_zeroed;
+    uint64_t rounds, steps[MAX_ARGS]; /* the latter only of a variant that repeats */
     launch_arg args[MAX_ARGS]; /* a workspace's buffer holds its offset in the whole workspace */
     uint8_t types[MAX_ARGS];
     tensor_map maps[MAX_TENSOR_MAPS];

@@ -33,7 +33,9 @@ void candidate_choose(candidate *candidate, const config *config)
 
 void candidate_align(candidate *candidate, const uint8_t *alignments)
 {
-    for (size_t i = 0; alignments && i < candidate->kernel->arg_count; i++)
+    /* A user's function lacks the kernel's local memory. */
+    size_t count = min_u64(candidate->kernel->arg_count, candidate->variant->arg_count);
+    for (size_t i = 0; alignments && i < count; i++)
         if (arg_is_buffer(candidate->variant->args[i]))
             candidate->slots[SLOT_ALIGNMENTS + i] = integer_value(*alignments++);
 }

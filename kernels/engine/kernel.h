@@ -6,7 +6,8 @@
 #include "kernels/engine/tiling.h"
 
 enum {
-    MAX_LAUNCHES = 8,
+    MAX_LAUNCHES = 32,
+    COMPLAINT_BYTES = 256, /* that a judge may write */
     MAX_VARIANTS = 64,
     MAX_CONSTRAINTS = 128,
     MAX_PAIRS_TEXT = 4096,
@@ -35,6 +36,8 @@ typedef struct param_spec {
 typedef struct define_spec {
     const char *name;
     const expr *value;
+    bool is_specialized; /* a Vulkan specialization constant, and no macro */
+    int32_t constant_id;
 } define_spec;
 
 typedef struct map_spec {
@@ -42,13 +45,26 @@ typedef struct map_spec {
     const expr *dims[MAX_TENSOR_RANK], *strides[MAX_TENSOR_RANK], *box[MAX_TENSOR_RANK], *swizzle;
 } map_spec;
 
-/* A buffer's contents in the tuner: a value, a random range from `value` to `end`, or a file. */
+typedef struct data_file {
+    const char *path;
+    uint64_t hash;
+} data_file;
+
+/* A buffer's contents in the tuner: a value, a random range from `value` to `end`, a file, or what
+ * the kernel's `inputs` function writes. */
 typedef struct fill_spec {
     const expr *value, *end;
     bool is_indexed; /* the value reads the element's index, from the first local slot */
+    bool is_by_function;
     const char *file;
     uint64_t file_hash;
+    /* If the file's name has sizes in braces, all files that it may stand for. */
+    const data_file *files;
+    size_t file_count;
 } fill_spec;
+
+/* How an output is compared with the expected one. */
+typedef enum check_kind { CHECK_EACH, CHECK_ANY_ORDER, CHECK_NONE, CHECK_KINDS } check_kind;
 
 /* The errors that a manifest allows. Any may be NULL. */
 typedef struct tolerance_spec {
@@ -62,7 +78,9 @@ typedef struct arg_spec {
     const expr *size;              /* of any other, in elements */
     const expr *type;  /* a buffer's, by name, where the shape decides; it is declared as f32 */
     ktune_dtype codes; /* the packed type in a buffer of u8, or 0 */
+    const expr *step;  /* that a scalar grows by in each of a variant's repeats; or NULL */
     bool is_workspace, is_read;
+    bool is_zeroed;      /* a workspace, at the start of each call */
     const expr *read_if; /* makes an output an input too */
     const map_spec *map;
     const char
@@ -71,6 +89,7 @@ typedef struct arg_spec {
     /* For tuning. */
     fill_spec fill, expected;
     tolerance_spec tolerance; /* in place of the kernel's */
+    check_kind check;
 } arg_spec;
 
 typedef struct array_spec {
@@ -112,6 +131,11 @@ typedef struct variant {
     /* The kernel's, then its own. Built-in variants and types share those that are equal. */
     const arg_spec *const *args;
     const launch_spec *launches;
+    /* How often the launches run, or NULL. Two buffers may trade places after each time, and the
+     * first of them has the result in the end. */
+    const expr *repeat;
+    bool swaps;
+    uint8_t swapped[2];
     /* How many pieces the work has along each axis, before rounding up. NULL after the last. */
     const expr *tiles[MAX_TILE_AXES];
     /* Into how many slices of depth a tile is cut, and how many tiles are; NULL for 1, and all. */
@@ -176,8 +200,11 @@ typedef struct kernel {
     const stand_in *stand_ins;
     size_t size_count, rule_count, arg_count, variant_count, check_shape_count, stand_in_count;
     const expr *flops, *bytes; /* only the first may be NULL */
-    /* A user's C function, or a built-in kernel's f64 one for the device. May be NULL. */
+    /* A user's function or kernel, or a built-in kernel's f64 one for the device. May be NULL. */
     const variant *reference;
+    /* A user's functions, or NULL. After the kernel's arguments, one takes a seed, and the other a
+     * buffer for a complaint. */
+    const variant *inputs, *judge;
     const host_reference *host_reference;
     tolerance_spec tolerance;
     const char *family; /* the same for the built-in kernels of one manifest; else NULL */
@@ -204,12 +231,17 @@ static inline bool arg_is_buffer(const arg_spec *arg)
 
 static inline bool fill_is_given(const fill_spec *fill)
 {
-    return fill->value || fill->file;
+    return fill->value || fill->file || fill->is_by_function;
 }
 
 static inline bool tolerance_is_given(const tolerance_spec *tolerance)
 {
     return tolerance->absolute || tolerance->relative || tolerance->total;
+}
+
+static inline bool has_reference_function(const kernel *kernel)
+{
+    return kernel->reference && kernel->reference->launches->language == LANGUAGE_HOST;
 }
 
 /* NULL for a variant of ktune's or the user's own. A library's is tuned only on request. */

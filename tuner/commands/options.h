@@ -33,6 +33,7 @@ static inline const char *options_database(const options *options)
 
 /* KTUNE_INVALID and KTUNE_NOT_FOUND mean bad usage or input. */
 ktune_status command_devices(const options *options);
+ktune_status command_init(const options *options);
 ktune_status command_run(const options *options);
 ktune_status command_show(const options *options);
 ktune_status command_export(const options *options);

@@ -103,6 +103,18 @@ static ktune_status check_default(const task *task)
     return KTUNE_OK;
 }
 
+static ktune_status check_something_is_checked(const kernel *kernel)
+{
+    for (size_t i = 0; i < kernel->arg_count; i++)
+        if (kernel->judge || (kernel->variants->args[i]->declared.writable &&
+                              kernel->variants->args[i]->check != CHECK_NONE))
+            return KTUNE_OK;
+    return fail(KTUNE_INVALID,
+                "%s: no output is checked, so a kernel that did nothing would win; check one, or "
+                "give a 'judge'",
+                kernel->path);
+}
+
 static ktune_status check_reference(const options *options, const task_list *task_list,
                                     const task *task)
 {
@@ -138,9 +150,10 @@ ktune_status preflight(const options *options, const task_list *task_list)
         TRY(check_spaces(task, QUICK_STEPS, false));
         TRY(check_data(task));
         TRY(check_default(task));
+        TRY(check_something_is_checked(task->kernel));
         if (!is_first)
             continue;
-        if (task->kernel->reference)
+        if (has_reference_function(task->kernel))
             TRY(check_reference(options, task_list, task));
         else if (default_is_reference(task->kernel))
             fprintf(stderr,

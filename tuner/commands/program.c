@@ -18,10 +18,11 @@ static const struct command {
     const char *options;
 } commands[] = {
     {"devices", command_devices, "--json"},
+    {"init", command_init, "FILES --kernel --output"},
     {"run", command_run,
      WHAT_TO_RUN "--variant --db --budget --evals --strategy --seed --jobs --cache --more "
                  "--dry-run --without-shipped-tables"},
-    {"show", command_show, "--db --all --csv --json"},
+    {"show", command_show, "--db --kernel --all --csv --json"},
     {"export", command_export,
      "--db --table --format --kernel --prefix --max-configs --depfile --output"},
     {"explain", command_explain,

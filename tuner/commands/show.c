@@ -1,6 +1,14 @@
 /* ktune show: the winners, or every trial. */
 #include "tuner/commands/options.h"
 #include "tuner/store/store.h"
+#include "tuner/support/words.h"
+
+static void add_rows(const options *options, store *store, sqlite3_stmt *query, sheet *sheet)
+{
+    while (store_next(store, query))
+        if (is_listed((const char *)sqlite3_column_text(query, 0), options->kernels))
+            sheet_query_row(sheet, query);
+}
 
 static ktune_status show(const options *options, store *store)
 {
@@ -10,10 +18,11 @@ static ktune_status show(const options *options, store *store)
     sheet sheet = {.format = options->sheet_format};
     for (int i = 0; i < sqlite3_column_count(query); i++)
         sheet_column(&sheet, sqlite3_column_name(query, i));
-    while (store_next(store, query))
-        sheet_query_row(&sheet, query);
+    add_rows(options, store, query, &sheet);
+    if (options->kernels && sheet.row_count == 0 && store_status(store) == KTUNE_OK)
+        fprintf(stderr, "--kernel %s matches nothing\n", options->kernels);
     bool hints = sheet.format == SHEET_TEXT && !options->all;
-    if (hints && sheet.row_count == 0)
+    if (hints && sheet.row_count == 0 && !options->kernels)
         fprintf(stderr, "%s has no winners\n", store->path);
     sheet_end(&sheet);
     fflush(stdout);

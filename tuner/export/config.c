@@ -10,6 +10,8 @@
 #include "tuner/generate/legality.h"
 #include "tuner/manifest/input.h"
 
+enum { MOST_SIZED_CONSTANTS = 32 }; /* as in target.in */
+
 static void put_count(writer *writer, const char *place, const char *code)
 {
     put(writer, "    %s = (size_t)%s;\n", place, prefixed(writer, code));
@@ -180,8 +182,41 @@ static void put_options(writer *writer, const launch_spec *launch, const program
     writer->most_options = max_u64(writer->most_options, length);
 }
 
+/* Those that follow from the sizes go into the caller's struct, with copies of the others. */
+static ktune_status put_sized_constants(writer *writer, const launch_spec *launch,
+                                        const shader_interface *shader)
+{
+    for (uint32_t i = 0, copied = 0; i < shader->constant_count; i++) {
+        const shader_constant *constant = &shader->constants[i];
+        for (size_t d = 0; d < launch->define_count; d++) {
+            const define_spec *define = &launch->defines[d];
+            if (!define->is_specialized || (uint32_t)define->constant_id != constant->id ||
+                emit_fold(&writer->code, define->value, &(value){0}))
+                continue;
+            if (shader->constant_count > MOST_SIZED_CONSTANTS ||
+                (constant->is_float && constant->size < 4))
+                return fail(KTUNE_OVER_LIMIT,
+                            "a header has room for %d specialization constants, and none of f16 "
+                            "that follows from a size",
+                            MOST_SIZED_CONSTANTS);
+            if (!copied++)
+                put(writer, "    launch->specialization_data = memcpy(launch->specialization_room, "
+                            "data, sizeof data);\n");
+            const char *type = !constant->is_float   ? "int64_t"
+                               : constant->size == 4 ? "float"
+                                                     : "double";
+            put(writer,
+                "    {\n    %s x = (%s)%s;\n    memcpy(&launch->specialization_room[%u], &x, "
+                "sizeof x);\n    }\n",
+                type, type, number_code(writer, define->value), i);
+        }
+    }
+    return KTUNE_OK;
+}
+
 /* Only the shader knows each constant's type. */
-static ktune_status put_specializations(writer *writer, const program_source *source)
+static ktune_status put_specializations(writer *writer, const launch_spec *launch,
+                                        const program_source *source)
 {
     static shader_interface shader;
     bool has_any = false;
@@ -205,9 +240,11 @@ static ktune_status put_specializations(writer *writer, const program_source *so
     put(writer,
         "};\n    launch->specialization_count = %u;\n    launch->specializations = entries;\n"
         "    launch->specialization_bytes = sizeof data;\n    launch->specialization_data = "
-        "data;\n    }\n",
+        "data;\n",
         shader.constant_count);
-    return KTUNE_OK;
+    status = put_sized_constants(writer, launch, &shader);
+    put(writer, "    }\n");
+    return status;
 }
 
 /* What does not depend on the sizes is learned at any shape that will do: a tuned one, or a sample.
@@ -257,6 +294,7 @@ static ktune_status put_fill(writer *writer, const catalog_kernel *owner, candid
         c_string(variant->name));
     put_params(writer, candidate);
     put_args(writer, variant);
+    put_count(writer, "out->repeat", emit_count(&writer->code, variant->repeat, "1"));
     for (const launch_spec *launch = variant->launches;
          launch < variant->launches + variant->launch_count; launch++) {
         TRY(describe_sample(owner, launch, candidate, &source));
@@ -267,7 +305,7 @@ static ktune_status put_fill(writer *writer, const catalog_kernel *owner, candid
         put_grid(writer, variant, launch);
 
         put_options(writer, launch, &source);
-        TRY(put_specializations(writer, &source));
+        TRY(put_specializations(writer, launch, &source));
     }
     put(writer, "    return !*fault;\n}\n");
     return KTUNE_OK;

@@ -109,6 +109,8 @@ void put_structs(writer *writer, const kernel *kernel)
     put_args(writer, kernel, false);
     for (size_t i = 0; i < kernel->variant_count; i++)
         launches = max_u64(launches, kernel->variants[i].launch_count);
-    put(writer, "    size_t launch_count;\n    $_kernel_launch launches[%zu];\n} %s_config;\n",
+    put(writer,
+        "    size_t repeat; /* how often the launches run */\n    size_t launch_count;\n    "
+        "$_kernel_launch launches[%zu];\n} %s_config;\n",
         launches, writer->name);
 }

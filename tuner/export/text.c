@@ -1,5 +1,6 @@
 #include "tuner/export/text.h"
 
+#include "kernels/engine/definition/definition.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -68,7 +69,7 @@ static void write_contents(FILE *stream, const table_section *section)
     }
 }
 
-static bool has_guards(const table *table)
+static bool needs_version_2(const table *table)
 {
     bool found = false;
     for (size_t s = 0; s < table->section_count; s++) {
@@ -78,6 +79,8 @@ static bool has_guards(const table *table)
         for (size_t i = 0; i < section->wrong_count; i++)
             found |= section->wrong[i].guard != NULL;
     }
+    for (size_t i = 0; i < table->definition_count; i++)
+        found |= definition_needs_version_2(table->definitions[i].body);
     return found;
 }
 
@@ -85,7 +88,7 @@ const char *table_text(const table *table, const char *file)
 {
     text text;
     FILE *stream = keep_begin(&text);
-    fprintf(stream, "ktune-table %d\n", has_guards(table) ? TABLE_VERSION : 1);
+    fprintf(stream, "ktune-table %d\n", needs_version_2(table) ? TABLE_VERSION : 1);
     for (size_t i = 0; i < table->section_count; i++) {
         write_headings(stream, &table->sections[i], i ? &table->sections[i - 1] : NULL);
         write_contents(stream, &table->sections[i]);

@@ -3,9 +3,12 @@
 #include <string.h>
 
 #include "backends/dtype.h"
+#include "tuner/manifest/fill.h"
 #include "tuner/manifest/parts.h"
 
-#define BUFFER_KEYS "read_if fill expect tolerance set binding constant tensor_map"
+#define BUFFER_KEYS "read_if fill expect tolerance check set binding constant tensor_map"
+
+const char *const check_kind_names[CHECK_KINDS] = {"each", "any_order", "none"};
 
 static void read_exprs(scope *scope, const node *list, size_t most, const expr **out)
 {
@@ -27,43 +30,6 @@ static const map_spec *read_tensor_map(scope *scope, const node *map)
     return spec;
 }
 
-static const expr *parse_indexed(const scope *outer, const node *scalar)
-{
-    return parse_size_expr(&(scope){.kernel = outer->kernel,
-                                    .variant = outer->variant,
-                                    .defines = outer->defines,
-                                    .has_index = true},
-                           scalar);
-}
-
-static fill_spec read_fill(scope *scope, const node *fill)
-{
-    fill_spec spec = {0};
-    const node *file = NULL;
-    if (!fill)
-        return spec;
-    if (fill->kind == NODE_MAP) {
-        node_allow_keys(fill, "file random each");
-        const node *range = node_get(fill, "random"), *each = node_get(fill, "each");
-        file = node_get(fill, "file");
-        if (!!file + !!range + !!each != 1 || (range && node_length(range, 2) != 2))
-            input_reject(fill->where, "a fill is a value, {file: PATH}, {random: [LOW, HIGH]} or "
-                                      "{each: EXPRESSION}");
-        spec.is_indexed = each != NULL;
-        spec.value =
-            range ? parse_size_expr(scope, node_item(range, 0)) : parse_indexed(scope, each);
-        spec.end = range ? parse_size_expr(scope, node_item(range, 1)) : NULL;
-    } else if (is_one_of(strrchr(keep_format(".%s", node_text(fill)), '.'),
-                         ".npy .bin .raw .dat")) {
-        file = fill;
-    } else if (strcmp(fill->text, "random") != 0) {
-        spec.value = parse_size_expr(scope, fill);
-    }
-    spec.file = file ? node_path(file) : NULL;
-    spec.file_hash = file ? input_hash(file->where, spec.file) : 0;
-    return spec;
-}
-
 tolerance_spec read_tolerance(scope *scope, const node *stated)
 {
     if (!stated || stated->kind != NODE_MAP)
@@ -79,10 +45,18 @@ static void read_expectation(scope *scope, const node *map, arg_spec *arg)
     const node *expect = node_get(map, "expect"), *tolerance = node_get(map, "tolerance");
     arg->expected = read_fill(scope, expect);
     arg->tolerance = read_tolerance(scope, tolerance);
+    const node *check = node_get(map, "check");
+    while (check && strcmp(check_kind_names[arg->check], node_text(check)) != 0)
+        if (++arg->check == CHECK_KINDS)
+            input_reject(check->where, "'check' is each, any_order or none, not '%s'", check->text);
+    if (check && !arg->declared.writable)
+        input_reject(check->where, "'%s' is an input, which is checked to stay as it is",
+                     arg->declared.name);
     if ((expect || tolerance) && !arg->declared.writable)
         input_reject(map->where, "'%s' is an input, and so has no 'expect' or 'tolerance'",
                      arg->declared.name);
-    if (expect && (arg->expected.end || !fill_is_given(&arg->expected)))
+    if (expect &&
+        (arg->expected.end || arg->expected.is_by_function || !fill_is_given(&arg->expected)))
         input_reject(expect->where, "an expected result can't be random");
 }
 
@@ -122,6 +96,21 @@ static const node *scalar_named_for(const node *type, const node *value)
     return node_with(map, value, "value", value);
 }
 
+static void add_members(node *args, const node *whole)
+{
+    node_allow_keys(whole, "struct members");
+    const node *members = node_get(whole, "members");
+    for (size_t i = 0; i < node_length(members, MAX_ARGS); i++) {
+        const node *member = node_item(members, i);
+        node_allow_keys(member, "name type value step");
+        if (node_need(member, "value")->kind != NODE_SCALAR)
+            input_reject(member->where, "a member is one number; give a vector's lanes one by one");
+        node_add(
+            args, NULL,
+            node_with(member, member, i == 0 ? "opens" : "continues", node_need(whole, "struct")));
+    }
+}
+
 const node *spell_out_args(const node *map)
 {
     const node *given = node_get(map, "args");
@@ -133,6 +122,8 @@ const node *spell_out_args(const node *map)
         const node *item = node_item(given, i), *each = node_get(item, "each");
         if (each)
             node_allow_keys(item, "type each");
+        else if (node_get(item, "members"))
+            add_members(args, item);
         else
             node_add(args, NULL, item);
         for (size_t j = 0; j < node_length(each, MAX_ARGS); j++)
@@ -143,7 +134,7 @@ const node *spell_out_args(const node *map)
 
 arg_spec read_arg(scope *scope, const node *map, arg_owner owner)
 {
-    node_allow_keys(map, "name type value size local access of " BUFFER_KEYS);
+    node_allow_keys(map, "name type value step opens continues size local access of " BUFFER_KEYS);
     const node *set = node_get(map, "set"),
                *binding = set ? node_need(map, "binding") : node_get(map, "binding");
     arg_spec arg = {
@@ -156,12 +147,21 @@ arg_spec read_arg(scope *scope, const node *map, arg_owner owner)
     read_arg_type(scope, node_need(map, "type"),
                   owner == OWNER_KERNEL && !scope->kernel->path && node_get(map, "size"), &arg);
     if (owner == OWNER_WORKSPACE) {
-        node_allow_keys(map, "name type size set binding");
+        node_allow_keys(map, "name type size fill set binding");
+        arg.is_zeroed = node_get(map, "fill") != NULL;
+        if (arg.is_zeroed && strcmp(node_text(node_get(map, "fill")), "0") != 0)
+            input_reject(node_get(map, "fill")->where, "a workspace's fill can only be 0");
         arg.declared.kind = ARG_BUFFER;
         arg.declared.writable = arg.is_workspace = true;
         arg.size = parse_expr(scope, node_need(map, "size"));
     } else if (node_get(map, "value")) {
-        node_allow_keys(map, "name type value set binding");
+        node_allow_keys(map, "name type value step set binding opens continues");
+        arg.declared.opens = node_text(node_get(map, "opens"));
+        arg.declared.continues = node_get(map, "continues") != NULL;
+        arg.step = parse_expr(scope, node_get(map, "step"));
+        if (arg.step &&
+            (dtype_is_float(arg.declared.type) || node_get(map, "value")->kind != NODE_SCALAR))
+            input_reject(arg.step->where, "only a single integer has a 'step'");
         arg.declared.lanes = (uint32_t)node_length(node_get(map, "value"), MAX_LANES);
         if (arg.declared.lanes == 0)
             input_reject(map->where, "the value is an empty list");

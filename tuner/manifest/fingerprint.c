@@ -8,6 +8,9 @@
 #include "kernels/engine/pairs.h"
 #include "tuner/manifest/linked.h"
 #include "tuner/manifest/meaning.h"
+#include "tuner/manifest/parts.h"
+
+/* A key that a manifest leaves out adds nothing, so that new keys leave old hashes as they are. */
 
 /* A hash in the making, of things whose names are this variant's. */
 typedef struct digest {
@@ -57,6 +60,14 @@ static void add_arg(digest *digest, const arg_spec *arg)
     add_fill(digest, &arg->fill);
     add_fill(digest, &arg->expected);
     add_tolerance(digest, &arg->tolerance);
+    if (arg->step || arg->is_zeroed || arg->check || arg->fill.is_by_function ||
+        is_member(declared)) {
+        add_exprs(digest, &arg->step, 1);
+        add_text(digest, declared->opens);
+        add_text(digest, check_kind_names[arg->check]);
+        int64_t more[] = {arg->is_zeroed, arg->fill.is_by_function, declared->continues};
+        digest->hash = hash_bytes(digest->hash, more, sizeof more);
+    }
     if (!arg->map)
         return;
     add_text(digest, arg->map_of);
@@ -86,6 +97,8 @@ static void add_options(digest *digest, const launch_spec *launch)
     for (size_t i = 0; i < launch->define_count; i++) {
         add_text(digest, launch->defines[i].name);
         add_exprs(digest, &launch->defines[i].value, 1);
+        if (launch->defines[i].is_specialized)
+            add_number(digest, launch->defines[i].constant_id);
     }
 }
 
@@ -111,6 +124,10 @@ static void add_launches(const variant *variant, digest *source, digest *options
         add_options(options, &variant->launches[i]);
         add_grid(grid, &variant->launches[i]);
     }
+    if (variant->repeat) {
+        add_exprs(grid, &variant->repeat, 1);
+        grid->hash = hash_bytes(grid->hash, variant->swapped, sizeof variant->swapped);
+    }
 }
 
 /* With none of its own, a kernel is checked against its default config. */
@@ -128,6 +145,10 @@ static void add_reference(digest *digest, const char *code)
         add_text(digest, text);
     }
     add_tolerance(digest, &kernel->tolerance);
+    const variant *functions[] = {kernel->inputs, kernel->judge};
+    for (size_t i = 0; i < COUNT_OF(functions); i++)
+        if ((digest->variant = functions[i]))
+            add_launches(functions[i], digest, digest, digest);
 }
 
 void fingerprint(const kernel *kernel, variant *variant, const char *reference_code)

@@ -6,9 +6,9 @@
 #include "tuner/manifest/parts.h"
 #include "tuner/manifest/source.h"
 
-static language read_language(const node *map)
+language read_language(const node *map)
 {
-    const node *stated = node_get(map, "language"), *source = node_need(map, "source");
+    const node *stated = node_get(map, "language"), *source = source_main(node_need(map, "source"));
     const char *word = stated ? node_text(stated) : strrchr(node_text(source), '.');
     const char *endings = "", *names = "";
     for (size_t i = 0; i < SOURCE_LANGUAGES; i++) {
@@ -105,7 +105,7 @@ static void read_text(const scope *scope, const node *map, bool built_in, launch
 {
     const node *source = node_need(map, "source"), *helpers = node_get(map, "helpers");
     word_list folders = read_options(scope, map, launch);
-    launch->file = source_label(node_path(source));
+    launch->file = source_label(node_path(source_main(source)));
     if (launch->language == LANGUAGE_SPIRV) {
         blob code = input_read(source->where, node_path(source));
         launch->text = code.data;
@@ -147,14 +147,27 @@ static void read_shared(scope *scope, const node *shared, launch_spec *launch)
 }
 
 /* A define that the source never mentions is no macro, so that it causes no further compiles. */
-static void read_defines(scope *scope, launch_spec *launch)
+static void read_defines(scope *scope, const node *ids, launch_spec *launch)
 {
+    size_t specialized = 0;
     define_spec *defines = keep(MAX_DEFINES, sizeof *defines);
     for (size_t i = 0; i < node_pairs(scope->defines, MAX_DEFINES); i++) {
         const char *name = scope->defines->keys[i]->text;
-        if (source_mentions(launch->text, name) || source_mentions(launch->helpers, name))
+        if (!node_get(ids, name) &&
+            (source_mentions(launch->text, name) || source_mentions(launch->helpers, name)))
             defines[launch->define_count++] = (define_spec){name, parse_define(scope, i)};
     }
+    for (size_t i = 0; i < node_pairs(ids, MAX_DEFINES - launch->define_count); i++) {
+        const expr *value = parse_expr(scope, ids->keys[i]);
+        bool is_param = false;
+        for (size_t p = 0; p < scope->variant->param_count; p++)
+            is_param |= strcmp(scope->variant->params[p].name, ids->keys[i]->text) == 0;
+        if (!is_param)
+            defines[launch->define_count + specialized++] =
+                (define_spec){ids->keys[i]->text, value, true,
+                              (int32_t)node_integer(ids->items[i], 0, INT32_MAX)};
+    }
+    launch->define_count += specialized;
     launch->defines = defines;
 }
 
@@ -166,7 +179,7 @@ static void check_arg(const node *map, const launch_spec *launch, const program_
     if (arg->kind >= ARG_SYMBOL && launch->language != LANGUAGE_CUDA)
         only = "CUDA";
     if (launch->language == LANGUAGE_PORTABLE &&
-        (arg->lanes > 1 || arg->binding != NOT_SET ||
+        (arg->lanes > 1 || arg->opens || arg->binding != NOT_SET ||
          (arg->kind == ARG_SCALAR && dtypes[arg->type].size < 4)))
         only = "a kernel in an API's own language";
     if (only)
@@ -191,6 +204,10 @@ static void read_passed(const variant *variant, const node *map, launch_spec *la
         const program_arg *arg = &variant->args[index]->declared;
         if (!pass && variant->args[index]->map_of && launch->language != LANGUAGE_CUDA)
             continue; /* it gets the buffer itself */
+        if (arg->continues &&
+            (launch->arg_count == 0 || launch->args[launch->arg_count - 1] + 1U != index))
+            input_reject(map->where, "pass all of a struct's members in their order, with '%s'",
+                         arg->name);
         check_arg(map, launch, arg);
         launch->args[launch->arg_count++] = (uint8_t)index;
         scalar_bytes += arg->kind == ARG_SCALAR ? dtypes[arg->type].size : 4;
@@ -249,7 +266,7 @@ launch_spec read_launch(scope *scope, const node *map, bool built_in)
     launch.unused_params = built_in ? find_unused_params(scope->variant, &launch) : 0;
     read_passed(scope->variant, map, &launch);
     if (!built_in || launch.language != LANGUAGE_HOST)
-        read_defines(scope, &launch);
+        read_defines(scope, node_get(map, "specialize"), &launch);
     if (launch.language != LANGUAGE_HOST) {
         read_axes(scope, node_need(map, "workgroup"), launch.workgroup);
         read_axes(scope, node_need(map, "groups"), launch.groups);

@@ -133,38 +133,13 @@ static void read_formulas(const node *root, kernel *kernel)
     kernel->tolerance = read_tolerance(&scope, node_get(root, "tolerance"));
 }
 
-/* A user's reference is a host variant with the first variant's defaults, and plain pointers. */
-static const variant *read_user_reference(const kernel *kernel, const node *map)
-{
-    node_allow_keys(map, "source entry include options");
-    variant *reference = keep_copy(&kernel->variants[0], sizeof(variant));
-    const arg_spec **args = keep(kernel->arg_count, sizeof(arg_spec *));
-    *reference = (variant){.name = "reference",
-                           .params = reference->params,
-                           .param_count = reference->param_count,
-                           .args = args,
-                           .launch_count = 1};
-    for (size_t i = 0; i < kernel->arg_count; i++) {
-        arg_spec arg = *kernel->variants[0].args[i];
-        arg.declared.kind = arg_is_buffer(&arg) ? ARG_BUFFER : arg.declared.kind;
-        arg.map = NULL;
-        if (arg.declared.kind != ARG_LOCAL)
-            args[reference->arg_count++] = keep_copy(&arg, sizeof arg);
-    }
-    if (!is_one_of(strrchr(keep_format(".%s", node_text(node_need(map, "source"))), '.'), ".c"))
-        input_reject(map->where, "a reference is a function in a .c file");
-    launch_spec launch = read_launch(&(scope){.kernel = kernel, .variant = reference}, map, false);
-    reference->launches = keep_copy(&launch, sizeof launch);
-    return reference;
-}
-
 /* Gives a built-in kernel's code for the host. */
 static const char *read_reference(const node *root, manifest *manifest)
 {
     kernel *kernel = &manifest->kernel;
     const node *map = node_get(root, "reference");
-    if (map && kernel->path)
-        kernel->reference = read_user_reference(kernel, map);
+    if (kernel->path)
+        read_users_functions(root, kernel);
     if (!map || kernel->path)
         return NULL;
     node_allow_keys(map, "source entry on_device");
@@ -215,8 +190,9 @@ static const shape *plain_shapes(const shape_list *list, size_t *out_count)
 
 const manifest *manifest_read(const node *root, bool built_in)
 {
-    node_allow_keys(root, "kernel sizes shapes check_shapes rules args reference flops bytes "
-                          "tolerance variants types stand_ins append " VARIANT_KEYS);
+    node_allow_keys(
+        root, "kernel sizes shapes check_shapes rules args reference inputs judge flops bytes "
+              "tolerance variants types stand_ins append " VARIANT_KEYS);
     if (!built_in &&
         (node_get(root, "types") || node_get(root, "stand_ins") || node_get(root, "append")))
         input_reject(root->where, "'types', 'stand_ins' and 'append' are for built-in kernels");

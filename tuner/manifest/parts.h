@@ -7,7 +7,7 @@
     "source entry language helpers include options workgroup groups shared dynamic_shared pass"
 #define VARIANT_KEYS                                                                     \
     "requires params default untuned specialize defines constraints workspace launches " \
-    "tiles slices sliced_tiles " LAUNCH_KEYS
+    "repeat swap tiles slices sliced_tiles " LAUNCH_KEYS
 
 ktune_dtype read_type(const node *name, uint32_t *out_lanes);
 ktune_dtype read_aliased_type(const node *defines, const node *name, uint32_t *out_lanes);
@@ -18,11 +18,13 @@ bool suits_types(const node *map);
 
 /* `shared` arguments are the kernel's, whose buffers all variants must agree on. */
 typedef enum arg_owner { OWNER_KERNEL, OWNER_VARIANT, OWNER_WORKSPACE } arg_owner;
-/* The map, with an entry of `args` for each item of an entry's `each`. */
+/* The map, with an entry of `args` for each item of an entry's `each` or `members`. */
 const node *spell_out_args(const node *map);
 arg_spec read_arg(scope *scope, const node *map, arg_owner owner);
+extern const char *const check_kind_names[CHECK_KINDS];
 tolerance_spec read_tolerance(scope *scope, const node *stated);
 
+language read_language(const node *map);
 /* `map` holds a variant's keys, the manifest's own for them included. */
 launch_spec read_launch(scope *scope, const node *map, bool built_in);
 /* As node_merge, but the lists and maps of parameters, sizes, arguments and the like are joined. */
@@ -30,3 +32,6 @@ const node *inherit(const node *base, const node *own);
 /* The keys of one entry of `variants`, or for NULL those of a manifest that has no such list. */
 const node *variant_keys(const node *manifest, const node *entry);
 variant read_variant(const kernel *kernel, const node *map);
+
+/* Its `reference`, `inputs` and `judge`, once its variants have been read. */
+void read_users_functions(const node *root, kernel *kernel);

@@ -5,7 +5,7 @@
 
 #include "backends/support/hash.h"
 
-enum { MAX_INCLUDE_DEPTH = 32, MAX_INCLUDES = 16384 };
+enum { MAX_SOURCES = 64, MAX_INCLUDE_DEPTH = 32, MAX_INCLUDES = 16384 };
 
 typedef struct expansion {
     const node *root;
@@ -91,6 +91,17 @@ static const char *read_text(const expansion *expansion, const char *path)
     return text;
 }
 
+/* CLBlast, for one, wraps its kernels so that C++ can include them as strings. */
+static bool is_raw_string_marker(const char *path, const char *line)
+{
+    line += strspn(line, " \t");
+    size_t length = strcspn(line, " \t\n");
+    const char *rest = line + length + strspn(line + length, " \t");
+    return length <= 3 && (!*rest || *rest == '\n') &&
+           is_one_of(keep_copy(line, length), "R\"( )\" )\";") &&
+           !is_one_of(strrchr(keep_format(".%s", path), '.'), ".c .cc .cpp .cxx .cu .cuh .h .hpp");
+}
+
 static bool is_hoisted(const expansion *expansion, const char *path)
 {
     return expansion->hoists && expansion->depth > 0 &&
@@ -128,14 +139,15 @@ static void expand_file(expansion *expansion, const char *path, FILE *out)
         length = strcspn(text, "\n");
         const char *include =
             in_comment ? NULL : find_include(expansion, path, directive(text, "include"));
-        bool is_once = !in_comment && !strncmp(text, "#pragma once", 12);
+        bool is_dropped =
+            !in_comment && (!strncmp(text, "#pragma once", 12) || is_raw_string_marker(path, text));
         /* A skipped #if hides the #line after an include, so each branch states its line anew. */
         bool restate = !in_comment && expansion->include_count > 1 &&
                        (directive(text, "endif") || directive(text, "else"));
         if (include)
             expand_file(expansion, include, out);
         else
-            fprintf(out, "%.*s\n", is_once ? 0 : (int)length, text);
+            fprintf(out, "%.*s\n", is_dropped ? 0 : (int)length, text);
         in_comment = ends_in_comment(text, length, in_comment);
         if (include || (restate && !in_comment))
             fprintf(out, "#line %zu \"%s\"\n%s", number + !in_comment, label,
@@ -146,10 +158,25 @@ static void expand_file(expansion *expansion, const char *path, FILE *out)
         fputs("#endif\n", out);
 }
 
+const node *source_main(const node *source)
+{
+    size_t count = node_length(source, MAX_SOURCES);
+    if (count == 0)
+        input_reject(source->where, "the list of sources is empty");
+    return node_item(source, count - 1);
+}
+
 static void expand_root(void *state)
 {
     expansion *expansion = state;
-    expand_file(expansion, node_path(expansion->root), expansion->out.stream);
+    size_t count = node_length(expansion->root, MAX_SOURCES);
+    for (size_t i = 0; i < count; i++) {
+        const char *path = node_path(node_item(expansion->root, i));
+        /* A shader's #version must come before any #line. */
+        if (count > 1 && !strstr(read_text(expansion, path), "#version"))
+            fprintf(expansion->out.stream, "#line 1 \"%s\"\n", source_label(path));
+        expand_file(expansion, path, expansion->out.stream);
+    }
 }
 
 const char *source_expand_body(const node *path, const char *const *folders, size_t folder_count,

@@ -3,8 +3,12 @@
 
 #include "tuner/manifest/document.h"
 
-/* An include that is neither beside its file nor in `folders` is left to the compiler. With
- * `out_helpers`, each included .kh file goes there instead, once; it is NULL if there are none. */
+/* The last of a list of files, which gives the list its name and its language. */
+const node *source_main(const node *source);
+
+/* `path` may be a list of files, which are joined. An include that is neither beside its file nor
+ * in `folders` is left to the compiler. With `out_helpers`, each included .kh file goes there
+ * instead, once; it is NULL if there are none. */
 const char *source_expand_body(const node *path, const char *const *folders, size_t folder_count,
                                const char **out_helpers);
 

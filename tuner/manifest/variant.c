@@ -85,7 +85,6 @@ static void read_params(const kernel *kernel, const node *map, variant *variant)
     }
     node_allow_keys(node_get(map, "default"), names);
     node_allow_keys(node_get(map, "untuned"), names);
-    node_allow_keys(node_get(map, "specialize"), names);
     variant->params = params;
 }
 
@@ -114,10 +113,11 @@ static uint32_t read_features(const node *list)
     return features;
 }
 
-static uint8_t find_buffer(const arg_spec *args, size_t count, const char *name, const char *where)
+static uint8_t find_buffer(const variant *variant, const char *name, const char *where)
 {
-    for (size_t i = 0; i < count; i++)
-        if (args[i].declared.kind == ARG_BUFFER && strcmp(args[i].declared.name, name) == 0)
+    for (size_t i = 0; i < variant->arg_count; i++)
+        if (variant->args[i]->declared.kind == ARG_BUFFER &&
+            strcmp(variant->args[i]->declared.name, name) == 0)
             return (uint8_t)i;
     input_reject(where, "there is no buffer '%s'", name);
 }
@@ -140,14 +140,37 @@ static void read_args(scope *scope, const node *map, variant *variant)
         if (args[i].map && ++maps > MAX_TENSOR_MAPS)
             input_reject(item->where, "there are over %d tensor maps", MAX_TENSOR_MAPS);
     }
-    for (size_t i = 0; i < variant->arg_count; i++)
-        if (args[i].map_of)
-            args[i].mapped_arg =
-                find_buffer(args, variant->arg_count, args[i].map_of, node_item(list, i)->where);
     const arg_spec **each = keep(variant->arg_count, sizeof(arg_spec *));
     for (size_t i = 0; i < variant->arg_count; i++)
         each[i] = &args[i];
     variant->args = each;
+    for (size_t i = 0; i < variant->arg_count; i++)
+        if (args[i].map_of)
+            args[i].mapped_arg = find_buffer(variant, args[i].map_of, node_item(list, i)->where);
+}
+
+static void read_rounds(scope *scope, const node *map, variant *variant)
+{
+    const node *swap = node_get(map, "swap");
+    variant->repeat = parse_expr(scope, node_get(map, "repeat"));
+    variant->swaps = swap != NULL;
+    if (variant->repeat && !scope->kernel->path)
+        input_reject(variant->repeat->where, "a built-in kernel has no 'repeat'");
+    if (swap && (!variant->repeat || node_length(swap, 2) != 2))
+        input_reject(swap->where, "'swap' names two buffers, and needs 'repeat'");
+    for (size_t i = 0; swap && i < 2; i++) {
+        const node *name = node_item(swap, i);
+        variant->swapped[i] = find_buffer(variant, node_text(name), name->where);
+        if (!variant->args[variant->swapped[i]]->declared.writable ||
+            (i == 1 && variant->swapped[0] == variant->swapped[1]))
+            input_reject(
+                name->where,
+                "'swap' takes two buffers that may be written; '%s' is an input, or named twice",
+                name->text);
+    }
+    for (size_t i = 0; i < variant->arg_count && !variant->repeat; i++)
+        if (variant->args[i]->step && i >= scope->kernel->arg_count)
+            input_reject(variant->args[i]->step->where, "a 'step' needs 'repeat'");
 }
 
 /* A portable kernel needs the features that its arguments' types imply. */
@@ -261,6 +284,7 @@ variant read_variant(const kernel *kernel, const node *map)
     variant.constraints = constraints;
     read_untuned(&scope, node_get(map, "untuned"), (param_spec *)variant.params);
     read_args(&scope, map, &variant);
+    read_rounds(&scope, map, &variant);
     read_launches(&scope, map, &variant);
     read_tiles(&scope, map, &variant);
     return variant;

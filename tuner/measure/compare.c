@@ -186,6 +186,7 @@ static ktune_status find_fault(fixture *fixture, uint32_t leeway, fault *out_fau
 
 ktune_status fixture_compare(fixture *fixture, uint32_t leeway, fault *out_fault)
 {
+    TRY(host_sort_results(fixture));
     for (bool may_pass = true; may_pass;) {
         TRY(find_fault(fixture, leeway, out_fault));
         may_pass = false;

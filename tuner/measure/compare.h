@@ -9,8 +9,9 @@ typedef enum fault_kind {
     FAULT_UNWRITTEN, /* an output still holds its poison */
     FAULT_INPUT,     /* an input was changed */
     FAULT_OVERRUN,
-    FAULT_BIAS, /* an output is rounded towards zero, or away from it */
-    FAULT_TOTAL /* the errors of an output add up to more than its tolerance allows */
+    FAULT_JUDGED, /* the user's judge complains */
+    FAULT_BIAS,   /* an output is rounded towards zero, or away from it */
+    FAULT_TOTAL   /* the errors of an output add up to more than its tolerance allows */
 } fault_kind;
 
 /* The first element that is not as expected. */

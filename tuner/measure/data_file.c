@@ -125,14 +125,14 @@ static ktune_status decode(blob file, const char *buffer_name, ktune_dtype type,
     return convert(&layout, file.data + layout.start, type, count, out_elements);
 }
 
-ktune_status data_file_read(const fill_spec *fill, const char *buffer_name, ktune_dtype type,
+ktune_status data_file_read(data_file source, const char *buffer_name, ktune_dtype type,
                             size_t count, void *out_elements)
 {
     blob file;
-    TRY(file_read(input_place(fill->file), MAX_DATA_BYTES, &file));
-    ktune_status status = hash_bytes(0, file.data, file.size) == fill->file_hash
+    TRY(file_read(input_place(source.path), MAX_DATA_BYTES, &file));
+    ktune_status status = hash_bytes(0, file.data, file.size) == source.hash
                               ? decode(file, buffer_name, type, count, out_elements)
                               : fail(KTUNE_IO_ERROR, "it has changed during the run");
     blob_free(&file);
-    return status == KTUNE_OK ? status : fail(status, "%s: %s", fill->file, ktune_last_error());
+    return status == KTUNE_OK ? status : fail(status, "%s: %s", source.path, ktune_last_error());
 }

@@ -6,7 +6,14 @@
 ktune_status expect_built_in(fixture *fixture);
 ktune_status expect_users(fixture *fixture);
 
-/* False if the manifest states the expected result of every output. */
+/* A judge with no reference takes over the outputs that have no `expect`. */
+static inline bool is_compared(const kernel *kernel, const arg_spec *output)
+{
+    return output->check != CHECK_NONE &&
+           (kernel->reference || !kernel->judge || fill_is_given(&output->expected));
+}
+
+/* False if the manifest states the expected result of every output that is compared. */
 bool kernel_needs_reference(const kernel *kernel);
 
 #define HOW_TO_FILL                                                                               \

@@ -4,6 +4,7 @@
 
 #include "backends/dtype.h"
 #include "tuner/measure/expect.h"
+#include "tuner/measure/functions.h"
 #include "tuner/measure/tolerance.h"
 
 static int by_size(const void *a, const void *b)
@@ -64,7 +65,8 @@ bool kernel_needs_reference(const kernel *kernel)
 {
     const arg_spec *const *args = kernel->variants[0].args;
     for (size_t i = 0; i < kernel->arg_count; i++)
-        if (args[i]->declared.writable && !fill_is_given(&args[i]->expected))
+        if (args[i]->declared.writable && is_compared(kernel, args[i]) &&
+            !fill_is_given(&args[i]->expected))
             return true;
     return false;
 }
@@ -83,9 +85,12 @@ static ktune_status compute(fixture *fixture, host_copy *copy)
         if (fill_is_given(&operand->spec->expected))
             TRY(operand_contents(operand, &operand->spec->expected, fixture->sizes.slots,
                                  copy->arrays[i].handle));
-        if (operand_is_output(operand))
+        if (operand_is_output(operand) && is_compared(fixture->kernel, operand->spec))
             TRY(survey_output(fixture, i, copy->arrays[i].handle));
     }
+    host_copy_sort(fixture, copy);
+    if (fixture->kernel->judge)
+        TRY(function_prepare(fixture, fixture->kernel->judge, &(call){0}));
     TRY(host_copy_expect(fixture, copy));
     return tolerance_create(fixture, copy);
 }

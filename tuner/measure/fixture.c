@@ -7,6 +7,7 @@
 #include "backends/support/hash.h"
 #include "backends/support/numbers.h"
 #include "tuner/measure/expect.h"
+#include "tuner/measure/functions.h"
 #include "tuner/measure/tolerance.h"
 
 /* Past an input lie NaNs, so that reading there spoils the result. Past an output lie numbers,
@@ -63,6 +64,8 @@ static void note_inputs(fixture *fixture)
         const operand *operand = &fixture->operands[i];
         if (operand_is_output(operand))
             facts->longest_output = max_u64(facts->longest_output, operand->count);
+        if (operand->spec->fill.is_by_function)
+            facts->longest_input = max_u64(facts->longest_input, operand->count);
         if (!operand->is_random || operand->count == 0)
             continue;
         facts->longest_input = max_u64(facts->longest_input, operand->count);
@@ -127,6 +130,10 @@ ktune_status fixture_create(rig *rig, const kernel *kernel, const setting *setti
         TRY(allocate_operand(fixture, &fixture->operands[i]));
         fixture->buffers[i] = fixture_data(fixture, fixture->operands[i].work);
         fixture->alignments[i] = buffer_alignment(backend_of(rig->queue), fixture->buffers[i]);
+    }
+    if (kernel->inputs) {
+        progress_begin(rig->progress, STEP_REFERENCE);
+        TRY(function_fill_inputs(fixture));
     }
     TRY(fixture_reset(fixture, 0));
     progress_begin(rig->progress, STEP_REFERENCE);

@@ -24,7 +24,7 @@ typedef struct setting {
 /* What the tuner learns from the making of a fixture. */
 typedef struct fixture_facts {
     double reference_seconds;
-    uint64_t longest_input, longest_output; /* in elements; the first is of the random inputs */
+    uint64_t longest_input, longest_output; /* in elements; the first is of inputs that vary */
     uint64_t narrow_integers; /* a bit for each buffer whose random integers use only one byte */
     bool has_random_floats;
     /* The rest is known only of a user's kernel. */

@@ -7,6 +7,7 @@
 #include "backends/dtype.h"
 #include "backends/support/hash.h"
 #include "backends/support/numbers.h"
+#include "tuner/manifest/fill.h"
 #include "tuner/measure/data_file.h"
 
 /* Sparse data has about this many values for each output, and at most one in this many elements. */
@@ -35,7 +36,8 @@ ktune_status operand_describe(candidate *sizes, size_t index, operand *out_opera
     if (spec->read_if)
         TRY(expr_evaluate(spec->read_if, sizes->slots, &is_read));
     double low = dtype_is_float(type) ? -1 : dtypes[type].is_signed ? -128 : 0;
-    *out_operand = (operand){.spec = spec,
+    *out_operand = (operand){.kernel = sizes->kernel,
+                             .spec = spec,
                              .index = index,
                              .type = type,
                              .bytes = sized.bytes,
@@ -198,8 +200,14 @@ static ktune_status evaluate_each(const operand *operand, const expr *each, valu
 ktune_status operand_contents(const operand *operand, const fill_spec *fill, value *slots,
                               void *out_contents)
 {
+    if (fill->is_by_function) {
+        memset(out_contents, 0, operand->count * dtypes[operand->type].size);
+        return KTUNE_OK;
+    }
+    data_file file;
+    TRY(fill_find_file(fill, operand->kernel, slots, &file));
     if (fill->file)
-        return data_file_read(fill, operand->spec->declared.name, operand->type, operand->count,
+        return data_file_read(file, operand->spec->declared.name, operand->type, operand->count,
                               out_contents);
     if (fill->is_indexed || fill != &operand->spec->fill)
         return evaluate_each(operand, fill->value, slots, out_contents);

@@ -7,6 +7,7 @@
 #define POISON 0x7FFD7FFDU
 
 typedef struct operand {
+    const kernel *kernel;
     const arg_spec *spec;
     size_t index; /* among the kernel's arguments */
     ktune_dtype type;

@@ -6,6 +6,7 @@
 
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
+#include "tuner/measure/expect.h"
 #include "tuner/measure/perturb.h"
 #include "tuner/support/memory.h"
 
@@ -130,6 +131,8 @@ static double bound_at(const output *output, const formula *formula, size_t inde
     const setting *setting = &output->fixture->setting;
     ktune_dtype type = output->operand->type;
     double size = fabs(dtype_load(type, output->expected, index));
+    if (!is_compared(output->fixture->kernel, output->operand->spec))
+        return INFINITY;
     if (element_is_untouched(output->operand, output->expected, index))
         return setting->data.kind == DATA_USUAL ? -1 : INFINITY;
     if (!isfinite(size))
@@ -230,8 +233,9 @@ ktune_status tolerance_create(fixture *fixture, const host_copy *expected)
     for (size_t i = 0; i < fixture->count; i++)
         work = fmax(work, (double)fixture->operands[i].count);
     fixture->tolerance = must(calloc(1, sizeof(tolerance)));
-    /* With no reference, the expected results have a kernel's rounding themselves. */
-    fixture->tolerance->has_floor = fixture->setting.is_derived || !fixture->kernel->reference;
+    /* With no reference function, the expected results have a kernel's rounding themselves. */
+    fixture->tolerance->has_floor =
+        fixture->setting.is_derived || !has_reference_function(fixture->kernel);
 
     FOR_OUTPUT(place, fixture) {
         output output = output_at(fixture, place, expected);
@@ -433,7 +437,7 @@ ktune_status tolerance_check_totals(fixture *fixture, fault *out_fault)
     FOR_OUTPUT(place, fixture) {
         output output = output_at(fixture, place, &expected);
         double total = status == KTUNE_OK ? total_error(&output, results.arrays[place].handle) : 0;
-        if (total > output.own->total)
+        if (total > output.own->total && is_compared(fixture->kernel, output.operand->spec))
             *out_fault = (fault){FAULT_TOTAL, output.operand, 0, total, 0, output.own->total};
     }
     host_copy_free(fixture, &expected);

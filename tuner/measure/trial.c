@@ -6,6 +6,7 @@
 #include "tuner/measure/compare.h"
 #include "tuner/measure/failure.h"
 #include "tuner/measure/fence.h"
+#include "tuner/measure/functions.h"
 #include "tuner/support/statistics.h"
 
 enum { LEAST_SAMPLES = 3, MOST_SAMPLES = 9, TIMER_RETRIES = 8, WRONG_REPEATS = 3 };
@@ -65,7 +66,20 @@ static ktune_status launch_afresh(contender *contender, fence_side fence)
 static ktune_status compare(contender *contender, fault *out_fault)
 {
     progress_begin(contender->fixture->rig->progress, STEP_PROBE);
-    return fixture_compare(contender->fixture, 1, out_fault);
+    fixture *fixture = contender->fixture;
+    fault judged = {FAULT_NONE};
+    char complaint[MAX_MESSAGE];
+    /* It sees the results before any are sorted. A stray write, which taints, is named first. */
+    if (fixture->kernel->judge) {
+        TRY(function_judge(fixture, &contender->call, &judged));
+        SET_TEXT(complaint, "%s", ktune_last_error());
+    }
+    TRY(fixture_compare(fixture, 1, out_fault));
+    if (out_fault->kind == FAULT_NONE && judged.kind != FAULT_NONE) {
+        *out_fault = judged;
+        set_error("%s", complaint);
+    }
+    return KTUNE_OK;
 }
 
 static bool is_same_fault(const fault *a, const fault *b)

@@ -2,6 +2,7 @@
 
 #include <csv.h>
 #include <math.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -157,8 +158,24 @@ static void print_spaces(int count)
         putchar_unlocked(' ');
 }
 
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+/* `logs` is a tree of the details of several lines that have been printed. */
+static void print_detail(const char *detail, void **logs)
+{
+    if (strchr(detail, '\n') && *(const char **)must(tsearch(detail, logs, by_text)) != detail)
+        detail = "the same log as above";
+    for (size_t length; *(detail += strspn(detail, "\n")); detail += length) {
+        length = strcspn(detail, "\n");
+        printf("    %.*s\n", (int)length, detail);
+    }
+}
+
 /* Gives where the next row begins. */
-static char *print_row(const sheet *sheet, const column *columns, char *row)
+static char *print_row(const sheet *sheet, const column *columns, char *row, void **logs)
 {
     size_t shown = sheet->column_count - columns[sheet->column_count - 1].is_detail;
     bool is_heading = row == sheet->cells;
@@ -171,8 +188,8 @@ static char *print_row(const sheet *sheet, const column *columns, char *row)
     }
     putchar_unlocked('\n');
     char *rest = shown < sheet->column_count ? next_cell(&row).text : NULL;
-    for (char *line; rest && !is_heading && (line = strtok_r(rest, "\n", &rest));)
-        printf("    %s\n", line);
+    if (rest && !is_heading)
+        print_detail(rest, logs);
     return row;
 }
 
@@ -189,9 +206,12 @@ static void print_aligned(const sheet *sheet)
             column->is_number |= row == 1 && cell.is_number;
         }
     }
+    void *logs = NULL;
     place = sheet->cells;
     for (size_t row = 0; row <= sheet->row_count; row++)
-        place = print_row(sheet, columns, place);
+        place = print_row(sheet, columns, place, &logs);
+    while (logs)
+        tdelete(*(const char **)logs, &logs, by_text);
 }
 
 void sheet_end(sheet *sheet)

@@ -174,7 +174,7 @@ static ktune_status try_halves(pass *pass)
            pass->facts.longest_input / max_u64(pass->facts.longest_output, 1))
         rounds *= 2;
     bool is_exact = pass->facts.has_random_floats && pass->checker->kernel->path &&
-                    pass->checker->kernel->reference;
+                    has_reference_function(pass->checker->kernel);
     for (uint32_t round = 0; is_exact && round < rounds && has_suspect_left(pass); round++) {
         TRY(prepare(pass, (data_set){DATA_HALVES, round}, &is_exact));
         is_exact = is_exact && pass->reply.facts.is_exact;
@@ -213,7 +213,7 @@ static ktune_status try_all_wide(pass *pass)
 {
     const kernel *kernel = pass->checker->kernel;
     bool is_on_host = kernel->variants->launches->language == LANGUAGE_HOST;
-    if (!kernel->path || !(kernel->reference || is_on_host))
+    if (!kernel->path || !(has_reference_function(kernel) || is_on_host))
         return KTUNE_OK;
     for (uint32_t i = 0; i < MAX_ARGS && has_suspect_left(pass); i++)
         if ((pass->facts.narrow_integers & ~notes_of(kernel)->stays_narrow) >> i & 1)

@@ -69,7 +69,7 @@ static bool files_suit(const edge_source *source, candidate *candidate, const sh
         struct candidate before;
         shape_complete(kernel, &tuned);
         candidate_init(&before, kernel, kernel->variants, source->target, &tuned);
-        if (arg->expected.file || !dtype_is_float(arg->declared.type)
+        if (arg->expected.file || arg->fill.files || !dtype_is_float(arg->declared.type)
                 ? !is_same_shape(loose, &source->tuned)
                 : candidate_number(candidate, arg->size, 0) !=
                       candidate_number(&before, arg->size, 0))

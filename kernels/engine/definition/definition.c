@@ -99,6 +99,14 @@ static void code_arg(codec *codec, arg_spec *arg)
     INTEGER("binding", declared->binding, NOT_SET, 0, UINT16_MAX);
     code_exprs(codec, "value", arg->values, declared->lanes);
     code_expr(codec, "count", &arg->size);
+    code_expr(codec, "step", &arg->step);
+    FLAG("zeroed", arg->is_zeroed);
+    FLAG("continues", declared->continues);
+    if (code_integer(codec, "opens", declared->opens != NULL, 0, 0, 1))
+        code_text(codec, "struct", &declared->opens);
+    codec_require(
+        codec, declared->kind == ARG_SCALAR ? !arg->is_zeroed : !arg->step && !is_member(declared),
+        "keys that suit the kind");
     if (declared->kind == ARG_TENSOR_MAP)
         code_map(codec, arg);
     codec_require(codec,
@@ -133,6 +141,11 @@ static void code_launch(codec *codec, const variant *variant, launch_spec *launc
         code_text(codec, "define", &launch->defines[i].name);
         code_expr(codec, "as", &launch->defines[i].value);
         codec_require(codec, launch->defines[i].value, "as");
+        define_spec *define = (define_spec *)&launch->defines[i];
+        define->constant_id = (int32_t)code_integer(
+            codec, "constant_id", define->is_specialized ? define->constant_id : NOT_SET, NOT_SET,
+            0, INT32_MAX);
+        define->is_specialized = define->constant_id != NOT_SET;
     }
     EACH("array", launch, arrays, array_count, MAX_SHARED_ARRAYS)
     {
@@ -201,6 +214,19 @@ static void check_args(codec *codec, const kernel *kernel, const variant *varian
     }
 }
 
+static void code_rounds(codec *codec, variant *variant)
+{
+    code_expr(codec, "repeat", &variant->repeat);
+    FLAG("swaps", variant->swaps);
+    for (size_t i = 0; variant->swaps && i < 2; i++) {
+        INTEGER("swap", variant->swapped[i], NOT_SET, 0, (int64_t)variant->arg_count - 1);
+        codec_require(codec,
+                      codec->status == KTUNE_OK && variant->swapped[i] < variant->arg_count &&
+                          variant->args[variant->swapped[i]]->declared.kind == ARG_BUFFER,
+                      "buffers to swap");
+    }
+}
+
 static void code_variant(codec *codec, variant *variant)
 {
     codec->variant = variant;
@@ -217,6 +243,7 @@ static void code_variant(codec *codec, variant *variant)
     EACH("arg", variant, args, arg_count, MAX_ARGS)
     code_own_arg(codec, (arg_spec **)&variant->args[i]);
     check_args(codec, codec->kernel, variant);
+    code_rounds(codec, variant);
     EACH("launch", variant, launches, launch_count, MAX_LAUNCHES)
     code_launch(codec, variant, (launch_spec *)&variant->launches[i]);
     codec_require(codec, variant->launch_count > 0, "a launch");
@@ -252,4 +279,14 @@ ktune_status definition_read(const char *text, arena *arena, kernel *kernel)
     code_kernel(&codec, kernel);
     codec_require(&codec, !codec.next[0], "the definition's end");
     return codec.status;
+}
+
+bool definition_needs_version_2(const char *text)
+{
+    static const char *const keys[] = {"constant_id ", "step ", "zeroed ", "opens ", "repeat "};
+    for (const char *line = text; line && *line; line = strchr(line + 1, '\n'))
+        for (size_t i = 0; i < COUNT_OF(keys); i++)
+            if (strncmp(line + strspn(line, "\n| "), keys[i], strlen(keys[i])) == 0)
+                return true;
+    return false;
 }

@@ -10,4 +10,7 @@ void definition_write(FILE *stream, const kernel *kernel);
 /* The kernel has its name and type already. What it points to is taken from the arena. */
 ktune_status definition_read(const char *text, arena *arena, kernel *kernel);
 
+/* Whether it has keys that a table of version 1 has not. */
+bool definition_needs_version_2(const char *text);
+
 extern const char *const arg_kind_names[ARG_TENSOR_MAP + 1];

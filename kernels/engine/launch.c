@@ -1,0 +1,108 @@
+/* Launches a prepared call. */
+#include <string.h>
+
+#include "kernels/engine/call.h"
+
+typedef struct binding {
+    const call *call;
+    const ktune_buffer *buffers;
+    ktune_buffer workspace;
+    uint64_t round;
+} binding;
+
+static ktune_buffer buffer_of(const binding *at, size_t index)
+{
+    const call *call = at->call;
+    if (call->variant->args[index]->is_workspace)
+        return buffer_at(at->workspace, call->args[index].buffer.offset);
+    return call->args[index].bytes > 0 ? at->buffers[call->buffer_indices[index]]
+                                       : (ktune_buffer){0};
+}
+
+static size_t after_swaps(const binding *at, size_t index)
+{
+    const variant *variant = at->call->variant;
+    const uint8_t *pair = variant->swapped;
+    return at->round % 2 && variant->swaps && (index == pair[0] || index == pair[1])
+               ? pair[index == pair[0]]
+               : index;
+}
+
+/* An integer wraps round at its own width, and its bytes come lowest first. */
+static void advance(launch_arg *scalar, uint64_t by)
+{
+    uint64_t bits;
+    memcpy(&bits, scalar->scalar, sizeof bits);
+    bits += by;
+    memcpy(scalar->scalar, &bits, sizeof bits);
+}
+
+static void bind_args(const binding *at, const launch_spec *launch, launch_arg *out_args)
+{
+    const call *call = at->call;
+    for (size_t i = 0; i < launch->arg_count; i++) {
+        size_t index = launch->args[i];
+        const arg_spec *spec = call->variant->args[index];
+        out_args[i] = call->args[index];
+        if (at->round > 0 && spec->step)
+            advance(&out_args[i], at->round * call->steps[index]);
+        if (!arg_is_buffer(spec))
+            continue;
+        if (spec->map)
+            out_args[i].map = &call->maps[call->map_indices[index]];
+        out_args[i].buffer =
+            buffer_of(at, after_swaps(at, spec->map_of ? spec->mapped_arg : index));
+    }
+}
+
+static ktune_status launch_round(const binding *at, queue *queue)
+{
+    const call *call = at->call;
+    for (size_t i = 0; i < call->variant->launch_count; i++) {
+        const launch_grid *grid = &call->grids[i];
+        if (!grid->groups[0] || !grid->groups[1] || !grid->groups[2])
+            continue;
+        const launch_spec *launch = &call->variant->launches[i];
+        launch_arg args[MAX_ARGS];
+        bind_args(at, launch, args);
+        TRY(launch->vendor ? vendor_call(launch->vendor, launch->vendor_function, queue, args)
+                           : backend_of(queue)->launch(queue, call->programs[i], grid, args));
+    }
+    return KTUNE_OK;
+}
+
+static ktune_status clear_workspaces(const binding *at, queue *queue)
+{
+    const call *call = at->call;
+    for (size_t i = 0; i < call->variant->arg_count; i++)
+        if (call->variant->args[i]->is_zeroed)
+            TRY(queue_clear(queue, buffer_of(at, i), call->args[i].bytes));
+    return KTUNE_OK;
+}
+
+ktune_status call_launch(const call *call, queue *queue, const ktune_buffer *buffers,
+                         ktune_buffer workspace)
+{
+    binding at = {call, buffers, workspace};
+    if (call->has_zeroed)
+        TRY(clear_workspaces(&at, queue));
+    for (; at.round < call->rounds; at.round++)
+        TRY(launch_round(&at, queue));
+    const uint8_t *pair = call->variant->swapped;
+    if (call->variant->swaps && call->rounds % 2)
+        return queue_copy(queue, buffer_of(&at, pair[0]), buffer_of(&at, pair[1]),
+                          call->args[pair[0]].bytes);
+    return KTUNE_OK;
+}
+
+ktune_status call_set_symbols(const call *call, queue *queue, const ktune_buffer *buffers)
+{
+    for (size_t i = 0;
+         call->has_symbols && backend_of(queue)->set_symbols && i < call->variant->launch_count;
+         i++) {
+        launch_arg args[MAX_ARGS];
+        bind_args(&(binding){call, buffers}, &call->variant->launches[i], args);
+        TRY(backend_of(queue)->set_symbols(queue, call->programs[i], args));
+    }
+    return KTUNE_OK;
+}
