@@ -70,6 +70,15 @@ static bool is_declared(tokens code, const char *word)
     return false;
 }
 
+/* Anywhere but in its own #ifndef and #define. */
+static bool is_used(tokens raw, const char *name)
+{
+    for (size_t i = 1; i < raw.count; i++)
+        if (strcmp(raw.items[i], name) == 0 && !token_is(raw, i - 1, "ifndef define"))
+            return true;
+    return false;
+}
+
 static void add_defaults_and_switches(draft *draft, tokens raw)
 {
     for (size_t i = 0; i < raw.count; i++) {
@@ -78,7 +87,7 @@ static void add_defaults_and_switches(draft *draft, tokens raw)
             continue;
         if (token_is(raw, i + 1, "ifndef") && token_is(raw, i + 5, "define") &&
             token_is(raw, i + 6, name) && usual[0] && !usual[strspn(usual, "0123456789")] &&
-            token_at(raw, i + 8)[0] == '\n')
+            token_at(raw, i + 8)[0] == '\n' && is_used(raw, name))
             draft_add_param(draft, name)->usual = usual;
         for (size_t at = i + 2;
              token_is(raw, i + 1, "if elif") && !strchr("\n", *token_at(raw, at)); at++)

@@ -174,14 +174,15 @@ static void read_template(draft *draft, tokens code, size_t opening)
 static void read_required_workgroup(draft *draft)
 {
     tokens raw = tokens_of(draft->text);
-    for (size_t i = 0; i < raw.count; i++) {
-        size_t next = i + 8;
-        while (token_is(raw, i, "reqd_work_group_size") &&
-               token_is(raw, next, ") void __kernel kernel"))
-            next++;
-        if (next > i + 8 && token_is(raw, next, draft->name))
-            for (size_t axis = 0; axis < 3; axis++)
-                draft->workgroup[axis] = raw.items[i + 2 + 2 * axis];
+    for (size_t i = 0, list = 0; i < raw.count; i++) {
+        if (token_is(raw, i, "{ ;"))
+            list = 0;
+        if (token_is(raw, i, "reqd_work_group_size") && token_is(raw, i + 7, ")"))
+            list = i + 2;
+        for (size_t axis = 0; list && token_is(raw, i, draft->name) && axis < 3; axis++)
+            if (!is_word(raw.items[list + 2 * axis]) ||
+                draft_find_param(draft, raw.items[list + 2 * axis]))
+                draft->workgroup[axis] = raw.items[list + 2 * axis];
     }
 }
 

@@ -24,7 +24,8 @@ static bool has_part(const char *name, const char *parts)
 
 static bool sizes_workgroup(const draft_param *param)
 {
-    return !param->is_type && !param->is_switch && !has_part(param->name, "per_") &&
+    bool is_flag = param->is_switch || (param->usual && is_one_of(param->usual, "0 1"));
+    return !param->is_type && !is_flag && !has_part(param->name, "per_") &&
            has_part(param->name, "WG BLOCK THREADS LOCAL GROUP");
 }
 
