@@ -176,7 +176,10 @@ def test_launches_repeat_swap_and_count_over_a_zeroed_workspace(ktune, backend):
     assert in_header(ktune, "64, 5", ["c.repeat"]) == ["5"]
     if backend == "cpu":
         table = ("--table", "results/ktune.table")
-        assert "config: main" in ktune("explain", *table, "--kernel", "k", "--shape", "n=9,rounds=2").stdout
+        assert (
+            "config: main"
+            in ktune("explain", *table, "--kernel", "k", "--shape", "n=9,rounds=2").stdout
+        )
 
 
 def test_each_shape_has_its_own_files(ktune):
@@ -210,7 +213,9 @@ def test_a_function_fills_inputs_anew_for_other_seeds_and_shapes(ktune):
         params=FAULTY,
         args=[N, buffer("order", access="in", fill="inputs"), buffer("y")],
         inputs=reference(
-            ktune, f"void inputs(int n, int *order, int *y, unsigned seed) {{ {shuffle} }}", "inputs"
+            ktune,
+            f"void inputs(int n, int *order, int *y, unsigned seed) {{ {shuffle} }}",
+            "inputs",
         ),
         reference=reference(
             ktune, f"void reference(int n, int *order, int *y) {{ {invert % 'order[i]'} }}"

@@ -13,7 +13,9 @@ layout(binding = 1) readonly buffer X { IN_TYPE x[]; };
 layout(set = 1, binding = 0) buffer Y { float y[]; };
 void main() {
     uint i = gl_GlobalInvocationID.x;
-    for (uint r = 0; r < REPEATS && i < count; r++) y[i] = factor * x[i];
+    if (i >= count) { return; }
+    IN_TYPE own = x[i];
+    for (uint r = 0; r < REPEATS; r++) y[i] = factor * own;
 }"""
 
 KERNELS = {

@@ -53,7 +53,7 @@ static bool is_declared(tokens code, const char *word)
         if (token_is(code, i, "{") &&
             (token_is(code, i - 1, "enum") || token_is(code, i - 2, "enum")))
             enum_end = closing_bracket(code, i);
-        if (!token_is(code, i, word))
+        if (!token_is(code, i, word) || (names_type(word) && !token_is(code, i + 1, "; { = , >")))
             continue;
         bool follows_type =
             is_word(code.items[i - 1]) &&
