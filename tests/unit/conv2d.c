@@ -12,8 +12,8 @@ typedef struct layer {
     int64_t sizes[3][4];
     ktune_conv2d_desc desc;
     bool has_bias;
-    size_t skew;     /* elements by which every buffer is misaligned */
     bool is_last[3]; /* the tensor is channels-last */
+    size_t skew;     /* elements by which every buffer is misaligned */
 } layer;
 
 typedef struct bench {

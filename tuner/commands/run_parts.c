@@ -50,6 +50,7 @@ static ktune_status run_schedule(const part *part, const task *tasks, size_t pos
     ktune_status status = register_each(part, tasks, position, schedule);
     store_do(&run->store, "commit");
     TRY(status == KTUNE_OK ? store_status(&run->store) : status);
+    // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): a schedule has at least one task
     schedule->pools = model_group_pools(&run->fleet, part->model_group, tasks->target,
                                         run->options->timeout, &schedule->pool_count);
     status = schedule->pool_count ? schedule_run(schedule)

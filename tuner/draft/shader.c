@@ -33,9 +33,10 @@ static instruction after(const module *module, instruction at)
                                            : (instruction){0};
 }
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `at`
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares `at`
 #define FOR_EACH(at, module) \
     for (instruction at = after(module, (instruction){0}); at.count; at = after(module, at))
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* The first with that opcode and those first operands. */
 static instruction find(const module *module, uint32_t opcode, int64_t first, int64_t second,

@@ -137,7 +137,7 @@ static void train(const host_call *call, const problem *problem, size_t threads)
 /* Where planes are shorter than a vector, their terms are written out for a few images. */
 static void *spread(const problem *problem, const char *reals, size_t slot)
 {
-    size_t size = size_of(problem->real), image = problem->c * problem->plane;
+    size_t size = size_of(problem->real), image = max_u64(problem->c * problem->plane, 1);
     char *all = (char *)host_pointer(problem->args[BATCHNORM_SPREAD].buffer) +
                 slot * problem->period * size;
     matrix channels = {reals, problem->real, problem->c, problem->plane, 1, 0};

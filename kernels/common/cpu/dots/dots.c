@@ -146,6 +146,8 @@ static void choose_blocks(slab *slab, dot_blocking most, size_t threads)
     size_t fewest_down = divide_up(rows, most.rows),
            fewest = divide_up(slab->columns, most.columns);
     size_t end = min_u64(fewest + threads, divide_up(slab->columns, tile) + 1), best = SIZE_MAX;
+    slab->height = most.rows;
+    slab->width = most.columns;
     for (size_t across = fewest; across < end; across++) {
         size_t width = round_up(divide_up(slab->columns, across), tile),
                stacks = slab->items * across;
