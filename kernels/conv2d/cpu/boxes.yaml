@@ -1,7 +1,6 @@
 # What the variants with filters in the lanes share. Each gives BOX_PIXELS; BOX_FILTERS and
 # PANEL_FILTERS, the most in a job and in a panel; and PATCH_CHANNELS, PATCH_PITCH, SUMS_STEP,
-# PASS_TERMS and ALL_PANELS, the reals in all panels.
-base: common.yaml
+# PASS_TERMS and ALL_PANELS, the reals in all panels. It follows common.yaml among their bases.
 
 defines:
   BOX_COLUMNS: ceil(OUT_W / ceil(OUT_W / BOX_PIXELS))

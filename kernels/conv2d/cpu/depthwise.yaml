@@ -1,5 +1,5 @@
 # One channel and one filter in a group, with channels in the lanes.
-base: boxes.yaml
+base: [common.yaml, boxes.yaml]
 source: depthwise.c
 entry: conv2d_depthwise
 

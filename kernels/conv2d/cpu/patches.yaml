@@ -1,5 +1,5 @@
 # Filters in the lanes, for any layout. No window is copied, only the pixels that they share.
-base: boxes.yaml
+base: [common.yaml, boxes.yaml]
 source: patches.c
 entry: conv2d_patches
 
