@@ -257,9 +257,9 @@ static size_t scales_in_order(const packed_layout *layout)
 
 void packed_write_scales(const packed_layout *layout, const float *scales, uint8_t *packed)
 {
-    output all = {(char *)packed + layout->value_bytes, .type = layout->scale_type, .alpha = 1};
     for (size_t block = 0, count = scales_in_order(layout); block < layout->scale_count;
          block += count) {
+        output all = {(char *)packed + layout->value_bytes, .type = layout->scale_type, .alpha = 1};
         output to = output_after(all, place_of_scale(layout, block));
         matrix from = row_major(scales + block, KTUNE_F32, 1, count, 0);
         micro_kernels_for(widest_isa(), KTUNE_F32)->finish(&to, &from);
@@ -268,10 +268,11 @@ void packed_write_scales(const packed_layout *layout, const float *scales, uint8
 
 void packed_read_scales(const packed_layout *layout, const uint8_t *packed, float *out_scales)
 {
-    matrix all =
-        row_major(packed + layout->value_bytes, layout->scale_type, 1, layout->scale_count, 0);
     for (size_t block = 0, count = scales_in_order(layout); block < layout->scale_count;
-         block += count)
+         block += count) {
+        matrix all =
+            row_major(packed + layout->value_bytes, layout->scale_type, 1, layout->scale_count, 0);
         copy_reals(micro_kernels_for(widest_isa(), KTUNE_F32), out_scales + block, 0,
                    columns_of(all, place_of_scale(layout, block), count));
+    }
 }
