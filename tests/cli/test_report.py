@@ -15,6 +15,7 @@ from test_merge import execute
 from test_selection import HOPPER
 
 NAME = "=a_b/c \"d\" 'e\\' */ %s `id` @x <b>&#x41; é"
+STEM = "a_b-c-d-e-s-id-x-b-x41-f32"
 TIME = "(4 + n / 500) * (1 + 64 / TILE + TILE / 2048) * (1 + 8 / WG)"
 
 
@@ -74,15 +75,15 @@ def test_the_page_opens_with_the_answer_and_the_plots_have_their_data(ktune):
     assert re.search(r"n=50000\s+147\s+opencl: main WG=256 TILE=256", page)
     assert re.search(r"wrong .* WG=64 TILE=64\s+y\[0\] is 0", page)
 
-    cells = {(tile, wg): rest for tile, wg, *rest in data(ktune, "1-tiles")[1:]}
-    assert cells["256", "256"] == ["100", "0", "0"]
-    assert cells["64", "64"] == ["", "1", "0"]
-    assert cells["64", "2048"] == ["", "0", "1"]
-    assert data(ktune, "1-parameters")[1][0] == "TILE"
+    cells = {(tile, wg): rest for tile, wg, *rest in data(ktune, f"{STEM}-tiles")[1:]}
+    assert cells["256", "256"] == ["100", "0", "0", "1"]
+    assert cells["64", "64"] == ["", "1", "0", "0"]
+    assert cells["64", "2048"] == ["", "0", "1", "0"]
+    assert data(ktune, f"{STEM}-parameters")[1][0] == "TILE"
     assert data(ktune, "winners")[1][0] == "'" + NAME
     plots = sorted((ktune.folder / "out").glob("*.svg"))
     assert [plot.stem for plot in plots] == [
-        *(f"1-{name}" for name in ("parameters", "progress", "speed", "tiles", "variants")),
+        *(f"{STEM}-{name}" for name in ("parameters", "progress", "speed", "tiles", "variants")),
         "roofline-1",
     ]
     for plot in plots:
@@ -100,7 +101,7 @@ def test_a_browser_shows_every_plot_with_no_label_over_another(ktune):
     ktune("bench", "k.yaml", "--cache", "warm", "--against", "untuned,oracle")
     execute(ktune, "results/ktune.db", "UPDATE problems SET flops = 5000 * flops")  # wide numbers
     report(ktune)
-    gains = [float(row[2]) for row in data(ktune, "1-speedup") if "untuned" in row[0]]
+    gains = [float(row[2]) for row in data(ktune, f"{STEM}-speedup") if "untuned" in row[0]]
     assert gains == pytest.approx([(1 + 1 + 1 / 32) / (1 + 1 / 4 + 1 / 8)] * 2, rel=1e-3)
     folder = ktune.folder / "out"
     plots = [plot.read_text().split("?>", 1)[1] for plot in folder.glob("*.svg")]
@@ -119,7 +120,7 @@ def test_a_browser_shows_every_plot_with_no_label_over_another(ktune):
     assert seen["faults"] == []
     assert seen["images"] == [True] * 7
     assert seen["bold"] == 0 and NAME in seen["page"]
-    assert seen["texts"].count("speed (GFLOP/s)") == 2
+    assert seen["texts"].count("speed (PFLOP/s)") == 2
     assert {"time (µs)", "workgroup (threads)", "n (count)"} <= {*seen["texts"]}
 
 
@@ -129,7 +130,7 @@ def test_without_gnuplot_there_are_tables_and_advice(ktune):
     ktune.env["PATH"] = str(ktune.folder)
     page = report(ktune)
     assert "gnuplot-nox" in page and "WG=256 TILE=256" in page
-    assert len(data(ktune, "1-speed")) == 3
+    assert len(data(ktune, f"{STEM}-speed")) == 3
     assert not list((ktune.folder / "out").glob("*.svg"))
     assert "no kernel 'x'" in ktune("report", "-o", "out", "--kernel", "x", status=2).stderr
 
@@ -148,7 +149,40 @@ def test_imported_results_are_mapped_by_their_parameters(ktune, shared):
     require("gnuplot")
     ktune("import", shared / "data/formats/kernel-tuner-cache.json.gz")
     assert "imported: imported" in report(ktune)
-    assert data(ktune, "1-tiles")[0][1].startswith("workgroup (block_size_x")
+    (tiles,) = (ktune.folder / "out").glob("*-tiles.csv")
+    assert data(ktune, tiles.stem)[0][1].startswith("workgroup (block_size_x")
+
+
+def test_no_plot_has_one_point_or_a_parameter_against_itself(ktune):
+    ktune.script(**HOPPER)
+    ktune.write("k.cl", "void k(float us, float *y) { y[0] = 1; }")
+    ktune.write("one.c", "void one(float us, float *y) { y[0] = 1; }")
+    for kernel, params in [("a b", {}), ("A/b", {"UNROLL": [1, 2]})]:
+        ktune.kernel(
+            kernel=kernel,
+            source="k.cl",
+            params={"WG": [256, 64], **params},
+            workgroup=["WG"],
+            groups=["ceil(n / WG)"],
+            shapes=[{"n": 1000}],
+            args=[
+                {"name": "us", "type": "f32", "value": "10 + WG"},
+                {"name": "y", "type": "f32", "size": 1, "access": "out"},
+            ],
+            reference={"source": "one.c", "entry": "one"},
+        )
+        ktune.tune("--strategy", "exhaustive")
+    report(ktune)
+    plots = {plot.stem for plot in (ktune.folder / "out").glob("a-b-*.csv")}
+    assert plots == {
+        "a-b-f32-tiles",
+        "a-b-f32-parameters",
+        "a-b-f32-progress",
+        "a-b-f32.2-progress",
+    }
+    assert data(ktune, "a-b-f32-tiles")[0][:2] == ["value (UNROLL)", "workgroup (threads)"]
+    winners = [row[2] for row in data(ktune, "a-b-f32.2-progress") if row[3] == "1"]
+    assert [float(time) for time in winners] == pytest.approx([74], rel=0.05)
 
 
 @pytest.mark.plain_build

@@ -8,6 +8,7 @@ typedef struct focus {
     int64_t subject, problem, variant, target;
     const char *backend, *shape, *variant_name, *limits, *kernel, *dtype, *hash;
     const char *definition; /* of a user's kernel; else empty */
+    const char *winner;     /* its config, if it is of this variant; else empty */
     bool is_built_in;
 } focus;
 

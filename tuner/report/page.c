@@ -212,8 +212,9 @@ static blob draw(page *page, const char *name, const plot *plot, bool as_png)
 void page_figure(page *page, const char *name, plot *plot, const char *caption)
 {
     bool has_room = page->plot_count < MOST_PLOTS && page->plot_bytes < MOST_PLOT_BYTES;
-    page->plots_left_out += !has_room && frame_rows(&plot->frame) > 0;
-    if (!has_room || frame_rows(&plot->frame) == 0 || page->failure[0] || interrupted()) {
+    bool has_points = frame_rows(&plot->frame) > 1;
+    page->plots_left_out += !has_room && has_points;
+    if (!has_room || !has_points || page->failure[0] || interrupted()) {
         frame_free(&plot->frame);
         return;
     }

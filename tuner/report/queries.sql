@@ -31,7 +31,9 @@ FROM (SELECT subject, kernel, dtype, model, count(*) AS shapes, exp(avg(ln(gain)
 ORDER BY subject;
 
 -- name: subjects
-SELECT DISTINCT subject, kernel || iif(dtype = '', '', ' in ' || dtype) || ' on ' || model FROM live
+SELECT DISTINCT subject, kernel || iif(dtype = '', '', ' in ' || dtype) || ' on ' || model,
+       kernel || ' ' || dtype || iif((SELECT count(DISTINCT model) FROM live) > 1, ' ' || model, '')
+FROM live
 WHERE id IN (SELECT problem FROM counts UNION SELECT problem FROM benchmarks) ORDER BY subject;
 
 -- name: winners_of_subject
@@ -69,7 +71,7 @@ timed AS (
     FROM sized s
     UNION ALL
     SELECT peer || ' beside ' || backend, work, peer_time_us FROM sized s JOIN benchmarks ON problem = s.id)
-SELECT series, work, work / us / 1e3 FROM timed WHERE work > 0 AND us > 0 ORDER BY series, work;
+SELECT series, work, work / us * 1e6 FROM timed WHERE work > 0 AND us > 0 ORDER BY series, work;
 
 -- name: speedups
 SELECT backend || ' against ' || peer AS series, iif(?2, flops, bytes) AS work,
@@ -82,7 +84,8 @@ SELECT backend || ': ' || variant, shape FROM results WHERE subject = ? AND plac
 -- The problem and the variant with the most trials, of those that won if any did.
 -- name: focus
 SELECT c.problem, c.variant_id, l.target, l.backend, l.shape, v.name, g.limits, l.kernel, l.dtype,
-       v.manifest IS NULL, coalesce(d.body, ''), v.hash
+       v.manifest IS NULL, coalesce(d.body, ''), v.hash,
+       coalesce((SELECT config FROM results WHERE id = c.problem AND variant = v.name), '')
 FROM (SELECT * FROM counts WHERE subject = ?) c
 JOIN live l ON l.id = c.problem JOIN variants v ON v.id = c.variant_id JOIN targets g ON g.id = l.target
 LEFT JOIN definitions d ON (d.kernel, d.dtype, d.manifest) = (v.kernel, v.dtype, v.manifest)
@@ -92,8 +95,9 @@ ORDER BY c.timed > 0 DESC, (c.problem, v.name) IN (SELECT id, variant FROM resul
 -- name: progress
 SELECT * FROM (
     SELECT min(time_us) OVER so_far AS "least so far (µs)", row_number() OVER so_far AS "trials (count)",
-           time_us AS "time (µs)"
-    FROM tried WHERE problem = ? WINDOW so_far AS (ORDER BY created, id))
+           time_us AS "time (µs)",
+           (variant, config) IN (SELECT variant, config FROM results WHERE id = ?1) AS winner
+    FROM tried WHERE problem = ?1 WINDOW so_far AS (ORDER BY created, id))
 WHERE "time (µs)" IS NOT NULL;
 
 -- name: configs
@@ -105,12 +109,12 @@ SELECT config, ln(time_us) - avg(ln(time_us)) OVER (PARTITION BY problem), probl
 FROM tried WHERE subject = ? AND target = ? AND variant_id = ? AND status = 'ok' ORDER BY problem;
 
 -- name: peaks
-SELECT model, flops_per_us / 1e3, bytes_per_us / 1e3 FROM peaks WHERE model IN (SELECT model FROM live)
+SELECT model, flops_per_us * 1e6, bytes_per_us * 1e6 FROM peaks WHERE model IN (SELECT model FROM live)
 ORDER BY model;
 
 -- name: intensities
 SELECT kernel || ' ' || dtype AS kernel, flops / bytes AS "intensity (FLOP/byte)",
-       flops / time_us / 1e3 AS "speed (GFLOP/s)"
+       flops / time_us * 1e6
 FROM results WHERE model = ? AND place = 1 AND flops > 0 AND bytes > 0 ORDER BY 1, 2;
 
 -- name: failures

@@ -1,12 +1,14 @@
 #include "tuner/report/report.h"
 
+#include <ctype.h>
+#include <math.h>
 #include <string.h>
 
 #include "tuner/report/analyses.h"
 #include "tuner/support/memory.h"
 #include "tuner/support/words.h"
 
-enum { MOST_ANSWERS = 1000, MOST_WINNERS = 40, MOST_FAILURES = 100 };
+enum { MOST_ANSWERS = 1000, MOST_WINNERS = 40, MOST_FAILURES = 100, STEM_LENGTH = 100 };
 
 extern const char tuner_report_tables_sql[], tuner_report_plots_speed_gp[],
     tuner_report_plots_speedup_gp[], tuner_report_plots_variants_gp[], tuner_report_plots_heat_gp[],
@@ -17,7 +19,7 @@ typedef struct report {
     store *store;
     page *page;
     int64_t subject;
-    const char *title; /* the subject's */
+    const char *title, *stem; /* the subject's; the names of its files begin with the stem */
 } report;
 
 /* The rows of a statement, in a frame that lasts until the end of the block. */
@@ -72,7 +74,24 @@ static void write_answers(report *report)
 static void write_figure(report *report, const char *name, plot plot, const char *caption)
 {
     plot.subtitle = plot.subtitle ? plot.subtitle : report->title;
-    page_figure(report->page, keep_format("%d-%s", (int)report->subject, name), &plot, caption);
+    page_figure(report->page, keep_format("%s-%s", report->stem, name), &plot, caption);
+}
+
+/* Gives a plot's last column, which is in `unit` for each second, the prefix that suits its
+ * greatest speed. Returns what it was divided by. */
+static double scale_speeds(frame *speeds, const char *unit)
+{
+    static const char *const prefixes[] = {"", "k", "M", "G", "T", "P"};
+    size_t last = speeds->column_count - 1, step = 0;
+    double greatest = 0, divisor = 1;
+    for (size_t row = 0; row < frame_rows(speeds); row++)
+        greatest = fmax(greatest, frame_row(speeds, row)[last].number);
+    for (; step + 1 < COUNT_OF(prefixes) && greatest >= 1000 * divisor; step++)
+        divisor *= 1000;
+    for (size_t row = 0; row < frame_rows(speeds); row++)
+        frame_row(speeds, row)[last].number /= divisor;
+    speeds->names[last] = keep_format("speed (%s%s/s)", prefixes[step], unit);
+    return divisor;
 }
 
 static void write_speeds(report *report)
@@ -82,7 +101,7 @@ static void write_speeds(report *report)
     frame *speedups = ROWS("speedups", report->subject, arithmetic);
     speeds->names[1] = speedups->names[1] =
         arithmetic ? "work in one call (FLOP)" : "data in one call (bytes)";
-    speeds->names[2] = arithmetic ? "speed (GFLOP/s)" : "speed (GB/s)";
+    scale_speeds(speeds, arithmetic ? "FLOP" : "B");
     write_figure(report, "speed",
                  (plot){tuner_report_plots_speed_gp, "Speed against size", .frame = *speeds,
                         .has_series = true},
@@ -116,7 +135,8 @@ static bool find_focus(report *report, focus *out_focus)
                              .dtype = row[8].text,
                              .is_built_in = row[9].number != 0,
                              .definition = row[10].text,
-                             .hash = row[11].text};
+                             .hash = row[11].text,
+                             .winner = row[12].text};
     frame_free(rows);
     return found;
 }
@@ -132,7 +152,8 @@ static void write_search(report *report, const focus *focus)
         (plot){tuner_report_plots_heat_gp, "Tile size by workgroup shape",
                .frame = analyse_tiles(report->store, focus, &influence)},
         keep_format("%s, on %s. A cell has the speed of its fastest config, and a mark if "
-                    "any failed or is over a limit of the device. A blank one was not tried.",
+                    "any failed or is over a limit of the device. A blank one was not tried. "
+                    "The fastest trial can lose the final, or fail the thorough check.",
                     variant, at));
     write_figure(report, "progress",
                  (plot){tuner_report_plots_progress_gp, "The search’s progress",
@@ -165,12 +186,14 @@ static void write_rooflines(report *report)
         page_heading(report->page, 0, "Roofline");
     for (size_t i = 0; i < frame_rows(peaks); i++) {
         const field *row = frame_row(peaks, i);
+        frame *speeds = ROWS("intensities", row[0].text);
+        double divisor = scale_speeds(speeds, "FLOP");
         plot plot = {tuner_report_plots_roofline_gp,
                      "Roofline",
                      row[0].text,
-                     *ROWS("intensities", row[0].text),
+                     *speeds,
                      true,
-                     (double[]){row[1].number, row[2].number}};
+                     (double[]){row[1].number / divisor, row[2].number / divisor}};
         if (frame_rows(&plot.frame) == 0)
             page_paragraph(report->page, keep_format("No winner on %s has ‘flops’ in its manifest.",
                                                      row[0].text));
@@ -209,6 +232,18 @@ static void tell_of_missing_plots(page *page)
     fprintf(stderr, "%s\n", text);
 }
 
+/* What any file system and URL can hold of a name: its ASCII words in lower case, with hyphens. */
+static const char *stem_of(const char *name)
+{
+    char stem[STEM_LENGTH] = "";
+    for (const unsigned char *c = (const unsigned char *)name; *c; c++) {
+        bool follows_word = c > (const unsigned char *)name && (isalnum(c[-1]) || c[-1] == '_');
+        if (isalnum(*c) || *c == '_')
+            text_append(stem, sizeof stem, follows_word || !stem[0] ? "%c" : "-%c", tolower(*c));
+    }
+    return keep_format("%s", stem[0] ? stem : "kernel");
+}
+
 ktune_status report_write(store *store, const char *kernels, page *page)
 {
     report *report = &(struct report){store, page};
@@ -216,8 +251,14 @@ ktune_status report_write(store *store, const char *kernels, page *page)
     write_answers(report);
     frame *subjects = ROWS("subjects");
     for (size_t i = 0; i < frame_rows(subjects); i++) {
-        report->subject = (int64_t)frame_row(subjects, i)[0].number;
-        report->title = frame_row(subjects, i)[1].text;
+        enum { SUBJECT, TITLE, STEM };
+        field *row = frame_row(subjects, i);
+        report->subject = (int64_t)row[SUBJECT].number;
+        report->title = row[TITLE].text;
+        report->stem = row[STEM].text = stem_of(row[STEM].text);
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (strcmp(frame_row(subjects, earlier)[STEM].text, row[STEM].text) == 0)
+                report->stem = keep_format("%s.%zu", row[STEM].text, i + 1);
         write_subject(report);
     }
     frame_free(subjects);

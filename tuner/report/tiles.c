@@ -12,7 +12,7 @@
 #include "tuner/search/space.h"
 #include "tuner/support/memory.h"
 
-enum { TILE, WORKGROUP, SPEED, FAILED, OVER_LIMIT, COLUMNS };
+enum { TILE, WORKGROUP, SPEED, FAILED, OVER_LIMIT, WON, COLUMNS };
 enum { AXIS_PARAMS = 3, MOST_TICS = 14, SURVEY_STEPS = 200000 };
 
 typedef struct axis {
@@ -63,11 +63,22 @@ static void add_param(axis *axis, const char *name)
         axis->params[axis->count++] = name;
 }
 
+/* The parameters that each decide a side of the workgroup alone, and so are on its axis already. */
+static uint64_t workgroup_params(const variant *variant)
+{
+    uint64_t params = 0;
+    for (size_t i = 0; i < 3 && variant->launches[0].workgroup[i]; i++)
+        if (__builtin_popcountll(variant->launches[0].workgroup[i]->params) == 1)
+            params |= variant->launches[0].workgroup[i]->params;
+    return params;
+}
+
 static void take_tile_params(const variant *variant, axis *axis)
 {
     uint64_t params = 0;
     for (size_t i = 0; i < MAX_TILE_AXES && variant->tiles[i]; i++)
         params |= variant->tiles[i]->params;
+    params &= ~workgroup_params(variant);
     for (size_t i = 0; i < variant->param_count; i++)
         if ((params >> i & 1) && variant->params[i].value_count > 1)
             add_param(axis, variant->params[i].name);
@@ -84,6 +95,10 @@ static void take_named_params(const frame *influence, const char *start, axis *a
 
 static bool is_on_an_axis(const map *map, const char *name)
 {
+    const variant *variant = map->candidate.variant;
+    for (size_t i = 0; has_workgroups(map) && i < variant->param_count; i++)
+        if ((workgroup_params(variant) >> i & 1) && strcmp(variant->params[i].name, name) == 0)
+            return true;
     for (const axis *axis = map->axes; axis <= &map->axes[WORKGROUP]; axis++)
         for (size_t i = 0; i < axis->count; i++)
             if (strcmp(axis->params[i], name) == 0)
@@ -169,6 +184,8 @@ static void add_trials(map *map, store *store, const focus *focus)
          store_next(store, row);) {
         field *cell = find_cell(map, column_text(row, 0));
         const char *status = column_text(row, 1);
+        if (cell && strcmp(column_text(row, 0), focus->winner) == 0)
+            cell[WON].number = 1;
         if (cell && strcmp(status, "ok") == 0)
             cell[SPEED].number = fmin(cell[SPEED].number, sqlite3_column_double(row, 2));
         else if (cell)
@@ -230,7 +247,7 @@ static void finish_cells(frame *cells)
 
 frame analyse_tiles(store *store, const focus *focus, const frame *influence)
 {
-    map map = {.cells = {{[SPEED] = "speed (% of the fastest)", "failed", "over a limit"},
+    map map = {.cells = {{[SPEED] = "speed (% of the fastest)", "failed", "over a limit", "winner"},
                          .column_count = COLUMNS}};
     find_descriptor(&map, focus);
     if (choose_axes(&map, influence)) {

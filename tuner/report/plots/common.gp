@@ -36,7 +36,7 @@ greater(a, b) = a > b ? a : b
 log_axis(axis, low, high, form) = sprintf("set logscale %s; set %srange [%e:%e]; set format %s '%s'", \
     axis, axis, lesser(low / 1.5, high > 100 * low ? low : 10.0**floor(log10(low))), \
     greater(high * 1.5, high > 100 * low ? high : 10.0**ceil(log10(high * 1.001))), axis, form)
-fitting_y_axis(low, high) = high > 30 * low ? log_axis("y", low, high, "%.7g") \
+fitting_y_axis(low, high) = high > 30 * low ? log_axis("y", low, high, "%.12g") \
                                             : sprintf("set yrange [0:%e]", 1.1 * high)
 prefixed = "%.0s%c"
 of_series(i, c) = column(1) == i ? column(c) : NaN

@@ -1,4 +1,4 @@
-# Tile, workgroup, percentage of the best speed, and whether any config failed, or is over a limit.
+# Tile, workgroup, percentage of the best speed, and whether any config failed, is over a limit, or won.
 set ylabel labels[1]
 set cblabel labels[3]
 set lmargin at screen 0.21
@@ -16,6 +16,7 @@ unset grid
 set datafile missing "nan"
 plot $rows using 2:1:xtic(names2[int($2)]):ytic(names1[int($1)]) pointtype -1 notitle, \
     $rows using 2:1:(0.48):(0.46):3 with boxxyerror fillstyle solid noborder linecolor palette notitle, \
-    $rows using ($3 == 100 ? $2 : NaN):1 linetype 4 pointtype 7 title "fastest", \
+    $rows using ($3 == 100 ? $2 : NaN):1 linetype 4 pointtype 7 title "fastest trial", \
+    $rows using ($6 > 0 ? $2 : NaN):1 linetype 2 pointtype 6 pointsize 1.4 linewidth 2 title "winner", \
     $rows using ($4 > 0 ? $2 - 0.28 : NaN):1 linetype 4 pointtype 2 linewidth 1.5 title "failed", \
     $rows using ($5 > 0 ? $2 + 0.28 : NaN):1 linetype 4 pointtype 8 title "over a limit"
