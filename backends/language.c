@@ -21,3 +21,9 @@ bool file_is_cpp(const char *name)
     const char *ending = strrchr(name, '.');
     return ending && (!strcmp(ending, ".cc") || !strcmp(ending, ".cpp") || !strcmp(ending, ".cxx"));
 }
+
+bool file_is_python(const char *name)
+{
+    const char *ending = strrchr(name, '.');
+    return ending && !strcmp(ending, ".py");
+}

@@ -22,3 +22,5 @@ extern const char *const language_endings[SOURCE_LANGUAGES];
 
 /* Host code is C++ if its file's name says so. */
 bool file_is_cpp(const char *name);
+/* A function that checks a kernel may be in Python. It counts as host code, but is not compiled. */
+bool file_is_python(const char *name);

@@ -119,6 +119,8 @@ static ktune_status check_reference(const options *options, const task_list *tas
                                     const task *task)
 {
     static reply reply;
+    if (file_is_python(task->kernel->reference->launches->file))
+        return KTUNE_OK;
     worker worker = {.timeout = options->timeout + 60};
     job job = {.kind = JOB_COMPILE,
                .target = *task_list->host,

@@ -81,7 +81,7 @@ static void add_source(digest *digest, const launch_spec *launch)
 {
     add_text(digest, launch->language == LANGUAGE_LIBRARY ? launch->file
                                                           : language_names[launch->language]);
-    digest->hash = launch->language == LANGUAGE_SPIRV
+    digest->hash = launch->language == LANGUAGE_SPIRV || file_is_python(launch->file)
                        ? hash_bytes(digest->hash, launch->text, launch->text_size)
                        : hash_code(hash_code(digest->hash, launch->text), launch->helpers);
     add_text(digest, launch->entry);

@@ -11,6 +11,19 @@ static const expr *constant(int64_t number)
         sizeof(expr));
 }
 
+static const launch_spec *read_python(const node *map)
+{
+    node_allow_keys(map, "source entry");
+    const node *source = node_need(map, "source");
+    const char *text = input_text(source->where, node_path(source));
+    return keep_copy(&(launch_spec){.language = LANGUAGE_HOST,
+                                    .file = source_label(node_path(source)),
+                                    .entry = node_text(node_need(map, "entry")),
+                                    .text = text,
+                                    .text_size = strlen(text)},
+                     sizeof(launch_spec));
+}
+
 /* A host variant with the first variant's defaults. It takes plain pointers and plain numbers, and
  * then `last` if there is one. */
 static const variant *read_function(const kernel *kernel, const node *map, const char *name,
@@ -39,9 +52,13 @@ static const variant *read_function(const kernel *kernel, const node *map, const
     if (last)
         args[function->arg_count++] = keep_copy(last, sizeof *last);
     const node *source = source_main(node_need(map, "source"));
+    if (file_is_python(node_text(source))) {
+        function->launches = read_python(map);
+        return function;
+    }
     if (!is_one_of(strrchr(keep_format(".%s", node_text(source)), '.'),
                    language_endings[LANGUAGE_HOST]))
-        input_reject(map->where, "%s is a function in a .c file, or in C++%s",
+        input_reject(map->where, "%s is a function in a .c file, or in C++ or Python%s",
                      last ? keep_format("'%s'", name) : "a reference",
                      last ? "" : "; or else a kernel, with 'workgroup' and 'groups'");
     launch_spec launch = read_launch(&(scope){.kernel = kernel, .variant = function}, map, false);

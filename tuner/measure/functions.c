@@ -1,7 +1,10 @@
 #include "tuner/measure/functions.h"
 
+#include <fenv.h>
+
 #include "backends/support/hash.h"
 #include "backends/support/numbers.h"
+#include "tuner/measure/python.h"
 
 ktune_status function_prepare(const fixture *fixture, const variant *function, call *out_call)
 {
@@ -9,12 +12,38 @@ ktune_status function_prepare(const fixture *fixture, const variant *function, c
     candidate candidate;
     candidate_init(&candidate, fixture->kernel, function, rig_target(host),
                    &fixture->setting.shape);
+    if (file_is_python(function->launches->file))
+        return call_evaluate(&candidate, out_call);
     ktune_status status = call_prepare(&candidate, &host->probes, out_call);
     if (status == KTUNE_OK)
         return status;
     return fail(status == KTUNE_COMPILE_FAILED ? KTUNE_INVALID : status,
                 "the %s%s does not build:\n%s", function->name,
                 function == fixture->kernel->inputs ? " function" : "", ktune_last_error());
+}
+
+/* A bit for each argument that the function is there to write. */
+static uint64_t results_of(const kernel *kernel, const variant *function)
+{
+    uint64_t results = 0;
+    for (size_t i = 0; i < function->arg_count; i++)
+        if (function == kernel->judge    ? i + 1 == function->arg_count
+            : function == kernel->inputs ? function->args[i]->fill.is_by_function
+                                         : function->args[i]->declared.writable)
+            results |= UINT64_C(1) << i;
+    return results;
+}
+
+ktune_status function_run(const fixture *fixture, const call *call, const host_copy *copy,
+                          bool *out_is_exact)
+{
+    if (file_is_python(call->variant->launches->file))
+        return python_call(call, copy->arrays, results_of(fixture->kernel, call->variant),
+                           out_is_exact);
+    feclearexcept(FE_INEXACT);
+    TRY(call_launch(call, fixture->rig->host->queue, copy->arrays, (ktune_buffer){0}));
+    *out_is_exact = !fetestexcept(FE_INEXACT);
+    return KTUNE_OK;
 }
 
 static ktune_status fill_copy(fixture *fixture, host_copy *copy)
@@ -24,7 +53,7 @@ static ktune_status fill_copy(fixture *fixture, host_copy *copy)
     TRY(host_copy_make(fixture, COPY_INITIAL, copy));
     TRY(function_prepare(fixture, fixture->kernel->inputs, &call));
     call.args[call.variant->arg_count - 1].u32 = data.kind + (DATA_WIDE + 1) * data.round;
-    TRY(call_launch(&call, fixture->rig->host->queue, copy->arrays, (ktune_buffer){0}));
+    TRY(function_run(fixture, &call, copy, &(bool){false}));
     for (size_t i = 0; i < fixture->count; i++) {
         const operand *operand = &fixture->operands[i];
         ktune_buffer places[] = {operand->initial, operand->expected};
@@ -58,8 +87,7 @@ static ktune_status judge_copy(fixture *fixture, const call *judged, host_copy *
         own += kind != ARG_LOCAL;
     }
     copy->arrays[fixture->count] = (ktune_buffer){complaint, 0};
-    ktune_status status =
-        call_launch(&call, fixture->rig->host->queue, copy->arrays, (ktune_buffer){0});
+    ktune_status status = function_run(fixture, &call, copy, &(bool){false});
     copy->arrays[fixture->count] = (ktune_buffer){0};
     if (status == KTUNE_OK && complaint[0]) {
         *out_fault = (fault){FAULT_JUDGED, .index = (int64_t)hash_text(0, complaint)};

@@ -1,6 +1,5 @@
 #include "tuner/measure/host_copy.h"
 
-#include <fenv.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -170,12 +169,9 @@ ktune_status host_copy_run_default(fixture *fixture, worker_step step, host_copy
 
 static ktune_status run_function(fixture *fixture, host_copy *copy, bool *out_is_exact)
 {
-    rig *host = fixture->rig->host;
     call call;
     TRY(function_prepare(fixture, fixture->kernel->reference, &call));
-    feclearexcept(FE_INEXACT);
-    TRY(call_launch(&call, host->queue, copy->arrays, (ktune_buffer){0}));
-    *out_is_exact = !fetestexcept(FE_INEXACT);
+    TRY(function_run(fixture, &call, copy, out_is_exact));
     host_copy_sort(fixture, copy);
     return KTUNE_OK;
 }
