@@ -105,6 +105,40 @@ ktune_status ktune_run(ktune_queue *queue, const ktune_kernel_desc *desc,
     return request_dispatch(queue, &call.request, buffers, call.buffer_count);
 }
 
+_Static_assert(MAX_ARGS == KTUNE_MAX_ARGS, "a caller has room for every argument");
+
+static ktune_status list_args(ktune_queue *queue, const request *request, ktune_arg_info *out_args,
+                              size_t *out_count)
+{
+    ktune_plan *plan;
+    TRY(queue_find_plan(queue, request, &plan));
+    *out_count = 0;
+    for (size_t i = 0; i < plan->kernel->kernel->arg_count; i++) {
+        const arg_spec *arg = plan->call.variant->args[i];
+        bool is_buffer = arg_is_buffer(arg);
+        ktune_dtype type = plan->call.types[i];
+        if (arg->declared.kind != ARG_LOCAL)
+            out_args[(*out_count)++] = (ktune_arg_info){
+                arg->declared.name, type, is_buffer, arg->declared.writable,
+                is_buffer ? plan->call.args[i].bytes : arg->declared.lanes * dtypes[type].size};
+    }
+    return KTUNE_OK;
+}
+
+ktune_status ktune_describe_args(ktune_queue *queue, const ktune_kernel_desc *desc,
+                                 ktune_arg_info out_args[KTUNE_MAX_ARGS], size_t *out_count)
+{
+    REQUIRE(queue);
+    REQUIRE(desc);
+    REQUIRE(out_args);
+    REQUIRE(out_count);
+    named_call call;
+    TRY(describe(queue->device, desc, &call));
+    call.request.look_up_only = true;
+    TRY(request_align(&call.request, 0));
+    return LOCKED(queue, list_args(queue, &call.request, out_args, out_count));
+}
+
 typedef struct named_host_call {
     const ktune_kernel_desc *desc;
     named_call call;

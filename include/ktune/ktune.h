@@ -295,6 +295,21 @@ typedef struct ktune_kernel_desc {
 KTUNE_API ktune_status ktune_plan_kernel(ktune_device *device, const ktune_kernel_desc *desc,
                                          ktune_plan **out_plan);
 
+typedef struct ktune_arg_info {
+    const char *name; /* lives as long as the device */
+    ktune_dtype dtype;
+    bool is_buffer, is_written;
+    size_t bytes; /* at the descriptor's sizes */
+} ktune_arg_info;
+
+#define KTUNE_MAX_ARGS 48
+
+/* The kernel's buffers and scalars in the manifest's order, so that a binding can check what it is
+ * given. The descriptor's scalars are not used, and nothing is compiled. */
+KTUNE_API ktune_status ktune_describe_args(ktune_queue *queue, const ktune_kernel_desc *desc,
+                                           ktune_arg_info out_args[KTUNE_MAX_ARGS],
+                                           size_t *out_count);
+
 /* The one-call form. `buffers` has one for each of the manifest's, in order. A residual that
  * the shape lacks may be left out. */
 KTUNE_API ktune_status ktune_run(ktune_queue *queue, const ktune_kernel_desc *desc,

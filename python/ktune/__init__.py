@@ -1,0 +1,7 @@
+"""Finds the fastest correct kernel for each device and problem shape, and runs it."""
+
+from .device import Device
+from .errors import Error, Status
+from .tuning import Tuning, tune
+
+__all__ = ["Device", "Error", "Status", "Tuning", "tune"]

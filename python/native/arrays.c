@@ -1,0 +1,136 @@
+/* Borrows any library's arrays through DLPack, whose specification gives these layouts. */
+#include "native.h"
+
+typedef struct dl_tensor {
+    void *data;
+    int32_t device_type, device_id, rank;
+    uint8_t code, bits;
+    uint16_t lanes;
+    int64_t *sizes, *strides;
+    uint64_t byte_offset;
+} dl_tensor;
+
+typedef struct dl_versioned {
+    uint32_t major, minor;
+    void *manager, *deleter;
+    uint64_t flags;
+    dl_tensor tensor;
+} dl_versioned;
+
+enum { DL_CPU = 1, DL_CUDA = 2, DL_CUDA_HOST = 3, DL_CUDA_MANAGED = 13 };
+enum { DL_INT = 0, DL_UINT = 1, DL_FLOAT = 2, DL_BFLOAT = 4 };
+enum { DL_READ_ONLY = 1, DL_IS_COPIED = 2 };
+
+static const struct {
+    const char *name;
+    uint8_t code, bits;
+} types[] = {[KTUNE_F32] = {"f32", DL_FLOAT, 32}, [KTUNE_F64] = {"f64", DL_FLOAT, 64},
+             [KTUNE_F16] = {"f16", DL_FLOAT, 16}, [KTUNE_BF16] = {"bf16", DL_BFLOAT, 16},
+             [KTUNE_I8] = {"i8", DL_INT, 8},      [KTUNE_U8] = {"u8", DL_UINT, 8},
+             [KTUNE_I16] = {"i16", DL_INT, 16},   [KTUNE_U16] = {"u16", DL_UINT, 16},
+             [KTUNE_I32] = {"i32", DL_INT, 32},   [KTUNE_U32] = {"u32", DL_UINT, 32},
+             [KTUNE_I64] = {"i64", DL_INT, 64},   [KTUNE_U64] = {"u64", DL_UINT, 64}};
+
+ktune_dtype type_named(const char *name)
+{
+    for (ktune_dtype type = KTUNE_F32; type <= KTUNE_U64; type++)
+        if (strcmp(types[type].name, name) == 0)
+            return type;
+    refuse("there is no plain type '%s'", name);
+    return 0;
+}
+
+bool has_type(const array *array, ktune_dtype dtype)
+{
+    return !array->dtype || array->dtype == dtype ||
+           refuse("'%s' is of %s, and must be of %s", array->name, types[array->dtype].name,
+                  dtype <= KTUNE_U64 ? types[dtype].name : "a packed type");
+}
+
+/* A library from before DLPack 1.0 refuses max_version. */
+static PyObject *export(PyObject *object, PyObject *stream)
+{
+    static PyObject *method, *version, *keywords, *old_keywords;
+    if (!old_keywords && !((method = PyUnicode_InternFromString("__dlpack__")) &&
+                           (version = Py_BuildValue("ii", 1, 0)) &&
+                           (keywords = Py_BuildValue("NN", PyUnicode_InternFromString("stream"),
+                                                     PyUnicode_InternFromString("max_version"))) &&
+                           (old_keywords = PyTuple_GetSlice(keywords, 0, 1))))
+        return NULL;
+    PyObject *args[] = {object, stream, version};
+    PyObject *capsule = PyObject_VectorcallMethod(method, args, 1, keywords);
+    if (capsule || !PyErr_ExceptionMatches(PyExc_TypeError))
+        return capsule;
+    PyErr_Clear();
+    return PyObject_VectorcallMethod(method, args, 1, old_keywords);
+}
+
+/* The capsule is left unconsumed, so that it frees the tensor itself. */
+static const dl_tensor *open_capsule(const array *array, bool is_written)
+{
+    if (!PyCapsule_IsValid(array->capsule, "dltensor_versioned"))
+        return PyCapsule_GetPointer(array->capsule, "dltensor");
+    const dl_versioned *versioned = PyCapsule_GetPointer(array->capsule, "dltensor_versioned");
+    if (versioned->major != 1)
+        refuse("'%s' is of DLPack %u", array->name, versioned->major);
+    else if (is_written && versioned->flags & (DL_READ_ONLY | DL_IS_COPIED))
+        refuse("'%s' is read-only", array->name);
+    else
+        return &versioned->tensor;
+    return NULL;
+}
+
+static bool describe(const queue *queue, const dl_tensor *tensor, int uses, array *array)
+{
+    bool is_cuda = queue->stream != Py_None, is_dense = true;
+    int place = tensor->device_type;
+    if (is_cuda ? place != DL_CUDA && place != DL_CUDA_MANAGED
+                : place != DL_CPU && place != DL_CUDA_HOST)
+        return refuse("'%s' must be in the memory of the %s", array->name,
+                      is_cuda ? "GPU" : "host");
+    for (ktune_dtype type = KTUNE_F32; type <= KTUNE_U64; type++)
+        if (types[type].code == tensor->code && types[type].bits == tensor->bits)
+            array->dtype = type;
+    if (!array->dtype || tensor->lanes != 1)
+        return refuse("'%s' is of a type that ktune lacks", array->name);
+    array->element_bytes = tensor->bits / 8;
+    array->count = 1;
+    for (int axis = tensor->rank; axis-- > 0; array->count *= (size_t)tensor->sizes[axis])
+        is_dense &= !tensor->strides || tensor->sizes[axis] == 1 ||
+                    tensor->strides[axis] == (int64_t)array->count;
+    is_dense |= array->count == 0;
+    void *start = tensor->data ? (char *)tensor->data + tensor->byte_offset : NULL;
+    array->tensor = (ktune_tensor){
+        {start, 0}, (size_t)tensor->rank, tensor->sizes, is_dense ? NULL : tensor->strides};
+    return is_dense || !(uses & DENSE) ||
+           refuse("'%s' must be row-major, with no gaps", array->name);
+}
+
+void loan_begin(loan *loan, const queue *queue)
+{
+    loan->queue = queue;
+    loan->count = 0;
+}
+
+const array *borrow(loan *loan, PyObject *object, const char *name, int uses)
+{
+    if (PyErr_Occurred())
+        return NULL;
+    array *array = &loan->arrays[loan->count++];
+    *array = (struct array){.name = name};
+    if (object == Py_None && uses & OPTIONAL)
+        return array;
+    array->capsule = export(object, loan->queue->stream);
+    const dl_tensor *tensor = array->capsule ? open_capsule(array, uses & WRITTEN) : NULL;
+    return tensor && describe(loan->queue, tensor, uses, array) ? array : NULL;
+}
+
+PyObject *loan_end(loan *loan, PyObject *result)
+{
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    for (size_t i = 0; i < loan->count; i++)
+        Py_XDECREF(loan->arrays[i].capsule);
+    PyErr_Restore(type, value, traceback);
+    return result;
+}

@@ -1,0 +1,76 @@
+/* What the extension's files share. A function that fails has set a Python exception. */
+#pragma once
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include "ktune/ktune.h"
+
+/* A capsule holds each, and keeps its device open. */
+typedef struct queue {
+    ktune_queue *queue;
+    PyObject *device;
+    PyObject *stream; /* as __dlpack__ takes it; None unless the backend is cuda */
+    bool is_cpu;
+} queue;
+
+/* ---- module.c ---- */
+
+/* A converter for "O&", to a `const queue *`. */
+int as_queue(PyObject *capsule, void *out_queue);
+/* Gives None, or raises the library's error. */
+PyObject *outcome(ktune_status status);
+/* Raises an error with the status KTUNE_INVALID, and gives false. */
+bool refuse(const char *format, ...);
+
+/* Other threads go on meanwhile. Work on host arrays is done when it returns. */
+#define RUN(on, work)                                      \
+    __extension__({                                        \
+        PyThreadState *state = PyEval_SaveThread();        \
+        ktune_status status = (work);                      \
+        if (status == KTUNE_OK && (on)->stream == Py_None) \
+            status = ktune_queue_wait((on)->queue);        \
+        PyEval_RestoreThread(state);                       \
+        outcome(status);                                   \
+    })
+
+/* ---- arrays.c ---- */
+
+typedef struct array {
+    const char *name;
+    ktune_tensor tensor;
+    ktune_dtype dtype; /* 0 for None */
+    size_t count, element_bytes;
+    PyObject *capsule;
+} array;
+
+/* The arrays that one call has borrowed. */
+typedef struct loan {
+    const queue *queue;
+    size_t count;
+    array arrays[KTUNE_MAX_ARGS];
+} loan;
+
+typedef enum use { READ = 0, WRITTEN = 1, OPTIONAL = 2, DENSE = 4 } use;
+
+void loan_begin(loan *loan, const queue *queue);
+/* NULL on failure, and after an earlier one. `uses` are any of `use`; DENSE means row-major with
+ * no gaps. */
+const array *borrow(loan *loan, PyObject *object, const char *name, int uses);
+/* Gives the arrays back, and passes the result on. */
+PyObject *loan_end(loan *loan, PyObject *result);
+
+bool has_type(const array *array, ktune_dtype dtype);
+/* 0 after a failure. */
+ktune_dtype type_named(const char *name);
+
+/* ---- calls.c and named.c ---- */
+
+PyObject *call_matmul(PyObject *module, PyObject *args);
+PyObject *call_arithmetic(PyObject *module, PyObject *args);
+PyObject *call_relu(PyObject *module, PyObject *args);
+PyObject *call_reduce(PyObject *module, PyObject *args);
+PyObject *call_softmax(PyObject *module, PyObject *args);
+PyObject *call_conv2d(PyObject *module, PyObject *args);
+PyObject *call_batchnorm(PyObject *module, PyObject *args);
+PyObject *call_named(PyObject *module, PyObject *args);
