@@ -131,11 +131,6 @@ static ktune_status resolve_configs(const resolving *job, bool with_others)
                                       index < KT_MOST_RANKED &&
                                       parse_cost(text->cost, costs + index * KT_COST_SIZE);
     }
-    for (int c = 0; job->text->anchor_count > 0 && c < section->rule.config_count; c++)
-        section->rule.defaults |=
-            (uint64_t)is_standby(job->owner->kernel,
-                                 &job->owner->configs[section->first_config + c])
-            << c;
     return KTUNE_OK;
 }
 
@@ -304,11 +299,6 @@ static int kinship_for(const table_section *section, const kernel *kernel, const
     int kinship =
         is_own || section_is_sibling(section, kernel) ? kinship_of(section, target) : KT_UNRELATED;
     return is_own || kinship < KT_OTHER_BACKEND ? kinship : KT_UNRELATED;
-}
-
-bool is_standby(const kernel *kernel, const entrant *entrant)
-{
-    return !kernel->path && entrant_is_default(kernel, entrant);
 }
 
 bool entrant_is_default(const kernel *kernel, const entrant *entrant)

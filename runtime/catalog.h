@@ -48,7 +48,5 @@ const catalog_kernel *catalog_find(const catalog *catalog, const char *name, ktu
 const target *best_target(const table *table, const target *targets, size_t count);
 
 bool entrant_is_default(const kernel *kernel, const entrant *entrant);
-/* A built-in variant's default, which a rule always weighs so as to do no worse than no rule. */
-bool is_standby(const kernel *kernel, const entrant *entrant);
 /* False if the config is stale. A built-in kernel's holds while its variant has those values. */
 bool resolve_config(const kernel *kernel, const table_config *text, entrant *out_entrant);

@@ -28,7 +28,6 @@ typedef struct kt_rule {
     short axes[KT_AXES]; /* the sizes that differ among the tuned shapes */
     const float *costs;
     const short *anchors;
-    uint64_t defaults; /* a bit for each config that is on every shortlist */
 } kt_rule;
 
 /* What a call asks of a device, whatever the config. */
@@ -153,25 +152,29 @@ typedef int kt_count_tiles(void *state, int config, kt_tiling *tiling);
 
 typedef struct kt_estimate {
     int config;
-    double us; /* 0 if it breaks a constraint */
+    double us;    /* 0 if it breaks a constraint */
+    double order; /* the least comes first */
 } kt_estimate;
 
-/* Gives the new count. Those that break a constraint go last. */
+/* The standby is the config that would run at a shape with no rule. A cost errs by a few percent,
+ * so another config must be expected to take less than this share of the standby's time. */
+#define KT_STANDBY_EDGE 0.95
+
+/* Gives the new count. */
 static inline int kt_insert(kt_estimate *ranked, int count, kt_estimate next)
 {
     int place = count;
-    for (;
-         place > 0 && next.us > 0 && (ranked[place - 1].us == 0 || next.us < ranked[place - 1].us);
-         place--)
+    for (; place > 0 && next.order < ranked[place - 1].order; place--)
         ranked[place] = ranked[place - 1];
     ranked[place] = next;
     return count + 1;
 }
 
-/* Lists the shortlist's configs, or the `others` that are not in `*listed`, with the fastest first.
- * Gives their number. Anchors whose configs are not legal here were tuned for another kind of
- * problem, such as an unaligned one, and the next four are then asked as well. */
-static inline int kt_rank(const kt_rule *rule, const kt_problem *problem, int others,
+/* Lists the shortlist's configs, or the `others` that are not in `*listed`, with the fastest first,
+ * and gives their number. Those that break a constraint go last. `standby` may be -1. Anchors whose
+ * configs are not legal here were tuned for another kind of problem, such as an unaligned one, and
+ * the next four are then asked as well. */
+static inline int kt_rank(const kt_rule *rule, const kt_problem *problem, int standby, int others,
                           uint64_t *listed, kt_count_tiles *count_tiles, void *state,
                           kt_estimate *ranked)
 {
@@ -180,16 +183,20 @@ static inline int kt_rank(const kt_rule *rule, const kt_problem *problem, int ot
     uint32_t from = 0;
     kt_position(rule, problem->sizes, position);
     for (int round = 0; round < 2 && legal < KT_NAMED; round++) {
-        uint64_t wanted =
-            ~*listed & (others ? UINT64_MAX : rule->defaults | kt_shortlist(rule, position, &from));
+        uint64_t wanted = others ? UINT64_MAX : kt_shortlist(rule, position, &from);
+        if (wanted && standby >= 0)
+            wanted |= (uint64_t)1 << standby % KT_MOST_RANKED;
+        wanted &= ~*listed;
         *listed |= wanted;
         for (int c = kt_next_bit(wanted, 0); c < rule->config_count;
              c = kt_next_bit(wanted, c + 1)) {
             kt_tiling tiling;
-            kt_estimate next = {c, 0};
-            if (count_tiles(state, c, &tiling))
+            kt_estimate next = {c, 0, 1e300};
+            if (count_tiles(state, c, &tiling)) {
                 next.us = kt_cost(rule->costs + c * KT_COST_SIZE, problem, position, &tiling);
-            legal += next.us > 0 && !(rule->defaults >> c % KT_MOST_RANKED & 1);
+                next.order = c == standby ? KT_STANDBY_EDGE * next.us : next.us;
+                legal += c != standby;
+            }
             count = kt_insert(ranked, count, next);
         }
     }

@@ -16,8 +16,9 @@ typedef struct asking {
     ktune_status status;      /* of the latest offer */
     bool has_outgrown_kernel; /* a legal config was over a limit once it was compiled */
     bool is_beyond;           /* the default has been tried, and far sections have their turn */
-    const variant *usual;     /* the default config's, once that is known */
-    listener *listen;         /* or NULL */
+    bool has_sought_standby, has_standby;
+    entrant standby;
+    listener *listen; /* or NULL */
     void *state;
 } asking;
 
@@ -42,6 +43,19 @@ static int count_tiles(void *walk, int config, kt_tiling *tiling)
            candidate_tiling(&asking->candidate, tiling);
 }
 
+static int find_standby(kt_walk *walk)
+{
+    asking *asking = (struct asking *)walk;
+    if (!asking->has_sought_standby)
+        asking->has_standby = candidate_standby(&asking->candidate,
+                                                asking->question->kernel->usable, &asking->standby);
+    asking->has_sought_standby = true;
+    for (int config = 0; asking->has_standby && config < walk->section->rule.config_count; config++)
+        if (entrant_equal(config_at(asking, config), &asking->standby))
+            return config;
+    return -1;
+}
+
 /* Whether the search is over. The candidate has the choice, and the status says if that is legal.
  */
 static bool offer(asking *asking, const choice *choice)
@@ -62,21 +76,16 @@ static bool offer(asking *asking, const choice *choice)
 /* Another backend or architecture may lack the variant that is fastest here, such as one for matrix
  * units. So its evidence only chooses among the configs of the variant that would have run. A
  * section with no shapes at all was written by hand, and is obeyed. */
-static ktune_status check_kinship(asking *asking)
+static ktune_status check_kinship(const asking *asking)
 {
-    const question *question = asking->question;
-    const kernel *kernel = question->kernel->kernel;
-    candidate usual;
-    if (asking->walk.kinship < KT_OTHER_BACKEND || kernel->path || asking->is_beyond ||
+    if (asking->walk.kinship < KT_OTHER_BACKEND || !asking->has_standby || asking->is_beyond ||
         asking->walk.section->region.place_count == 0)
         return KTUNE_OK;
-    if (!asking->usual && candidate_default(&usual, kernel, question->target, question->shape,
-                                            question->alignments, NULL) == KTUNE_OK)
-        asking->usual = usual.variant;
-    return !asking->usual || asking->usual == asking->candidate.variant
+    const variant *usual = &asking->candidate.kernel->variants[asking->standby.variant];
+    return usual == asking->candidate.variant
                ? KTUNE_OK
                : fail(KTUNE_UNSUPPORTED, "nothing shows that it beats the variant %s here",
-                      asking->usual->name);
+                      usual->name);
 }
 
 static int accept(kt_walk *walk, int config, double us)
@@ -133,9 +142,9 @@ static ktune_status ask(asking *asking, const question *question)
     asking->question = question;
     candidate_init(candidate, kernel, kernel->variants, question->target, question->shape);
     candidate_align(candidate, question->alignments);
-    asking->walk = (kt_walk){describe_problem(candidate, question->shape), count_tiles, accept};
-    asking->usual = NULL;
-    asking->is_beyond = false;
+    asking->walk =
+        (kt_walk){describe_problem(candidate, question->shape), count_tiles, accept, find_standby};
+    asking->is_beyond = asking->has_sought_standby = asking->has_standby = false;
     if (kt_offer(&asking->walk, entry->sections, entry->kinships, entry->section_count, 0) ||
         candidate_offer_defaults(&asking->candidate, entry->usable, judge_default, asking,
                                  &asking->status))

@@ -119,7 +119,8 @@ typedef struct kt_walk {
     kt_problem problem;
     kt_count_tiles *count_tiles;
     int (*accept)(struct kt_walk *walk, int config,
-                  double us); /* ends the walk unless it gives 0 */
+                  double us);                  /* ends the walk unless it gives 0 */
+    int (*find_standby)(struct kt_walk *walk); /* gives -1 if the rule lacks it; may be NULL */
     const kt_section *section;
     int kinship, tier, distance; /* of that section */
 } kt_walk;
@@ -139,9 +140,10 @@ static inline int kt_offer_rule(kt_walk *walk)
     if (!(problem.compute_units >= 1))
         problem.compute_units = section->compute_units >= 1 ? section->compute_units : 1;
     uint64_t listed = 0;
+    int standby = walk->find_standby ? walk->find_standby(walk) : -1;
     for (int others = 0; others <= 1; others++) {
-        int count =
-            kt_rank(&section->rule, &problem, others, &listed, walk->count_tiles, walk, ranked);
+        int count = kt_rank(&section->rule, &problem, standby, others, &listed, walk->count_tiles,
+                            walk, ranked);
         for (int i = 0; i < count; i++)
             if (kt_offer_config(walk, ranked[i].config, ranked[i].us))
                 return 1;

@@ -45,10 +45,10 @@ static bool is_too_large(candidate *candidate)
 static ktune_status take_untuned(candidate *candidate, size_t index, config *config)
 {
     const param_spec *param = &candidate->variant->params[index];
-    value wanted;
-    TRY(expr_evaluate(param->untuned, candidate->slots, &wanted));
+    double wanted;
+    TRY(expr_number(param->untuned, candidate->slots, &wanted));
     for (size_t i = 0; i < param->value_count; i++) {
-        if (value_equal(param->values[i], wanted)) {
+        if (value_number(param->values[i]) == wanted) {
             config->choices[index] = (uint16_t)i;
             candidate_choose(candidate, config);
             return KTUNE_OK;
@@ -57,14 +57,20 @@ static ktune_status take_untuned(candidate *candidate, size_t index, config *con
     return fail(KTUNE_UNSUPPORTED, "it has no default for %s here", param->name);
 }
 
-/* A user's other configs have not been checked, and so can't stand in. */
-ktune_status candidate_take_default(candidate *candidate, config *out_config)
+static ktune_status take_all_untuned(candidate *candidate, config *out_config)
 {
     *out_config = variant_default(candidate->variant);
     candidate_choose(candidate, out_config);
     for (size_t i = 0; i < candidate->variant->param_count; i++)
         if (candidate->variant->params[i].untuned)
             TRY(take_untuned(candidate, i, out_config));
+    return KTUNE_OK;
+}
+
+/* A user's other configs have not been checked, and so can't stand in. */
+ktune_status candidate_take_default(candidate *candidate, config *out_config)
+{
+    TRY(take_all_untuned(candidate, out_config));
     ktune_status status = candidate_check_rules(candidate);
     if (status != KTUNE_OVER_LIMIT || candidate->kernel->path || !is_too_large(candidate))
         return status;
@@ -75,6 +81,29 @@ ktune_status candidate_take_default(candidate *candidate, config *out_config)
     return candidate_check_rules(candidate);
 }
 
+static bool runs_by_default(candidate *candidate, uint64_t variants, size_t index)
+{
+    candidate->variant = &candidate->kernel->variants[index];
+    return (variants >> index & 1) && !variant_vendor(candidate->variant) &&
+           candidate_number(candidate, candidate->variant->by_default, 1) != 0;
+}
+
+bool candidate_standby(candidate *candidate, uint64_t variants, entrant *out_entrant)
+{
+    const kernel *kernel = candidate->kernel;
+    kt_tiling tiling;
+    for (size_t i = 0; !kernel->path && i < kernel->variant_count; i++) {
+        out_entrant->variant = i;
+        /* The tiling refuses most variants, and spends no time on a reason. */
+        if (runs_by_default(candidate, variants, i) &&
+            take_all_untuned(candidate, &out_entrant->config) == KTUNE_OK &&
+            candidate_tiling(candidate, &tiling) &&
+            candidate_take_default(candidate, &out_entrant->config) == KTUNE_OK)
+            return true;
+    }
+    return false;
+}
+
 bool candidate_offer_defaults(candidate *candidate, uint64_t variants, default_judge *judge,
                               void *state, ktune_status *out_status)
 {
@@ -83,9 +112,7 @@ bool candidate_offer_defaults(candidate *candidate, uint64_t variants, default_j
     char reason[MAX_MESSAGE / 2];
     SET_TEXT(reason, "it has no variant for this backend");
     for (entrant next = {0}; next.variant < kernel->variant_count; next.variant++) {
-        candidate->variant = &kernel->variants[next.variant];
-        if (!(variants >> next.variant & 1) || variant_vendor(candidate->variant) ||
-            candidate_number(candidate, candidate->variant->by_default, 1) == 0)
+        if (!runs_by_default(candidate, variants, next.variant))
             continue;
         *out_status = candidate_take_default(candidate, &next.config);
         if (judge(state, &next, out_status))

@@ -16,6 +16,10 @@ typedef bool default_judge(void *state, const entrant *entrant, ktune_status *ve
 bool candidate_offer_defaults(candidate *candidate, uint64_t variants, default_judge *judge,
                               void *state, ktune_status *out_status);
 
+/* The default of a built-in kernel, quickly, among the variants whose bit is set. It is what a rule
+ * has to beat. False for a user's kernel, whose default may be any config. */
+bool candidate_standby(candidate *candidate, uint64_t variants, entrant *out_entrant);
+
 /* Takes the first variant that has a legal default. NULL alignments are full ones, and
  * `out_entrant` may be NULL. */
 ktune_status candidate_default(candidate *candidate, const kernel *kernel, const target *target,

@@ -114,11 +114,30 @@ static void test_more_anchors_are_asked_only_if_few_configs_are_legal(void **sta
         kt_estimate ranked[KT_MOST_RANKED] = {0};
         uint64_t listed = 0;
         int expected = KT_NEAREST * KT_NAMED * (least <= (KT_NEAREST - 1) * KT_NAMED ? 1 : 2);
-        assert_int_equal(kt_rank(&rule, &problem, 0, &listed, legal_from, &least, ranked),
+        assert_int_equal(kt_rank(&rule, &problem, -1, 0, &listed, legal_from, &least, ranked),
                          expected);
         assert_int_equal(ranked->config, expected - 1);
-        assert_int_equal(kt_rank(&rule, &problem, 1, &listed, legal_from, &least, ranked),
+        assert_int_equal(kt_rank(&rule, &problem, -1, 1, &listed, legal_from, &least, ranked),
                          CONFIGS - expected);
+    }
+}
+
+static void test_the_standby_yields_only_to_a_clear_gain(void **state)
+{
+    (void)state;
+    enum { NAMED, STANDBY, UNNAMED, CONFIGS };
+    float costs[CONFIGS][KT_COST_SIZE] = {[STANDBY] = {100}, [UNNAMED] = {1}};
+    short anchor[KT_ANCHOR_SIZE] = {0};
+    kt_rule rule = {CONFIGS, 1, 1, {0}, (const float *)costs, anchor};
+    kt_problem problem = {1, (int64_t[]){0}, 1, 1, 1};
+    for (int us = 90; us <= 102; us += 6) {
+        kt_estimate ranked[KT_MOST_RANKED] = {0};
+        uint64_t listed = 0;
+        costs[NAMED][0] = (float)us;
+        assert_int_equal(
+            kt_rank(&rule, &problem, STANDBY, 0, &listed, legal_from, &(int){0}, ranked), 2);
+        assert_int_equal(ranked->config, us == 90 ? NAMED : STANDBY);
+        assert_true(ranked->us == (us == 90 ? 90 : 100));
     }
 }
 
@@ -129,6 +148,7 @@ int main(void)
         cmocka_unit_test(test_apis_merge_into_physical_devices),
         cmocka_unit_test(test_a_table_loads_whole_or_not_at_all),
         cmocka_unit_test(test_no_shipped_config_is_stale),
+        cmocka_unit_test(test_the_standby_yields_only_to_a_clear_gain),
         cmocka_unit_test(test_more_anchors_are_asked_only_if_few_configs_are_legal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -21,7 +21,7 @@
 static text head, body; /* what must be declared first, and the descriptors */
 static text *current = &body;
 static emitter code = {.slot = "value", .read = "(double)v[%u].integer"};
-static bool compiles; /* each expression that is put; a variant's are compiled together instead */
+static bool compiles; /* each expression that is put; most of a variant's are compiled together */
 
 #define PUT(...) fprintf(current->stream, __VA_ARGS__)
 #define PUT_NUMBER(owner, field) PUT("." #field " = %" PRId64 ", ", (int64_t)(owner)->field)
@@ -278,12 +278,14 @@ static void put_variant(const variant *variant)
         variant->hash);
     for (size_t i = 0; i < HASH_PARTS; i++)
         PUT(".part_hashes[%zu] = %" PRIu64 "U, ", i, variant->part_hashes[i]);
+    compiles = has_only_integers(variant);
     PUT_ARRAY(param_spec, variant, params, param_count, put_param);
+    PUT_EXPR(variant, by_default);
+    compiles = false;
     PUT_ARRAY(expr *const, variant, constraints, constraint_count, put_expr);
     PUT_ARRAY(arg_spec *const, variant, args, arg_count, put_arg);
     PUT_EXPRS(variant, tiles, MAX_TILE_AXES);
     PUT_EXPR(variant, slices);
-    PUT_EXPR(variant, by_default);
     if (has_only_integers(variant)) {
         PUT(".quick_tiling = %s, ", emit_tiling(&code, variant));
         PUT(".quick_check = %s, ", emit_legality(&code, variant, true));

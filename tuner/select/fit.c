@@ -4,14 +4,13 @@
 #include <stdlib.h>
 
 #include "backends/support/numbers.h"
-#include "runtime/catalog.h"
+#include "kernels/engine/defaults.h"
 #include "runtime/selection.h"
 #include "runtime/table.h"
 #include "tuner/select/samples.h"
 #include "tuner/support/memory.h"
 
-enum { FOLDS = 5, MOST_STANDBYS = 6 };
-#define STANDBY_EDGE 0.02F /* by which another config must be expected to beat a default */
+enum { FOLDS = 5, MOST_STANDBYS = 20 };
 
 static int order_of(const timings *timings, size_t size, size_t shape)
 {
@@ -91,21 +90,43 @@ static void add_anchor(fitted_rule *fitted, const sample_row *row)
     }
 }
 
-static void add_standbys(const timings *timings, size_t most_configs, fitted_rule *fitted)
+/* A database does not hold a target's features, but a variant that has been timed had them. */
+static void find_standbys(const fitting *fitting)
 {
-    cover *cover = &fitted->cover;
-    fitted->rule.defaults = 0;
-    for (size_t config = 0; config < timings->config_count; config++) {
-        size_t place = 0;
-        while (place < cover->count && cover->configs[place] != config)
-            place++;
-        if (place == most_configs ||
-            !is_standby(timings->kernel, &timings->configs[config].entrant) ||
-            (place == cover->count && !may_serve_untuned(timings, &timings->configs[config])))
-            continue;
-        cover->configs[place] = config;
-        cover->count += place == cover->count;
-        fitted->rule.defaults |= UINT64_C(1) << place;
+    const timings *timings = fitting->timings;
+    uint64_t timed = 0;
+    for (size_t c = 0; c < timings->config_count; c++)
+        timed |= UINT64_C(1) << timings->configs[c].entrant.variant;
+    for (size_t s = 0; s < timings->shape_count; s++) {
+        candidate candidate;
+        entrant standby;
+        candidate_init(&candidate, timings->kernel, timings->kernel->variants, timings->target,
+                       &timings->shapes[s].shape);
+        size_t c = candidate_standby(&candidate, timed, &standby) ? 0 : timings->config_count;
+        while (
+            c < timings->config_count &&
+            (timings->configs[c].faulty || !entrant_equal(&timings->configs[c].entrant, &standby)))
+            c++;
+        fitting->rows[s].standby = c;
+    }
+}
+
+/* The cover's count if it lacks the config. */
+static size_t place_in(const cover *cover, size_t config)
+{
+    size_t place = 0;
+    while (place < cover->count && cover->configs[place] != config)
+        place++;
+    return place;
+}
+
+/* A standby runs with no table too, and so awaits no check at edge shapes. */
+static void add_standbys(const fitting *fitting, size_t most_configs, cover *cover)
+{
+    for (size_t s = 0; s < fitting->timings->shape_count && cover->count < most_configs; s++) {
+        size_t config = fitting->rows[s].standby;
+        if (config < fitting->timings->config_count && place_in(cover, config) == cover->count)
+            cover->configs[cover->count++] = config;
     }
 }
 
@@ -113,10 +134,12 @@ static void learn(const fitting *fitting, size_t most_configs)
 {
     fitted_rule *fitted = fitting->fitted;
     size_t count = fitting->timings->shape_count, stride = divide_up(count, KT_MOST_ANCHORS);
+    cover standbys = {0};
+    add_standbys(fitting, MOST_STANDBYS, &standbys);
     fitted->cover.count = 0;
     cover_extend(fitting->timings, fitting->held_out,
-                 min_u64(most_configs, KT_MOST_RANKED - MOST_STANDBYS), &fitted->cover);
-    add_standbys(fitting->timings, min_u64(most_configs, KT_MOST_RANKED), fitted);
+                 min_u64(most_configs, KT_MOST_RANKED - standbys.count), &fitted->cover);
+    add_standbys(fitting, min_u64(most_configs, KT_MOST_RANKED), &fitted->cover);
     fitted->rule.config_count = (int)fitted->cover.count;
     fitted->rule.anchor_count = 0;
     for (size_t s = 0; s < count; s++) {
@@ -127,8 +150,6 @@ static void learn(const fitting *fitting, size_t most_configs)
     }
     for (size_t c = 0; c < fitted->cover.count; c++)
         fit_cost(fitting, c, fitted->costs[c]);
-    for (size_t c = 0; c < fitted->cover.count; c++)
-        fitted->costs[c][KT_OFFSET] -= (float)(fitted->rule.defaults >> c & 1) * STANDBY_EDGE;
 }
 
 static int recall_tiles(void *row, int config, kt_tiling *tiling)
@@ -147,9 +168,11 @@ static double share_at(const fitting *fitting, size_t s)
     kt_estimate ranked[KT_MOST_RANKED];
     double us = INFINITY, slowest = 0;
     uint64_t listed = 0;
+    size_t place = place_in(&fitting->fitted->cover, row->standby);
+    int standby = place < fitting->fitted->cover.count ? (int)place : -1;
     for (int others = 0; others <= 1; others++) {
-        int count = kt_rank(&fitting->fitted->rule, &row->problem, others, &listed, recall_tiles,
-                            row, ranked);
+        int count = kt_rank(&fitting->fitted->rule, &row->problem, standby, others, &listed,
+                            recall_tiles, row, ranked);
         if (count > 0 && ranked->us > 0) {
             us = row->samples[ranked->config].us;
             break;
@@ -189,6 +212,7 @@ void rule_fit(const timings *timings, size_t most_configs, fitted_rule *out_rule
     out_rule->rule = (kt_rule){.costs = (const float *)out_rule->costs,
                                .anchors = (const short *)out_rule->anchors};
     choose_axes(timings, &out_rule->rule);
+    find_standbys(&fitting);
     *out_score =
         count >= LEAST_HELD_OUT_SHAPES ? score_held_out(&fitting, most_configs) : (rule_score){0};
     memset(fitting.held_out, 0, count * sizeof(bool));

@@ -13,6 +13,7 @@ typedef struct sample {
 typedef struct sample_row {
     kt_problem problem;
     short position[KT_AXES];
+    size_t standby; /* among the timings' configs; their count if it is none of them */
     sample samples[KT_MOST_RANKED];
 } sample_row;
 
