@@ -98,7 +98,7 @@ static void put_sections(writer *writer, const catalog_kernel *owner)
         fprintf(stream, "         %.0f, %d, %d, {%d, %d, %d, %s", section->compute_units,
                 section->first_config, section->config_count, rule->config_count,
                 rule->anchor_count, rule->axis_count, braced(rule->axes, KT_AXES));
-        fprintf(stream, ", %s, %s, 0}, %d, %s, %d, %s,\n", costs, anchors, section->entry_count,
+        fprintf(stream, ", %s, %s}, %d, %s, %d, %s,\n", costs, anchors, section->entry_count,
                 entries, section->guard_count,
                 put_guards(writer, keep_format("guards%d", i), section));
         fprintf(stream, "         %s},\n",

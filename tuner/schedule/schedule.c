@@ -4,7 +4,9 @@
 #include <stdlib.h>
 
 #include "backends/support/numbers.h"
+#include "kernels/engine/defaults.h"
 #include "kernels/engine/pairs.h"
+#include "tuner/schedule/incumbent.h"
 #include "tuner/schedule/settle.h"
 #include "tuner/schedule/share.h"
 #include "tuner/support/memory.h"
@@ -145,6 +147,45 @@ static bool is_hopeless(const timings *timings, const problem *problem, size_t c
     return best_us > long_us && us > far_behind * best_us;
 }
 
+static void note_if_untried(const schedule *schedule, const schedule_entry *entry,
+                            const entrant *entrant, placed_entrant **configs, size_t *count)
+{
+    if (!find_trial(schedule->tuning->store, &entry->problem, entrant, &(double){0}))
+        APPEND(*configs, *count, (placed_entrant){*entrant, entry->problem.shape});
+}
+
+/* A shape needs only a few new programs, for which it would wait with most cores idle. So those of
+ * all shapes are compiled first. Several devices keep the cores busy as it is. */
+static ktune_status compile_batch(schedule *schedule, const schedule_entry *first, size_t count,
+                                  double end)
+{
+    const double share_of_time = 0.7;
+    const tuning *tuning = schedule->tuning;
+    placed_entrant *configs = NULL;
+    size_t config_count = 0;
+    if (schedule->pool_count > 1)
+        return KTUNE_OK;
+    for (const schedule_entry *entry = first; entry < first + count; entry++) {
+        const problem *problem = &entry->problem;
+        candidate candidate;
+        entrant usual;
+        if (candidate_default(&candidate, problem->kernel, problem->target, &problem->shape, NULL,
+                              &usual) == KTUNE_OK)
+            note_if_untried(schedule, entry, &usual, &configs, &config_count);
+        if (tuning->table &&
+            find_incumbent(tuning->table, !tuning->without_shipped_tables, problem, &usual))
+            note_if_untried(schedule, entry, &usual, &configs, &config_count);
+        for (size_t i = 0; i < entry->step.leader_count; i++)
+            note_if_untried(schedule, entry, &entry->step.leaders[i], &configs, &config_count);
+    }
+    double now = seconds_now();
+    ktune_status status =
+        worker_pool_compile(schedule->pools, first->problem.kernel, configs, config_count,
+                            now + share_of_time * (end - now), &(size_t){0});
+    free(configs);
+    return status;
+}
+
 /* Times some leaders at `count` entries from `first` on. */
 static ktune_status time_batch(schedule *schedule, schedule_entry *first, size_t count,
                                const struct stage *stage, const timings *timings,
@@ -163,7 +204,9 @@ static ktune_status time_batch(schedule *schedule, schedule_entry *first, size_t
         }
         next += entry->step.leader_count;
     }
-    ktune_status status = share_stage(schedule, end);
+    ktune_status status = compile_batch(schedule, first, count, end);
+    if (status == KTUNE_OK)
+        status = share_stage(schedule, end);
     free(entrants);
     return status;
 }
