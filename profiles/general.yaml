@@ -21,7 +21,12 @@ tune:
       # From some tens of rows to a few thousand, waves and slices decide the speed.
       - spread: {m: [48, 2048], n: [1024, 16384], k: [1024, 16384], trans_b: 1}
         multiple_of: {n: 256, k: 256}
-        count: 40
+        count: 64
+      # With few rows, the width alone decides how evenly the compute units share the weights.
+      - spread: {m: [1, 64], n: [1024, 32768], k: [1024, 16384], trans_b: 1}
+        multiple_of: {n: 256, k: 256}
+        where: n * k <= 2 ** 27
+        count: 32
       - spread: {m: [1, 2048], n: [8, 4096], k: [8, 2048], batch: [4, 4096], trans_b: [0, 1]}
         where: 2 ** 22 <= batch * m * n * k <= 2 ** 34 and batch * (m * k + k * n + m * n) <= 2 ** 27
         count: 16

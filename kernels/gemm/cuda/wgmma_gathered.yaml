@@ -5,6 +5,11 @@ by_default: >-
   DTYPE == 'f32' and min(m, n) > 8 and max(m, n) >= 64 and batch * m * n * k >= 2 ** 26
   and (k <= 8192 or batch * m * n >= 2 ** 15)
 
+# A deep product repays the largest tiles.
+untuned:
+  WIDEST: ceil(PACKED_LINES / 32) * 32 if PACKED_LINES <= 128 else 160 if k > 1024 else 128
+  WARPGROUPS: 2 if k > 1024 or k >= 512 and not 64 < PACKED_LINES <= 192 else 1
+
 defines:
   IN_FOURS_A: not trans_a and ALIGNMENT_A >= 4 * DTYPE_BYTES and k % 4 == 0
   IN_FOURS_B: trans_b and ALIGNMENT_B >= 4 * DTYPE_BYTES and k % 4 == 0
