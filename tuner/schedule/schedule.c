@@ -4,9 +4,8 @@
 #include <stdlib.h>
 
 #include "backends/support/numbers.h"
-#include "kernels/engine/defaults.h"
 #include "kernels/engine/pairs.h"
-#include "tuner/schedule/incumbent.h"
+#include "tuner/schedule/leaders.h"
 #include "tuner/schedule/settle.h"
 #include "tuner/schedule/share.h"
 #include "tuner/support/memory.h"
@@ -19,11 +18,12 @@
 static const struct stage {
     stage_kind kind;
     double time_share, evals_share;
-    size_t most_leaders;
-} stages[] = {{STAGE_SEARCH, 0.3, 0.6},
-              {STAGE_LEADERS, 0.5, 0.8, MAX_COVER / 2},
-              {STAGE_SEARCH, 0.35, 0.9},
-              {STAGE_LEADERS, 0.9, 1, MAX_COVER}},
+    size_t most_leaders; /* overall; with 0, those of nearby shapes */
+} stages[] = {{STAGE_SEARCH, 0.25, 0.6},
+              {STAGE_LEADERS, 0.3, 0.8, MAX_COVER / 2},
+              {STAGE_SEARCH, 0.25, 0.9},
+              {STAGE_LEADERS, 0.85, 1},
+              {STAGE_LEADERS, 0.8, 1, MAX_COVER}},
   last_stage = {STAGE_FINAL, 1, 1};
 
 /* No entry has a claim yet. */
@@ -130,132 +130,7 @@ static ktune_status search_some(schedule *schedule, const struct stage *stage, d
     return share_stage(schedule, end);
 }
 
-/* A config that is far behind at the nearest shape, whose calls are long, would only waste time. */
-static bool is_hopeless(const timings *timings, const problem *problem, size_t config)
-{
-    const double long_us = 300, far_behind = 4, near = 5;
-    double least = near, us = 0, best_us = 0;
-    for (const timed_shape *shape = timings->shapes; shape < timings->shapes + timings->shape_count;
-         shape++) {
-        double distance = shape_distance(problem->kernel, &shape->shape, &problem->shape);
-        if (distance < least && isfinite(timed_shape_us(shape, config))) {
-            least = distance;
-            us = timed_shape_us(shape, config);
-            best_us = shape->best_us;
-        }
-    }
-    return best_us > long_us && us > far_behind * best_us;
-}
-
-static void note_if_untried(const schedule *schedule, const schedule_entry *entry,
-                            const entrant *entrant, placed_entrant **configs, size_t *count)
-{
-    if (!find_trial(schedule->tuning->store, &entry->problem, entrant, &(double){0}))
-        APPEND(*configs, *count, (placed_entrant){*entrant, entry->problem.shape});
-}
-
-/* A shape needs only a few new programs, for which it would wait with most cores idle. So those of
- * all shapes are compiled first. Several devices keep the cores busy as it is. */
-static ktune_status compile_batch(schedule *schedule, const schedule_entry *first, size_t count,
-                                  double end)
-{
-    const double share_of_time = 0.7;
-    const tuning *tuning = schedule->tuning;
-    placed_entrant *configs = NULL;
-    size_t config_count = 0;
-    if (schedule->pool_count > 1)
-        return KTUNE_OK;
-    for (const schedule_entry *entry = first; entry < first + count; entry++) {
-        const problem *problem = &entry->problem;
-        candidate candidate;
-        entrant usual;
-        if (candidate_default(&candidate, problem->kernel, problem->target, &problem->shape, NULL,
-                              &usual) == KTUNE_OK)
-            note_if_untried(schedule, entry, &usual, &configs, &config_count);
-        if (tuning->table &&
-            find_incumbent(tuning->table, !tuning->without_shipped_tables, problem, &usual))
-            note_if_untried(schedule, entry, &usual, &configs, &config_count);
-        for (size_t i = 0; i < entry->step.leader_count; i++)
-            note_if_untried(schedule, entry, &entry->step.leaders[i], &configs, &config_count);
-    }
-    double now = seconds_now();
-    ktune_status status =
-        worker_pool_compile(schedule->pools, first->problem.kernel, configs, config_count,
-                            now + share_of_time * (end - now), &(size_t){0});
-    free(configs);
-    return status;
-}
-
-/* Times some leaders at `count` entries from `first` on. */
-static ktune_status time_batch(schedule *schedule, schedule_entry *first, size_t count,
-                               const struct stage *stage, const timings *timings,
-                               const size_t *leaders, size_t leader_count, double end)
-{
-    plan_steps(schedule, stage);
-    entrant *entrants = must(calloc(count * leader_count, sizeof *entrants)), *next = entrants;
-    for (schedule_entry *entry = first; entry < first + count; entry++) {
-        entry->claim = 1;
-        entry->step.leaders = next;
-        for (size_t i = 0; i < leader_count; i++) {
-            const entrant *entrant = &timings->configs[leaders[i]].entrant;
-            if ((entry->variants >> entrant->variant & 1) &&
-                !is_hopeless(timings, &entry->problem, leaders[i]))
-                next[entry->step.leader_count++] = *entrant;
-        }
-        next += entry->step.leader_count;
-    }
-    ktune_status status = compile_batch(schedule, first, count, end);
-    if (status == KTUNE_OK)
-        status = share_stage(schedule, end);
-    free(entrants);
-    return status;
-}
-
-static void drop_timed(const schedule_entry *first, const timings *timings, cover *leaders)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < leaders->count; i++) {
-        bool timed = false;
-        for (size_t j = 0; j < min_u64(first->led_count, MAX_COVER); j++)
-            timed |= first->led[j] == timings->configs[leaders->configs[i]].key;
-        if (!timed)
-            leaders->configs[kept++] = leaders->configs[i];
-    }
-    leaders->count = kept;
-}
-
-/* A first few tell how many more can be timed at every shape before the time runs out. */
-static ktune_status time_leaders(schedule *schedule, schedule_entry *first, size_t count,
-                                 const struct stage *stage, double end)
-{
-    enum { FIRST_BATCH = 8 };
-    const problem *problem = &first->problem;
-    timings timings;
-    ktune_status status =
-        timings_load(schedule->tuning->store, problem->target_id, problem->target, problem->kernel,
-                     problem->cold ? "cold" : "warm", true, &timings);
-    timings.is_hopeful = true;
-    cover leaders = cover_leaders(&timings, stage->most_leaders);
-    drop_timed(first, &timings, &leaders);
-    double seconds_each = 0;
-    for (size_t done = 0, batch; done < leaders.count; done += batch) {
-        double started = seconds_now();
-        batch = (size_t)fmin((double)min_u64(done ? MAX_COVER : FIRST_BATCH, leaders.count - done),
-                             fmax(end - started, 0) / (seconds_each + 1e-9));
-        if (batch == 0 || status != KTUNE_OK || interrupted())
-            break;
-        status =
-            time_batch(schedule, first, count, stage, &timings, &leaders.configs[done], batch, end);
-        seconds_each = (seconds_now() - started) / (double)batch;
-        for (size_t i = done; i < done + batch; i++)
-            first->led[first->led_count++ % MAX_COVER] = timings.configs[leaders.configs[i]].key;
-    }
-    timings_free(&timings);
-    return status;
-}
-
-/* The entries from `first` on that are of one kernel. */
-static size_t count_of_kernel(const schedule *schedule, size_t first)
+size_t schedule_count_of_kernel(const schedule *schedule, size_t first)
 {
     const schedule_entry *entries = schedule->entries;
     size_t count = 1;
@@ -265,16 +140,11 @@ static size_t count_of_kernel(const schedule *schedule, size_t first)
     return count;
 }
 
-static ktune_status time_all_leaders(schedule *schedule, const struct stage *stage, double end)
+static ktune_status time_leaders(schedule *schedule, const struct stage *stage, double end)
 {
-    schedule_entry *entries = schedule->entries;
-    for (size_t first = 0, count; first < schedule->count; first += count) {
-        count = count_of_kernel(schedule, first);
-        double now = seconds_now(), share = (double)count / (double)(schedule->count - first);
-        if (count > 1)
-            TRY(time_leaders(schedule, &entries[first], count, stage, now + share * (end - now)));
-    }
-    return KTUNE_OK;
+    plan_steps(schedule, stage);
+    return stage->most_leaders ? time_overall_leaders(schedule, stage->most_leaders, end)
+                               : time_nearby_leaders(schedule, end);
 }
 
 static ktune_status run_stages(schedule *schedule)
@@ -296,7 +166,7 @@ static ktune_status run_stages(schedule *schedule)
     for (const struct stage *stage = stages; staged && stage < stages + COUNT_OF(stages); stage++) {
         double now = seconds_now(), end = now + stage->time_share * (schedule->end - finals - now);
         TRY(stage->kind == STAGE_SEARCH ? search_some(schedule, stage, end)
-                                        : time_all_leaders(schedule, stage, end));
+                                        : time_leaders(schedule, stage, end));
     }
     return search_some(schedule, &last_stage, schedule->end);
 }
@@ -325,7 +195,7 @@ ktune_status schedule_run(schedule *schedule)
     schedule->end -= isfinite(end) ? SETTLING_SHARE * fmax(end - seconds_now(), 0) : 0;
     TRY(run_stages(schedule));
     for (size_t first = 0, count; first < schedule->count && !interrupted(); first += count) {
-        count = count_of_kernel(schedule, first);
+        count = schedule_count_of_kernel(schedule, first);
         double now = seconds_now(), share = (double)count / (double)(schedule->count - first);
         settle_entries(schedule, &schedule->entries[first], count, now + share * (end - now));
     }

@@ -34,3 +34,6 @@ typedef struct schedule {
 } schedule;
 
 ktune_status schedule_run(schedule *schedule);
+
+/* The entries from `first` on that are of one kernel. */
+size_t schedule_count_of_kernel(const schedule *schedule, size_t first);

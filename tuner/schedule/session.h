@@ -40,7 +40,7 @@ typedef struct step {
     stage_kind stage;
     uint64_t variants;
     uint64_t evals; /* the trials that the problem may have by the stage's end */
-    const entrant *leaders;
+    entrant *leaders;
     size_t leader_count;
     double slice_end, target_end; /* of this problem's time, and of its target's */
     double most_final_seconds;
