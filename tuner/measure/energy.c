@@ -1,10 +1,10 @@
 /* The energy of one launch. A counter moves in steps, NVML's every 100 ms. So launches run back to
- * back, and are counted from one of its steps to another. */
+ * back, and a line is fitted to their count at each of its steps. */
 #include "tuner/measure/trial.h"
 
 #define BATCH_SECONDS 0.005  /* within which a step is placed */
-#define SETTLING_SECONDS 0.2 /* for the power to reach its level */
-#define COUNTED_SECONDS 0.9
+#define SETTLING_SECONDS 0.4 /* for the power to reach its level */
+#define COUNTED_SECONDS 1.2
 #define STUCK_SECONDS 5
 
 typedef struct reading {
@@ -70,9 +70,18 @@ static ktune_status count_launches(metering *metering, double *out_joules)
 {
     TRY(run_to_step(metering, SETTLING_SECONDS));
     reading first = metering->latest;
-    TRY(run_to_step(metering, COUNTED_SECONDS));
-    *out_joules = (metering->latest.joules - first.joules) /
-                  (double)(metering->latest.launches - first.launches);
+    double count = 1, launches = 0, joules = 0, squares = 0, products = 0;
+    while (metering->latest.seconds < first.seconds + COUNTED_SECONDS) {
+        TRY(run_to_step(metering, 0));
+        double x = (double)(metering->latest.launches - first.launches),
+               y = metering->latest.joules - first.joules;
+        count++;
+        launches += x;
+        joules += y;
+        squares += x * x;
+        products += x * y;
+    }
+    *out_joules = (count * products - launches * joules) / (count * squares - launches * launches);
     return KTUNE_OK;
 }
 

@@ -45,7 +45,7 @@ typedef struct repeats {
 } repeats;
 
 enum { MAX_FINALISTS = 12 };
-#define ENERGY_SECONDS 1.3 /* that each finalist adds to a final by energy */
+#define ENERGY_SECONDS 1.8 /* that each finalist adds to a final by energy */
 
 /* Indices are in `entrants`, and NOT_SET where that config is missing or does not work. */
 typedef struct final {
