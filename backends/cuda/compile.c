@@ -120,7 +120,7 @@ static ktune_status run_compiler(const nvrtc_choice *choice, const target *targe
              choice->architecture, target_has(target, FEATURE_SM90) ? "a" : "");
     SET_TEXT(headers, "-I%s/include", toolkit ? toolkit : "/usr/local/cuda");
     SET_TEXT(library_headers, "%s/cccl", headers);
-    const char *options[MAX_OPTIONS + 4] = {architecture, headers, library_headers};
+    const char *options[MAX_OPTIONS + 5] = {architecture, headers, library_headers};
     int count = 3;
     bool has_standard = false;
     for (size_t i = 0; i < source->option_count; i++) {
@@ -129,6 +129,8 @@ static ktune_status run_compiler(const nvrtc_choice *choice, const target *targe
     }
     if (!has_standard)
         options[count++] = "-std=c++17"; /* version 11 takes an older one */
+    if (choice->version >= 12090)
+        options[count++] = "-no-cache"; /* ktune has its own */
     if (choice->nvrtc->nvrtcCompileProgram(program, count, options) != 0)
         return report_log(choice->nvrtc, target, program);
     return KTUNE_OK;

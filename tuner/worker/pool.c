@@ -251,8 +251,8 @@ static ktune_status accept_reply(pipeline *pipeline, size_t worker, const reply 
     memmove(pending_config, pending_config + 1,
             (size_t)(pipeline->pending_configs + --pipeline->count - pending_config) *
                 sizeof *pending_config);
-    /* With many devices to serve, it may be a while before this one gets its turn again. */
-    if (job->is_one_of_several && job->target.is_gpu && seconds_now() < pipeline->pool->pause_at)
+    /* The GPU need not wait while this result is stored, or while other devices are served. */
+    if (job->target.is_gpu && seconds_now() < pipeline->pool->pause_at)
         TRY(start_measuring(pipeline));
     return pipeline->config_source->done
                ? pipeline->config_source->done(pipeline->config_source->state, &entrant,

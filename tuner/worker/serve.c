@@ -1,6 +1,7 @@
 /* The worker's side. Only workers touch drivers, so nothing that a driver or a kernel does can
  * end the tuner. */
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/file.h>
@@ -13,6 +14,7 @@
 
 #include "backends/support/file.h"
 #include "backends/support/hash.h"
+#include "backends/support/numbers.h"
 #include "backends/survey.h"
 #include "runtime/shipped.h"
 #include "tuner/foreign/t1.h"
@@ -90,8 +92,12 @@ static ktune_status open_host(server *server, const job *job, rig **out_host)
 
 static ktune_status compile(server *server, const job *job, outcome *out_outcome)
 {
-    if (!server->context)
+    if (!server->context) {
+        /* A compiler frees all its memory each time, and would have to fault it in again. */
+        mallopt(M_MMAP_THRESHOLD, 32 * MIB);
+        mallopt(M_TRIM_THRESHOLD, 512 * MIB);
         TRY(context_open(&job->target, NULL, NULL, &server->context));
+    }
     candidate candidate;
     uint8_t alignments[MAX_ARGS];
     memset(alignments, job->setting.skew ? (int)job->setting.skew : FULL_ALIGNMENT,
