@@ -6,6 +6,11 @@
 
 enum { ALL_AXES = 2 * ELEMENTWISE_AXES };
 
+static inline bool is_unary(uint32_t operation)
+{
+    return operation >= ELEMENTWISE_RELU && operation <= ELEMENTWISE_SILU;
+}
+
 /* Each set of three sizes is followed by each operand's strides for it. */
 static inline size_t axis_arg(const launch_arg *args, size_t axis, size_t row)
 {

@@ -1,4 +1,5 @@
-# c = a + b, a - b, a b, a / b or max(a, 0), over [outer, n, inner]. c may be a or b.
+# c = a + b, a - b, a b, a / b, an activation of a, or silu(a) b, over [outer, n, inner]. c may be a
+# or b.
 kernel: add
 
 types:
@@ -22,6 +23,15 @@ types:
   - {DTYPE: f64, ACC: f64, OPERATION: RELU, kernel: relu}
   - {DTYPE: f16, ACC: f32, OPERATION: RELU, kernel: relu}
   - {DTYPE: bf16, ACC: f32, OPERATION: RELU, kernel: relu}
+  - {DTYPE: f32, ACC: f32, OPERATION: GELU, kernel: gelu}
+  - {DTYPE: f16, ACC: f32, OPERATION: GELU, kernel: gelu}
+  - {DTYPE: bf16, ACC: f32, OPERATION: GELU, kernel: gelu}
+  - {DTYPE: f32, ACC: f32, OPERATION: SILU, kernel: silu}
+  - {DTYPE: f16, ACC: f32, OPERATION: SILU, kernel: silu}
+  - {DTYPE: bf16, ACC: f32, OPERATION: SILU, kernel: silu}
+  - {DTYPE: f32, ACC: f32, OPERATION: SWIGLU, kernel: swiglu}
+  - {DTYPE: f16, ACC: f32, OPERATION: SWIGLU, kernel: swiglu}
+  - {DTYPE: bf16, ACC: f32, OPERATION: SWIGLU, kernel: swiglu}
 
 sizes:
   outer: 1
@@ -59,10 +69,14 @@ defines:
   MUL: 2
   DIV: 3
   RELU: 4
-  # For the epilogue's ReLU.
+  GELU: 5
+  SILU: 6
+  SWIGLU: 7
+  IS_UNARY: RELU <= OPERATION <= SILU
+  # For the epilogue's activations.
   TOTAL: ACC
   TOTAL_BYTES: ACC_BYTES
-  SMOOTH_ACTIVATION: 0
+  SMOOTH_ACTIVATION: OPERATION > RELU
   # The operands are a, b and c. Each has strides for two sets of three axes.
   AXES: 3
   OPERANDS: 3
@@ -95,7 +109,7 @@ args:
     each: [OPERATION, outer, n, inner, a_outer, a_n, a_inner, b_outer, b_n, b_inner, c_outer, c_n,
            c_inner, n4, n5, n6, a_n4, a_n5, a_n6, b_n4, b_n5, b_n6, c_n4, c_n5, c_n6]
   - {name: a, type: DTYPE, access: in, size: A_EXTENT}
-  - {name: b, type: DTYPE, access: in, size: 0 if OPERATION == RELU else B_EXTENT}
+  - {name: b, type: DTYPE, access: in, size: 0 if IS_UNARY else B_EXTENT}
   - {name: c, type: DTYPE, access: out, size: C_EXTENT}
 
 reference: {source: reference.c, entry: elementwise_reference}

@@ -25,7 +25,7 @@ defines:
     else DENSE if A_IS_DENSE
     else ADJACENT if WHOLE_ROWS and A_STARTS % 4 == 0 else SCATTERED
   B_LAYOUT: >-
-    DENSE if OPERATION == RELU
+    DENSE if IS_UNARY
     else REPEATED if WHOLE_ROWS and B_STEP == 0 else SCATTERED if align(b) < 16 or B_STEP != 1
     else DENSE if B_IS_DENSE
     else ADJACENT if WHOLE_ROWS and B_STARTS % 4 == 0 else SCATTERED

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "backends/support/numbers.h"
+#include "kernels/common/epilogue/reference.h"
 #include "kernels/elementwise/axes.h"
-#include "kernels/engine/kernel.h"
 
 enum { PART = 4096 };
 
@@ -31,13 +31,18 @@ static double operate(uint32_t operation, double a, double b)
         return a * b;
     case ELEMENTWISE_DIV:
         return a / b;
-    default:
+    case ELEMENTWISE_RELU:
         return fmax(a, 0);
+    case ELEMENTWISE_GELU:
+        return activated(KTUNE_ACTIVATION_GELU, a);
+    default:
+        return activated(KTUNE_ACTIVATION_SILU, a) * b;
     }
 }
 
 /* Goes no further than the end of a row, and returns how far that was. OpenCL and Vulkan allow a
- * quotient 2.5 units in its last place; the rest are rounded once. */
+ * quotient 2.5 units in its last place. A smooth activation may be off by 16 roundings of its
+ * input, and the rest are rounded once. */
 static size_t compute_run(const reference_job *job, size_t first, size_t count)
 {
     const launch_arg *args = job->args;
@@ -53,12 +58,14 @@ static size_t compute_run(const reference_job *job, size_t first, size_t count)
 
     double a[PART], b[PART];
     job->read(job, ELEMENTWISE_A, offsets[0], steps[0], count, a);
-    if (operation != ELEMENTWISE_RELU)
+    if (!is_unary(operation))
         job->read(job, ELEMENTWISE_B, offsets[1], steps[1], count, b);
     double slack = operation != ELEMENTWISE_DIV ? 0 : job->dtype == KTUNE_F64 ? 0x4p-53 : 0x4p-24;
     for (size_t i = 0; i < count; i++) {
-        double result = operate(operation, a[i], operation == ELEMENTWISE_RELU ? 0 : b[i]);
-        job->expect(job, ELEMENTWISE_C, offsets[2] + i * steps[2], result, slack * fabs(result));
+        double other = is_unary(operation) ? 1 : b[i], result = operate(operation, a[i], other);
+        double bound =
+            operation > ELEMENTWISE_RELU ? 0x10p-24 * fabs(a[i] * other) : slack * fabs(result);
+        job->expect(job, ELEMENTWISE_C, offsets[2] + i * steps[2], result, bound);
     }
     return count;
 }

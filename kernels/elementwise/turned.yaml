@@ -8,7 +8,7 @@ defines:
   ROWS: n
   COLUMNS: inner
   TURNS_A: a_n == 1 < a_inner
-  TURNS_B: OPERATION != RELU and b_n == 1 < b_inner
+  TURNS_B: not IS_UNARY and b_n == 1 < b_inner
 
 constraints:
   - a transposed operand: c_inner == 1 and (TURNS_A or TURNS_B)

@@ -4,7 +4,7 @@
 
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
-#include "generated/strided_copy_args.h"
+#include "generated/cast_args.h"
 #include "runtime/calls/tensor.h"
 
 enum { RESULT_ALIGNMENT = 512 }; /* enough for a binding or a sub-buffer on any device */
@@ -52,15 +52,15 @@ void chain_add_copy(chain *chain, const paired_axis *axes, size_t count)
 
     paired_axis joined[KTUNE_MAX_RANK];
     chain_link *link = &chain->links[chain->link_count];
-    for (count = join_axes(axes, count, joined); count > STRIDED_COPY_AXES; count--)
+    for (count = join_axes(axes, count, joined); count > CAST_AXES; count--)
         link->loops[link->loop_count++] = take_shortest(joined, count);
 
-    int64_t sizes[STRIDED_COPY_SIZE_COUNT];
-    for (size_t i = 0, lacking = STRIDED_COPY_AXES - count; i < STRIDED_COPY_AXES; i++) {
+    int64_t sizes[CAST_SIZE_COUNT] = {0};
+    for (size_t i = 0, lacking = CAST_AXES - count; i < CAST_AXES; i++) {
         paired_axis axis = i < lacking ? (paired_axis){.size = 1} : joined[i - lacking];
-        sizes[STRIDED_COPY_SIZE_BATCH + i] = axis.size;
-        sizes[STRIDED_COPY_SIZE_IN_MATRIX + i] = spell_size(axis.from);
-        sizes[STRIDED_COPY_SIZE_OUT_MATRIX + i] = spell_size(axis.to);
+        sizes[CAST_SIZE_BATCH + i] = i < CAST_SIZE_N ? spell_size(axis.size) : axis.size;
+        sizes[CAST_SIZE_IN_MATRIX + i] = spell_size(axis.from);
+        sizes[CAST_SIZE_OUT_MATRIX + i] = spell_size(axis.to);
     }
     chain_add(chain, "strided_copy", sizes, COUNT_OF(sizes), bytes);
 }

@@ -4,7 +4,7 @@
 
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
-#include "generated/strided_copy_args.h"
+#include "generated/cast_args.h"
 #include "runtime/calls/lowering.h"
 #include "runtime/calls/products.h"
 #include "runtime/calls/tensor.h"
@@ -61,11 +61,12 @@ static void request_copy(const matmul *matmul, step step, request *out_request)
     const matrices *passed = &matmul->lowering.passed[operand];
     const matrices *in = step == COPY_BACK ? passed : given;
     const matrices *out = step == COPY_BACK ? given : passed;
-    int64_t sizes[STRIDED_COPY_SIZE_COUNT];
-    for (size_t i = 0; i < STRIDED_COPY_AXES; i++) {
-        sizes[STRIDED_COPY_SIZE_BATCH + i] = given->sizes[i];
-        sizes[STRIDED_COPY_SIZE_IN_MATRIX + i] = spell_size(in->strides[i]);
-        sizes[STRIDED_COPY_SIZE_OUT_MATRIX + i] = spell_size(out->strides[i]);
+    int64_t sizes[CAST_SIZE_COUNT] = {0};
+    for (size_t i = 0; i < CAST_AXES; i++) {
+        sizes[CAST_SIZE_BATCH + i] =
+            i < CAST_SIZE_N ? spell_size(given->sizes[i]) : given->sizes[i];
+        sizes[CAST_SIZE_IN_MATRIX + i] = spell_size(in->strides[i]);
+        sizes[CAST_SIZE_OUT_MATRIX + i] = spell_size(out->strides[i]);
     }
     request_init(out_request, "strided_copy", type_of(matmul, operand), sizes, COUNT_OF(sizes));
 }

@@ -26,6 +26,9 @@
 #define EACH_LANE(F, x) EIGHT_LANES(F, 0, x), EIGHT_LANES(F, 8, x)
 #endif
 
+#define SAME_LANE(i, x) (i)
+#define LANE_INDICES ((bits){EACH_LANE(SAME_LANE, 0)})
+
 #define EVERY_OTHER(i, first) (2 * (i) + (first))
 #define UPPER_ROW(i, side) ((i) & (side) ? LANES + (i) - (side) : (i))
 #define LOWER_ROW(i, side) ((i) & (side) ? LANES + (i) : (i) + (side))

@@ -16,7 +16,7 @@ typedef struct walk_axis {
 
 typedef struct walk {
     const micro_kernels *kernels;
-    ktune_dtype type;
+    ktune_dtype input_type, type; /* which one real holds */
     uint32_t operation;
     char *data[WALK_INPUTS + 1]; /* an unused input has steps of 0 */
     walk_axis axes[WALK_AXES];   /* innermost first; those that are left over have a size of 1 */

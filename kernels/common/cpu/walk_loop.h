@@ -55,8 +55,10 @@ static INLINE void walk_tile(ktune_dtype type, const walk *walk, const size_t *o
     size_t size = size_of(type), whole = columns - columns % LANES;
     UNROLL
     for (size_t i = 0; i < INPUTS; i++)
-        inputs[i] = find_input(
-            walk, i, (matrix){walk->data[i] + offsets[i] * size, type, rows, columns}, rooms[i]);
+        inputs[i] = find_input(walk, i,
+                               (matrix){walk->data[i] + offsets[i] * size_of(walk->input_type),
+                                        walk->input_type, rows, columns},
+                               rooms[i]);
     char *to = walk->data[WALK_INPUTS] + offsets[WALK_INPUTS] * size;
     size_t to_step = walk->axes[0].steps[WALK_INPUTS],
            row_bytes = walk->axes[1].steps[WALK_INPUTS] * size;

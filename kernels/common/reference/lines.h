@@ -1,6 +1,7 @@
 /* What the references that work along lines share. A part is a run of whole lines.
  *
- * Needs: LINE_N, LINE_OUTER and LINE_INNER, the positions of those arguments.
+ * Needs: LINE_N, LINE_OUTER and LINE_INNER, the positions of those arguments; or in place of the
+ *        last, the macro LINES_ARE_ROWS.
  * Gives: count_line_parts, for_lines_of_part, read_piece and exact sums. */
 #pragma once
 
@@ -23,6 +24,12 @@ static inline void exact_add(exact_sum *sum, double term)
     sum->rounded = next;
 }
 
+#ifdef LINES_ARE_ROWS
+#define inner_of(job) 1
+#else
+#define inner_of(job) (job)->args[LINE_INNER].u32
+#endif
+
 static inline size_t lines_in_part(const reference_job *job)
 {
     return job->grain == 1 ? 1 : divide_up(8192, max_u64(job->args[LINE_N].u32, 1));
@@ -30,7 +37,7 @@ static inline size_t lines_in_part(const reference_job *job)
 
 static inline size_t count_lines(const reference_job *job)
 {
-    return (size_t)job->args[LINE_OUTER].u32 * job->args[LINE_INNER].u32;
+    return (size_t)job->args[LINE_OUTER].u32 * inner_of(job);
 }
 
 static inline size_t count_line_parts(const reference_job *job)
@@ -48,7 +55,7 @@ static inline void for_lines_of_part(const reference_job *job, size_t part,
 
 static inline size_t index_in_line(const reference_job *job, size_t line, size_t term)
 {
-    size_t inner = job->args[LINE_INNER].u32;
+    size_t inner = inner_of(job);
     return (line / inner * job->args[LINE_N].u32 + term) * inner + line % inner;
 }
 
@@ -57,7 +64,7 @@ static inline size_t read_piece(const reference_job *job, size_t arg, size_t lin
                                 double out[LINE_PIECE])
 {
     size_t count = min_u64(LINE_PIECE, job->args[LINE_N].u32 - first);
-    job->read(job, arg, index_in_line(job, line, first), job->args[LINE_INNER].u32, count, out);
+    job->read(job, arg, index_in_line(job, line, first), inner_of(job), count, out);
     return count;
 }
 

@@ -1,4 +1,4 @@
-/* The five operations, which loops.simd.c provides for each instruction set. */
+/* The operations, which loops.simd.c provides for each instruction set. */
 #pragma once
 
 #include "kernels/common/cpu/map.h"

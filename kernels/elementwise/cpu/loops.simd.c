@@ -1,4 +1,4 @@
-/* The five operations for one instruction set and one real. Memory is slow enough to hide a choice
+/* The operations for one instruction set and one real. Memory is slow enough to hide a choice
  * among them at every vector. */
 #include "kernels/elementwise/cpu/loops.h"
 
@@ -11,9 +11,19 @@
     X(1)            \
     X(2)
 
+/* Out of line, since the loops have many copies of `combine`. */
+static TARGET __attribute__((noinline)) vector smooth(uint32_t operation, vector a, vector b)
+{
+    return operation == ELEMENTWISE_GELU   ? gelu(a)
+           : operation == ELEMENTWISE_SILU ? silu(a)
+                                           : silu(a) * b;
+}
+
 static INLINE vector combine(uint32_t operation, const vector values[INPUTS])
 {
     vector a = values[0], b = values[1];
+    if (__builtin_expect(REAL == KTUNE_F32 && operation > ELEMENTWISE_RELU, 0))
+        return smooth(operation, a, b);
     if (operation == ELEMENTWISE_DIV)
         return a / b;
     if (operation == ELEMENTWISE_RELU)

@@ -1,8 +1,8 @@
 /* The elementwise kernels on the cpu backend. A job is a run of consecutive elements. */
 #include <string.h>
 
-#include "generated/elementwise_args.h"
 #include "kernels/common/cpu/team.h"
+#include "kernels/elementwise/axes.h"
 #include "kernels/elementwise/cpu/loops.h"
 
 host_function elementwise_streamed;
@@ -60,7 +60,7 @@ static cursor read_operand(const launch_arg *args, size_t buffer, ktune_dtype ty
 
 void elementwise_streamed(const host_call *call)
 {
-    static double unused; /* ReLU's b */
+    static double unused; /* an activation's b */
     const launch_arg *args = call->args;
     ktune_dtype type = args[ELEMENTWISE_DTYPE].u32;
     problem problem = {.map = elementwise_built[args[ELEMENTWISE_ISA].u32][type == KTUNE_F64]->map,
@@ -73,7 +73,7 @@ void elementwise_streamed(const host_call *call)
         MAP_OPTIONS(ELEMENTWISE, args, type,
                     problem.c.data == problem.a.data || problem.c.data == problem.b.data);
     problem.options.operation = args[ELEMENTWISE_OPERATION].u32;
-    if (problem.options.operation == ELEMENTWISE_RELU)
+    if (is_unary(problem.options.operation))
         problem.b = cursor_create(&unused, 0, (size_t[]){1, 1, problem.count}, (size_t[3]){0});
     team_run_jobs(call, args[ELEMENTWISE_THREADS].u32, run_job, &problem,
                   divide_up(problem.count, MAP_JOB));

@@ -3,7 +3,7 @@ source: streamed.c
 entry: elementwise_streamed
 
 defines:
-  MOVED: COUNT * DTYPE_BYTES * (2 if broadcast or OPERATION == RELU else 3)
+  MOVED: COUNT * DTYPE_BYTES * (2 if broadcast or IS_UNARY else 3)
 
 constraints:
   - at most three axes: not IS_STACKED

@@ -9,13 +9,13 @@ host_function elementwise_tiled;
 
 void elementwise_tiled(const host_call *call)
 {
-    static double unused; /* ReLU's b */
+    static double unused; /* an activation's b */
     const launch_arg *args = call->args;
     ktune_dtype type = args[ELEMENTWISE_DTYPE].u32;
     isa isa = args[ELEMENTWISE_ISA].u32;
-    walk walk = {micro_kernels_for(isa, type), type, args[ELEMENTWISE_OPERATION].u32};
+    walk walk = {micro_kernels_for(isa, type), type, type, args[ELEMENTWISE_OPERATION].u32};
     for (size_t i = 0; i < ELEMENTWISE_OPERANDS; i++) {
-        bool is_unused = ELEMENTWISE_A + i == ELEMENTWISE_B && walk.operation == ELEMENTWISE_RELU;
+        bool is_unused = ELEMENTWISE_A + i == ELEMENTWISE_B && is_unary(walk.operation);
         walk.data[i] = is_unused ? (char *)&unused : host_pointer(args[ELEMENTWISE_A + i].buffer);
         for (size_t axis = 0; axis < ALL_AXES; axis++) {
             walk.axes[axis].size = axis_size(args, axis);

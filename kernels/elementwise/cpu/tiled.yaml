@@ -11,7 +11,7 @@ defines:
   # With an inner size of 1, rows run along n.
   ROW: n if inner == 1 else inner
   A_STEP: a_n if inner == 1 else a_inner
-  B_STEP: 0 if OPERATION == RELU else b_n if inner == 1 else b_inner
+  B_STEP: 0 if IS_UNARY else b_n if inner == 1 else b_inner
   HAS_EVEN_ROWS: ROW % 16 == 0 or ROW >= 2048
   A_STREAMS: A_STEP == 0 and ROW >= 16 or A_STEP == 1 and (HAS_EVEN_ROWS or A_IS_DENSE)
   B_STREAMS: B_STEP == 0 and ROW >= 16 or B_STEP == 1 and (HAS_EVEN_ROWS or B_IS_DENSE)

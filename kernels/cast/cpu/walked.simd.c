@@ -7,4 +7,4 @@
 
 #include "kernels/common/cpu/walk_loop.h"
 
-walk_function *const SIMD_NAME(strided_copy_walks) = walk_job;
+walk_function *const SIMD_NAME(cast_walks) = walk_job;

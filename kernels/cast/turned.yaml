@@ -8,7 +8,7 @@ defines:
   MATRICES: batch
   ROWS: m if BY_ROWS else n
   COLUMNS: n if BY_ROWS else m
-  HELD: "'f64' if DTYPE == 'f64' else 'f32'"
+  HELD: "'f64' if DTYPE == 'f64' else 'f32' if DTYPE_BITS else 'i32' if FROM_IS_SIGNED else 'u32'"
 
 constraints:
   - a transposition: BY_ROWS or out_row == 1 and in_column == 1
