@@ -65,8 +65,10 @@ static inline int kt_square_distance(const short *a, const short *b)
 }
 
 /* A bit for each config that the nearest anchors name, of those from the key `*from` on, which
- * moves past them. A key is a distance, and then an index. */
-static inline uint64_t kt_shortlist(const kt_rule *rule, const short *position, uint32_t *from)
+ * moves past them. A key is a distance, and then an index. An anchor does not vouch for configs
+ * that the `standby` beat there. */
+static inline uint64_t kt_shortlist(const kt_rule *rule, const short *position, int standby,
+                                    uint32_t *from)
 {
     uint32_t nearest[KT_NEAREST];
     memset(nearest, 0xFF, sizeof nearest);
@@ -88,6 +90,8 @@ static inline uint64_t kt_shortlist(const kt_rule *rule, const short *position, 
                          ? (int)KT_NO_CONFIG
                          : rule->anchors[anchor * KT_ANCHOR_SIZE + KT_AXES + i % KT_NAMED];
         named |= config < rule->config_count ? (uint64_t)1 << config % KT_MOST_RANKED : 0;
+        if (config == standby)
+            i += KT_NAMED - 1 - i % KT_NAMED;
     }
     *from += nearest[KT_NEAREST - 1] + 1;
     return named;
@@ -183,7 +187,8 @@ static inline int kt_rank(const kt_rule *rule, const kt_problem *problem, int st
     uint32_t from = 0;
     kt_position(rule, problem->sizes, position);
     for (int round = 0; round < 2 && legal < KT_NAMED; round++) {
-        uint64_t wanted = others ? UINT64_MAX : kt_shortlist(rule, position, &from);
+        uint64_t wanted = others ? UINT64_MAX : kt_shortlist(rule, position, standby, &from);
+        legal += standby >= 0 && wanted >> standby % KT_MOST_RANKED & 1 ? KT_NAMED : 0;
         if (wanted && standby >= 0)
             wanted |= (uint64_t)1 << standby % KT_MOST_RANKED;
         wanted &= ~*listed;

@@ -93,8 +93,10 @@ static int accept(kt_walk *walk, int config, double us)
     asking *asking = (struct asking *)walk;
     const catalog_kernel *entry = asking->question->kernel;
     const entrant *entrant = config_at(asking, config);
-    asking->status = take_up(asking, entrant) ? candidate_check_rules(&asking->candidate)
-                                              : candidate_check(&asking->candidate);
+    bool is_known_legal = asking->has_standby && entrant_equal(entrant, &asking->standby);
+    asking->status = !take_up(asking, entrant) ? candidate_check(&asking->candidate)
+                     : is_known_legal          ? KTUNE_OK
+                                               : candidate_check_rules(&asking->candidate);
     if (asking->status == KTUNE_OK)
         asking->status = check_kinship(asking);
     return offer(asking, &(choice){*entrant, (ktune_tier)walk->tier, &walk->section->tuned_on, us,

@@ -17,6 +17,9 @@ defines:
   PACKS_A: m * (3 - trans_a) < n * (2 + trans_b)
   PACKED_COUNT: COUNT_A if PACKS_A else COUNT_B
 
+# A narrower tile gathers and splits as much of the other operand, and so saves little.
+tiles: [PACKED_LINES / WIDEST, OTHER_LINES / (64 * WARPGROUPS), batch]
+
 launches:
   - {source: pack.cu, workgroup: [256], groups: [PACK_GROUPS, PACKED_COUNT]}
   - source: wgmma_gathered.cu
