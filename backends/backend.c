@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backends/commands.h"
 #include "backends/support/numbers.h"
 #include "backends/support/text.h"
-#include "backends/vendor/vendor.h"
 
 const backend *backend_named(const char *name)
 {
@@ -93,7 +93,8 @@ void context_close(context *context)
     free(context);
 }
 
-ktune_status queue_open(context *context, void *const *native, queue **out_queue)
+static ktune_status open_queue(context *context, void *const *native, bool is_recording,
+                               queue **out_queue)
 {
     if (context_is_orphaned(context))
         return orphan_error(context->backend);
@@ -105,6 +106,7 @@ ktune_status queue_open(context *context, void *const *native, queue **out_queue
         return out_of_memory();
     queue->context = context;
     queue->is_wrapped = native != NULL;
+    queue->is_recording = is_recording;
     ktune_status status = context->backend->open_queue(queue);
     if (status == KTUNE_OK && native)
         status = context->backend->wrap(queue, *native);
@@ -113,6 +115,16 @@ ktune_status queue_open(context *context, void *const *native, queue **out_queue
     else
         queue_close(queue);
     return status;
+}
+
+ktune_status queue_open(context *context, void *const *native, queue **out_queue)
+{
+    return open_queue(context, native, false, out_queue);
+}
+
+ktune_status queue_open_recording(context *context, queue **out_queue)
+{
+    return open_queue(context, NULL, true, out_queue);
 }
 
 void queue_close(queue *queue)
@@ -150,19 +162,30 @@ void buffer_release(context *context, ktune_buffer *buffer)
     *buffer = (ktune_buffer){0};
 }
 
+static ktune_status check_transfer(const queue *queue)
+{
+    return queue->captured ? fail(KTUNE_INVALID,
+                                  "a queue can't write or read a buffer while it captures a graph")
+                           : KTUNE_OK;
+}
+
 ktune_status queue_write(queue *queue, ktune_buffer to, const void *from, size_t bytes)
 {
+    TRY(check_transfer(queue));
     return bytes ? backend_of(queue)->write(queue, to, from, bytes) : KTUNE_OK;
 }
 
 ktune_status queue_read(queue *queue, void *to, ktune_buffer from, size_t bytes)
 {
+    TRY(check_transfer(queue));
     return bytes ? backend_of(queue)->read(queue, to, from, bytes) : KTUNE_OK;
 }
 
 ktune_status queue_copy(queue *queue, ktune_buffer to, ktune_buffer from, size_t bytes)
 {
-    return bytes ? backend_of(queue)->copy(queue, to, from, bytes) : KTUNE_OK;
+    const launch_arg ends[] = {{.buffer = to, .bytes = bytes}, {.buffer = from}};
+    return bytes ? queue_submit(queue, &(command){COMMAND_COPY, .args = ends, .arg_count = 2})
+                 : KTUNE_OK;
 }
 
 /* Copies from zeros on the device, so that only the first call waits for the host. */
@@ -171,7 +194,7 @@ ktune_status queue_clear(queue *queue, ktune_buffer to, size_t bytes)
     static char zeros[4 * MIB];
     if (!queue->zeros.handle) {
         TRY(buffer_allocate(queue->context, sizeof zeros, &queue->zeros));
-        ktune_status status = queue_write(queue, queue->zeros, zeros, sizeof zeros);
+        ktune_status status = backend_of(queue)->write(queue, queue->zeros, zeros, sizeof zeros);
         if (status != KTUNE_OK) {
             buffer_release(queue->context, &queue->zeros);
             return status;

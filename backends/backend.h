@@ -27,9 +27,11 @@ typedef struct vendor_session vendor_session;
 typedef struct queue {
     context *context;
     vendor_session *session;
-    bool is_wrapped; /* the work goes to a native queue of the caller's */
+    bool is_wrapped;   /* the work goes to a native queue of the caller's */
+    bool is_recording; /* the work is only recorded, for launch_recording */
     bool lacks_timer;
-    ktune_buffer zeros; /* for queue_clear, once that has been called */
+    struct command_list *captured; /* receives the commands in place of the backend; or NULL */
+    ktune_buffer zeros;            /* for queue_clear, once that has been called */
 } queue;
 
 typedef struct target_list {
@@ -86,6 +88,11 @@ struct backend {
     ktune_status (*flush)(queue *queue);
     ktune_status (*wait)(queue *queue);
 
+    /* Whether this queue could launch a recording. The three are NULL where the API has none. */
+    bool (*can_record)(const queue *queue);
+    ktune_status (*end_recording)(queue *recording);
+    ktune_status (*launch_recording)(queue *on, queue *recording);
+
     /* The device's time for the launches between the two calls. Stopping waits for them. */
     ktune_status (*start_timer)(queue *queue);
     ktune_status (*stop_timer)(queue *queue, double *out_us);
@@ -131,6 +138,7 @@ ktune_status context_open(const target *target, const ktune_native *native,
                           const ktune_options *options, context **out_context);
 void context_close(context *context);
 ktune_status queue_open(context *context, void *const *native, queue **out_queue);
+ktune_status queue_open_recording(context *context, queue **out_queue);
 void queue_close(queue *queue);
 
 ktune_status buffer_allocate(context *context, size_t bytes, ktune_buffer *out_buffer);

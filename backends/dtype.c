@@ -34,6 +34,8 @@ const dtype_traits dtypes[DTYPE_END] = {
     [KTUNE_E2M1] = PACKED("e2m1", CODING_FLOAT, 4, 2, -6, 6),
     [KTUNE_BINARY] = PACKED("binary", CODING_BINARY, 1, 0, -1, 1),
     [KTUNE_TERNARY] = PACKED("ternary", CODING_TERNARY, 2, 0, -1, 1),
+    [KTUNE_Q8U] = PACKED("q8u", CODING_UNSIGNED, 8, 0, 0, 255),
+    [KTUNE_Q4U] = PACKED("q4u", CODING_UNSIGNED, 4, 0, 0, 15),
 };
 
 ktune_dtype dtype_named(const char *name)
@@ -97,6 +99,8 @@ double dtype_decode(ktune_dtype type, uint32_t bits)
     switch (dtypes[type].coding) {
     case CODING_FLOAT:
         return decode_float(&dtypes[type], code);
+    case CODING_UNSIGNED:
+        return code;
     case CODING_BINARY:
         return code ? 1 : -1;
     case CODING_TERNARY:

@@ -3,15 +3,16 @@
 
 #include "ktune/ktune.h"
 
-enum { DTYPE_END = KTUNE_TERNARY + 1 };
+enum { DTYPE_END = KTUNE_Q4U + 1 };
 
 /* How a packed type's code gives its value, before any scale. */
 typedef enum coding {
-    CODING_NONE,    /* the type is not packed */
-    CODING_INTEGER, /* two's complement */
-    CODING_FLOAT,   /* a sign, an exponent and a fraction */
-    CODING_BINARY,  /* 0 and 1 are -1 and 1 */
-    CODING_TERNARY  /* 0, 1 and 2 are -1, 0 and 1, and 3 is 0 too */
+    CODING_NONE,     /* the type is not packed */
+    CODING_INTEGER,  /* two's complement */
+    CODING_UNSIGNED, /* and each block has an offset */
+    CODING_FLOAT,    /* a sign, an exponent and a fraction */
+    CODING_BINARY,   /* 0 and 1 are -1 and 1 */
+    CODING_TERNARY   /* 0, 1 and 2 are -1, 0 and 1, and 3 is 0 too */
 } coding;
 
 /* A packed type is one row of these. The host's codec reads it, and the kernels' decoders get it as
@@ -44,6 +45,11 @@ static inline bool dtype_is_float(ktune_dtype type)
 static inline bool dtype_is_packed(ktune_dtype type)
 {
     return dtypes[type].width > 0;
+}
+
+static inline bool dtype_has_offsets(ktune_dtype type)
+{
+    return dtypes[type].coding == CODING_UNSIGNED;
 }
 
 /* The value, before any scale, of the packed type's code in the lowest bits of `bits`. */

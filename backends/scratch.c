@@ -6,7 +6,7 @@
 
 static ktune_status set_aside(queue *queue, scratch *scratch)
 {
-    if (queue->is_wrapped) {
+    if (queue->is_wrapped || queue->captured) {
         ktune_buffer *outgrown =
             reallocarray(scratch->outgrown, scratch->outgrown_count + 1, sizeof *outgrown);
         if (!outgrown)

@@ -6,8 +6,8 @@
 typedef struct scratch {
     ktune_buffer buffer;
     size_t bytes;
-    /* Earlier buffers of a wrapped queue. The caller may have recorded work that uses them, as in
-     * a CUDA graph, and may run that at any time. */
+    /* Earlier buffers of a queue that is wrapped or captures. The caller may have recorded work
+     * that uses them, as in a CUDA graph, and may run that at any time. */
     ktune_buffer *outgrown;
     size_t outgrown_count;
 } scratch;

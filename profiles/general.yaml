@@ -109,7 +109,30 @@ tune:
       - spread: {n: [8, 8192], outer: [1, 256], inner: [2, 8192]}
         where: 2 ** 14 <= outer * n * inner <= 2 ** 25
         count: 4
-  - kernel: [add, sub, mul, div, relu, bitwise]
+  - kernel: attention
+    shapes:
+      # One token over a cache, and a prompt.
+      - spread: {heads: [8, 64], kv_heads: heads // 4, q: 1, kv: [128, 16384], d: [64, 128], batch: [1, 16], causal: end}
+        multiple_of: {heads: 8, d: 64, batch: 1}
+        where: batch * heads * kv <= 2 ** 20
+        count: 8
+      - spread: {heads: [4, 32], q: [32, 2048], kv: q, d: [64, 128], causal: end}
+        multiple_of: {d: 64}
+        where: heads * q * q <= 2 ** 25
+        count: 6
+  - kernel: [rms_norm, layer_norm]
+    shapes: [{outer: [1, 2048], n: [768, 4096]}]
+  - kernel: rope
+    shapes: [{tokens: [1, 1024], heads: 32, d: 128}]
+  - kernel: [max_pool, average_pool]
+    shapes: [{n: 8, c: 64, h: 112, w: 112, r: 3, s: 3, pad_h: 1, pad_w: 1, stride_h: 2, stride_w: 2, channels_last: [0, 1]}]
+  - kernel: gather
+    shapes: [{outer: 1024, n: 1024, rows: 8192}]
+  - kernel: argmax
+    shapes: [{outer: [1, 64], n: 128256}]
+  - kernel: cast
+    shapes: [{n: 4194304, to: f16}]
+  - kernel: [add, sub, mul, div, relu, gelu, silu, swiglu, bitwise]
     shapes: [{n: [65536, 16777216]}]
   - kernel: batchnorm
     shapes: [{n: [1, 32], c: 128, h: 28, w: 28, training: [0, 1]}]

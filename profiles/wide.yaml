@@ -32,7 +32,7 @@ tune:
     default_dtype: [f16, bf16, i8, binary, ternary]
     shapes: [{<<: *layers, count: 2}]
   - kernel: qgemm
-    default_dtype: [q4s, q4f, q8s, q8f, q2s, q2f, e4m3, e5m2, e2m1, ternary]
+    default_dtype: [q4s, q4f, q8s, q8f, q2s, q2f, e4m3, e5m2, e2m1, ternary, q4u, q8u]
     shapes:
       - spread: {m: [1, 512], n: [1024, 16384], k: [1024, 8192]}
         multiple_of: {m: 1, n: 128, k: 128}
@@ -66,7 +66,7 @@ tune:
       - spread: {n: [8, 4096], outer: [1, 1024], inner: [2, 4096]}
         where: 2 ** 12 <= outer * n * inner <= 2 ** 24
         count: 1
-  - kernel: [add, sub, mul, div, relu, bitwise]
+  - kernel: [add, sub, mul, div, relu, gelu, silu, swiglu, bitwise]
     default_dtype: [f32, f64, f16, bf16, binary]
     shapes: [{spread: {n: [4096, 33554432]}, count: 1}]
   - kernel: batchnorm
@@ -81,3 +81,30 @@ tune:
   - kernel: strided_copy
     default_dtype: [f32, f64, f16, bf16]
     shapes: [{spread: {m: [16, 4096], n: [16, 4096], in_row: 1, in_column: m}, count: 1}]
+  - kernel: cast
+    default_dtype: [f32, f64, f16, bf16, i8, u8, i16, u16, i32, u32]
+    shapes: [{spread: {n: [4096, 16777216], to: f32}, count: 1}]
+  - kernel: [rms_norm, layer_norm]
+    default_dtype: &narrow [f32, f16, bf16]
+    shapes: [{spread: {outer: [1, 4096], n: [256, 8192], residual: [0, 1]}, count: 1}]
+  - kernel: rope
+    default_dtype: *narrow
+    shapes: [{spread: {tokens: [1, 4096], heads: [4, 32], d: [64, 128]}, multiple_of: {d: 32}, count: 1}]
+  - kernel: attention
+    default_dtype: *narrow
+    shapes:
+      - spread: {heads: [8, 64], kv_heads: heads // 4, q: 1, kv: [128, 16384], d: [64, 128]}
+        multiple_of: {heads: 8, d: 64}
+        count: 2
+  - kernel: [max_pool, average_pool]
+    default_dtype: *narrow
+    shapes:
+      - spread: {n: [1, 16], c: [16, 256], h: [14, 112], w: h, r: [2, 3], s: r, stride_h: 2, stride_w: 2,
+                 channels_last: [0, 1]}
+        count: 1
+  - kernel: gather
+    default_dtype: [f32, f64, f16, bf16]
+    shapes: [{spread: {outer: [1, 4096], n: [256, 4096], rows: 8192}, count: 1}]
+  - kernel: argmax
+    default_dtype: *narrow
+    shapes: [{spread: {outer: [1, 64], n: [1000, 262144]}, count: 1}]

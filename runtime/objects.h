@@ -74,6 +74,7 @@ struct ktune_queue {
     queue *queue;
     pthread_mutex_t mutex;
     scratch workspace, staging;
+    ktune_graph *capture;                                 /* under way, or NULL */
     double transfer_us, up_us_per_byte, down_us_per_byte; /* 0 until measured */
     ktune_plan *plans[QUEUE_PLANS];                       /* by their request's hash */
 };

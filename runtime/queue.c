@@ -49,6 +49,8 @@ void ktune_queue_destroy(ktune_queue *queue)
 {
     if (!queue || context_is_orphaned(queue->device->context))
         return;
+    if (queue->capture)
+        ktune_graph_end(queue, NULL);
     ktune_queue_wait(queue);
     for (size_t i = 0; i < QUEUE_PLANS; i++)
         ktune_plan_destroy(queue->plans[i]);

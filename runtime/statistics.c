@@ -93,7 +93,8 @@ ktune_status statistics_launch(const ktune_plan *plan, queue *queue, const ktune
     const backend *backend = backend_of(queue);
     statistics *statistics = &plan->device->statistics;
     double us = 0;
-    bool is_timed = !queue->lacks_timer && backend->start_timer(queue) == KTUNE_OK;
+    bool is_timed =
+        !queue->lacks_timer && !queue->captured && backend->start_timer(queue) == KTUNE_OK;
     TRY(call_launch(&plan->call, queue, buffers, workspace));
     if (is_timed)
         TRY(backend->stop_timer(queue, &us));

@@ -24,6 +24,7 @@ program(launch cli/launch.c WITH ktune::ktune)
 program(operate cli/operate.c WITH ktune::ktune)
 program(lookup cli/lookup.c scripted/backend.c WITH ${inside})
 program(evaluate cli/evaluate.c WITH ktune-base ktune-manifest)
+program(decoder-benchmark benchmarks/decoder.c WITH ktune::ktune)
 program(dispatch-benchmark benchmarks/dispatch.c ../backends/list.c ../tuner/support/statistics.c WITH ${inside})
 
 # Stand-ins for other people's drivers, which are loaded into programs with or without sanitizers.
@@ -43,7 +44,7 @@ stand_in(fake-nvml libnvidia-ml.so.1 foreign/nvml.c)
 stand_in(fake-intel intel.so foreign/intel.c)
 target_include_directories(fake-intel SYSTEM PRIVATE ${DRM_INCLUDE_DIRS})
 
-foreach(name accuracy api epilogue statistics)
+foreach(name accuracy api epilogue graph statistics)
   unit_test(${name} WITH ktune::ktune)
 endforeach()
 foreach(name conv2d qgemm quantize)

@@ -7,7 +7,7 @@
 #include "backends/cuda/driver.h"
 #include "backends/cuda/program.h"
 
-enum { ATTRIBUTE_MAJOR = 75, ATTRIBUTE_MINOR = 76, STREAM_NON_BLOCKING = 1 };
+enum { ATTRIBUTE_MAJOR = 75, ATTRIBUTE_MINOR = 76, STREAM_NON_BLOCKING = 1, CAPTURE_RELAXED = 2 };
 
 /* The CUdevice_attribute of each limit. */
 static const int limit_attributes[LIMIT_COUNT] = {
@@ -101,13 +101,24 @@ static ktune_status open_queue(queue *base)
     cuda_queue *queue = (cuda_queue *)base;
     if (!base->is_wrapped)
         TRY(CUDA_IN(base->context, cuStreamCreate, &queue->stream, STREAM_NON_BLOCKING));
+    if (base->is_recording) {
+        TRY(CUDA_IN(base->context, cuStreamBeginCapture, queue->stream, CAPTURE_RELAXED));
+        queue->is_capturing = true;
+        return KTUNE_OK;
+    }
     TRY(CUDA_IN(base->context, cuEventCreate, &queue->start, 0));
     return CUDA_IN(base->context, cuEventCreate, &queue->stop, 0);
 }
 
 static void close_queue(queue *base)
 {
-    const cuda_queue *queue = (cuda_queue *)base;
+    cuda_queue *queue = (cuda_queue *)base;
+    if (queue->is_capturing)
+        cuda.cuStreamEndCapture(queue->stream, &queue->graph);
+    if (queue->executable)
+        cuda.cuGraphExecDestroy(queue->executable);
+    if (queue->graph)
+        cuda.cuGraphDestroy(queue->graph);
     if (queue->stop)
         cuda.cuEventDestroy(queue->stop);
     if (queue->start)
@@ -176,6 +187,27 @@ static ktune_status copy_buffer(queue *queue, ktune_buffer to, ktune_buffer from
                    stream_of(queue));
 }
 
+/* Earlier drivers can't capture a launch that starts while the one before it is ending. */
+static bool can_record(const queue *queue)
+{
+    (void)queue;
+    return cuda_driver_version() >= 12030 && cuda.cuGraphInstantiateWithFlags;
+}
+
+static ktune_status end_recording(queue *base)
+{
+    cuda_queue *queue = (cuda_queue *)base;
+    queue->is_capturing = false;
+    TRY(CUDA_IN(base->context, cuStreamEndCapture, queue->stream, &queue->graph));
+    return CUDA_IN(base->context, cuGraphInstantiateWithFlags, &queue->executable, queue->graph, 0);
+}
+
+static ktune_status launch_recording(queue *on, queue *recording)
+{
+    return CUDA_IN(on->context, cuGraphLaunch, ((cuda_queue *)recording)->executable,
+                   stream_of(on));
+}
+
 static ktune_status start_timer(queue *base)
 {
     const cuda_queue *queue = (cuda_queue *)base;
@@ -225,6 +257,9 @@ const backend cuda_backend = {
     .launch = cuda_launch,
     .flush = flush,
     .wait = wait,
+    .can_record = can_record,
+    .end_recording = end_recording,
+    .launch_recording = launch_recording,
     .start_timer = start_timer,
     .stop_timer = stop_timer,
     .occupancy = cuda_occupancy,

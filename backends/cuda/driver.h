@@ -64,19 +64,25 @@ typedef struct cuda_launch_config {
        unsigned size_y, unsigned size_z, unsigned shared, void *stream, void **args,             \
        void **extra))
 
-/* These came with CUDA 12, and are NULL under an older driver. */
-#define CUDA_RECENT_FUNCTIONS(X)                                                            \
-    X(cuFuncGetParamInfo, "", (void *function, size_t index, size_t *offset, size_t *size)) \
-    X(cuTensorMapEncodeTiled, "",                                                           \
-      (void *map, int type, uint32_t rank, void *address, const uint64_t *dims,             \
-       const uint64_t *strides, const uint32_t *box, const uint32_t *steps, int interleave, \
-       int swizzle, int promotion, int fill))                                               \
-    X(cuTensorMapEncodeIm2col, "",                                                          \
-      (void *map, int type, uint32_t rank, void *address, const uint64_t *dims,             \
-       const uint64_t *strides, const int *first, const int *last, uint32_t channels,       \
-       uint32_t pixels, const uint32_t *steps, int interleave, int swizzle, int promotion,  \
-       int fill))                                                                           \
-    X(cuLaunchKernelEx, "",                                                                 \
+/* These serve from CUDA 12 on, and may be NULL under an older driver. */
+#define CUDA_RECENT_FUNCTIONS(X)                                                                   \
+    X(cuFuncGetParamInfo, "", (void *function, size_t index, size_t *offset, size_t *size))        \
+    X(cuTensorMapEncodeTiled, "",                                                                  \
+      (void *map, int type, uint32_t rank, void *address, const uint64_t *dims,                    \
+       const uint64_t *strides, const uint32_t *box, const uint32_t *steps, int interleave,        \
+       int swizzle, int promotion, int fill))                                                      \
+    X(cuTensorMapEncodeIm2col, "",                                                                 \
+      (void *map, int type, uint32_t rank, void *address, const uint64_t *dims,                    \
+       const uint64_t *strides, const int *first, const int *last, uint32_t channels,              \
+       uint32_t pixels, const uint32_t *steps, int interleave, int swizzle, int promotion,         \
+       int fill))                                                                                  \
+    X(cuStreamBeginCapture, "_v2", (void *stream, int mode))                                       \
+    X(cuStreamEndCapture, "", (void *stream, void **graph))                                        \
+    X(cuGraphInstantiateWithFlags, "", (void **executable, void *graph, unsigned long long flags)) \
+    X(cuGraphLaunch, "", (void *executable, void *stream))                                         \
+    X(cuGraphDestroy, "", (void *graph))                                                           \
+    X(cuGraphExecDestroy, "", (void *executable))                                                  \
+    X(cuLaunchKernelEx, "",                                                                        \
       (const cuda_launch_config *config, void *function, void **args, void **extra))
 
 #define X(name, suffix, parameters) int(*name) parameters; // NOLINT(bugprone-macro-parentheses)
@@ -96,6 +102,8 @@ typedef struct cuda_context {
 typedef struct cuda_queue {
     queue base;
     void *stream, *start, *stop;
+    void *graph, *executable; /* of a recording that has ended */
+    bool is_capturing;
 } cuda_queue;
 
 /* KTUNE_NOT_FOUND if there is none; any other failure is the driver's own. */

@@ -31,6 +31,9 @@ const backend vulkan_backend = {
     .launch = vulkan_launch,
     .flush = vulkan_flush,
     .wait = vulkan_wait,
+    .can_record = vulkan_can_record,
+    .end_recording = vulkan_end_recording,
+    .launch_recording = vulkan_launch_recording,
     .start_timer = vulkan_start_timer,
     .stop_timer = vulkan_stop_timer,
 };

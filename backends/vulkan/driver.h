@@ -61,6 +61,7 @@
     X(vkCmdResetQueryPool)                      \
     X(vkCmdWriteTimestamp)                      \
     X(vkCmdPipelineBarrier)                     \
+    X(vkCmdExecuteCommands)                     \
     X(vkCmdCopyBuffer)                          \
     X(vkCmdBindPipeline)                        \
     X(vkCmdBindDescriptorSets)                  \

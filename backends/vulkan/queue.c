@@ -41,6 +41,21 @@ static ktune_status add_batch(vulkan_queue *queue)
     return VULKAN(vkCreateFence, device, &fence, NULL, &batch->done);
 }
 
+static ktune_status begin_recording(vulkan_queue *queue)
+{
+    VkCommandBufferAllocateInfo commands = {
+        VK_TYPE(COMMAND_BUFFER_ALLOCATE_INFO), .commandPool = queue->pool,
+        .level = VK_COMMAND_BUFFER_LEVEL_SECONDARY, .commandBufferCount = 1};
+    VkCommandBufferInheritanceInfo inherited = {VK_TYPE(COMMAND_BUFFER_INHERITANCE_INFO)};
+    VkCommandBufferBeginInfo begin = {VK_TYPE(COMMAND_BUFFER_BEGIN_INFO),
+                                      .flags = VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT,
+                                      .pInheritanceInfo = &inherited};
+    queue->base.is_wrapped = true;
+    TRY(VULKAN(vkAllocateCommandBuffers, context_of(queue)->device, &commands, &queue->wrapped));
+    TRY(VULKAN(vkBeginCommandBuffer, queue->wrapped, &begin));
+    return add_batch(queue);
+}
+
 ktune_status vulkan_open_queue(queue *base)
 {
     vulkan_queue *queue = (vulkan_queue *)base;
@@ -57,6 +72,8 @@ ktune_status vulkan_open_queue(queue *base)
     VkQueryPoolCreateInfo queries = {VK_TYPE(QUERY_POOL_CREATE_INFO),
                                      .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 2};
     TRY(VULKAN(vkCreateCommandPool, context->device, &pool, NULL, &queue->pool));
+    if (base->is_recording)
+        return begin_recording(queue);
     TRY(VULKAN(vkCreateQueryPool, context->device, &queries, NULL, &queue->timestamps));
     TRY(add_batch(queue));
     return add_batch(queue);
@@ -234,6 +251,26 @@ ktune_status vulkan_write(queue *queue, ktune_buffer to, const void *from, size_
 ktune_status vulkan_read(queue *queue, void *to, ktune_buffer from, size_t bytes)
 {
     return transfer(queue, from, to, bytes, false);
+}
+
+/* The caller's command buffer may be a secondary one, or of another family. */
+bool vulkan_can_record(const queue *queue)
+{
+    return !queue->is_wrapped;
+}
+
+ktune_status vulkan_end_recording(queue *recording)
+{
+    return VULKAN(vkEndCommandBuffer, ((vulkan_queue *)recording)->wrapped);
+}
+
+/* It is much work, so the device starts on it at once. */
+ktune_status vulkan_launch_recording(queue *on, queue *recording)
+{
+    vulkan_slot slot;
+    TRY(vulkan_next_slot(on, &slot));
+    vulkan.vkCmdExecuteCommands(slot.commands, 1, &((vulkan_queue *)recording)->wrapped);
+    return vulkan_flush(on);
 }
 
 ktune_status vulkan_start_timer(queue *base)

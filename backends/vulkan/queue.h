@@ -1,5 +1,6 @@
 /* A queue records its work into one batch while the device runs the other. A wrapped one records
- * into the caller's command buffer, and takes as many batches as that needs for their memory. */
+ * into the caller's command buffer, and takes as many batches as that needs for their memory. A
+ * recording is a queue that is wrapped round a secondary command buffer of its own. */
 #pragma once
 
 #include "backends/vulkan/memory.h"
@@ -44,5 +45,8 @@ ktune_status vulkan_wait(queue *queue);
 ktune_status vulkan_write(queue *queue, ktune_buffer to, const void *from, size_t bytes);
 ktune_status vulkan_read(queue *queue, void *to, ktune_buffer from, size_t bytes);
 ktune_status vulkan_copy(queue *queue, ktune_buffer to, ktune_buffer from, size_t bytes);
+bool vulkan_can_record(const queue *queue);
+ktune_status vulkan_end_recording(queue *recording);
+ktune_status vulkan_launch_recording(queue *on, queue *recording);
 ktune_status vulkan_start_timer(queue *queue);
 ktune_status vulkan_stop_timer(queue *queue, double *out_us);

@@ -70,7 +70,9 @@ typedef enum ktune_dtype {
     KTUNE_E5M2 = 20,
     KTUNE_E2M1 = 21,
     KTUNE_BINARY = 22,
-    KTUNE_TERNARY = 23
+    KTUNE_TERNARY = 23,
+    KTUNE_Q8U = 24,
+    KTUNE_Q4U = 25
 } ktune_dtype;
 
 typedef struct ktune_device ktune_device;
@@ -326,11 +328,17 @@ KTUNE_API ktune_status ktune_run_on_host(ktune_queue *const *queues, size_t queu
 }
 #endif
 
+#include "ktune/attention.h"
 #include "ktune/batchnorm.h"
 #include "ktune/bitnet.h"
 #include "ktune/conv.h"
 #include "ktune/elementwise.h"
+#include "ktune/graph.h"
+#include "ktune/import.h"
+#include "ktune/indices.h"
 #include "ktune/matmul.h"
+#include "ktune/norm.h"
+#include "ktune/pool.h"
 #include "ktune/qgemm.h"
 #include "ktune/quantize.h"
 #include "ktune/reduce.h"

@@ -13,14 +13,14 @@ extern "C" {
 /* ---- Products ---- */
 
 /* Y[m,n] = X[m,k] W[n,k]^T, row-major, and summed in f32. W is a packed tensor of rank 2, in any
- * layout and of any type but KTUNE_BINARY. Beside an f16 X, a decoded weight may be rounded to f16.
- * Y is f32 if X is, and else f16. */
+ * layout and of any type but KTUNE_BINARY.
+ * Y has X's type; beside i8 it is f16. */
 typedef struct ktune_qgemm_desc {
     size_t size;
     const ktune_packed_format *weights; /* gives n and k; no call keeps the pointer */
     size_t weight_bytes;                /* the length of W, which must be the format's */
     int64_t m;
-    ktune_dtype x_type; /* KTUNE_F16, KTUNE_F32 or KTUNE_I8; 0 means f16 */
+    ktune_dtype x_type; /* KTUNE_F16, KTUNE_BF16, KTUNE_F32 or KTUNE_I8; 0 means f16 */
     bool relu;          /* the same as the activation ReLU */
     bool f32_result;    /* Y is f32 whatever X is */
     /* For a plan: the bytes that every buffer will be aligned to; 0 means 16. */

@@ -19,13 +19,14 @@ typedef enum ktune_store {
 } ktune_store;
 
 /* A packed tensor's bytes are its values and then its scales, with nothing between. An element is
- * its code's value times its block's scale.
+ * its code's value times its block's scale. With KTUNE_Q8U and KTUNE_Q4U its block's offset is
+ * added; the offsets follow the scales, are laid out alike, and count as scales in every call.
  *
  * KTUNE_BINARY and KTUNE_TERNARY are packed flat, lowest bits first, with no padding between rows.
  * They have one scale, and their store and block are left 0. */
 typedef struct ktune_packed_format {
     size_t size;
-    ktune_dtype dtype;      /* KTUNE_Q8F to KTUNE_TERNARY */
+    ktune_dtype dtype;      /* from KTUNE_Q8F on */
     ktune_dtype scale_type; /* KTUNE_F32, KTUNE_F16 or KTUNE_BF16; 0 means f32 */
     ktune_store store;
     /* The axis that is packed, counted from the innermost. It is swapped with the innermost, in the
@@ -36,6 +37,11 @@ typedef struct ktune_packed_format {
     /* The sizes of the blocks that share a scale, in the same order. 0 means the whole axis, so all
      * zeros give the tensor one scale. An axis's last block may be short. */
     int64_t block[KTUNE_MAX_RANK];
+    /* 0, or for a type with offsets the length of the runs into which each block is cut: 16 to 256,
+     * and a power of two. Each has two signed bytes, by which its block's scale and offset are
+     * multiplied. They end the values: first the scales' bytes, and then the offsets'. The tensor
+     * is a matrix in the default store and axis, with whole blocks of one row. */
+    int64_t sub_block;
 } ktune_packed_format;
 
 typedef struct ktune_packed_info {
@@ -43,7 +49,7 @@ typedef struct ktune_packed_info {
     size_t bytes;       /* of the values and the scales */
     size_t value_bytes; /* which is also where the scales begin; they may be unaligned */
     size_t value_count;
-    size_t scale_count;
+    size_t scale_count; /* for ktune_pack and ktune_unpack; with sub-blocks, theirs */
 } ktune_packed_info;
 
 KTUNE_API ktune_status ktune_packed_describe(const ktune_packed_format *format,
@@ -56,6 +62,8 @@ KTUNE_API ktune_status ktune_packed_describe(const ktune_packed_format *format,
  *
  * A block's scale is 2 max|x| / (high - low), rounded up to the scales' type. A code is x / scale,
  * rounded to the nearest, ties to even, and clamped to [low, high].
+ * With offsets: a block's offset is min(x, 0), rounded down, and its scale spans from there to
+ * max(x, 0). Sub-blocks are refused here and by ktune_pack; import.h makes them.
  * KTUNE_BINARY: the bit is 1 where x >= 0, and the scale is mean|x|.
  * KTUNE_TERNARY: 0 where |x| <= 0.7 mean|x|, and the scale is mean|x| of the rest, or 1.
  *

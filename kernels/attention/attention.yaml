@@ -91,7 +91,8 @@ check_shapes:
 
 # With no table, the first variant whose default config is legal runs.
 variants:
-  - cooperative.yaml
+  - {base: cooperative.yaml, when: DTYPE == 'f16'}
+  - {base: cooperative.yaml, when: DTYPE == 'bf16', requires: [bf16_matrices]}
   - tiled.yaml
   - {name: avx512, base: cpu/loops.yaml, requires: [avx512], defines: {ISA: AVX512}}
   - {name: avx2, base: cpu/loops.yaml, requires: [avx2], defines: {ISA: AVX2}}

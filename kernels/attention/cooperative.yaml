@@ -2,7 +2,6 @@
 # problems, and never by default.
 name: cooperative
 base: jobs.yaml
-when: DTYPE_BYTES == 2
 
 params:
   TEAMS: [4, 2, 8]

@@ -1,6 +1,7 @@
 /* Launches a prepared call. */
 #include <string.h>
 
+#include "backends/commands.h"
 #include "kernels/engine/call.h"
 
 typedef struct binding {
@@ -37,22 +38,32 @@ static void advance(launch_arg *scalar, uint64_t by)
     memcpy(scalar->scalar, &bits, sizeof bits);
 }
 
-static void bind_args(const binding *at, const launch_spec *launch, launch_arg *out_args)
+static ktune_status submit(const binding *at, command_kind kind, size_t which, queue *queue)
 {
     const call *call = at->call;
+    const launch_spec *launch = &call->variant->launches[which];
+    launch_arg args[MAX_ARGS];
+    command command = {kind,
+                       launch->vendor ? NULL : call->programs[which],
+                       call->grids[which],
+                       launch->vendor,
+                       launch->vendor_function,
+                       args,
+                       launch->arg_count};
     for (size_t i = 0; i < launch->arg_count; i++) {
         size_t index = launch->args[i];
         const arg_spec *spec = call->variant->args[index];
-        out_args[i] = call->args[index];
+        args[i] = call->args[index];
         if (at->round > 0 && spec->step)
-            advance(&out_args[i], at->round * call->steps[index]);
+            advance(&args[i], at->round * call->steps[index]);
         if (!arg_is_buffer(spec))
             continue;
+        command.mapped |= (uint64_t)(spec->map != NULL) << i;
         if (spec->map)
-            out_args[i].map = &call->maps[call->map_indices[index]];
-        out_args[i].buffer =
-            buffer_of(at, after_swaps(at, spec->map_of ? spec->mapped_arg : index));
+            args[i].map = &call->maps[call->map_indices[index]];
+        args[i].buffer = buffer_of(at, after_swaps(at, spec->map_of ? spec->mapped_arg : index));
     }
+    return queue_submit(queue, &command);
 }
 
 static ktune_status launch_round(const binding *at, queue *queue)
@@ -60,13 +71,8 @@ static ktune_status launch_round(const binding *at, queue *queue)
     const call *call = at->call;
     for (size_t i = 0; i < call->variant->launch_count; i++) {
         const launch_grid *grid = &call->grids[i];
-        if (!grid->groups[0] || !grid->groups[1] || !grid->groups[2])
-            continue;
-        const launch_spec *launch = &call->variant->launches[i];
-        launch_arg args[MAX_ARGS];
-        bind_args(at, launch, args);
-        TRY(launch->vendor ? vendor_call(launch->vendor, launch->vendor_function, queue, args)
-                           : backend_of(queue)->launch(queue, call->programs[i], grid, args));
+        if (grid->groups[0] && grid->groups[1] && grid->groups[2])
+            TRY(submit(at, COMMAND_LAUNCH, i, queue));
     }
     return KTUNE_OK;
 }
@@ -99,10 +105,7 @@ ktune_status call_set_symbols(const call *call, queue *queue, const ktune_buffer
 {
     for (size_t i = 0;
          call->has_symbols && backend_of(queue)->set_symbols && i < call->variant->launch_count;
-         i++) {
-        launch_arg args[MAX_ARGS];
-        bind_args(&(binding){call, buffers}, &call->variant->launches[i], args);
-        TRY(backend_of(queue)->set_symbols(queue, call->programs[i], args));
-    }
+         i++)
+        TRY(submit(&(binding){call, buffers}, COMMAND_SET_SYMBOLS, i, queue));
     return KTUNE_OK;
 }

@@ -1,4 +1,5 @@
-# f16 activations on the matrix units, through the dialect's fragments.
+# Activations of 16 bits on the matrix units, through the dialect's fragments. Each variant defines
+# FRAGMENT_BF16.
 name: cooperative
 base: ../common/portable/matrices/cooperative.yaml
 
@@ -24,6 +25,7 @@ defines:
   PATCH_N: BLOCK_N // (4 if BLOCK_M <= 32 else 2)
   # Tiles begin on multiples of this, and no run may cross from one block into the next.
   RUN_DEPTH: BLOCK_K if ROW_IS_BLOCK else min(BLOCK_K, SCALE_DEPTH & -SCALE_DEPTH, k & -k)
+  SCALES_SIZE: 2 * BLOCK_K // RUN_DEPTH * BLOCK_N // 4
   SCALE_IS_F16: scale_type.f16
   SCALE_IS_F32: scale_type.f32
   VECTOR_A: 1
@@ -31,8 +33,8 @@ defines:
   VECTOR_OUT: min(align(y), align(residual)) >= 16 and n % 4 == 0
 
 constraints:
-  - activations in f16, and rows and blocks of whole, aligned packs:
-      IN_PACKS and act.f16 and RUN_DEPTH % MATRIX_K == 0
+  - activations of its type, and rows and blocks of whole, aligned packs:
+      IN_PACKS and (act.bf16 if FRAGMENT_BF16 else act.f16) and RUN_DEPTH % MATRIX_K == 0
   # With fewer rows, the matrices are mostly padding.
   - over 4 rows: m > 4
   - enough rows to half fill its block: BLOCK_M <= max(32, 2 * m - 1)
@@ -47,5 +49,5 @@ launches:
     groups: [BAND_BLOCKS, SLICED_BANDS]
     shared:
       - {name: tiles, type: u32x4, size: TILES_SIZE}
-      - {name: run_scales, type: u32x4, size: 2 * BLOCK_K // RUN_DEPTH * BLOCK_N // 4}
+      - {name: run_scales, type: u32x4, size: SCALES_SIZE + DTYPE_HAS_OFFSETS * (SCALES_SIZE + 8)}
   - sum_partials.yaml

@@ -41,7 +41,21 @@ static double read_one(const reference_job *job, size_t buffer, size_t index)
     return element;
 }
 
-static double weight_at(const reference_job *job, size_t row, size_t depth)
+/* Offsets are numbered on from the scales. */
+static double scale_at(const reference_job *job, size_t index)
+{
+    const launch_arg *args = job->args;
+    size_t subs = args[QGEMM_SUB_BLOCKS].u32;
+    if (!subs)
+        return read_one(job, QGEMM_SCALES, index);
+    size_t code_bytes =
+        (size_t)args[QGEMM_N].u32 * args[QGEMM_K].u32 * args[QGEMM_SLOT_BITS].u32 / 8;
+    return read_one(job, QGEMM_SCALES, index / subs) *
+           (int8_t)(uint8_t)read_one(job, QGEMM_VALUES, code_bytes + index);
+}
+
+/* A kernel may sum the scaled codes and the offsets apart, so each counts for its magnitude. */
+static totals weight_at(const reference_job *job, size_t row, size_t depth)
 {
     const launch_arg *args = job->args;
     size_t slot = row * args[QGEMM_ROW_STEP].u32 + depth * args[QGEMM_DEPTH_STEP].u32;
@@ -50,12 +64,17 @@ static double weight_at(const reference_job *job, size_t row, size_t depth)
                    depth / args[QGEMM_BLOCK_K].u32 * args[QGEMM_SCALE_DEPTH_STEP].u32;
     uint32_t byte = (uint32_t)read_one(job, QGEMM_VALUES, bit / 8);
     uint32_t code = byte >> bit % 8 & ((1U << dtypes[job->dtype].width) - 1);
-    return dtype_decode(job->dtype, code) * read_one(job, QGEMM_SCALES, block);
+    double scaled = dtype_decode(job->dtype, code) * scale_at(job, block), offset = 0;
+    if (dtype_has_offsets(job->dtype))
+        offset = scale_at(job, block + divide_up(args[QGEMM_N].u32, args[QGEMM_BLOCK_N].u32) *
+                                           divide_up(args[QGEMM_K].u32, args[QGEMM_BLOCK_K].u32));
+    return (totals){scaled + offset, fabs(scaled) + fabs(offset)};
 }
 
 static void add_slice(const reference_job *job, size_t first, size_t depth, tile *tile)
 {
-    double x[SLICE], w[MAX_EDGE][SLICE];
+    double x[SLICE];
+    totals w[MAX_EDGE][SLICE];
     for (size_t j = 0; j < tile->columns; j++)
         for (size_t p = 0; p < depth; p++)
             w[j][p] = weight_at(job, tile->column + j, first + p);
@@ -64,9 +83,8 @@ static void add_slice(const reference_job *job, size_t first, size_t depth, tile
         for (size_t j = 0; j < tile->columns; j++) {
             totals *totals = &tile->totals[i][j];
             for (size_t p = 0; p < depth; p++) {
-                double product = x[p] * w[j][p];
-                totals->sum += product;
-                totals->magnitudes += fabs(product);
+                totals->sum += x[p] * w[j][p].sum;
+                totals->magnitudes += fabs(x[p]) * w[j][p].magnitudes;
             }
         }
     }

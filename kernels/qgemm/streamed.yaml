@@ -18,7 +18,7 @@ defines:
 
 constraints:
   - codes side by side, in rows and blocks of whole, aligned packs: IN_PACKS
-  - activations that are not i8: not (act.i8 and DTYPE_EXPONENT_BITS)
+  - activations that are not i8: not (act.i8 and (DTYPE_EXPONENT_BITS or DTYPE_HAS_OFFSETS))
   - a single row, or if it takes batches, several: (BATCH == 1) == (m <= 1)
   - THREADS >= 64
 

@@ -1,7 +1,7 @@
 # One row of f16, multiplied as integers: fewer instructions than streamed, for one more launch.
 name: streamed_digits
 base: streamed.yaml
-when: DTYPE_WIDTH <= 4 and not DTYPE_EXPONENT_BITS
+when: DTYPE_WIDTH <= 4 and not DTYPE_EXPONENT_BITS and not DTYPE_HAS_OFFSETS
 requires: [integer_dot]
 
 defines:

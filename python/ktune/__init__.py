@@ -1,8 +1,13 @@
 """Finds the fastest correct kernel for each device and problem shape, and runs it."""
 
-from .device import Device
+from .device import Device, rope_tables
 from .errors import Error, Status
-from .packed import Format, Packed, Weights
+from .graph import Graph
+from .packed import Format, Packed, Weights, import_weights
+from .tensor import Tensor
 from .tuning import Tuning, tune
 
-__all__ = ["Device", "Error", "Format", "Packed", "Status", "Tuning", "Weights", "tune"]
+__all__ = [
+    "Device", "Error", "Format", "Graph", "Packed", "Status", "Tensor", "Tuning", "Weights",
+    "import_weights", "rope_tables", "tune",
+]  # fmt: skip

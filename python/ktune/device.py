@@ -4,13 +4,26 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
 from . import _native
+from .graph import Graph
 from .packed import Array, Packed, Weights
+from .tensor import Tensor
 
 File = str | os.PathLike[str]
 Activation = Literal["relu", "gelu", "silu"] | None
 ACTIVATIONS = (None, "relu", "gelu", "silu")
 BIT_OPERATIONS = ("and", "or", "xor", "nand")
+CAUSALITIES = (None, "end", "start")
+
+
+def rope_tables(base: float, positions: int, pairs: int) -> NDArray[np.float32]:
+    """The cosines and the sines of the usual angles, as [2, positions, pairs]."""
+    tables = np.empty((2, positions, pairs), np.float32)
+    _native.rope_tables(base, tables)
+    return tables
 
 
 class Queues(dict[int, object]):
@@ -26,8 +39,8 @@ class Queues(dict[int, object]):
 class Device:
     """An open device, which closes with its last reference. Each call is the C API's.
 
-    On the backend cuda, a call takes arrays on that GPU, and is queued on `stream`. Elsewhere it
-    takes arrays on the host, and is done when it returns.
+    A call takes the device's own Tensors. On the backend cuda it also takes other libraries' arrays
+    on that GPU, and is queued on `stream`. On cpu it takes those on the host, and is done at once.
     """
 
     def __init__(
@@ -46,6 +59,21 @@ class Device:
 
     def wait(self, *, stream: int = 0) -> None:
         _native.wait(self._queues[stream])
+
+    def empty(self, shape: int | Sequence[int], dtype: str = "f32", *, stream: int = 0) -> Tensor:
+        return Tensor._empty(self._queues[stream], shape, dtype)
+
+    def upload(self, array: ArrayLike, dtype: str | None = None, *, stream: int = 0) -> Tensor:
+        """A copy of an array on the host. Give bf16 as its bits in uint16, with that `dtype`."""
+        given = np.asarray(array)
+        own = dtype or f"{given.dtype.kind}{8 * given.itemsize}"
+        tensor = self.empty(given.shape, own, stream=stream)
+        tensor.write(given)
+        return tensor
+
+    def capture(self, *, stream: int = 0) -> Graph:
+        """For a `with` block, whose calls on that stream run only when the graph is launched."""
+        return Graph(self._queues[stream])
 
     def prepare(self, kernel: str, sizes: str | None = None, *, dtype: str | None = None) -> None:
         """Compiles now what the table lists, or what sizes such as "m=1..64 n=8 k=8" need."""
@@ -136,7 +164,121 @@ class Device:
         _native.arithmetic(self._queues[stream], "/", a, b, out)
 
     def relu(self, x: Array, out: Array, *, stream: int = 0) -> None:
-        _native.relu(self._queues[stream], x, out)
+        _native.activation(self._queues[stream], ACTIVATIONS.index("relu"), x, out)
+
+    def gelu(self, x: Array, out: Array, *, stream: int = 0) -> None:
+        _native.activation(self._queues[stream], ACTIVATIONS.index("gelu"), x, out)
+
+    def silu(self, x: Array, out: Array, *, stream: int = 0) -> None:
+        _native.activation(self._queues[stream], ACTIVATIONS.index("silu"), x, out)
+
+    def swiglu(self, a: Array, b: Array, out: Array, *, stream: int = 0) -> None:
+        _native.arithmetic(self._queues[stream], "s", a, b, out)
+
+    def cast(self, x: Array, out: Array, *, stream: int = 0) -> None:
+        _native.cast(self._queues[stream], x, out)
+
+    def gather(
+        self, x: Array, indices: Array, out: Array, axis: int = 0, *, stream: int = 0
+    ) -> None:
+        _native.gather(self._queues[stream], x, out, indices, axis)
+
+    def argmax(
+        self, x: Array, out: Array, axis: int = -1, *, last: bool = False, stream: int = 0
+    ) -> None:
+        _native.argmax(self._queues[stream], x, out, axis, last)
+
+    def rms_norm(
+        self,
+        x: Array,
+        out: Array,
+        scale: Array | None = None,
+        bias: Array | None = None,
+        *,
+        residual: Array | None = None,
+        total: Array | None = None,
+        epsilon: float = 1e-5,
+        stream: int = 0,
+    ) -> None:
+        _native.norm(self._queues[stream], False, x, out, scale, bias, residual, total, epsilon)
+
+    def layer_norm(
+        self,
+        x: Array,
+        out: Array,
+        scale: Array | None = None,
+        bias: Array | None = None,
+        *,
+        residual: Array | None = None,
+        total: Array | None = None,
+        epsilon: float = 1e-5,
+        stream: int = 0,
+    ) -> None:
+        _native.norm(self._queues[stream], True, x, out, scale, bias, residual, total, epsilon)
+
+    def rope(
+        self,
+        x: Array,
+        positions: Array,
+        cosines: Array,
+        sines: Array,
+        out: Array,
+        *,
+        starts: Array | None = None,
+        interleaved: bool = False,
+        turned_heads: int = 0,
+        stream: int = 0,
+    ) -> None:
+        rest = positions, cosines, sines, starts, interleaved, turned_heads
+        _native.rope(self._queues[stream], x, out, *rest)
+
+    def attention(
+        self,
+        q: Array,
+        k: Array,
+        v: Array,
+        out: Array,
+        *,
+        mask: Array | None = None,
+        lengths: Array | None = None,
+        causal: Literal["end", "start"] | None = None,
+        scale: float = 0,
+        stream: int = 0,
+    ) -> None:
+        """A scale of 0 means 1 / sqrt(d)."""
+        rest = mask, lengths, CAUSALITIES.index(causal), scale
+        _native.attention(self._queues[stream], q, k, v, out, *rest)
+
+    def max_pool(
+        self,
+        x: Array,
+        out: Array,
+        window: tuple[int, int],
+        *,
+        pads: tuple[int, int, int, int] = (0, 0, 0, 0),
+        strides: tuple[int, int] = (1, 1),
+        dilations: tuple[int, int] = (1, 1),
+        ceil_mode: bool = False,
+        stream: int = 0,
+    ) -> None:
+        rest = window, pads, strides, dilations, ceil_mode, False
+        _native.pool(self._queues[stream], False, x, out, *rest)
+
+    def average_pool(
+        self,
+        x: Array,
+        out: Array,
+        window: tuple[int, int],
+        *,
+        pads: tuple[int, int, int, int] = (0, 0, 0, 0),
+        strides: tuple[int, int] = (1, 1),
+        dilations: tuple[int, int] = (1, 1),
+        ceil_mode: bool = False,
+        counts_padding: bool = False,
+        stream: int = 0,
+    ) -> None:
+        rest = window, pads, strides, dilations, ceil_mode, counts_padding
+        _native.pool(self._queues[stream], True, x, out, *rest)
 
     def sum(
         self,

@@ -1,15 +1,22 @@
 """Packed tensors, whose layouts docs/quantization.md gives."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol, get_args
+
+import numpy as np
 
 from . import _native
+from .tensor import Tensor
 
 STORES = ("words", "native", "bytes")
+Layout = Literal["Q4_0", "Q4_1", "Q8_0", "Q4_K", "Q5_K", "Q6_K", "MXFP4", "GPTQ", "GPTQ_V2", "AWQ"]
 
 
-class Array(Protocol):
+class Lent(Protocol):
     def __dlpack__(self, /, *, stream: Any = None) -> Any: ...
+
+
+Array = Lent | Tensor
 
 
 class Format:
@@ -52,6 +59,29 @@ class Packed(NamedTuple):
 
     def _parts(self) -> tuple[bytes, Array]:
         return self.format._struct, self.data
+
+
+def import_weights(
+    layout: Layout,
+    shape: tuple[int, int],
+    data: Lent,
+    *,
+    scales: Lent | None = None,
+    zeros: Lent | None = None,
+    group: int = 0,
+    groups: Lent | None = None,
+    order: Lent | None = None,
+) -> Packed:
+    """Weights of [n, k] from a GGUF tensor's blocks, or from GPTQ's or AWQ's arrays.
+
+    `groups` is GPTQ's g_idx. With act-order, `order` receives the columns to gather from X.
+    """
+    given = get_args(Layout).index(layout) + 1, tuple(shape), group, data, scales, zeros, groups
+    format = Format.__new__(Format)
+    format._struct, format.bytes, format.scale_count = _native.import_weights(*given, None, None)
+    packed = np.empty(format.bytes, np.uint8)
+    _native.import_weights(*given, packed, order)
+    return Packed(format, packed)
 
 
 class Weights:

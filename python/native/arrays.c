@@ -51,6 +51,16 @@ ktune_dtype type_named(const char *name)
     return 0;
 }
 
+size_t type_bytes(ktune_dtype dtype)
+{
+    return types[dtype].bits / 8;
+}
+
+bool keep_for_graph(const queue *queue, PyObject *object)
+{
+    return !queue->kept || PyList_Append(queue->kept, object) == 0;
+}
+
 bool has_type(const array *array, ktune_dtype dtype)
 {
     return !array->dtype || array->dtype == dtype ||
@@ -81,13 +91,14 @@ typedef struct lender {
     const dl_exchange *exchange; /* or NULL */
     PyObject *is_neg;            /* the names of PyTorch's two flags; or NULL */
     PyObject *requires_grad;
+    PyObject *view; /* the name of a ktune.Tensor's; or NULL */
 } lender;
 
 /* The latest few types' are kept, and with them those types. */
 static lender lender_of(PyObject *type)
 {
     enum { KEPT = 4 };
-    static PyObject *types_seen[KEPT], *is_neg, *requires_grad;
+    static PyObject *types_seen[KEPT], *is_neg, *requires_grad, *view_name;
     static lender known[KEPT];
     static size_t next;
     for (size_t i = 0; i < KEPT; i++)
@@ -102,6 +113,8 @@ static lender lender_of(PyObject *type)
         found.exchange = found.exchange->older;
     if (is_neg && requires_grad && PyObject_HasAttr(type, is_neg))
         found = (lender){found.exchange, is_neg, requires_grad};
+    view_name = view_name ? view_name : PyUnicode_InternFromString("_ktune_view");
+    found.view = view_name && PyObject_HasAttr(type, view_name) ? view_name : NULL;
     Py_XDECREF(capsule);
     next = (next + 1) % KEPT;
     known[next] = found;
@@ -162,10 +175,9 @@ static const dl_tensor *open_versioned(const array *array, const dl_versioned *v
 }
 
 /* A capsule is left unconsumed, so that it frees the tensor itself. */
-static const dl_tensor *open_array(PyObject *object, PyObject *stream, bool is_written,
-                                   array *array)
+static const dl_tensor *open_array(lender lender, PyObject *object, PyObject *stream,
+                                   bool is_written, array *array)
 {
-    lender lender = lender_of((PyObject *)Py_TYPE(object));
     if (lender.is_neg && is_true(PyObject_CallMethodNoArgs(object, lender.is_neg))) {
         refuse("'%s' is a negated view, which DLPack can't express; use resolve_neg()",
                array->name);
@@ -182,10 +194,28 @@ static const dl_tensor *open_array(PyObject *object, PyObject *stream, bool is_w
                           is_written);
 }
 
-static bool describe(const queue *queue, const dl_tensor *tensor, int uses, array *array)
+static bool describe(ktune_tensor tensor, int uses, array *array)
 {
-    bool is_cuda = queue->stream != Py_None, is_dense = true;
+    bool is_dense = true;
+    array->element_bytes = type_bytes(array->dtype);
+    array->count = 1;
+    for (size_t axis = tensor.rank; axis-- > 0; array->count *= (size_t)tensor.sizes[axis])
+        is_dense &= !tensor.strides || tensor.sizes[axis] == 1 ||
+                    tensor.strides[axis] == (int64_t)array->count;
+    is_dense |= array->count == 0;
+    array->tensor = tensor;
+    array->tensor.strides = is_dense ? NULL : tensor.strides;
+    return is_dense || !(uses & DENSE) ||
+           refuse("'%s' must be row-major, with no gaps", array->name);
+}
+
+static bool describe_lent(const loan *loan, const dl_tensor *tensor, int uses, array *array)
+{
+    bool is_cuda = loan->queue->stream != Py_None;
     int place = tensor->device_type;
+    if (!is_direct(loan->queue) && !loan->copies_host)
+        return refuse("on this backend '%s' must be a ktune.Tensor; see Device.upload",
+                      array->name);
     if (is_cuda ? place != DL_CUDA && place != DL_CUDA_MANAGED
                 : place != DL_CPU && place != DL_CUDA_HOST)
         return refuse("'%s' must be in the memory of the %s", array->name,
@@ -195,23 +225,32 @@ static bool describe(const queue *queue, const dl_tensor *tensor, int uses, arra
             array->dtype = type;
     if (!array->dtype || tensor->lanes != 1)
         return refuse("'%s' is of a type that ktune lacks", array->name);
-    array->element_bytes = tensor->bits / 8;
-    array->count = 1;
-    for (int axis = tensor->rank; axis-- > 0; array->count *= (size_t)tensor->sizes[axis])
-        is_dense &= !tensor->strides || tensor->sizes[axis] == 1 ||
-                    tensor->strides[axis] == (int64_t)array->count;
-    is_dense |= array->count == 0;
     void *start = tensor->data ? (char *)tensor->data + tensor->byte_offset : NULL;
-    array->tensor = (ktune_tensor){
-        {start, 0}, (size_t)tensor->rank, tensor->sizes, is_dense ? NULL : tensor->strides};
-    return is_dense || !(uses & DENSE) ||
-           refuse("'%s' must be row-major, with no gaps", array->name);
+    return describe(
+        (ktune_tensor){{start, 0}, (size_t)tensor->rank, tensor->sizes, tensor->strides}, uses,
+        array);
+}
+
+static bool describe_own(const loan *loan, PyObject *object, PyObject *name, int uses, array *array)
+{
+    array->capsule = PyObject_GetAttr(object, name);
+    const view *own = array->capsule ? PyCapsule_GetPointer(array->capsule, "ktune_view") : NULL;
+    if (!own)
+        return false;
+    if (own->device != loan->queue->device)
+        return refuse(loan->queue->device ? "'%s' belongs to another Device"
+                                          : "'%s' must be an array on the host",
+                      array->name);
+    array->is_tensor = true;
+    array->dtype = own->dtype;
+    return describe((ktune_tensor){own->buffer, own->rank, own->sizes, own->strides}, uses, array);
 }
 
 void loan_begin(loan *loan, const queue *queue)
 {
     loan->queue = queue;
     loan->count = 0;
+    loan->copies_host = false;
 }
 
 const array *borrow(loan *loan, PyObject *object, const char *name, int uses)
@@ -222,8 +261,21 @@ const array *borrow(loan *loan, PyObject *object, const char *name, int uses)
     *array = (struct array){.name = name};
     if (object == Py_None && uses & OPTIONAL)
         return array;
-    const dl_tensor *tensor = open_array(object, loan->queue->stream, uses & WRITTEN, array);
-    return tensor && describe(loan->queue, tensor, uses, array) ? array : NULL;
+    if (!keep_for_graph(loan->queue, object))
+        return NULL;
+    lender lender = lender_of((PyObject *)Py_TYPE(object));
+    if (lender.view)
+        return describe_own(loan, object, lender.view, uses, array) ? array : NULL;
+    const dl_tensor *tensor =
+        open_array(lender, object, loan->queue->stream, uses & WRITTEN, array);
+    return tensor && describe_lent(loan, tensor, uses, array) ? array : NULL;
+}
+
+bool borrow_pair(loan *loan, const queue *on, PyObject *const given[2])
+{
+    loan_begin(loan, on);
+    const array *x = borrow(loan, given[0], "x", READ), *y = borrow(loan, given[1], "out", WRITTEN);
+    return x && y && has_type(y, x->dtype);
 }
 
 PyObject *loan_end(loan *loan, PyObject *result)

@@ -7,7 +7,7 @@ PyObject *call_matmul(PyObject *Py_UNUSED(module), PyObject *args)
     const queue *on;
     PyObject *given[3];
     loan loan;
-    if (!PyArg_ParseTuple(args, "O&OOOdd", as_direct_queue, &on, &given[0], &given[1], &given[2],
+    if (!PyArg_ParseTuple(args, "O&OOOdd", as_queue, &on, &given[0], &given[1], &given[2],
                           &desc.alpha, &desc.beta))
         return NULL;
     loan_begin(&loan, on);
@@ -17,8 +17,7 @@ PyObject *call_matmul(PyObject *Py_UNUSED(module), PyObject *args)
         return loan_end(&loan, NULL);
     desc.dtype = a->dtype;
     desc.f32_result = widens(a, c);
-    return loan_end(&loan,
-                    RUN(on, ktune_matmul(on->queue, &desc, &a->tensor, &b->tensor, &c->tensor)));
+    return loan_end(&loan, RUN(ktune_matmul(on->queue, &desc, &a->tensor, &b->tensor, &c->tensor)));
 }
 
 /* BLAS takes a matrix whose rows, or else whose columns, have no gaps. */
@@ -44,7 +43,7 @@ PyObject *call_gemm(PyObject *Py_UNUSED(module), PyObject *args)
     const queue *on;
     PyObject *given[5];
     loan loan;
-    if (!PyArg_ParseTuple(args, "O&OOOOOddi", as_direct_queue, &on, &given[0], &given[1], &given[2],
+    if (!PyArg_ParseTuple(args, "O&OOOOOddi", as_queue, &on, &given[0], &given[1], &given[2],
                           &given[3], &given[4], &desc.alpha, &desc.beta, &desc.activation))
         return NULL;
     loan_begin(&loan, on);
@@ -64,8 +63,8 @@ PyObject *call_gemm(PyObject *Py_UNUSED(module), PyObject *args)
     desc.f32_result = widens(a, c);
     desc.bias = bias->tensor.buffer;
     desc.residual = residual->tensor.buffer;
-    return loan_end(&loan, RUN(on, ktune_gemm(on->queue, &desc, a->tensor.buffer, b->tensor.buffer,
-                                              c->tensor.buffer)));
+    return loan_end(&loan, RUN(ktune_gemm(on->queue, &desc, a->tensor.buffer, b->tensor.buffer,
+                                          c->tensor.buffer)));
 }
 
 PyObject *call_arithmetic(PyObject *Py_UNUSED(module), PyObject *args)
@@ -74,8 +73,7 @@ PyObject *call_arithmetic(PyObject *Py_UNUSED(module), PyObject *args)
     PyObject *given[3];
     loan loan;
     int sign;
-    if (!PyArg_ParseTuple(args, "O&COOO", as_direct_queue, &on, &sign, &given[0], &given[1],
-                          &given[2]))
+    if (!PyArg_ParseTuple(args, "O&COOO", as_queue, &on, &sign, &given[0], &given[1], &given[2]))
         return NULL;
     loan_begin(&loan, on);
     const array *a = borrow(&loan, given[0], "a", READ), *b = borrow(&loan, given[1], "b", READ),
@@ -86,30 +84,27 @@ PyObject *call_arithmetic(PyObject *Py_UNUSED(module), PyObject *args)
     __typeof__(&ktune_add) call = sign == '+'   ? ktune_add
                                   : sign == '-' ? ktune_sub
                                   : sign == '*' ? ktune_mul
-                                                : ktune_div;
-    return loan_end(&loan, RUN(on, call(on->queue, &desc, &a->tensor, &b->tensor, &c->tensor)));
+                                  : sign == '/' ? ktune_div
+                                                : ktune_swiglu;
+    return loan_end(&loan, RUN(call(on->queue, &desc, &a->tensor, &b->tensor, &c->tensor)));
 }
 
-/* An input and a result of one type, which are then the loan's first two arrays. */
-static bool borrow_pair(loan *loan, const queue *on, PyObject *const given[2])
-{
-    loan_begin(loan, on);
-    const array *x = borrow(loan, given[0], "x", READ), *y = borrow(loan, given[1], "out", WRITTEN);
-    return x && y && has_type(y, x->dtype);
-}
-
-PyObject *call_relu(PyObject *Py_UNUSED(module), PyObject *args)
+PyObject *call_activation(PyObject *Py_UNUSED(module), PyObject *args)
 {
     const queue *on;
     PyObject *given[2];
     loan loan;
-    if (!PyArg_ParseTuple(args, "O&OO", as_direct_queue, &on, &given[0], &given[1]))
+    int kind;
+    if (!PyArg_ParseTuple(args, "O&iOO", as_queue, &on, &kind, &given[0], &given[1]))
         return NULL;
     if (!borrow_pair(&loan, on, given))
         return loan_end(&loan, NULL);
     const array *x = &loan.arrays[0], *y = &loan.arrays[1];
     ktune_elementwise_desc desc = {sizeof desc, x->dtype};
-    return loan_end(&loan, RUN(on, ktune_relu(on->queue, &desc, &x->tensor, &y->tensor)));
+    __typeof__(&ktune_relu) call = kind == KTUNE_ACTIVATION_GELU   ? ktune_gelu
+                                   : kind == KTUNE_ACTIVATION_SILU ? ktune_silu
+                                                                   : ktune_relu;
+    return loan_end(&loan, RUN(call(on->queue, &desc, &x->tensor, &y->tensor)));
 }
 
 PyObject *call_reduce(PyObject *Py_UNUSED(module), PyObject *args)
@@ -120,8 +115,8 @@ PyObject *call_reduce(PyObject *Py_UNUSED(module), PyObject *args)
     PyObject *given[2], *listed;
     loan loan;
     int is_mean, keeps_axes;
-    if (!PyArg_ParseTuple(args, "O&pOOOp", as_direct_queue, &on, &is_mean, &given[0], &given[1],
-                          &listed, &keeps_axes))
+    if (!PyArg_ParseTuple(args, "O&pOOOp", as_queue, &on, &is_mean, &given[0], &given[1], &listed,
+                          &keeps_axes))
         return NULL;
     desc.keep_axes = keeps_axes;
     desc.none_if_empty = listed != Py_None;
@@ -133,7 +128,7 @@ PyObject *call_reduce(PyObject *Py_UNUSED(module), PyObject *args)
     const array *x = &loan.arrays[0], *y = &loan.arrays[1];
     desc.dtype = x->dtype;
     __typeof__(&ktune_reduce_sum) call = is_mean ? ktune_reduce_mean : ktune_reduce_sum;
-    return loan_end(&loan, RUN(on, call(on->queue, &desc, &x->tensor, &y->tensor)));
+    return loan_end(&loan, RUN(call(on->queue, &desc, &x->tensor, &y->tensor)));
 }
 
 PyObject *call_softmax(PyObject *Py_UNUSED(module), PyObject *args)
@@ -142,13 +137,13 @@ PyObject *call_softmax(PyObject *Py_UNUSED(module), PyObject *args)
     PyObject *given[2];
     loan loan;
     int axis;
-    if (!PyArg_ParseTuple(args, "O&OOi", as_direct_queue, &on, &given[0], &given[1], &axis))
+    if (!PyArg_ParseTuple(args, "O&OOi", as_queue, &on, &given[0], &given[1], &axis))
         return NULL;
     if (!borrow_pair(&loan, on, given))
         return loan_end(&loan, NULL);
     const array *x = &loan.arrays[0], *y = &loan.arrays[1];
     ktune_softmax_desc desc = {sizeof desc, x->dtype, axis};
-    return loan_end(&loan, RUN(on, ktune_softmax(on->queue, &desc, &x->tensor, &y->tensor)));
+    return loan_end(&loan, RUN(ktune_softmax(on->queue, &desc, &x->tensor, &y->tensor)));
 }
 
 PyObject *call_conv2d(PyObject *Py_UNUSED(module), PyObject *args)
@@ -157,11 +152,10 @@ PyObject *call_conv2d(PyObject *Py_UNUSED(module), PyObject *args)
     const queue *on;
     PyObject *given[5];
     loan loan;
-    if (!PyArg_ParseTuple(args, "O&OOOOO(LLLL)(LL)(LL)Li", as_direct_queue, &on, &given[0],
-                          &given[1], &given[2], &given[3], &given[4], &desc.pad_top,
-                          &desc.pad_bottom, &desc.pad_left, &desc.pad_right, &desc.stride_h,
-                          &desc.stride_w, &desc.dilation_h, &desc.dilation_w, &desc.groups,
-                          &desc.activation))
+    if (!PyArg_ParseTuple(args, "O&OOOOO(LLLL)(LL)(LL)Li", as_queue, &on, &given[0], &given[1],
+                          &given[2], &given[3], &given[4], &desc.pad_top, &desc.pad_bottom,
+                          &desc.pad_left, &desc.pad_right, &desc.stride_h, &desc.stride_w,
+                          &desc.dilation_h, &desc.dilation_w, &desc.groups, &desc.activation))
         return NULL;
     loan_begin(&loan, on);
     const array *x = borrow(&loan, given[0], "x", READ), *w = borrow(&loan, given[1], "w", READ),
@@ -175,8 +169,7 @@ PyObject *call_conv2d(PyObject *Py_UNUSED(module), PyObject *args)
     desc.f32_result = widens(x, y);
     desc.bias = bias->tensor.buffer;
     desc.residual = residual->tensor.buffer;
-    return loan_end(&loan,
-                    RUN(on, ktune_conv2d(on->queue, &desc, &x->tensor, &w->tensor, &y->tensor)));
+    return loan_end(&loan, RUN(ktune_conv2d(on->queue, &desc, &x->tensor, &w->tensor, &y->tensor)));
 }
 
 PyObject *call_batchnorm(PyObject *Py_UNUSED(module), PyObject *args)
@@ -189,9 +182,9 @@ PyObject *call_batchnorm(PyObject *Py_UNUSED(module), PyObject *args)
     PyObject *given[8];
     loan loan;
     int is_training;
-    if (!PyArg_ParseTuple(args, "O&OOOOOOOOpdd", as_direct_queue, &on, &given[0], &given[1],
-                          &given[2], &given[3], &given[4], &given[5], &given[6], &given[7],
-                          &is_training, &desc.epsilon, &desc.momentum))
+    if (!PyArg_ParseTuple(args, "O&OOOOOOOOpdd", as_queue, &on, &given[0], &given[1], &given[2],
+                          &given[3], &given[4], &given[5], &given[6], &given[7], &is_training,
+                          &desc.epsilon, &desc.momentum))
         return NULL;
     if (!borrow_pair(&loan, on, given))
         return loan_end(&loan, NULL);
@@ -207,7 +200,6 @@ PyObject *call_batchnorm(PyObject *Py_UNUSED(module), PyObject *args)
     desc.training = is_training;
     desc.running_mean = vectors[4];
     desc.running_variance = vectors[5];
-    return loan_end(&loan,
-                    RUN(on, ktune_batchnorm(on->queue, &desc, &x->tensor, vectors[0], vectors[1],
-                                            vectors[2], vectors[3], &y->tensor)));
+    return loan_end(&loan, RUN(ktune_batchnorm(on->queue, &desc, &x->tensor, vectors[0], vectors[1],
+                                               vectors[2], vectors[3], &y->tensor)));
 }

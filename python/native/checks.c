@@ -2,14 +2,6 @@
  * checked here. */
 #include "native.h"
 
-int as_direct_queue(PyObject *capsule, void *out_queue)
-{
-    const queue **queue = out_queue;
-    return as_queue(capsule, queue) &&
-           (is_direct(*queue) ||
-            refuse("this call takes arrays only on the backends cpu and cuda"));
-}
-
 bool widens(const array *input, const array *result)
 {
     return result->dtype == KTUNE_F32 && input->element_bytes == 2;

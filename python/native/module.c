@@ -62,6 +62,7 @@ static void free_queue(queue *queue)
     ktune_queue_destroy(queue->queue);
     Py_DECREF(queue->device);
     Py_XDECREF(queue->stream);
+    Py_XDECREF(queue->kept);
     free(queue);
 }
 
@@ -108,7 +109,7 @@ static PyObject *open_queue(PyObject *Py_UNUSED(module), PyObject *args)
 static PyObject *wait_for_queue(PyObject *Py_UNUSED(module), PyObject *capsule)
 {
     const queue *on;
-    return as_queue(capsule, &on) ? RUN(on, ktune_queue_wait(on->queue)) : NULL;
+    return as_queue(capsule, &on) ? RUN(ktune_queue_wait(on->queue)) : NULL;
 }
 
 static PyObject *prepare(PyObject *Py_UNUSED(module), PyObject *args)
@@ -135,7 +136,22 @@ PyMODINIT_FUNC PyInit__native(void)
                                       {"prepare", prepare, METH_VARARGS},
                                       {"matmul", call_matmul, METH_VARARGS},
                                       {"arithmetic", call_arithmetic, METH_VARARGS},
-                                      {"relu", call_relu, METH_VARARGS},
+                                      {"activation", call_activation, METH_VARARGS},
+                                      {"cast", call_cast, METH_VARARGS},
+                                      {"norm", call_norm, METH_VARARGS},
+                                      {"rope", call_rope, METH_VARARGS},
+                                      {"rope_tables", call_rope_tables, METH_VARARGS},
+                                      {"attention", call_attention, METH_VARARGS},
+                                      {"pool", call_pool, METH_VARARGS},
+                                      {"gather", call_gather, METH_VARARGS},
+                                      {"argmax", call_argmax, METH_VARARGS},
+                                      {"make_memory", make_memory, METH_VARARGS},
+                                      {"make_view", make_view, METH_VARARGS},
+                                      {"transfer", call_transfer, METH_VARARGS},
+                                      {"begin_graph", begin_graph, METH_VARARGS},
+                                      {"end_graph", end_graph, METH_VARARGS},
+                                      {"import_weights", call_import, METH_VARARGS},
+                                      {"launch_graph", launch_graph, METH_O},
                                       {"reduce", call_reduce, METH_VARARGS},
                                       {"softmax", call_softmax, METH_VARARGS},
                                       {"conv2d", call_conv2d, METH_VARARGS},

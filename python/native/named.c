@@ -120,9 +120,18 @@ PyObject *call_named(PyObject *Py_UNUSED(module), PyObject *args)
         return NULL;
     call.desc.dtype = type ? type_named(type) : 0;
     loan_begin(&loan, on);
+    loan.copies_host = true;
     if (!take_sizes(sizes, &call) || !take_args(&loan, given, &call))
         return loan_end(&loan, NULL);
-    return loan_end(&loan, RUN(on, is_direct(on) ? ktune_run(on->queue, &call.desc, call.buffers)
-                                                 : ktune_run_on_host(&on->queue, 1, &call.desc,
-                                                                     call.pointers, NULL)));
+    bool has_tensors = false, has_others = false;
+    for (const array *array = loan.arrays; array < loan.arrays + loan.count; array++) {
+        has_tensors |= array->is_tensor;
+        has_others |= array->dtype && !array->is_tensor;
+    }
+    if (is_direct(on) || !has_others)
+        return loan_end(&loan, RUN(ktune_run(on->queue, &call.desc, call.buffers)));
+    if (has_tensors &&
+        !refuse("on this backend the arrays must be all on the host, or all ktune.Tensors"))
+        return loan_end(&loan, NULL);
+    return loan_end(&loan, RUN(ktune_run_on_host(&on->queue, 1, &call.desc, call.pointers, NULL)));
 }

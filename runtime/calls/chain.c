@@ -59,10 +59,11 @@ void chain_add_copy(chain *chain, const paired_axis *axes, size_t count)
     for (size_t i = 0, lacking = CAST_AXES - count; i < CAST_AXES; i++) {
         paired_axis axis = i < lacking ? (paired_axis){.size = 1} : joined[i - lacking];
         sizes[CAST_SIZE_BATCH + i] = i < CAST_SIZE_N ? spell_size(axis.size) : axis.size;
-        sizes[CAST_SIZE_IN_MATRIX + i] = spell_size(axis.from);
-        sizes[CAST_SIZE_OUT_MATRIX + i] = spell_size(axis.to);
+        sizes[CAST_SIZE_IN_MATRIX + i] = axis.size > 1 ? spell_size(axis.from) : 0;
+        sizes[CAST_SIZE_OUT_MATRIX + i] = axis.size > 1 ? spell_size(axis.to) : 0;
     }
-    chain_add(chain, "strided_copy", sizes, COUNT_OF(sizes), bytes);
+    sizes[CAST_SIZE_TO] = chain->cast_to == chain->dtype ? 0 : chain->cast_to;
+    chain_add(chain, chain->cast_to ? "cast" : "strided_copy", sizes, COUNT_OF(sizes), bytes);
 }
 
 /* ---- Running the links, with the queue's mutex held ---- */
@@ -79,9 +80,11 @@ static ktune_status run_loops(const chain_link *link, size_t count, ktune_queue 
     }
     const paired_axis *loop = &link->loops[count - 1];
     size_t element = dtypes[link->request.dtype].size;
+    int64_t to = link->request.sizes[CAST_SIZE_TO]; /* only a copy has loops */
+    size_t result = to ? dtypes[to].size : element;
     for (int64_t index = 0; index < loop->size; index++) {
         const ktune_buffer moved[] = {buffer_at(buffers[0], (size_t)(index * loop->from) * element),
-                                      buffer_at(buffers[1], (size_t)(index * loop->to) * element)};
+                                      buffer_at(buffers[1], (size_t)(index * loop->to) * result)};
         TRY(run_loops(link, count - 1, queue, moved, workspace));
     }
     return KTUNE_OK;

@@ -22,7 +22,8 @@ typedef struct chain_link {
 typedef struct chain {
     sequence base;
     ktune_dtype dtype;
-    size_t alignment; /* of x and y, for a plan */
+    ktune_dtype cast_to; /* y's type, if the chain is one copy that is a cast; else 0 */
+    size_t alignment;    /* of x and y, for a plan */
     bool reads_x, writes_y;
     chain_link links[MAX_LINKS];
     size_t link_count, main_link; /* a plan is described as its main link */

@@ -2,11 +2,9 @@
 #include <inttypes.h>
 
 #include "generated/conv2d_args.h"
+#include "runtime/calls/images.h"
 #include "runtime/calls/products.h"
 #include "runtime/calls/tensor.h"
-
-enum { RANK = 4, HEIGHT = 2, WIDTH = 3 };
-enum { ROW_MAJOR = 1, CHANNELS_LAST = 2 };
 
 /* A caller's descriptor with its defaults spelt out, and what follows from it. */
 typedef struct convolution {
@@ -15,47 +13,9 @@ typedef struct convolution {
     bool channels_last, filters_last;
 } convolution;
 
-static ktune_status check_tensor(const char *name, const ktune_tensor *tensor)
-{
-    TRY(tensor_check_sizes("conv2d", name, tensor));
-    return tensor->rank == RANK
-               ? KTUNE_OK
-               : fail(KTUNE_INVALID, "conv2d: %s is %s; it must have 4 axes", name, SHAPE(tensor));
-}
-
-/* A tensor with one channel or one pixel has both layouts. */
-static ktune_status find_layouts(const char *name, const ktune_tensor *tensor,
-                                 unsigned *out_layouts)
-{
-    const int64_t *sizes = tensor->sizes, plane = sizes[HEIGHT] * sizes[WIDTH];
-    const int64_t last[] = {plane * sizes[1], 1, sizes[WIDTH] * sizes[1], sizes[1]};
-    const ktune_tensor dense[] = {{.rank = RANK, .sizes = sizes},
-                                  {.rank = RANK, .sizes = sizes, .strides = last}};
-    *out_layouts = ROW_MAJOR | CHANNELS_LAST;
-    for (size_t layout = 0; layout < COUNT_OF(dense) && tensor_count(tensor) > 0; layout++)
-        for (size_t place = 0; place < RANK; place++)
-            if (stride_at(tensor, place) != stride_at(&dense[layout], place))
-                *out_layouts &= ~(1U << layout);
-    if (*out_layouts)
-        return KTUNE_OK;
-    return fail(
-        KTUNE_UNSUPPORTED,
-        "conv2d: %s is %s with strides %s; it must be row-major or channels-last, with no gaps",
-        name, SHAPE(tensor), format_list(tensor->strides, RANK).text);
-}
-
-static ktune_status settle(const char *name, int64_t *field, int64_t fallback)
-{
-    if (*field < 0 || *field > INT32_MAX)
-        return fail(KTUNE_INVALID, "conv2d: %s is %" PRId64 "; it must be from 0 to %d", name,
-                    *field, INT32_MAX);
-    *field = *field ? *field : fallback;
-    return KTUNE_OK;
-}
-
 static ktune_status read_desc(const ktune_conv2d_desc *theirs, ktune_conv2d_desc *desc)
 {
-#define SETTLE(field, fallback) TRY(settle(#field, &desc->field, fallback))
+#define SETTLE(field, fallback) TRY(settle("conv2d", #field, &desc->field, fallback))
     TRY(READ_DESC(ktune_conv2d_desc, bias, theirs, desc));
     SETTLE(pad_top, 0);
     SETTLE(pad_bottom, 0);
@@ -102,8 +62,8 @@ static ktune_status understand(const ktune_conv2d_desc *theirs, const ktune_tens
 {
     const ktune_conv2d_desc *desc = &out->desc;
     TRY(read_desc(theirs, &out->desc));
-    TRY(check_tensor("X", x));
-    TRY(check_tensor("W", w));
+    TRY(check_images("conv2d", "X", x));
+    TRY(check_images("conv2d", "W", w));
     TRY(check_groups(desc->groups, x, w));
     out->y_sizes[0] = x->sizes[0];
     out->y_sizes[1] = w->sizes[0];
@@ -117,13 +77,13 @@ static ktune_status check_layouts(convolution *understood, const ktune_tensor *x
                                   const ktune_tensor *w, const ktune_tensor *y)
 {
     const ktune_tensor wanted = {.rank = RANK, .sizes = understood->y_sizes};
-    TRY(check_tensor("Y", y));
+    TRY(check_images("conv2d", "Y", y));
     if (!tensors_match(y, &wanted))
         return fail(KTUNE_INVALID, "conv2d: Y is %s; it must be %s", SHAPE(y), SHAPE(&wanted));
     unsigned of_x, of_w, of_y;
-    TRY(find_layouts("X", x, &of_x));
-    TRY(find_layouts("W", w, &of_w));
-    TRY(find_layouts("Y", y, &of_y));
+    TRY(find_layouts("conv2d", "X", x, &of_x));
+    TRY(find_layouts("conv2d", "W", w, &of_w));
+    TRY(find_layouts("conv2d", "Y", y, &of_y));
     understood->filters_last = !(of_w & ROW_MAJOR);
     understood->channels_last = !(of_x & of_w & of_y & ROW_MAJOR);
     if (understood->channels_last && !(of_x & of_y & CHANNELS_LAST))

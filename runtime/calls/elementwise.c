@@ -4,15 +4,14 @@
 
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
-#include "generated/elementwise_args.h"
+#include "kernels/elementwise/axes.h"
 #include "runtime/calls/axis.h"
 #include "runtime/calls/tensor.h"
 #include "runtime/objects.h"
 
-static const char *const kernel_names[] = {"add", "sub", "mul", "div", "relu"};
+static const char *const kernel_names[] = {"add",  "sub",  "mul",  "div",
+                                           "relu", "gelu", "silu", "swiglu"};
 static const char *const operand_names[] = {"a", "b", "c"};
-
-enum { KERNEL_AXES = 2 * ELEMENTWISE_AXES };
 
 typedef struct elementwise {
     sequence base;
@@ -63,8 +62,8 @@ static ktune_status check_tensors(uint32_t operation, const ktune_tensor *const 
     TRY(broadcast(name, a, b, &result.rank, sizes));
     TRY(tensor_check_sizes(name, "c", c));
     if (!tensors_match(c, &result))
-        return operation == ELEMENTWISE_RELU
-                   ? fail(KTUNE_INVALID, "relu: c is %s, but a is %s", SHAPE(c), SHAPE(a))
+        return is_unary(operation)
+                   ? fail(KTUNE_INVALID, "%s: c is %s, but a is %s", name, SHAPE(c), SHAPE(a))
                    : fail(KTUNE_INVALID, "%s: c is %s, but %s and %s broadcast to %s", name,
                           SHAPE(c), SHAPE(a), SHAPE(b), SHAPE(&result));
     for (operand i = 0; i < OPERANDS; i++)
@@ -111,7 +110,7 @@ static size_t list_axes(const ktune_tensor *const tensors[OPERANDS], axis *out_a
 /* The shortest axes become the loops, but never the innermost. */
 static void choose_loops(elementwise *work)
 {
-    for (; work->axis_count - work->loop_count > KERNEL_AXES; work->loop_count++) {
+    for (; work->axis_count - work->loop_count > ALL_AXES; work->loop_count++) {
         axis *rest = &work->axes[work->loop_count];
         size_t shortest = 0;
         for (size_t i = 1; i + 1 < work->axis_count - work->loop_count; i++)
@@ -198,13 +197,13 @@ static ktune_status check_in_place(const elementwise *work, const ktune_buffer b
     return KTUNE_OK;
 }
 
-/* ReLU has no b, and a stands in for it throughout this file. */
+/* An activation has no b, and a stands in for it throughout this file. */
 static ktune_status launch(const sequence *base, ktune_queue *queue, const ktune_buffer *given,
                            ktune_buffer workspace)
 {
     (void)workspace;
     const elementwise *work = (const elementwise *)base;
-    size_t b = work->operation != ELEMENTWISE_RELU;
+    size_t b = !is_unary(work->operation);
     const ktune_buffer buffers[] = {given[0], given[b], given[b + 1]};
     TRY(check_in_place(work, buffers, OPERAND_A));
     TRY(check_in_place(work, buffers, OPERAND_B));
@@ -243,8 +242,8 @@ static ktune_status run(ktune_queue *queue, uint32_t operation, const ktune_elem
         return fail(KTUNE_INVALID, "%s: 'queue' is NULL", kernel_names[operation]);
     elementwise work;
     TRY(prepare(queue->device, operation, desc, a, b, c, &work));
-    const ktune_buffer buffers[] = {
-        a->buffer, operation == ELEMENTWISE_RELU ? c->buffer : b->buffer, c->buffer};
+    const ktune_buffer buffers[] = {a->buffer, is_unary(operation) ? c->buffer : b->buffer,
+                                    c->buffer};
     return LOCKED(queue, launch(&work.base, queue, buffers, (ktune_buffer){0}));
 }
 
@@ -305,6 +304,24 @@ ktune_status ktune_relu(ktune_queue *queue, const ktune_elementwise_desc *desc,
     return run(queue, ELEMENTWISE_RELU, desc, a, a, c);
 }
 
+ktune_status ktune_gelu(ktune_queue *queue, const ktune_elementwise_desc *desc,
+                        const ktune_tensor *a, const ktune_tensor *c)
+{
+    return run(queue, ELEMENTWISE_GELU, desc, a, a, c);
+}
+
+ktune_status ktune_silu(ktune_queue *queue, const ktune_elementwise_desc *desc,
+                        const ktune_tensor *a, const ktune_tensor *c)
+{
+    return run(queue, ELEMENTWISE_SILU, desc, a, a, c);
+}
+
+ktune_status ktune_swiglu(ktune_queue *queue, const ktune_elementwise_desc *desc,
+                          const ktune_tensor *a, const ktune_tensor *b, const ktune_tensor *c)
+{
+    return run(queue, ELEMENTWISE_SWIGLU, desc, a, b, c);
+}
+
 ktune_status ktune_plan_add(ktune_device *device, const ktune_elementwise_desc *desc,
                             const ktune_tensor *a, const ktune_tensor *b, const ktune_tensor *c,
                             ktune_plan **out_plan)
@@ -337,4 +354,23 @@ ktune_status ktune_plan_relu(ktune_device *device, const ktune_elementwise_desc 
                              const ktune_tensor *a, const ktune_tensor *c, ktune_plan **out_plan)
 {
     return plan(device, ELEMENTWISE_RELU, desc, a, a, c, out_plan);
+}
+
+ktune_status ktune_plan_gelu(ktune_device *device, const ktune_elementwise_desc *desc,
+                             const ktune_tensor *a, const ktune_tensor *c, ktune_plan **out_plan)
+{
+    return plan(device, ELEMENTWISE_GELU, desc, a, a, c, out_plan);
+}
+
+ktune_status ktune_plan_silu(ktune_device *device, const ktune_elementwise_desc *desc,
+                             const ktune_tensor *a, const ktune_tensor *c, ktune_plan **out_plan)
+{
+    return plan(device, ELEMENTWISE_SILU, desc, a, a, c, out_plan);
+}
+
+ktune_status ktune_plan_swiglu(ktune_device *device, const ktune_elementwise_desc *desc,
+                               const ktune_tensor *a, const ktune_tensor *b, const ktune_tensor *c,
+                               ktune_plan **out_plan)
+{
+    return plan(device, ELEMENTWISE_SWIGLU, desc, a, b, c, out_plan);
 }

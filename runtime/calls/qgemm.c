@@ -24,8 +24,8 @@ static ktune_status check_types(const ktune_qgemm_desc *desc)
         return fail(KTUNE_INVALID, "qgemm: the weights have rank %zu; they must be [n, k]",
                     desc->weights->rank);
     ktune_dtype type = desc->x_type;
-    if (type && type != KTUNE_F16 && type != KTUNE_F32 && type != KTUNE_I8)
-        return fail(KTUNE_INVALID, "qgemm: x_type is %d; it must be f16, f32 or i8", type);
+    if (type && type != KTUNE_F16 && type != KTUNE_BF16 && type != KTUNE_F32 && type != KTUNE_I8)
+        return fail(KTUNE_INVALID, "qgemm: x_type is %d; it must be f16, bf16, f32 or i8", type);
     return KTUNE_OK;
 }
 
@@ -38,8 +38,10 @@ static int64_t block_size(const ktune_packed_format *format, size_t axis)
     return format->block[axis] ? format->block[axis] : KTUNE_BROADCAST;
 }
 
-static void make_request(const ktune_qgemm_desc *desc, ktune_dtype scale_type, request *out_request)
+static void make_request(const ktune_qgemm_desc *desc, const packed_layout *layout,
+                         request *out_request)
 {
+    ktune_dtype scale_type = layout->scale_type;
     static const size_t stores[] = {[KTUNE_STORE_WORDS] = QGEMM_STORE_WORDS,
                                     [KTUNE_STORE_NATIVE] = QGEMM_STORE_NATIVE,
                                     [KTUNE_STORE_BYTES] = QGEMM_STORE_BYTES};
@@ -55,9 +57,11 @@ static void make_request(const ktune_qgemm_desc *desc, ktune_dtype scale_type, r
         [QGEMM_SIZE_SCALE_TYPE] = scale_type == KTUNE_F16   ? QGEMM_SCALE_TYPE_F16
                                   : scale_type == KTUNE_F32 ? QGEMM_SCALE_TYPE_F32
                                                             : QGEMM_SCALE_TYPE_BF16,
-        [QGEMM_SIZE_ACT] = desc->x_type == KTUNE_F32  ? QGEMM_ACT_F32
-                           : desc->x_type == KTUNE_I8 ? QGEMM_ACT_I8
-                                                      : QGEMM_ACT_F16,
+        [QGEMM_SIZE_ACT] = desc->x_type == KTUNE_F32    ? QGEMM_ACT_F32
+                           : desc->x_type == KTUNE_I8   ? QGEMM_ACT_I8
+                           : desc->x_type == KTUNE_BF16 ? QGEMM_ACT_BF16
+                                                        : QGEMM_ACT_F16,
+        [QGEMM_SIZE_SUB_BLOCK] = layout->sub_blocks ? (int64_t)layout->block[1] : 0,
         EPILOGUE_SIZES(QGEMM, desc),
         [QGEMM_SIZE_F32_RESULT] = desc->f32_result && desc->x_type != KTUNE_F32};
     request_init(out_request, "qgemm", format->dtype, sizes, COUNT_OF(sizes));
@@ -81,7 +85,7 @@ static ktune_status describe(const ktune_qgemm_desc *theirs, qgemm *out_qgemm, r
                          .value_bytes = layout.value_bytes,
                          .scale_bytes = layout.bytes - layout.value_bytes,
                          .scale_size = dtypes[layout.scale_type].size};
-    make_request(&desc, layout.scale_type, out_request);
+    make_request(&desc, &layout, out_request);
     return KTUNE_OK;
 }
 

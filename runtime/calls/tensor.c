@@ -92,3 +92,34 @@ ktune_status tensor_check_strides(const char *operation, const char *name,
                 operation, name, SHAPE(tensor), format_list(tensor->strides, tensor->rank).text,
                 fault ? fault : "that is more than any device holds");
 }
+
+ktune_status tensor_check(const char *operation, const char *name, const ktune_tensor *tensor,
+                          bool is_output)
+{
+    if (!tensor)
+        return fail(KTUNE_INVALID, "%s: '%s' is NULL", operation, name);
+    TRY(tensor_check_sizes(operation, name, tensor));
+    return tensor_check_strides(operation, name, tensor, is_output);
+}
+
+ktune_status tensor_check_dense(const char *operation, const char *name, const ktune_tensor *tensor)
+{
+    TRY(tensor_check(operation, name, tensor, false));
+    const ktune_tensor dense = {.rank = tensor->rank, .sizes = tensor->sizes};
+    for (size_t place = 0; tensor->strides && place < tensor->rank; place++)
+        if (stride_at(tensor, place) != stride_at(&dense, place) && tensor_count(tensor) > 0)
+            return fail(KTUNE_UNSUPPORTED,
+                        "%s: %s is %s with strides %s; it must be row-major, with no gaps",
+                        operation, name, SHAPE(tensor),
+                        format_list(tensor->strides, tensor->rank).text);
+    return KTUNE_OK;
+}
+
+ktune_status tensor_expect(const char *operation, const char *name, const ktune_tensor *tensor,
+                           size_t rank, const int64_t *sizes)
+{
+    const ktune_tensor wanted = {.rank = rank, .sizes = sizes};
+    return tensors_match(tensor, &wanted) ? KTUNE_OK
+                                          : fail(KTUNE_INVALID, "%s: %s is %s; it must be %s",
+                                                 operation, name, SHAPE(tensor), SHAPE(&wanted));
+}

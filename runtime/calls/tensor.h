@@ -19,6 +19,15 @@ ktune_status tensor_check_sizes(const char *operation, const char *name,
 ktune_status tensor_check_strides(const char *operation, const char *name,
                                   const ktune_tensor *tensor, bool is_output);
 
+/* Both of those checks, and that it is not NULL. The second also wants it row-major with no gaps.
+ */
+ktune_status tensor_check(const char *operation, const char *name, const ktune_tensor *tensor,
+                          bool is_output);
+ktune_status tensor_check_dense(const char *operation, const char *name,
+                                const ktune_tensor *tensor);
+ktune_status tensor_expect(const char *operation, const char *name, const ktune_tensor *tensor,
+                           size_t rank, const int64_t *sizes);
+
 /* Places count axes from the last, which is 0. Those that a tensor lacks have a size of 1, and any
  * with a size of 1 or less has a stride of 0. */
 int64_t size_at(const ktune_tensor *tensor, size_t place);

@@ -17,8 +17,9 @@ static void repack(const packed_layout *from, const uint8_t *packed, const packe
         packed_write_codes(to, &run, codes, out_packed);
     }
     for (size_t block = 0; block < to->scale_count; block++) {
-        size_t place =
-            block / to->grid[1] * from->scale_steps[0] + block % to->grid[1] * from->scale_steps[1];
+        size_t own = block % to->block_count; /* offsets follow the scales */
+        size_t place = block - own + own / to->grid[1] * from->scale_steps[0] +
+                       own % to->grid[1] * from->scale_steps[1];
         memcpy(out_packed + to->value_bytes + block * scale_size,
                packed + from->value_bytes + place * scale_size, scale_size);
     }
@@ -67,7 +68,8 @@ ktune_status ktune_prepare_weights(ktune_queue *queue, const ktune_packed_format
                                    .scale_type = from.scale_type,
                                    .rank = 2,
                                    .sizes = {format->sizes[0], format->sizes[1]},
-                                   .block = {format->block[0], format->block[1]}};
+                                   .block = {format->block[0], format->block[1]},
+                                   .sub_block = from.sub_blocks ? (int64_t)from.block[1] : 0};
     TRY(packed_layout_of(&fastest, &to));
     bool is_ready = format->axis == 0 && format->store == KTUNE_STORE_WORDS;
     ktune_status status = is_ready ? upload(queue, packed, bytes, out_buffer)

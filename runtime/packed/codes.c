@@ -60,6 +60,7 @@ ktune_status ktune_pack(const ktune_packed_format *format, const void *codes, si
     REQUIRE(format);
     packed_layout layout;
     TRY(packed_layout_of(format, &layout));
+    TRY(packed_check_plain(&layout));
     TRY(packed_check_array("codes", codes, count, layout.value_count));
     TRY(packed_check_array("scales", scales, scale_count, layout.scale_count));
     TRY(packed_check_array("bytes", out_packed, bytes, layout.bytes));

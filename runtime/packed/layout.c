@@ -55,6 +55,31 @@ static ktune_status check_axes(const ktune_packed_format *format)
     return KTUNE_OK;
 }
 
+static ktune_status check_sub_blocks(const ktune_packed_format *format)
+{
+    int64_t sub = format->sub_block, block = format->block[1];
+    if (!sub)
+        return KTUNE_OK;
+    if (sub < 16 || sub > 256 || sub & (sub - 1) || !dtype_has_offsets(format->dtype))
+        return fail(KTUNE_INVALID,
+                    "the format's sub_block is %" PRId64
+                    "; it must be a power of two from 16 to 256, in a type with offsets",
+                    sub);
+    if (format->rank != 2 || format->axis || format->store || format->block[0] != 1 || !block ||
+        block % sub || format->sizes[1] % block)
+        return fail(KTUNE_INVALID,
+                    "a format with sub-blocks must be a matrix in the default store and axis, "
+                    "whose rows are whole blocks, and whose blocks are whole sub-blocks");
+    return KTUNE_OK;
+}
+
+ktune_status packed_check_plain(const packed_layout *layout)
+{
+    return layout->sub_blocks
+               ? fail(KTUNE_UNSUPPORTED, "this call makes no sub-blocks; ktune_import_weights does")
+               : KTUNE_OK;
+}
+
 /* Lays sizes out row-major, with one axis swapped with the last and padded. Returns the total. */
 static size_t find_steps(size_t rank, const size_t *sizes, size_t swapped, size_t unit,
                          size_t *out_steps)
@@ -79,6 +104,10 @@ static packed_layout lay_out(const ktune_packed_format *format)
     for (size_t axis = 0; axis < layout.rank; axis++) {
         size_t size = format->rank ? format->sizes[axis] : 1;
         size_t block = format->rank ? format->block[axis] : 0;
+        if (axis == 1 && format->sub_block) {
+            layout.sub_blocks = block / (size_t)format->sub_block;
+            block = (size_t)format->sub_block;
+        }
         layout.sizes[axis] = size;
         layout.block[axis] = block ? block : max_u64(size, 1);
         layout.grid[axis] = block ? divide_up(size, block) : 1;
@@ -88,9 +117,12 @@ static packed_layout lay_out(const ktune_packed_format *format)
     size_t word_slots = is_bitnet(format->dtype) ? 1 : word_bits / layout.slot_bits;
     size_t swapped = layout.rank - 1 - (in_bytes ? 0 : format->axis);
     size_t slots = find_steps(layout.rank, layout.sizes, swapped, word_slots, layout.slot_steps);
-    layout.scale_count = find_steps(layout.rank, layout.grid, swapped, 1, layout.scale_steps);
-    layout.value_bytes = divide_up(slots * layout.slot_bits, 8);
-    layout.bytes = layout.value_bytes + layout.scale_count * dtypes[layout.scale_type].size;
+    layout.block_count = find_steps(layout.rank, layout.grid, swapped, 1, layout.scale_steps);
+    layout.scale_count = layout.block_count << dtype_has_offsets(format->dtype);
+    layout.code_bytes = divide_up(slots * layout.slot_bits, 8);
+    layout.value_bytes = layout.code_bytes + (layout.sub_blocks ? layout.scale_count : 0);
+    layout.bytes = layout.value_bytes + layout.scale_count / max_u64(layout.sub_blocks, 1) *
+                                            dtypes[layout.scale_type].size;
     return layout;
 }
 
@@ -103,6 +135,7 @@ ktune_status packed_layout_of(const ktune_packed_format *format, packed_layout *
         ours.scale_type = KTUNE_F32;
     TRY(check_types(&ours));
     TRY(check_axes(&ours));
+    TRY(check_sub_blocks(&ours));
     *out_layout = lay_out(&ours);
     return KTUNE_OK;
 }
@@ -239,7 +272,7 @@ void packed_read_codes(const packed_layout *layout, const packed_run *run, const
 
 static size_t place_of_scale(const packed_layout *layout, size_t block)
 {
-    size_t place = 0;
+    size_t place = block / layout->block_count * layout->block_count;
     for (size_t axis = layout->rank; axis-- > 0; block /= layout->grid[axis])
         place += block % layout->grid[axis] * layout->scale_steps[axis];
     return place;
@@ -268,6 +301,15 @@ void packed_write_scales(const packed_layout *layout, const float *scales, uint8
 
 void packed_read_scales(const packed_layout *layout, const uint8_t *packed, float *out_scales)
 {
+    if (layout->sub_blocks) {
+        for (size_t i = 0; i < layout->scale_count; i += layout->sub_blocks) {
+            float scale = (float)dtype_load(layout->scale_type, packed + layout->value_bytes,
+                                            i / layout->sub_blocks);
+            for (size_t sub = i; sub < i + layout->sub_blocks; sub++)
+                out_scales[sub] = scale * (float)(int8_t)packed[layout->code_bytes + sub];
+        }
+        return;
+    }
     for (size_t block = 0, count = scales_in_order(layout); block < layout->scale_count;
          block += count) {
         matrix all =

@@ -10,7 +10,11 @@ typedef struct packed_layout {
     size_t slot_bits; /* that a code has to itself */
     size_t sizes[KTUNE_MAX_RANK], block[KTUNE_MAX_RANK], grid[KTUNE_MAX_RANK];
     size_t slot_steps[KTUNE_MAX_RANK], scale_steps[KTUNE_MAX_RANK];
-    size_t value_count, scale_count, value_bytes, bytes;
+    size_t value_count, value_bytes, bytes;
+    size_t block_count, scale_count; /* the second counts offsets too */
+    /* How many there are to a block, or 0. `block` and `grid` are then theirs, and their
+     * multipliers begin at `code_bytes`. */
+    size_t sub_blocks, code_bytes;
 } packed_layout;
 
 /* Checks a caller's format. */
@@ -55,5 +59,9 @@ void packed_write_codes(const packed_layout *layout, const packed_run *run, cons
 void packed_read_codes(const packed_layout *layout, const packed_run *run, const uint8_t *packed,
                        uint8_t *out_codes);
 
+/* For calls that make the scales, and so can't have sub-blocks. */
+ktune_status packed_check_plain(const packed_layout *layout);
+
+/* Scales are row-major, and then come the offsets. Reading gives those of each sub-block. */
 void packed_write_scales(const packed_layout *layout, const float *scales, uint8_t *packed);
 void packed_read_scales(const packed_layout *layout, const uint8_t *packed, float *out_scales);

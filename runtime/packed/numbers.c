@@ -19,8 +19,9 @@ typedef struct quantizer {
     ktune_dtype type; /* of the numbers */
     char *numbers;
     uint8_t *packed;
-    float *scales;           /* row-major, as their type holds them */
-    _Atomic uint32_t *peaks; /* the bits of each block's greatest magnitude */
+    float *scales;           /* row-major, as their type holds them; and then any offsets */
+    _Atomic uint32_t *peaks; /* the bits of each block's greatest magnitude; with offsets, above 0
+                                and then below */
     double threshold;        /* up to which a ternary number is 0 */
 } quantizer;
 
@@ -33,9 +34,9 @@ static void load_numbers(const quantizer *work, size_t first, size_t count, floa
 }
 
 /* Gives each element of a run its block's scale. It may write a group too many. */
-static void spread_scales(const quantizer *work, const packed_run *run, float *out_scales)
+static void spread_scales(const float *scales, const packed_run *run, float *out_scales)
 {
-    const float *scale = work->scales + run->block;
+    const float *scale = scales + run->block;
     if (run->block_width == 1)
         memcpy(out_scales, scale, run->count * sizeof *scale);
     for (size_t i = 0, end = run->in_block; i < run->count && run->block_width > 1;
@@ -67,24 +68,37 @@ static ktune_status refuse_scale(const quantizer *work, size_t block, double sca
                 dtypes[work->layout->scale_type].name);
 }
 
-static void find_peaks(void *data, size_t first, size_t end)
+static void raise_peaks(const quantizer *work, const packed_run *run, const float *numbers,
+                        _Atomic uint32_t *peak)
 {
-    const quantizer *work = data;
-    float numbers[RUN_LENGTH];
-    for (packed_run run = {.visited = first};
-         run.visited < end && packed_next_run(work->layout, &run);) {
-        load_numbers(work, run.first, run.count, numbers);
-        _Atomic uint32_t *peak = work->peaks + run.block;
-        for (size_t i = 0, stop = run.in_block; i < run.count;
-             i = stop, stop += run.block_width, peak++) {
-            uint32_t found = work->loops->find_peak(numbers + i, min_u64(stop, run.count) - i),
-                     known = *peak;
-            while (known < found && !atomic_compare_exchange_weak(peak, &known, found)) {
-            }
+    for (size_t i = 0, stop = run->in_block; i < run->count;
+         i = stop, stop += run->block_width, peak++) {
+        uint32_t found = work->loops->find_peak(numbers + i, min_u64(stop, run->count) - i),
+                 known = *peak;
+        while (known < found && !atomic_compare_exchange_weak(peak, &known, found)) {
         }
     }
 }
 
+static void find_peaks(void *data, size_t first, size_t end)
+{
+    const quantizer *work = data;
+    float numbers[RUN_LENGTH] = {0}, below[RUN_LENGTH];
+    for (packed_run run = {.visited = first};
+         run.visited < end && packed_next_run(work->layout, &run);) {
+        load_numbers(work, run.first, run.count, numbers);
+        if (dtype_has_offsets(work->layout->dtype)) {
+            for (size_t i = 0; i < RUN_LENGTH; i++) {
+                below[i] = numbers[i] < 0 ? numbers[i] : 0;
+                numbers[i] = numbers[i] < 0 ? 0 : numbers[i];
+            }
+            raise_peaks(work, &run, below, work->peaks + work->layout->block_count + run.block);
+        }
+        raise_peaks(work, &run, numbers, work->peaks + run.block);
+    }
+}
+
+/* Past the scales it gives the offsets' magnitudes, which must be set first. */
 static double needed_scale(const quantizer *work, size_t block)
 {
     const dtype_traits *type = &dtypes[work->layout->dtype];
@@ -92,6 +106,10 @@ static double needed_scale(const quantizer *work, size_t block)
         uint32_t bits;
         float value;
     } peak = {work->peaks[block]};
+    size_t blocks = work->layout->block_count;
+    if (dtype_has_offsets(work->layout->dtype))
+        return block < blocks ? ((double)peak.value + work->scales[blocks + block]) / type->greatest
+                              : peak.value;
     return 2.0 * peak.value / (type->greatest - type->least);
 }
 
@@ -124,17 +142,29 @@ static void set_scales(void *data, size_t first, size_t end)
     }
 }
 
+static void set_offsets(void *data, size_t first, size_t end)
+{
+    size_t blocks = ((const quantizer *)data)->layout->block_count;
+    set_scales(data, blocks + first, blocks + end);
+}
+
 static ktune_status scale_by_peaks(quantizer *work, helpers helpers)
 {
-    size_t blocks = work->layout->scale_count, block = 0;
+    size_t blocks = work->layout->block_count, count = work->layout->scale_count, block = 0;
     helpers_run(helpers, find_peaks, work, packed_run_count(work->layout), 1);
+    if (count > blocks)
+        helpers_run(helpers, set_offsets, work, blocks, 1);
     helpers_run(helpers, set_scales, work, blocks, 1);
     while (block < blocks && isfinite(work->scales[block]))
         block++;
-    for (size_t later = block; later < blocks; later++)
-        if (!isfinite(needed_scale(work, later)))
+    for (size_t later = block; later < count && block < blocks; later++)
+        if (work->peaks[later] >= 0x7F800000)
             return refuse_numbers(work);
-    return block < blocks ? refuse_scale(work, block, needed_scale(work, block)) : KTUNE_OK;
+    if (block < blocks)
+        return refuse_scale(work, block, needed_scale(work, block));
+    for (size_t offset = blocks; offset < count; offset++)
+        work->scales[offset] = 0 - work->scales[offset];
+    return KTUNE_OK;
 }
 
 /* Of the magnitudes above a threshold, which is 0 or more. */
@@ -180,7 +210,12 @@ static void write_codes(void *data, size_t first, size_t end)
     for (packed_run run = {.visited = first};
          run.visited < end && packed_next_run(work->layout, &run);) {
         load_numbers(work, run.first, run.count, numbers);
-        spread_scales(work, &run, scales);
+        if (dtype_has_offsets(work->layout->dtype)) {
+            spread_scales(work->scales + work->layout->block_count, &run, scales);
+            for (size_t i = 0; i < run.count; i++)
+                numbers[i] -= scales[i];
+        }
+        spread_scales(work->scales, &run, scales);
         work->loops->choose_codes(&dtypes[work->layout->dtype], numbers, scales, run.count,
                                   work->threshold, codes);
         packed_write_codes(work->layout, &run, codes, work->packed);
@@ -190,16 +225,22 @@ static void write_codes(void *data, size_t first, size_t end)
 static void read_codes(void *data, size_t first, size_t end)
 {
     const quantizer *work = data;
-    float values[UINT8_MAX + 1], numbers[RUN_LENGTH + GROUP_LENGTH];
+    float values[UINT8_MAX + 1], numbers[RUN_LENGTH + GROUP_LENGTH],
+        offsets[RUN_LENGTH + GROUP_LENGTH];
     uint8_t codes[RUN_LENGTH];
     for (size_t byte = 0; byte <= UINT8_MAX; byte++)
         values[byte] = (float)dtype_decode(work->layout->dtype, byte);
     for (packed_run run = {.visited = first};
          run.visited < end && packed_next_run(work->layout, &run);) {
         packed_read_codes(work->layout, &run, work->packed, codes);
-        spread_scales(work, &run, numbers);
+        spread_scales(work->scales, &run, numbers);
         for (size_t i = 0; i < run.count; i++)
             numbers[i] *= values[codes[i]];
+        if (dtype_has_offsets(work->layout->dtype)) {
+            spread_scales(work->scales + work->layout->block_count, &run, offsets);
+            for (size_t i = 0; i < run.count; i++)
+                numbers[i] += offsets[i];
+        }
         output place =
             output_after((output){work->numbers, .type = work->type, .alpha = 1}, run.first);
         matrix row = row_major(numbers, KTUNE_F32, 1, run.count, 0);
@@ -247,6 +288,7 @@ ktune_status ktune_quantize(const ktune_packed_format *format, ktune_dtype type,
     REQUIRE(format);
     packed_layout layout;
     TRY(packed_layout_of(format, &layout));
+    TRY(packed_check_plain(&layout));
     TRY(check_call(&layout, type, numbers, count, out_packed, bytes));
     if (layout.scale_count == 0)
         return KTUNE_OK;

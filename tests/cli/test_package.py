@@ -10,6 +10,7 @@ from conftest import ROOT
 pytestmark = pytest.mark.plain_build
 
 PARTS = "backends cmake examples include kernels profiles python runtime tuner"
+TESTS = ROOT / "tests/python"
 
 
 def test_the_wheel_of_a_git_url_works_in_a_clean_environment(tmp_path, need):
@@ -30,5 +31,13 @@ def test_the_wheel_of_a_git_url_works_in_a_clean_environment(tmp_path, need):
     unoptimised = "--config-settings=cmake.build-type=None"
     run(python, "-m", "pip", "wheel", "--no-deps", unoptimised, f"git+{source.as_uri()}")
     shutil.rmtree(source)
-    run(python, "-m", "pip", "install", *tmp_path.glob("ktune-*.whl"), "pytest<9")
-    run(python, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", ROOT / "tests/python")
+    run(
+        python,
+        "-m",
+        "pip",
+        "install",
+        *tmp_path.glob("ktune-*.whl"),
+        "-r",
+        TESTS / "requirements.txt",
+    )
+    run(python, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", "-ra", "--durations=8", TESTS)

@@ -124,7 +124,7 @@ def test_bad_arguments_are_named_and_nothing_is_written(cpu):
         "no argument 'gamma'": lambda: gemm(gamma=1),
         "needs the array 'a'": lambda: cpu.run("gemm", {"m": 4, "n": 4, "k": 4}, {}),
         "has streams": lambda: cpu.relu(a, out, stream=7),
-        "only on the backends": lambda: ktune.Device("cpu0", backend="opencl").relu(a, out),
+        "must be a ktune.Tensor": lambda: ktune.Device("cpu0", backend="opencl").relu(a, out),
     }.items():
         with pytest.raises(ktune.Error, match=message) as caught:
             call()

@@ -118,6 +118,8 @@ const node *manifest_instance(const node *root, size_t index)
                                   keep_format("%u", dtypes[type].exponent_bits));
             defines = with_define(defines, alias, "_IS_TERNARY",
                                   dtypes[type].coding == CODING_TERNARY ? "1" : "0");
+            defines =
+                with_define(defines, alias, "_HAS_OFFSETS", dtype_has_offsets(type) ? "1" : "0");
         }
     }
     return entry ? node_with(root, entry->keys[0], "defines", defines) : root;

@@ -3,7 +3,7 @@ base: [../../common/cpu/isa.yaml, ../../common/cpu/product/output.yaml]
 
 defines:
   # As ktune_dtype numbers them.
-  OUT_ID: 1 if OUT_IS_F32 else 3
+  OUT_ID: 1 if OUT_IS_F32 else 4 if act.bf16 else 3
   # The vector loops can read W, as strip.h says; and those that decode to floats can.
   IN_STRIPS: >-
     CANONICAL and n > 0 and k > 0 and PITCH * DTYPE_WIDTH % 8 == 0

@@ -2,7 +2,7 @@
 base: [common.yaml, sweep.yaml]
 source: digits.c
 entry: qgemm_digits
-when: DTYPE_WIDTH <= 4
+when: DTYPE_WIDTH <= 4 and not DTYPE_HAS_OFFSETS
 
 params:
   PIECE_DEPTH: [4096, 2048]

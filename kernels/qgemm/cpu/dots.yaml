@@ -3,6 +3,7 @@
 base: [common.yaml, ../../common/cpu/dots/dots.yaml]
 source: dots.c
 entry: qgemm_dots
+when: not DTYPE_HAS_OFFSETS
 
 defines:
   PER_WORD: 4 if IN_INTEGERS and ISA == AVX512 else 2
@@ -19,7 +20,7 @@ defines:
 
 constraints:
   - codes side by side, and a depth and blocks of whole steps: IN_STEPS and IN_WHOLE_STEPS
-  - activations in i8, or in f16 for floats: SUITS_INTEGERS if IN_INTEGERS else not act.f32
+  - activations in i8, or in halves for floats: SUITS_INTEGERS if IN_INTEGERS else not act.f32
   - at least 5 rows: m >= 5
 
 args:

@@ -37,8 +37,10 @@ static weights read_weights(const launch_arg *args, ktune_dtype type, size_t sca
 
 problem read_problem(const host_call *call)
 {
-    static const ktune_dtype x_types[] = {
-        [QGEMM_ACT_F16] = KTUNE_F16, [QGEMM_ACT_F32] = KTUNE_F32, [QGEMM_ACT_I8] = KTUNE_I8};
+    static const ktune_dtype x_types[] = {[QGEMM_ACT_F16] = KTUNE_F16,
+                                          [QGEMM_ACT_F32] = KTUNE_F32,
+                                          [QGEMM_ACT_I8] = KTUNE_I8,
+                                          [QGEMM_ACT_BF16] = KTUNE_BF16};
     const launch_arg *args = call->args;
     ktune_dtype x_type = x_types[args[QGEMM_ACT].u32];
     problem read = {.isa = args[QGEMM_ISA].u32,
@@ -56,6 +58,11 @@ problem read_problem(const host_call *call)
                           .alpha = 1}};
     read.y = WITH_EPILOGUE(QGEMM, args, read.y);
     read.y.row_scales = x_type == KTUNE_I8 ? host_pointer(args[QGEMM_X_SCALES].buffer) : NULL;
+    if (dtype_has_offsets(read.w.type))
+        read.w.block_count = divide_up(read.n, read.w.block_n) * divide_up(read.k, read.w.block_k);
+    read.w.sub_blocks = args[QGEMM_SUB_BLOCKS].u32;
+    if (read.w.sub_blocks && read.w.block_count)
+        read.w.multipliers = (const int8_t *)read.w.codes + read.n * read.k * read.w.slot_bits / 8;
     if (read.w.type == KTUNE_TERNARY && read.n > 0 && read.k > 0) {
         static const float one = 1;
         read.y.alpha = dtype_load(read.w.scale_type, read.w.scales, 0);
@@ -79,11 +86,42 @@ void widen_x(const problem *problem, size_t row, size_t first, size_t count, flo
     }
 }
 
-static void widen_scales(const problem *problem, size_t row, size_t first_block, size_t count,
-                         float *out_scales)
+static inline void multiply_sub_blocks(size_t subs, const float *wide,
+                                       const int8_t *restrict multipliers, size_t count,
+                                       float *restrict out_scales)
+{
+    for (size_t block = 0; block < count; block++)
+        for (size_t i = block * subs; i < (block + 1) * subs; i++)
+            out_scales[i] = wide[block] * (float)multipliers[i];
+}
+
+static void widen_sub_blocks(const problem *problem, size_t start, size_t count, float *out_scales)
 {
     const weights *w = &problem->w;
-    size_t start = row / w->block_n * w->scale_row_step + first_block * w->scale_depth_step;
+    size_t subs = w->sub_blocks, first = start / subs,
+           blocks = divide_up(start + count, subs) - first;
+    float wide[MOST_WIDENED];
+    matrix part =
+        row_major(w->scales + first * size_of(w->scale_type), w->scale_type, 1, blocks, 0);
+    problem->kernels->copy(wide, 0, &part);
+    if (subs == 8 && start % 8 == 0 && count % 8 == 0) { /* as GGUF has them */
+        multiply_sub_blocks(8, wide, w->multipliers + start, blocks, out_scales);
+        return;
+    }
+    for (size_t i = start; i < start + count; i++)
+        *out_scales++ = wide[i / subs - first] * (float)w->multipliers[i];
+}
+
+void widen_scales(const problem *problem, bool offsets, size_t row, size_t first_block,
+                  size_t count, float *out_scales)
+{
+    const weights *w = &problem->w;
+    size_t start = offsets * w->block_count + row / w->block_n * w->scale_row_step +
+                   first_block * w->scale_depth_step;
+    if (w->sub_blocks) {
+        widen_sub_blocks(problem, start, count, out_scales);
+        return;
+    }
     const char *from = w->scales + start * size_of(w->scale_type);
     matrix part = w->scale_depth_step == 1
                       ? row_major(from, w->scale_type, 1, count, 0)
@@ -101,13 +139,16 @@ void decode_plainly(const problem *problem, size_t row, size_t rows, size_t firs
         size_t end = min_u64(start + STRETCH, first + depth), first_block = start / w.block_k;
         size_t blocks = divide_up(end, w.block_k) - first_block;
         for (size_t i = 0; i < rows; i++) {
-            float scales[STRETCH], *to = out_weights + i * step + (start - first);
-            widen_scales(problem, row + i, first_block, blocks, scales);
+            float scales[STRETCH], offsets[STRETCH], *to = out_weights + i * step + (start - first);
+            widen_scales(problem, false, row + i, first_block, blocks, scales);
+            if (w.block_count)
+                widen_scales(problem, true, row + i, first_block, blocks, offsets);
             size_t bit = (row + i) * w.row_step * w.slot_bits + start * bit_step;
             for (size_t block = 0, p = start; block < blocks; block++) {
                 size_t block_end = min_u64((first_block + block + 1) * w.block_k, end);
+                float offset = w.block_count ? offsets[block] : 0;
                 for (float scale = scales[block]; p < block_end; p++, bit += bit_step)
-                    *to++ = value_at(&w, w.codes, bit) * scale;
+                    *to++ = value_at(&w, w.codes, bit) * scale + offset;
             }
         }
     }

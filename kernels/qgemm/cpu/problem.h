@@ -12,6 +12,9 @@ typedef struct weights {
     const char *scales;
     size_t slot_bits, row_step, depth_step;
     size_t block_n, block_k, scale_row_step, scale_depth_step;
+    size_t block_count;        /* offsets are numbered on from there; 0 if there are none */
+    size_t sub_blocks;         /* to a block, or 0 */
+    const int8_t *multipliers; /* of those */
     uint32_t code_mask;
     const float *values; /* of each code */
 } weights;
@@ -30,6 +33,12 @@ problem read_problem(const host_call *call);
 
 /* Part of a row of X, without the row's scale. */
 void widen_x(const problem *problem, size_t row, size_t first, size_t count, float *out_x);
+
+enum { MOST_WIDENED = 256 };
+
+/* The scales or the offsets of up to that many blocks or sub-blocks of a row. */
+void widen_scales(const problem *problem, bool offsets, size_t row, size_t first_block,
+                  size_t count, float *out_scales);
 
 /* Part of some rows of W, in any layout, as rows of floats that begin every `step`. */
 void decode_plainly(const problem *problem, size_t row, size_t rows, size_t first, size_t depth,

@@ -35,12 +35,21 @@ static void find_scales(const problem *problem, const piece *piece, strip *strip
     size_t shift = __builtin_ctzll(w->block_k < problem->k ? w->block_k : MAX_PIECE_DEPTH);
     size_t parts = ((piece->depth - 1) >> shift) + 1, step = parts + MOST_LANES;
     size_t columns = divide_up(piece->first + piece->depth, w->block_k) - left;
-    const char *corner = w->scales + (top * w->scale_row_step + left) * size_of(w->scale_type);
-    widen_grid(problem, row_major(corner, w->scale_type, rows, columns, w->scale_row_step),
-               strip->widened, step);
-    for (size_t row = 0; row < rows && columns < parts; row++)
-        repeat_scales(strip->widened + row * step, piece->first >> shift, parts,
-                      w->block_k >> shift);
+    for (size_t offsets = 0; offsets <= (w->block_count > 0); offsets++) {
+        float *widened = strip->widened + offsets * MAX_STRIP_SCALES;
+        size_t corner = offsets * w->block_count + top * w->scale_row_step + left;
+        if (!w->sub_blocks)
+            widen_grid(problem,
+                       row_major(w->scales + corner * size_of(w->scale_type), w->scale_type, rows,
+                                 columns, w->scale_row_step),
+                       widened, step);
+        for (size_t row = 0; row < rows && w->sub_blocks; row++) {
+            widen_scales(problem, offsets, top + row, left, columns, widened + row * step);
+            prefetch_beyond(w->multipliers, corner + (rows + row) * w->scale_row_step);
+        }
+        for (size_t row = 0; row < rows && columns < parts; row++)
+            repeat_scales(widened + row * step, piece->first >> shift, parts, w->block_k >> shift);
+    }
 
     const float *scales = strip->widened;
     for (size_t i = 0, next = (top + 1) * w->block_n - piece->w_row; i < PATCH_W_ROWS; i++) {

@@ -20,7 +20,7 @@ typedef struct strip {
     const float *scales[PATCH_W_ROWS];
     size_t block_shift;
     size_t ahead; /* from a code to its like in the thread's next strip, in bytes */
-    float widened[MAX_STRIP_SCALES];
+    float widened[2 * MAX_STRIP_SCALES]; /* an offset lies MAX_STRIP_SCALES after its scale */
 } strip;
 
 static inline size_t row_bytes_of(const weights *w)

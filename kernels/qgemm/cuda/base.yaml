@@ -1,6 +1,6 @@
 # What the CUDA variants share.
 entry: qgemm
-when: HAS_OWN_DECODER
+when: HAS_OWN_DECODER and not DTYPE_HAS_OFFSETS
 requires: [sm80]
 
 defines:

@@ -7,7 +7,7 @@
 enum { STEP_VECTORS = STEP / LANES };
 
 /* Types that are decoded alike. The narrow ones go through a table of their values. */
-typedef enum code_kind { TWO_BITS, FOUR_BITS, INT8, E4M3, E5M2 } code_kind;
+typedef enum code_kind { TWO_BITS, FOUR_BITS, INT8, E4M3, E5M2, UINT4, UINT8 } code_kind;
 
 /* Compiles an inline function for each kind. */
 #define FOR_KIND(type, function, ...)                                     \
@@ -17,9 +17,15 @@ typedef enum code_kind { TWO_BITS, FOUR_BITS, INT8, E4M3, E5M2 } code_kind;
      : dtypes[type].exponent_bits == 5 ? function(E5M2, __VA_ARGS__)      \
                                        : function(INT8, __VA_ARGS__))
 
+/* The same for the loops that also take the kinds with offsets. */
+#define FOR_ANY_KIND(type, function, ...)                              \
+    (!dtype_has_offsets(type)  ? FOR_KIND(type, function, __VA_ARGS__) \
+     : dtypes[type].width == 4 ? function(UINT4, __VA_ARGS__)          \
+                               : function(UINT8, __VA_ARGS__))
+
 static INLINE size_t width_of(code_kind kind)
 {
-    return kind == TWO_BITS ? 2 : kind == FOUR_BITS ? 4 : 8;
+    return kind == TWO_BITS ? 2 : kind == FOUR_BITS || kind == UINT4 ? 4 : 8;
 }
 
 /* What decoded numbers must still be multiplied by. e4m3 is read with f16's exponent bias. */
@@ -32,6 +38,7 @@ static INLINE float factor_of(code_kind kind)
 
 #define BYTES_TO_HALVES(from) (halves) _mm256_cvtepi8_epi16(_mm_loadu_si128((const void *)(from)))
 #define BYTES_TO_LANES(from) _mm512_cvtepi8_epi32(_mm_loadu_si128((const void *)(from)))
+#define UNSIGNED_TO_LANES(from) _mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)(from)))
 
 typedef struct code_table {
     vector values;
@@ -62,6 +69,7 @@ static inline size_t nibble_in(size_t v, size_t lane)
 
 #define BYTES_TO_HALVES(from) (halves) _mm_cvtepi8_epi16(_mm_loadl_epi64((const void *)(from)))
 #define BYTES_TO_LANES(from) _mm256_cvtepi8_epi32(_mm_loadl_epi64((const void *)(from)))
+#define UNSIGNED_TO_LANES(from) _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)(from)))
 
 /* Nothing looks up 16 floats, but the values are exact in bf16, so two bytes of each will do. */
 typedef struct code_table {
@@ -109,7 +117,7 @@ static INLINE vector decode_pairs_of_bits(const code_table *table, const uint8_t
 static INLINE void decode_step(code_kind kind, const code_table *table, const uint8_t *codes,
                                vector *out)
 {
-    if (kind == FOUR_BITS) {
+    if (width_of(kind) == 4) {
         decode_nibbles(table, codes, out);
         return;
     }
@@ -122,6 +130,8 @@ static INLINE void decode_step(code_kind kind, const code_table *table, const ui
             out[v] = FROM_F16(BYTES_TO_HALVES(bytes) << 7 & 0xBF80);
         else if (kind == E5M2)
             out[v] = FROM_F16(BYTES_TO_HALVES(bytes) << 8);
+        else if (kind == UINT8)
+            out[v] = X86(cvtepi32_ps)(UNSIGNED_TO_LANES(bytes));
         else
             out[v] = X86(cvtepi32_ps)(BYTES_TO_LANES(bytes));
     }
