@@ -74,7 +74,7 @@ class Tensor:
             )
         if not self._places.flags.c_contiguous:
             raise Error("only a row-major Tensor with no gaps can be written", Status.INVALID)
-        _native.transfer(self._queue, self._ktune_view, np.require(given, None, "CW"), True)
+        _native.transfer(self._queue, self._ktune_view, np.require(given, None, ["C", "W"]), True)
 
     def numpy(self) -> NDArray[Any]:
         """Copies it to the host, after the device's earlier work."""

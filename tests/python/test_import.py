@@ -34,7 +34,7 @@ def from_gguf(layout):
     )
 
 
-def words(nibbles, order=range(8)):
+def words(nibbles, order=(0, 1, 2, 3, 4, 5, 6, 7)):
     """Packs eights along the last axis."""
     eights = nibbles.reshape(len(nibbles), -1, 8)[..., order].astype(np.uint32)
     return np.ascontiguousarray((eights << 4 * np.arange(8, dtype=np.uint32)).sum(-1, np.uint32))
