@@ -24,16 +24,17 @@ def scripts(page):
 
 
 def test_the_manuals_scripts_run(capsys):
-    tuning, running, packing = scripts("python.md")
+    tuning, running, graph, packing = scripts("python.md")
     assert tuning.count("\n") <= 10
     exec(tuning, names := {})
     x, y = np.random.default_rng(0).random((2, 100_000), np.float32)
     np.testing.assert_allclose(names["y"], y + 3 * x, rtol=1e-6)
     exec(running, {})
+    exec(graph, {})
     exec(packing, {})
     exec(*scripts("kernel-tuner.md"), {})
     transposed = r"block_size_x=\d+ block_size_y=\d rows=\d 10"
-    assert re.fullmatch(rf"WG=\d+ 3\n3.0\n25\d\.\d\n{transposed}\n", capsys.readouterr().out)
+    assert re.fullmatch(rf"WG=\d+ 3\n3.0\n4.0\n25\d\.\d\n{transposed}\n", capsys.readouterr().out)
 
 
 def tune(args, factor=5, **keys):

@@ -44,12 +44,16 @@ static void fill_slots(const kernel *kernel, const shape *shape, value *slots)
         slots[SLOT_SIZES + i] = integer_value(shape->sizes[i]);
 }
 
-/* A range is [LOW, HIGH], or an expression of the sizes before it. */
+/* A range is [LOW, HIGH], one of the size's words, or an expression of the sizes before it. */
 static int64_t size_in(const kernel *kernel, const node *map, size_t axis, uint64_t index,
                        const shape *so_far)
 {
     const node *ranges = node_get(map, "spread"), *range = ranges->items[axis];
     if (range->kind == NODE_SCALAR) {
+        const char *name = ranges->keys[axis]->text;
+        int64_t named;
+        if (size_read_word(kernel, name, strlen(name), range->text, strlen(range->text), &named))
+            return named;
         value slots[SLOT_COUNT];
         uint64_t size;
         fill_slots(kernel, so_far, slots);
