@@ -142,6 +142,14 @@ tune:
     shapes: [{m: [1, 512], k: 4096}]
   - kernel: strided_copy
     shapes: [{m: 2048, n: 2048}]
+  - kernel: [gemm_prepared, gemm_prepared_to_f32]
+    default_dtype: [f32, bf16]
+    device: cpu
+    shapes: [{m: [1, 32, 512], n: 2048, k: 2048, trans_b: 1}]
+  - kernel: [conv2d_prepared, conv2d_winograd]
+    device: cpu
+    shapes: [{n: 1, c: 128, h: [14, 56], w: 28, k: 128, r: 3, s: 3, pad_h: 1, pad_w: 1, channels_last: 1,
+              filters_last: 1}]
   # These also take the results of the kernels that they are forms of.
   - kernel: gemm_to_f32
     shapes: [{m: [16, 512], n: 2048, k: 2048, trans_b: 1}]

@@ -31,6 +31,16 @@ tune:
   - kernel: [gemm_to_f32, gemm_to_i32, bitgemm]
     default_dtype: [f16, bf16, i8, binary, ternary]
     shapes: [{<<: *layers, count: 2}]
+  - kernel: [gemm_prepared, gemm_prepared_to_f32]
+    default_dtype: [f32, bf16]
+    device: cpu
+    shapes: [{<<: *layers, count: 2}]
+  - kernel: [conv2d_prepared, conv2d_winograd]
+    device: cpu
+    shapes:
+      - spread: {n: [1, 8], c: [16, 512], h: [7, 56], w: h, k: [16, 512], r: 3, s: 3, pad_h: 1, pad_w: 1,
+                 channels_last: 1, filters_last: 1}
+        count: 2
   - kernel: qgemm
     default_dtype: [q4s, q4f, q8s, q8f, q2s, q2f, e4m3, e5m2, e2m1, ternary, q4u, q8u]
     shapes:

@@ -22,6 +22,7 @@ def parser(description: str | None, model: str) -> argparse.ArgumentParser:
     options.add_argument("--device", help="gpu0 or cpu0; by default the first GPU, if there is one")
     options.add_argument("--backend", help="cuda, opencl, vulkan or cpu")
     options.add_argument("--budget", default="30s", help="for tuning; 0 leaves that out")
+    options.add_argument("--kernel", help="the only kernels to tune, with commas between")
     return options
 
 
@@ -55,8 +56,9 @@ def record_and_tune(options: argparse.Namespace, run: Callable[[ktune.Device], s
         print(f"On {device.model}, through {backend}.\nBefore tuning: {run(device)}")
         del device  # closing it writes the profile
         if options.budget != "0":
+            only = ["--kernel", options.kernel] if options.kernel else []
             ktune.program.run(
-                "run", profile, "--device", name, "--budget", options.budget, "--db", db
+                "run", profile, "--device", name, "--budget", options.budget, "--db", db, *only
             )
             tuned = ktune.Device(name, backend=backend, table=db.with_suffix(".table"))
             print(f"After tuning: {run(tuned)}")

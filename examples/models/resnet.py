@@ -1,5 +1,6 @@
 """Classifies an image with timm's ResNet-18."""
 
+import re
 import statistics
 import time
 from typing import Any
@@ -23,6 +24,8 @@ class Convolution:
     """With the batch normalization that follows it folded into its filters and its bias."""
 
     def __init__(self, device: ktune.Device, weights: dict[str, Any], name: str, norm: str) -> None:
+        halves = name == "conv1" or re.fullmatch(r"layer[234]\.0\.(conv1|downsample\.0)", name)
+        self.stride = 2 if halves else 1
         filters = device.upload(weights[f"{name}.weight"].transpose(0, 2, 3, 1))
         parts = "weight", "bias", "running_mean", "running_var"
         scale, bias, mean, variance = (device.upload(weights[f"{norm}.{part}"]) for part in parts)
@@ -31,10 +34,11 @@ class Convolution:
         flat = filters.reshape(1, *scale.shape, -1)
         device.batchnorm(flat, scale, zeros, zeros, variance, flat)
         device.batchnorm(zeros[None], scale, bias, mean, variance, self.bias[None])
-        self.filters = filters.transpose(0, 3, 1, 2)
+        folded = filters.numpy().transpose(0, 3, 1, 2)
+        self.filters = device.prepare_dense(folded, winograd=not halves)
 
-    def __call__(self, x: ktune.Tensor, stride: int, **epilogue: Any) -> ktune.Tensor:
-        channels, _, side, _ = self.filters.shape
+    def __call__(self, x: ktune.Tensor, **epilogue: Any) -> ktune.Tensor:
+        (channels, _, side, _), stride = self.filters.shape, self.stride
         y, pad = images(self.device, channels, x.shape[2] // stride), side // 2
         pads, strides = (pad, pad, pad, pad), (stride, stride)
         self.device.conv2d(
@@ -75,13 +79,13 @@ class ResNet:
         device.div(x, self.white, x)
         device.sub(x, self.mean, x)
         device.div(x, self.spread, x)
-        wide = self.stem(x.transpose(0, 3, 1, 2), 2, activation="relu")
+        wide = self.stem(x.transpose(0, 3, 1, 2), activation="relu")
         x = images(device, wide.shape[1], SIDE // 4)
         device.max_pool(wide, x, (3, 3), pads=(1, 1, 1, 1), strides=(2, 2))
         for first, second, *shortcut in self.blocks:
-            residual = shortcut[0](x, 2) if shortcut else x
-            x = first(x, 2 if shortcut else 1, activation="relu")
-            x = second(x, 1, residual=residual, activation="relu")
+            residual = shortcut[0](x) if shortcut else x
+            x = first(x, activation="relu")
+            x = second(x, residual=residual, activation="relu")
         features = images(device, x.shape[1], 1)
         device.average_pool(x, features, (x.shape[2], x.shape[3]))
         device.gemm(features[..., 0, 0], self.classes.transpose(), self.logits, bias=self.bias)

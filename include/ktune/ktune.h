@@ -233,6 +233,13 @@ typedef enum ktune_activation {
     KTUNE_ACTIVATION_SILU = 3  /* x / (1 + exp(-x)) */
 } ktune_activation;
 
+/* How ktune_prepare_weights has laid dense weights out. Only a processor uses the last two. */
+typedef enum ktune_weight_layout {
+    KTUNE_WEIGHTS_PLAIN = 0,
+    KTUNE_WEIGHTS_PANELS = 1,  /* the same numbers, in the order in which the kernels read them */
+    KTUNE_WEIGHTS_WINOGRAD = 2 /* 3 x 3 filters after Winograd's transform F(2 x 2, 3 x 3) */
+} ktune_weight_layout;
+
 /* ---- Plans ---- */
 
 /* A selected and compiled kernel for one shape. Any of its device's queues can launch it. */

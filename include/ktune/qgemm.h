@@ -44,7 +44,12 @@ KTUNE_API ktune_status ktune_plan_qgemm(ktune_device *device, const ktune_qgemm_
 /* Puts weights from host memory into a new buffer, in the layout that the queue's device multiplies
  * fastest, whatever m is. No code or scale changes. From then on they go by *out_format, whose size
  * the caller sets and which may be `format` itself, and by *out_bytes. The caller destroys the
- * buffer. */
+ * buffer.
+ *
+ * The format's type may also be a float. The weights are then row-major: [n, k] for ktune_gemm, or
+ * [k, r, s, c / groups] for ktune_conv2d. Give out_format's `layout` to those calls. With
+ * KTUNE_WEIGHTS_WINOGRAD as `format`'s own, the caller allows that for filters of 3 x 3 which will
+ * have no stride or dilation; docs/layers.md says how its rounding differs. */
 KTUNE_API ktune_status ktune_prepare_weights(ktune_queue *queue, const ktune_packed_format *format,
                                              const void *packed, size_t bytes,
                                              ktune_packed_format *out_format,

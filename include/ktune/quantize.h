@@ -26,7 +26,7 @@ typedef enum ktune_store {
  * They have one scale, and their store and block are left 0. */
 typedef struct ktune_packed_format {
     size_t size;
-    ktune_dtype dtype;      /* from KTUNE_Q8F on */
+    ktune_dtype dtype;      /* from KTUNE_Q8F on, but for ktune_prepare_weights */
     ktune_dtype scale_type; /* KTUNE_F32, KTUNE_F16 or KTUNE_BF16; 0 means f32 */
     ktune_store store;
     /* The axis that is packed, counted from the innermost. It is swapped with the innermost, in the
@@ -42,6 +42,7 @@ typedef struct ktune_packed_format {
      * multiplied. They end the values: first the scales' bytes, and then the offsets'. The tensor
      * is a matrix in the default store and axis, with whole blocks of one row. */
     int64_t sub_block;
+    ktune_weight_layout layout; /* of dense weights; see ktune_prepare_weights */
 } ktune_packed_format;
 
 typedef struct ktune_packed_info {

@@ -10,6 +10,36 @@ types:
   - {DTYPE: bf16, ACC: f32, OUT: bf16}
   - {DTYPE: f16, ACC: f32, OUT: f32, kernel: conv2d_to_f32}
   - {DTYPE: bf16, ACC: f32, OUT: f32, kernel: conv2d_to_f32}
+  # W is from ktune_prepare_weights, and PREPARED is its ktune_weight_layout.
+  - DTYPE: f32
+    ACC: f32
+    OUT: f32
+    kernel: conv2d_prepared
+    PREPARED: 1
+    variants:
+      - {name: avx512_panels, base: cpu/patches.yaml, requires: [avx512], defines: {ISA: AVX512}}
+      - {name: avx2_panels, base: cpu/patches.yaml, requires: [avx2], defines: {ISA: AVX2}}
+      - {name: neon_panels, base: cpu/patches.yaml, requires: [neon], defines: {ISA: NEON}}
+      - {name: portable_panels, base: cpu/patches.yaml, defines: {ISA: PORTABLE}}
+    check_shapes:
+      - &last {n: 5, c: [0, 37, 300], h: 7, w: 9, k: 70, r: 3, s: 3, pad_h: 1, pad_w: 1, bias: 1,
+               residual: 1, channels_last: 1, filters_last: 1}
+      - {n: 2, c: 51, h: 17, w: 300, k: 96, r: 2, s: 5, pad_h: 3, stride_h: 2, stride_w: 3,
+         dilation_w: 2, groups: 3, relu: 1, channels_last: 1, filters_last: 1}
+  - DTYPE: f32
+    ACC: f32
+    OUT: f32
+    kernel: conv2d_winograd
+    PREPARED: 2
+    variants:
+      - {name: avx512_winograd, base: cpu/winograd.yaml, requires: [avx512], defines: {ISA: AVX512}}
+      - {name: avx2_winograd, base: cpu/winograd.yaml, requires: [avx2], defines: {ISA: AVX2}}
+      - {name: neon_winograd, base: cpu/winograd.yaml, requires: [neon], defines: {ISA: NEON}}
+      - {name: portable_winograd, base: cpu/winograd.yaml, defines: {ISA: PORTABLE}}
+    check_shapes:
+      - *last
+      - {n: 2, c: 34, h: [3, 22], w: [4, 305], k: 32, r: 3, s: 3, pad_right: 2, groups: 2,
+         activation: silu, channels_last: 1, filters_last: 1}
 
 sizes:
   n:
@@ -36,6 +66,7 @@ sizes:
   filters_last: {flag: 0}
 
 defines:
+  PREPARED: 0
   GROUP_CHANNELS: c // groups
   GROUP_FILTERS: k // groups
   OUT_H: (pad_h + h + pad_bottom - (r - 1) * dilation_h - 1) // stride_h + 1
@@ -55,6 +86,8 @@ rules:
   - c % groups == 0 and k % groups == 0
   - (r - 1) * dilation_h < pad_h + h + pad_bottom < 2 ** 31
   - (s - 1) * dilation_w < pad_w + w + pad_right < 2 ** 31
+  - not PREPARED or filters_last and (groups == 1 or GROUP_FILTERS % 16 == 0)
+  - PREPARED < 2 or r == s == 3 and stride_h == stride_w == dilation_h == dilation_w == 1
 
 # Every variant loops over the terms, and needs a few more iterations for the rest of its work.
 constraints:
@@ -73,9 +106,12 @@ args:
   - {name: pad_top, type: u32, value: pad_h}
   - {name: pad_left, type: u32, value: pad_w}
   - {type: u32, each: [stride_h, stride_w, dilation_h, dilation_w, groups, OUT_H, OUT_W]}
-  - {name: layouts, type: u32, value: channels_last + 2 * filters_last}
+  - {name: layouts, type: u32, value: channels_last + 2 * filters_last + 4 * PREPARED}
   - {name: x, type: DTYPE, access: in, size: n * c * h * w}
-  - {name: weights, type: DTYPE, access: in, size: k * TERMS}
+  - name: weights
+    type: DTYPE
+    access: in
+    size: 256 * ceil(k / 16) * (GROUP_CHANNELS if PREPARED == 2 else ceil(TERMS / 16)) if PREPARED else k * TERMS
   - {name: y, type: OUT, access: out, size: OUT_ELEMENTS}
   - {name: bias, type: DTYPE, access: in, size: k if bias else 0}
 

@@ -3,6 +3,7 @@
 
 #include "backends/program.h"
 #include "generated/conv2d_args.h"
+#include "kernels/engine/panels.h"
 
 /* Output i reads the inputs i * stride + tap * dilation - pad, for each of the filter's taps. */
 typedef struct conv_axis {
@@ -14,6 +15,7 @@ typedef struct conv_geometry {
     size_t channels, filters; /* of one group */
     conv_axis down, across;
     bool channels_last, filters_last;
+    ktune_weight_layout w_layout;
 } conv_geometry;
 
 /* The argument of each width follows that of the height. */
@@ -26,16 +28,23 @@ static inline conv_axis conv_axis_of(const launch_arg *args)
 
 static inline conv_geometry conv_geometry_of(const launch_arg *args)
 {
-    return (conv_geometry){args[CONV2D_IMAGES].u32,      args[CONV2D_GROUPS].u32,
-                           args[CONV2D_CHANNELS].u32,    args[CONV2D_FILTERS].u32,
-                           conv_axis_of(args),           conv_axis_of(args + 1),
-                           args[CONV2D_LAYOUTS].u32 & 1, args[CONV2D_LAYOUTS].u32 & 2};
+    return (conv_geometry){
+        args[CONV2D_IMAGES].u32,      args[CONV2D_GROUPS].u32,      args[CONV2D_CHANNELS].u32,
+        args[CONV2D_FILTERS].u32,     conv_axis_of(args),           conv_axis_of(args + 1),
+        args[CONV2D_LAYOUTS].u32 & 1, args[CONV2D_LAYOUTS].u32 & 2, args[CONV2D_LAYOUTS].u32 >> 2};
 }
 
 /* The products in each result's sum. */
 static inline size_t conv_terms(const conv_geometry *sizes)
 {
     return sizes->channels * sizes->down.taps * sizes->across.taps;
+}
+
+/* The weights that each filter has in memory. */
+static inline size_t conv_depth(const conv_geometry *sizes)
+{
+    return sizes->w_layout == KTUNE_WEIGHTS_WINOGRAD ? WINOGRAD_TAPS * sizes->channels
+                                                     : conv_terms(sizes);
 }
 
 /* Channels and filters are counted through all groups here, and pixels within an image. */

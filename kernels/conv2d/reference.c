@@ -32,27 +32,70 @@ static bool find_input(const conv_axis *axis, size_t output, size_t tap, size_t 
     return padded >= axis->pad && *out_input < axis->in;
 }
 
-static void add_term(const reference_job *job, const conv_geometry *sizes, size_t term, tile *tile)
+static void read_weights(const reference_job *job, const conv_geometry *sizes, const tile *tile,
+                         size_t term, double *out_weights)
 {
-    size_t taps = sizes->down.taps * sizes->across.taps, terms = conv_terms(sizes), row, column;
-    size_t channel = sizes->filters_last ? term % sizes->channels : term / taps;
-    size_t tap = sizes->filters_last ? term / sizes->channels : term % taps;
-    if (!find_input(&sizes->down, tile->row, tap / sizes->across.taps, &row))
+    size_t first = tile->group * sizes->filters + tile->filter, depth = conv_depth(sizes);
+    if (sizes->w_layout == KTUNE_WEIGHTS_PLAIN)
+        job->read(job, CONV2D_WEIGHTS, first * depth + term, depth, tile->filters, out_weights);
+    for (size_t i = 0; sizes->w_layout != KTUNE_WEIGHTS_PLAIN && i < tile->filters; i++)
+        job->read(job, CONV2D_WEIGHTS, panel_index(first + i, term, depth, sizeof(float)), 1, 1,
+                  &out_weights[i]);
+}
+
+/* With what sign a stored weight meets one tap of an output's window. For Winograd's weights that
+ * is an element of A times one of B, and depends on the output's place in its tile. */
+static int sign_of(const conv_geometry *sizes, size_t output, size_t stored, size_t tap)
+{
+    static const int signs[WINOGRAD_TILE][WINOGRAD_SIDE][3] = {
+        {{1, 0, -1}, {0, 1, 1}, {0, -1, 1}, {0, 0, 0}},
+        {{0, 0, 0}, {1, 1, 0}, {1, -1, 0}, {-1, 0, 1}}};
+    return sizes->w_layout == KTUNE_WEIGHTS_WINOGRAD ? signs[output % WINOGRAD_TILE][stored][tap]
+                                                     : stored == tap;
+}
+
+/* One stored weight of each filter, at one tap of the windows. */
+typedef struct meeting {
+    size_t channel, stored_row, stored_column, u, v;
+    double weights[MAX_EDGE];
+} meeting;
+
+static void add_meeting(const reference_job *job, const conv_geometry *sizes, const meeting *at,
+                        tile *tile)
+{
+    size_t row, column;
+    int down = sign_of(sizes, tile->row, at->stored_row, at->u);
+    if (!down || !find_input(&sizes->down, tile->row, at->u, &row))
         return;
-    double weights[MAX_EDGE], element;
-    job->read(job, CONV2D_WEIGHTS, (tile->group * sizes->filters + tile->filter) * terms + term,
-              terms, tile->filters, weights);
     for (size_t j = 0; j < tile->columns; j++) {
-        if (!find_input(&sizes->across, tile->column + j, tap % sizes->across.taps, &column))
+        int sign = down * sign_of(sizes, tile->column + j, at->stored_column, at->v);
+        double element;
+        if (!sign || !find_input(&sizes->across, tile->column + j, at->v, &column))
             continue;
         job->read(job, CONV2D_X,
-                  conv_x_index(sizes, tile->image, tile->group * sizes->channels + channel,
+                  conv_x_index(sizes, tile->image, tile->group * sizes->channels + at->channel,
                                row * sizes->across.in + column),
                   1, 1, &element);
         for (size_t i = 0; i < tile->filters; i++) {
-            tile->sum[j][i] += element * weights[i];
-            tile->magnitude[j][i] += fabs(element * weights[i]);
+            tile->sum[j][i] += sign * element * at->weights[i];
+            tile->magnitude[j][i] += fabs(element * at->weights[i]);
         }
+    }
+}
+
+static void add_term(const reference_job *job, const conv_geometry *sizes, size_t term, tile *tile)
+{
+    bool is_winograd = sizes->w_layout == KTUNE_WEIGHTS_WINOGRAD;
+    size_t taps = sizes->down.taps * sizes->across.taps,
+           width = is_winograd ? WINOGRAD_SIDE : sizes->across.taps;
+    size_t tap = sizes->filters_last ? term / sizes->channels : term % taps;
+    meeting at = {sizes->filters_last ? term % sizes->channels : term / taps, tap / width,
+                  tap % width};
+    read_weights(job, sizes, tile, term, at.weights);
+    for (size_t met = is_winograd ? 0 : tap; met < (is_winograd ? taps : tap + 1); met++) {
+        at.u = met / sizes->across.taps;
+        at.v = met % sizes->across.taps;
+        add_meeting(job, sizes, &at, tile);
     }
 }
 
@@ -91,7 +134,7 @@ static void compute_part(const reference_job *job, size_t part)
     tile.image = part;
     tile.filters = min_u64(edge, sizes.filters - tile.filter);
     tile.columns = min_u64(edge, sizes.across.out - tile.column);
-    for (size_t term = 0; term < conv_terms(&sizes); term++)
+    for (size_t term = 0; term < conv_depth(&sizes); term++)
         add_term(job, &sizes, term, &tile);
     expect_tile(job, &sizes, &tile);
 }

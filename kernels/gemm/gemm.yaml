@@ -10,6 +10,29 @@ types:
   - {DTYPE: bf16, ACC: f32, OUT: bf16}
   - {DTYPE: f16, ACC: f32, OUT: f32, kernel: gemm_to_f32}
   - {DTYPE: bf16, ACC: f32, OUT: f32, kernel: gemm_to_f32}
+  # B is in the panels of ktune_prepare_weights.
+  - DTYPE: f32
+    ACC: f32
+    OUT: f32
+    kernel: gemm_prepared
+    PREPARED: 1
+    variants: [{name: avx512_panels, base: cpu/panels.yaml, requires: [avx512], defines: {AMX: 0}}]
+    check_shapes: &prepared_shapes
+      - {m: [1, 33], n: 17, k: [0, 9], trans_b: 1}
+      - {m: 129, n: 127, k: 1331, trans_a: [0, 1], trans_b: 1, accumulate: 1}
+      - {m: [5, 400], n: 420, k: 544, trans_b: 1, bias: 1, activation: silu, residual: 1}
+      - {m: 31, n: 64, k: 530, trans_b: 1, lda: 535, ldc: 67, batch: 3, stride_b: 0}
+  - DTYPE: bf16
+    ACC: f32
+    OUT: bf16
+    kernel: gemm_prepared
+    PREPARED: 1
+    variants: &prepared_pairs
+      - {name: amx_panels, base: cpu/panels.yaml, requires: [avx512, amx], defines: {AMX: 1}}
+      - {name: avx512_panels, base: cpu/panels.yaml, requires: [avx512, bf16_dot], defines: {AMX: 0}}
+    check_shapes: *prepared_shapes
+  - {DTYPE: bf16, ACC: f32, OUT: f32, kernel: gemm_prepared_to_f32, PREPARED: 1,
+     variants: *prepared_pairs, check_shapes: *prepared_shapes}
 
 sizes:
   m:
@@ -28,6 +51,8 @@ sizes:
   accumulate: {flag: 0}
 
 defines:
+  PREPARED: 0
+  PANEL_WORDS: 16 * ceil(k * DTYPE_BYTES / 64)
   A_ROWS: k if trans_a else m
   A_COLUMNS: m if trans_a else k
   B_ROWS: n if trans_b else k
@@ -39,6 +64,7 @@ rules:
   - ldb >= B_COLUMNS
   - ldc >= n
   - batch <= 1 or stride_c >= (m - 1) * ldc + n
+  - not PREPARED or trans_b and ldb == k and (batch <= 1 or stride_b == 0)
 
 # Every variant loops over k, and needs a few more iterations for the rest of its work.
 constraints:
@@ -47,7 +73,10 @@ constraints:
 
 args:
   - type: u32
-    each: [m, n, k, batch, trans_a, trans_b, lda, ldb, ldc, stride_a, stride_b, stride_c]
+    each: [m, n, k, batch, trans_a]
+  # 2 for a B in panels.
+  - {name: trans_b, type: u32, value: 2 if PREPARED else trans_b}
+  - {type: u32, each: [lda, ldb, ldc, stride_a, stride_b, stride_c]}
   - {name: alpha, type: ACC, value: 1.5}
   - {name: beta, type: ACC, value: -0.75 if accumulate else 0}
   - name: a
@@ -57,7 +86,9 @@ args:
   - name: b
     type: DTYPE
     access: in
-    size: (batch - 1) * stride_b + (B_ROWS - 1) * ldb + B_COLUMNS if n and k and batch else 0
+    size: >-
+      ceil(n / 16) * PANEL_WORDS * 64 // DTYPE_BYTES if PREPARED else
+      (batch - 1) * stride_b + (B_ROWS - 1) * ldb + B_COLUMNS if n and k and batch else 0
   - name: c
     type: OUT
     access: out

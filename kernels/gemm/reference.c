@@ -17,7 +17,8 @@ static reference_product product_of(const reference_job *job)
         .c = {GEMM_C, args[GEMM_STRIDE_C].u32, args[GEMM_LDC].u32, 1},
         .alpha = launch_factor(&args[GEMM_ALPHA], job->dtype),
         .beta = launch_factor(&args[GEMM_BETA], job->dtype),
-        .epilogue = REFERENCE_EPILOGUE(GEMM, args, GEMM_C)};
+        .epilogue = REFERENCE_EPILOGUE(GEMM, args, GEMM_C),
+        .b_in_panels = args[GEMM_TRANS_B].u32 > 1};
 }
 
 PRODUCT_REFERENCE(gemm_reference, product_of);

@@ -9,6 +9,8 @@ params:
   BATCH: [2, 4, 8]
 
 default: {TEAMS: 4, LANES: 32, BATCH: 4}
+untuned:
+  ROWS: 2 if DTYPE_HAS_OFFSETS and 0 < device.registers <= 128 else 4
 
 constraints:
   - enough rows to half fill its batch: BATCH <= max(4, 2 * m - 1)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from .graph import Graph
 from .packed import Array, Packed, Weights
-from .tensor import Tensor
+from .tensor import DenseWeights, Tensor, type_of, with_layout
 
 File = str | os.PathLike[str]
 Activation = Literal["relu", "gelu", "silu"] | None
@@ -66,8 +66,7 @@ class Device:
     def upload(self, array: ArrayLike, dtype: str | None = None, *, stream: int = 0) -> Tensor:
         """A copy of an array on the host. Give bf16 as its bits in uint16, with that `dtype`."""
         given = np.asarray(array)
-        own = dtype or f"{given.dtype.kind}{8 * given.itemsize}"
-        tensor = self.empty(given.shape, own, stream=stream)
+        tensor = self.empty(given.shape, dtype or type_of(given), stream=stream)
         tensor.write(given)
         return tensor
 
@@ -99,7 +98,7 @@ class Device:
     def gemm(
         self,
         a: Array,
-        b: Array,
+        b: Array | DenseWeights,
         out: Array,
         *,
         alpha: float = 1,
@@ -111,11 +110,18 @@ class Device:
     ) -> None:
         """A product of two matrices, with an epilogue. Either may be a transposed view."""
         epilogue = bias, residual, alpha, beta, ACTIVATIONS.index(activation)
-        _native.gemm(self._queues[stream], a, b, out, *epilogue)
+        _native.gemm(self._queues[stream], a, *with_layout(b), out, *epilogue)
 
     def prepare_weights(self, w: Packed, *, stream: int = 0) -> Weights:
         """Copies weights from the host, into the layout that this device multiplies fastest."""
         return Weights(_native.prepare_weights(self._queues[stream], *w._parts()))
+
+    def prepare_dense(
+        self, w: ArrayLike, dtype: str | None = None, *, winograd: bool = False, stream: int = 0
+    ) -> DenseWeights:
+        """The same for gemm's `b`, or for conv2d's filters, whose images must be channels-last."""
+        given = np.asarray(w)
+        return DenseWeights(self._queues[stream], given, dtype or type_of(given), winograd)
 
     def qgemm(
         self,
@@ -310,7 +316,7 @@ class Device:
     def conv2d(
         self,
         x: Array,
-        w: Array,
+        w: Array | DenseWeights,
         out: Array,
         *,
         bias: Array | None = None,
@@ -324,7 +330,7 @@ class Device:
     ) -> None:
         """The pads are at the top, the bottom, the left and the right."""
         window = pads, strides, dilations, groups, ACTIVATIONS.index(activation)
-        _native.conv2d(self._queues[stream], x, w, out, bias, residual, *window)
+        _native.conv2d(self._queues[stream], x, *with_layout(w), out, bias, residual, *window)
 
     def batchnorm(
         self,

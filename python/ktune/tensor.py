@@ -24,6 +24,10 @@ def host_type(dtype: str) -> np.dtype[Any]:
     return HOST_TYPES[dtype]
 
 
+def type_of(array: NDArray[Any]) -> str:
+    return f"{array.dtype.kind}{8 * array.itemsize}"
+
+
 class Tensor:
     """What Device.empty and Device.upload give. Its memory is freed with its last view."""
 
@@ -82,3 +86,24 @@ class Tensor:
         _native.transfer(self._queue, self._ktune_view, span, False)
         strides = [stride * span.itemsize for stride in self._places.strides]
         return np.lib.stride_tricks.as_strided(span, self.shape, strides)
+
+
+class DenseWeights:
+    """What Device.prepare_dense gives. Only gemm and conv2d can read it."""
+
+    WINOGRAD = 2
+
+    def __init__(self, queue: object, array: NDArray[Any], dtype: str, winograd: bool) -> None:
+        # The library takes them with the axis of the sums innermost.
+        there, back = ((0, 2, 3, 1), (0, 3, 1, 2)) if array.ndim == 4 else ((), ())
+        stored = np.require(array.transpose(*there), None, ["C", "W"])
+        if stored.dtype != host_type(dtype):
+            raise Error(f"the array is {stored.dtype}, not {host_type(dtype)}", Status.INVALID)
+        memory, layout = _native.prepare_dense(queue, stored, dtype, self.WINOGRAD * winograd)
+        whole = np.empty(stored.shape, np.uint8)
+        self._parts = Tensor(queue, memory, dtype, whole, whole.transpose(*back)), layout
+        self.shape, self.dtype = array.shape, dtype
+
+
+def with_layout(weights: object) -> tuple[object, int]:
+    return weights._parts if isinstance(weights, DenseWeights) else (weights, 0)

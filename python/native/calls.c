@@ -43,8 +43,9 @@ PyObject *call_gemm(PyObject *Py_UNUSED(module), PyObject *args)
     const queue *on;
     PyObject *given[5];
     loan loan;
-    if (!PyArg_ParseTuple(args, "O&OOOOOddi", as_queue, &on, &given[0], &given[1], &given[2],
-                          &given[3], &given[4], &desc.alpha, &desc.beta, &desc.activation))
+    if (!PyArg_ParseTuple(args, "O&OOiOOOddi", as_queue, &on, &given[0], &given[1], &desc.b_layout,
+                          &given[2], &given[3], &given[4], &desc.alpha, &desc.beta,
+                          &desc.activation))
         return NULL;
     loan_begin(&loan, on);
     const array *a = borrow(&loan, given[0], "a", READ), *b = borrow(&loan, given[1], "b", READ),
@@ -152,10 +153,11 @@ PyObject *call_conv2d(PyObject *Py_UNUSED(module), PyObject *args)
     const queue *on;
     PyObject *given[5];
     loan loan;
-    if (!PyArg_ParseTuple(args, "O&OOOOO(LLLL)(LL)(LL)Li", as_queue, &on, &given[0], &given[1],
-                          &given[2], &given[3], &given[4], &desc.pad_top, &desc.pad_bottom,
-                          &desc.pad_left, &desc.pad_right, &desc.stride_h, &desc.stride_w,
-                          &desc.dilation_h, &desc.dilation_w, &desc.groups, &desc.activation))
+    if (!PyArg_ParseTuple(args, "O&OOiOOO(LLLL)(LL)(LL)Li", as_queue, &on, &given[0], &given[1],
+                          &desc.w_layout, &given[2], &given[3], &given[4], &desc.pad_top,
+                          &desc.pad_bottom, &desc.pad_left, &desc.pad_right, &desc.stride_h,
+                          &desc.stride_w, &desc.dilation_h, &desc.dilation_w, &desc.groups,
+                          &desc.activation))
         return NULL;
     loan_begin(&loan, on);
     const array *x = borrow(&loan, given[0], "x", READ), *w = borrow(&loan, given[1], "w", READ),

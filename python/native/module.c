@@ -161,6 +161,7 @@ PyMODINIT_FUNC PyInit__native(void)
                                       {"quantize", call_quantize, METH_VARARGS},
                                       {"pack", call_pack, METH_VARARGS},
                                       {"prepare_weights", call_prepare_weights, METH_VARARGS},
+                                      {"prepare_dense", call_prepare_dense, METH_VARARGS},
                                       {"qgemm", call_qgemm, METH_VARARGS},
                                       {"quantize_rows", call_quantize_rows, METH_VARARGS},
                                       {"bitgemm", call_bitgemm, METH_VARARGS},

@@ -129,6 +129,7 @@ PyObject *make_format(PyObject *module, PyObject *args);
 PyObject *call_quantize(PyObject *module, PyObject *args);
 PyObject *call_pack(PyObject *module, PyObject *args);
 PyObject *call_prepare_weights(PyObject *module, PyObject *args);
+PyObject *call_prepare_dense(PyObject *module, PyObject *args);
 PyObject *call_qgemm(PyObject *module, PyObject *args);
 PyObject *call_quantize_rows(PyObject *module, PyObject *args);
 PyObject *call_bitgemm(PyObject *module, PyObject *args);

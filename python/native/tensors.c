@@ -120,3 +120,29 @@ PyObject *call_transfer(PyObject *Py_UNUSED(module), PyObject *args)
                     RUN(writes ? ktune_buffer_write(on->queue, own->buffer, data, bytes_of(host))
                                : ktune_buffer_read(on->queue, data, own->buffer, bytes_of(host))));
 }
+
+/* Gives the weights' memory and their layout. */
+PyObject *call_prepare_dense(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    ktune_packed_format format = {sizeof format};
+    const queue *on;
+    const char *type;
+    PyObject *given;
+    ktune_buffer buffer;
+    size_t bytes;
+    loan loan;
+    if (!PyArg_ParseTuple(args, "O&Osi", as_queue, &on, &given, &type, &format.layout) ||
+        !(format.dtype = type_named(type)))
+        return NULL;
+    host_loan_begin(&loan);
+    const array *weights = borrow(&loan, given, "w", DENSE);
+    if (!weights)
+        return loan_end(&loan, NULL);
+    format.rank = weights->tensor.rank;
+    memcpy(format.sizes, weights->tensor.sizes, format.rank * sizeof *format.sizes);
+    PyObject *done = RUN(ktune_prepare_weights(on->queue, &format, weights->tensor.buffer.handle,
+                                               bytes_of(weights), &format, &buffer, &bytes));
+    PyObject *held = done ? hold_memory(PyTuple_GetItem(args, 0), buffer, bytes) : NULL;
+    Py_XDECREF(done);
+    return loan_end(&loan, held ? Py_BuildValue("Ni", held, format.layout) : NULL);
+}

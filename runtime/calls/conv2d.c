@@ -84,6 +84,9 @@ static ktune_status check_layouts(convolution *understood, const ktune_tensor *x
     TRY(find_layouts("conv2d", "X", x, &of_x));
     TRY(find_layouts("conv2d", "W", w, &of_w));
     TRY(find_layouts("conv2d", "Y", y, &of_y));
+    of_w &= understood->desc.w_layout == KTUNE_WEIGHTS_PLAIN ? of_w : CHANNELS_LAST;
+    if (!of_w)
+        return fail(KTUNE_INVALID, "conv2d: W is row-major; prepared filters are channels-last");
     understood->filters_last = !(of_w & ROW_MAJOR);
     understood->channels_last = !(of_x & of_w & of_y & ROW_MAJOR);
     if (understood->channels_last && !(of_x & of_y & CHANNELS_LAST))
@@ -122,8 +125,12 @@ static ktune_status describe(const ktune_conv2d_desc *theirs, const ktune_tensor
                              [CONV2D_SIZE_CHANNELS_LAST] = understood->channels_last,
                              [CONV2D_SIZE_FILTERS_LAST] = understood->filters_last,
                              EPILOGUE_SIZES(CONV2D, desc)};
-    request_init(out_request, gives_f32(desc->dtype, desc->f32_result) ? "conv2d_to_f32" : "conv2d",
-                 desc->dtype, sizes, COUNT_OF(sizes));
+    const char *const kernels[] = {gives_f32(desc->dtype, desc->f32_result) ? "conv2d_to_f32"
+                                                                            : "conv2d",
+                                   "conv2d_prepared", "conv2d_winograd"};
+    if ((size_t)desc->w_layout >= COUNT_OF(kernels))
+        return fail(KTUNE_INVALID, "conv2d: w_layout is %d, which is no layout", desc->w_layout);
+    request_init(out_request, kernels[desc->w_layout], desc->dtype, sizes, COUNT_OF(sizes));
     return KTUNE_OK;
 }
 

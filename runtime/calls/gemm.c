@@ -25,8 +25,12 @@ void gemm_request(const ktune_gemm_desc *desc, request *out_request)
                              [GEMM_SIZE_STRIDE_B] = desc->stride_b,
                              [GEMM_SIZE_STRIDE_C] = desc->stride_c,
                              EPILOGUE_SIZES(GEMM, desc)};
-    request_init(out_request, gives_f32(desc->dtype, desc->f32_result) ? "gemm_to_f32" : "gemm",
-                 desc->dtype, sizes, COUNT_OF(sizes));
+    static const char *const kernels[2][2] = {{"gemm", "gemm_to_f32"},
+                                              {"gemm_prepared", "gemm_prepared_to_f32"}};
+    request_init(
+        out_request,
+        kernels[desc->b_layout == KTUNE_WEIGHTS_PANELS][gives_f32(desc->dtype, desc->f32_result)],
+        desc->dtype, sizes, COUNT_OF(sizes));
     out_request->adjust = set_factors;
     out_request->desc = desc;
 }
@@ -35,6 +39,9 @@ static ktune_status describe(const ktune_gemm_desc *theirs, ktune_gemm_desc *des
                              request *out_request)
 {
     TRY(READ_DESC(ktune_gemm_desc, bias, theirs, desc));
+    if (desc->b_layout != KTUNE_WEIGHTS_PLAIN && desc->b_layout != KTUNE_WEIGHTS_PANELS)
+        return fail(KTUNE_INVALID, "gemm: b_layout is %d, which no matrix is prepared in",
+                    desc->b_layout);
     gemm_request(desc, out_request);
     return KTUNE_OK;
 }

@@ -1,6 +1,7 @@
-/* Prepares weights for qgemm. Every backend's fast variants read rows that are packed along k. */
+/* Puts weights on a device, in the layout that it multiplies fastest. */
 #include <stdlib.h>
 
+#include "runtime/calls/dense_weights.h"
 #include "runtime/objects.h"
 #include "runtime/packed/layout.h"
 
@@ -45,6 +46,44 @@ static ktune_status upload_repacked(ktune_queue *queue, const packed_layout *fro
     return status;
 }
 
+/* Every backend's fast variants read rows that are packed along k. */
+static ktune_status prepare_packed(ktune_queue *queue, ktune_packed_format *format,
+                                   const void *packed, size_t *bytes, ktune_buffer *out_buffer)
+{
+    packed_layout from, to;
+    TRY(packed_layout_of(format, &from));
+    TRY(packed_check_array("bytes", packed, *bytes, from.bytes));
+    if (format->rank != 2)
+        return fail(KTUNE_INVALID, "the weights have rank %zu; they must be [n, k]", format->rank);
+    TRY(ktune_supports(queue->device, "qgemm", format->dtype));
+
+    bool is_ready = format->axis == 0 && format->store == KTUNE_STORE_WORDS;
+    *format = (ktune_packed_format){.size = sizeof *format,
+                                    .dtype = from.dtype,
+                                    .scale_type = from.scale_type,
+                                    .rank = 2,
+                                    .sizes = {format->sizes[0], format->sizes[1]},
+                                    .block = {format->block[0], format->block[1]},
+                                    .sub_block = from.sub_blocks ? (int64_t)from.block[1] : 0};
+    TRY(packed_layout_of(format, &to));
+    *bytes = to.bytes;
+    return is_ready ? upload(queue, packed, from.bytes, out_buffer)
+                    : upload_repacked(queue, &from, packed, &to, out_buffer);
+}
+
+static ktune_status prepare_dense(ktune_queue *queue, ktune_packed_format *format,
+                                  const void *weights, size_t *bytes, ktune_buffer *out_buffer)
+{
+    blob arranged = {0};
+    TRY(ktune_supports(queue->device, "gemm", format->dtype));
+    TRY(arrange_dense_weights(queue->device, format, weights, *bytes, &arranged));
+    *bytes = arranged.data ? arranged.size : *bytes;
+    ktune_status status =
+        upload(queue, arranged.data ? arranged.data : weights, *bytes, out_buffer);
+    blob_free(&arranged);
+    return status;
+}
+
 ktune_status ktune_prepare_weights(ktune_queue *queue, const ktune_packed_format *format,
                                    const void *packed, size_t bytes,
                                    ktune_packed_format *out_format, ktune_buffer *out_buffer,
@@ -56,27 +95,19 @@ ktune_status ktune_prepare_weights(ktune_queue *queue, const ktune_packed_format
     REQUIRE(out_buffer);
     REQUIRE(out_bytes);
     *out_buffer = (ktune_buffer){0};
-    packed_layout from, to;
-    TRY(packed_layout_of(format, &from));
-    TRY(packed_check_array("bytes", packed, bytes, from.bytes));
-    if (format->rank != 2)
-        return fail(KTUNE_INVALID, "the weights have rank %zu; they must be [n, k]", format->rank);
-    TRY(ktune_supports(queue->device, "qgemm", format->dtype));
-
-    ktune_packed_format fastest = {.size = sizeof fastest,
-                                   .dtype = from.dtype,
-                                   .scale_type = from.scale_type,
-                                   .rank = 2,
-                                   .sizes = {format->sizes[0], format->sizes[1]},
-                                   .block = {format->block[0], format->block[1]},
-                                   .sub_block = from.sub_blocks ? (int64_t)from.block[1] : 0};
-    TRY(packed_layout_of(&fastest, &to));
-    bool is_ready = format->axis == 0 && format->store == KTUNE_STORE_WORDS;
-    ktune_status status = is_ready ? upload(queue, packed, bytes, out_buffer)
-                                   : upload_repacked(queue, &from, packed, &to, out_buffer);
-    *out_bytes = to.bytes;
+    ktune_packed_format own;
+    TRY(READ_DESC(ktune_packed_format, block, format, &own));
+    own.size = sizeof own;
+    bool is_dense = own.dtype == KTUNE_F32 || own.dtype == KTUNE_F64 || own.dtype == KTUNE_F16 ||
+                    own.dtype == KTUNE_BF16;
+    ktune_status status =
+        (is_dense ? prepare_dense : prepare_packed)(queue, &own, packed, &bytes, out_buffer);
+    if (status == KTUNE_OK && own.layout && out_format->size < sizeof own)
+        status = fail(KTUNE_INVALID, "out_format->size is %zu, which leaves out the layout",
+                      out_format->size);
     if (status == KTUNE_OK)
-        status = write_sized("ktune_packed_format", out_format, &fastest, sizeof fastest);
+        status = write_sized("ktune_packed_format", out_format, &own, sizeof own);
+    *out_bytes = bytes;
     if (status != KTUNE_OK) {
         ktune_buffer_destroy(queue->device, *out_buffer);
         *out_buffer = (ktune_buffer){0};

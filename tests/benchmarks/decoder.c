@@ -2,7 +2,7 @@
  *
  *     decoder-benchmark DEVICE BACKEND [LAYERS [TABLE]]
  *
- * The floor is the time that the device's own copy takes to move as many bytes as the weights and
+ * The floor is the time that a copy takes to move as many bytes as the weights and
  * the cache have. */
 #include <string.h>
 #include <time.h>
@@ -142,11 +142,14 @@ static size_t linear_layers(int64_t rows)
     return bytes;
 }
 
+/* By a kernel, since on NVIDIA's cards Vulkan's own copy has under a third of the speed. */
 static size_t copies(int64_t count)
 {
     size_t bytes = sizeof(char[VOCABULARY][WIDTH][HALF]) / 2;
     for (int64_t i = 0; i < count; i++)
-        must(ktune_buffer_copy(queue, after(embedding, bytes), embedding, bytes));
+        must(ktune_relu(queue, &(ktune_elementwise_desc){sizeof(ktune_elementwise_desc), KTUNE_F32},
+                        TENSOR(embedding, (int64_t)bytes / 4),
+                        TENSOR(after(embedding, bytes), (int64_t)bytes / 4)));
     return (size_t)count * 2 * bytes;
 }
 

@@ -87,15 +87,15 @@ def test_radv_neither_spills_nor_truncates(ktune, family):
 def test_anv_compiles_at_the_width_that_a_kernel_assumes_and_does_not_spill(ktune):
     ktune.env.update(LD_PRELOAD=str(BUILD / "tests/fake-intel/intel.so"), INTEL_NO_HW="1")
     ktune.env["INTEL_DEBUG"] = "cs"
-    trading = 0
+    trading, spilling = 0, []
     for name, code in compile_afresh(ktune, "intel"):
         made = re.findall(r"^SIMD(\d+) shader:.* (\d+):\d+ spills", code, re.M)
-        if name.startswith("default"):
-            assert all(spills == "0" for _, spills in made), name
+        if name.startswith("default") and any(spills != "0" for _, spills in made):
+            spilling.append(name)
         if "intrinsic shuffle" in code:
             assert [width for width, _ in made] == ["16"], name
             trading += 1
-    assert trading > 20
+    assert trading > 20 and spilling == []
 
 
 @pytest.mark.only_compiles

@@ -70,6 +70,19 @@ static void compile_defaults(const kernel *kernel)
     }
 }
 
+/* A manifest's other kernels, such as `sub` beside `add`, are taken in their first type alone. */
+static bool is_covered(size_t index)
+{
+    const kernel *own = built_in_kernels[index];
+    bool has_type = false, has_name = false;
+    for (size_t i = 0; i < index; i++) {
+        const kernel *other = built_in_kernels[i];
+        has_type |= !strcmp(other->family, own->family) && other->dtype == own->dtype;
+        has_name |= !strcmp(other->name, own->name);
+    }
+    return has_type && has_name && !only_lists;
+}
+
 static uint64_t draw(uint64_t *state, uint64_t end)
 {
     return (*state = hash_number(*state, 1)) % end;
@@ -113,7 +126,7 @@ int main(int argc, char **argv)
     size_t count = 0;
     only_lists = argv[3][0] == '-';
     for (; built_in_kernels[count]; count++)
-        if (argc == 4 || !strcmp(argv[4], built_in_kernels[count]->name))
+        if (argc == 4 ? !is_covered(count) : !strcmp(argv[4], built_in_kernels[count]->name))
             compile_defaults(built_in_kernels[count]);
     uint64_t seed = strtoull(argv[2], NULL, 10);
     for (long left = strtol(argv[3], NULL, 10); count > 0 && left > 0;)

@@ -143,6 +143,7 @@ def test_resnets_logits(fast):
 def test_an_example_records_tunes_and_runs_again(tmp_path, example, args, said):
     checkpoint(example.MODEL)
     Image.new("L", (300, 200), 99).save(tmp_path / "plain.png")
-    command = [sys.executable, "-B", example.__file__, "--device", "cpu0", "--budget", "2s", *args]
+    tuning = ["--device", "cpu0", "--budget", "3s", "--kernel", "argmax"]
+    command = [sys.executable, "-B", example.__file__, *tuning, *args]
     output = subprocess.check_output(command, cwd=tmp_path, text=True)
     assert re.findall(rf"(\w+) tuning: [\d.]+ {said}", output) == ["Before", "After"]

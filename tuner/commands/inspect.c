@@ -11,8 +11,10 @@ static void print_manifest(const kernel *kernel, const variant *variant)
     if (kernel->path)
         definition_write(stdout, kernel);
     for (const flat_manifest *flat = flat_manifests; !kernel->path && flat->text; flat++)
-        if (!strcmp(flat->family, kernel->family) && !strcmp(flat->variant, variant->name))
+        if (!strcmp(flat->family, kernel->family) && !strcmp(flat->variant, variant->name)) {
             fputs(flat->text, stdout);
+            return;
+        }
 }
 
 static ktune_status print_launch(const context *context, candidate *candidate,

@@ -56,13 +56,20 @@ static const char *yaml_of(const node *map)
     return keep_end(&text);
 }
 
-void print_flat_manifests(FILE *stream, const char *path)
+static void print_variants(FILE *stream, const node *root, const node *variants)
 {
-    const node *root = manifest_appended(document_read(NULL, path)),
-               *variants = node_need(root, "variants");
-    for (size_t i = 0; i < node_length(variants, MAX_VARIANTS); i++) {
+    for (size_t i = 0; variants && i < node_length(variants, MAX_VARIANTS); i++) {
         const node *keys = variant_keys(root, node_item(variants, i));
         fprintf(stream, "{\"%s\", \"%s\", %s},\n", node_text(node_need(root, "kernel")),
                 node_text(node_need(keys, "name")), c_string(yaml_of(keys)));
     }
+}
+
+void print_flat_manifests(FILE *stream, const char *path)
+{
+    const node *root = manifest_appended(document_read(NULL, path)),
+               *types = node_get(root, "types");
+    print_variants(stream, root, node_need(root, "variants"));
+    for (size_t i = 0; types && i < node_length(types, MAX_PARAMS); i++)
+        print_variants(stream, root, node_get(node_item(types, i), "variants"));
 }

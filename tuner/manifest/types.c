@@ -97,7 +97,7 @@ const node *manifest_instance(const node *root, size_t index)
     const node *entry = list ? node_item(list, index) : NULL, *defines = node_get(root, "defines");
     for (size_t i = 0; entry && i < node_pairs(entry, MAX_DEFINES); i++) {
         const node *alias = entry->keys[i];
-        if (strcmp(alias->text, "kernel") == 0) {
+        if (is_one_of(alias->text, "kernel variants check_shapes")) {
             root = node_with(root, alias, alias->text, entry->items[i]);
             continue;
         }

@@ -33,9 +33,9 @@ static query_row find_row(const problem *problem, size_t pair, size_t row)
         int32_t given = ((const int32_t *)host_pointer(args[ATTENTION_LENGTHS].buffer))[item];
         seen = given < 0 ? 0 : min_u64((size_t)given, seen);
     }
-#define AT(buffer, name)                        \
-    element_at(&args[ATTENTION_##buffer], type, \
-               item *ARG(name##_BATCH) + head * ARG(name##_HEAD) + token * ARG(name##_ROW))
+#define AT(buffer, name)                         \
+    optional_at(&args[ATTENTION_##buffer], type, \
+                item *ARG(name##_BATCH) + head * ARG(name##_HEAD) + token * ARG(name##_ROW))
     return (query_row){AT(QUERIES, Q), AT(MASK, MASK), AT(Y, Y),
                        ARG(CAUSAL) == ATTENTION_CAUSAL_END
                            ? max_u64(seen + token + 1, ARG(Q)) - ARG(Q)

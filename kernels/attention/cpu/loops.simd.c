@@ -63,7 +63,7 @@ static INLINE void apply_masks(const job *job, size_t start, size_t count, line 
             return;
         for (size_t key = own->mask ? 0 : seen; key < count; key++) {
             float *score = (float *)scores[key] + row;
-            *score = key < seen
+            *score = own->mask && key < seen
                          ? *score + load_one_as(job->keys.type, own->mask + (start + key) * size)
                          : -INFINITY;
         }

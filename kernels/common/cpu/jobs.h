@@ -30,10 +30,17 @@ void run_spans(const host_call *call, size_t threads, span_function *function, s
     span_function *const SIMD_NAME(table) = any_type
 #endif
 
-/* NULL if the buffer is empty. */
 static inline char *element_at(const launch_arg *buffer, ktune_dtype type, size_t index)
 {
-    return buffer->bytes ? host_pointer(buffer_at(buffer->buffer, index * size_of(type))) : NULL;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): an empty buffer's NULL allows no arithmetic
+    return (char *)((uintptr_t)buffer->buffer.handle + buffer->buffer.offset +
+                    index * size_of(type));
+}
+
+/* NULL if the buffer is empty. */
+static inline char *optional_at(const launch_arg *buffer, ktune_dtype type, size_t index)
+{
+    return buffer->bytes ? element_at(buffer, type, index) : NULL;
 }
 
 /* Runs `step(..., index, count)` along `length` elements. All but the last have a constant count.

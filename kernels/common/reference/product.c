@@ -2,6 +2,7 @@
 
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
+#include "kernels/engine/panels.h"
 
 enum { MAX_EDGE = 48, SLICE = 64 }; /* a tile goes through k in slices that fit the cache */
 
@@ -46,7 +47,12 @@ static void add_slice(const reference_job *job, const reference_product *product
                       size_t depth, tile *tile)
 {
     double a[SLICE], b[SLICE][MAX_EDGE] = {0};
-    for (size_t p = 0; p < depth; p++)
+    for (size_t i = 0; product->b_in_panels && i < depth * tile->columns; i++)
+        job->read(job, product->b.arg,
+                  panel_index(tile->column + i / depth, first + i % depth, product->k,
+                              dtypes[job->dtype].size),
+                  1, 1, &b[i % depth][i / depth]);
+    for (size_t p = 0; !product->b_in_panels && p < depth; p++)
         read_row(job, &product->b, index_of(&product->b, tile->matrix, first + p, tile->column),
                  tile->columns, b[p]);
     for (size_t i = 0; i < tile->rows; i++) {

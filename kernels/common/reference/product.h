@@ -17,8 +17,9 @@ typedef struct reference_product {
     reference_matrix a, b, c;
     double alpha, beta;
     reference_epilogue epilogue;
-    bool is_exact; /* its sums are of integers, so only a product with an alpha other than 1 is
-                      rounded */
+    bool b_in_panels; /* as kernels/engine/panels.h has them, whatever its steps */
+    bool is_exact;    /* its sums are of integers, so only a product with an alpha other than 1 is
+                         rounded */
 } reference_product;
 
 size_t count_product_parts(const reference_job *job, reference_product product);

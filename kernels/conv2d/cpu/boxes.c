@@ -55,10 +55,46 @@ const char *box_panel(const box_job *job, size_t filter, size_t term, size_t ter
     return job->panel;
 }
 
+size_t box_panel_filters(const conv_problem *problem)
+{
+    size_t lanes = problem->kernels->lanes;
+    return lanes * max_u64(next_width(lanes, problem->sizes.filters), 1);
+}
+
+static const char *prepared_weight(const conv_problem *problem, size_t filter, size_t term)
+{
+    return problem->weights.data +
+           sizeof(float) * panel_index(filter, term, conv_depth(&problem->sizes), sizeof(float));
+}
+
+void box_aim(const box_job *job, size_t filter, size_t term, window_sums *tile)
+{
+    const conv_problem *problem = &job->plan->problem;
+    tile->is_prepared = problem->sizes.w_layout != KTUNE_WEIGHTS_PLAIN;
+    tile->panel = tile->is_prepared ? prepared_weight(problem, job->filter + filter, term)
+                                    : box_panel(job, filter, term, tile->terms);
+    for (size_t v = 1; tile->is_prepared && v < tile->vectors; v++)
+        tile->vector_bytes[v] =
+            prepared_weight(problem, job->filter + filter + v * problem->kernels->lanes, term) -
+            (const char *)tile->panel;
+}
+
+static lookahead look_at_prepared(const box_plan *plan, size_t filter, size_t term, size_t terms,
+                                  size_t turns)
+{
+    size_t depth = conv_depth(&plan->problem.sizes), first = filter / PANEL_ROWS;
+    size_t end = divide_up(filter + panel_width(plan, filter), PANEL_ROWS);
+    return look_at(prepared_weight(&plan->problem, first * PANEL_ROWS, term), end - first,
+                   min_u64(terms, depth - term) * LINE_BYTES,
+                   panel_elements(depth, sizeof(float)) * sizeof(float), turns);
+}
+
 lookahead box_look_at_panel(const box_job *job, size_t filter, size_t term, size_t terms,
                             size_t turns)
 {
     const box_plan *plan = job->plan;
+    if (plan->problem.sizes.w_layout != KTUNE_WEIGHTS_PLAIN)
+        return look_at_prepared(plan, job->filter + filter, term, terms, turns);
     matrix from = panel_source(plan, job->filter + filter, term, terms);
     size_t size = size_of(from.type);
     if (!plan->packed)
@@ -74,12 +110,14 @@ void box_store(const box_job *job, size_t filter, size_t filters)
     const conv_problem *problem = &job->plan->problem;
     const conv_geometry *sizes = &problem->sizes;
     conv_box box = job->patch.box;
-    size_t each = box.rows * box.columns, pixel = box.row * sizes->across.out + box.column;
+    size_t runs = box.columns < sizes->across.out ? box.rows : 1; /* of pixels in each image */
+    size_t each = box.rows * box.columns / runs;
     matrix all = row_major(job->sums, problem->kernels->real, box_pixels(box), filters,
                            job->plan->sums_step);
-    for (size_t i = 0; i < box.images; i++) {
-        output to = output_after(problem->y,
-                                 conv_y_index(sizes, box.image + i, job->filter + filter, pixel));
+    for (size_t i = 0; i < box.images * runs; i++) {
+        size_t pixel = (box.row + i % runs) * sizes->across.out + box.column;
+        output to = output_after(
+            problem->y, conv_y_index(sizes, box.image + i / runs, job->filter + filter, pixel));
         matrix sums = rows_of(all, i * each, each);
         if (sizes->channels_last || to.row_step == 1) {
             to.row_step = sizes->groups * sizes->filters;
@@ -137,7 +175,7 @@ static void run_job(const void *data, size_t index)
                                                    problem->sizes.across.taps * sizeof(uint32_t));
     job.sums = take_room(&room, pixels * plan->sums_step * size);
     job.bias = take_room(&room, plan->most_filters * size);
-    job.panel = take_room(&room, plan->pass_terms * plan->panel_filters * size);
+    job.panel = take_room(&room, plan->panel_room * size);
     job.patch = patch_of(problem, box, plan->pitch, room);
 
     memset(job.bias, 0, round_up(job.filters, problem->kernels->lanes) * size);
@@ -178,14 +216,26 @@ static void work(void *data, size_t rank)
                plan->groups * schedule->blocks * count_boxes(&plan->problem.sizes, schedule->box));
 }
 
+/* Of the squares of pixels that are computed together. A box cuts none. */
+static size_t tile_side(const box_plan *plan)
+{
+    return plan->problem.sizes.w_layout == KTUNE_WEIGHTS_WINOGRAD ? WINOGRAD_TILE : 1;
+}
+
 /* In multiply-adds for each term. */
 static size_t job_cost(const box_plan *plan, conv_box box, size_t filters)
 {
     const conv_problem *problem = &plan->problem;
     patch patch = patch_of(problem, box, 0, NULL);
     size_t staged = patch_places(&patch) * (plan->is_depthwise ? filters / 4 : 1);
-    return filters * (round_up(box_pixels(box), problem->kernels->plain_rows) +
-                      (plan->packed ? FETCHING_COST : PACKING_COST)) +
+    size_t side = tile_side(plan),
+           tiles = box.images * divide_up(box.rows, side) * divide_up(box.columns, side);
+    bool packs = !plan->packed && problem->sizes.w_layout == KTUNE_WEIGHTS_PLAIN;
+    if (side > 1) /* whose terms count once for all of a tile's taps */
+        return filters * (round_up(tiles, problem->kernels->plain_rows) + FETCHING_COST) +
+               2 * STAGING_COST * tiles;
+    return filters * (round_up(tiles, problem->kernels->plain_rows) +
+                      (packs ? PACKING_COST : FETCHING_COST)) +
            STAGING_COST * staged / (problem->sizes.down.taps * problem->sizes.across.taps);
 }
 
@@ -200,6 +250,7 @@ static void choose_jobs(schedule *schedule, size_t threads)
         conv_box box = most;
         box.images = divide_up(sizes->images, divide_up(sizes->images, most.images));
         box.rows = divide_up(sizes->down.out, divide_up(sizes->down.out, most.rows));
+        box.rows = min_u64(round_up(box.rows, tile_side(plan)), sizes->down.out);
         size_t stacks = plan->groups * count_boxes(sizes, box),
                least = divide_up(stacks * fewest, threads);
         for (size_t rounds = least; rounds <= 2 * least; rounds += least) {
@@ -216,7 +267,7 @@ static void choose_jobs(schedule *schedule, size_t threads)
         if (box.images > 1)
             most.images = box.images * 7 / 8;
         else
-            most.rows = box.rows * 7 / 8;
+            most.rows = box.rows * 7 / 8 / tile_side(plan) * tile_side(plan);
     }
 }
 
@@ -238,6 +289,7 @@ box_plan box_plan_of(const launch_arg *args, bool is_depthwise)
                                     : NULL,
                       .rooms = align_to_line(host_pointer(args[CONV2D_BOX_ROOMS].buffer)),
                       .room_bytes = args[CONV2D_BOX_ROOM].u32 * problem.real_bytes,
+                      .panel_room = args[CONV2D_PANEL_ROOM].u32,
                       .pass_terms = args[CONV2D_PASS_TERMS].u32,
                       .block_channels = args[CONV2D_PATCH_CHANNELS].u32};
 }

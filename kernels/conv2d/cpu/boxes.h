@@ -15,7 +15,7 @@ typedef struct box_plan {
     size_t most_filters, pitch, sums_step;
     char *packed; /* all panels, which the team packs first; or NULL */
     char *rooms;
-    size_t room_bytes, pass_terms, block_channels;
+    size_t room_bytes, panel_room, pass_terms, block_channels;
 } box_plan;
 
 typedef struct box_job {
@@ -32,6 +32,12 @@ box_plan box_plan_of(const launch_arg *args, bool is_depthwise);
 
 /* Each job comes with its patch cleared, and its starts and its bias filled in. */
 void box_plan_run(const host_call *call, box_plan *plan, void (*compute)(const box_job *job));
+
+/* The filters in a panel, which is as wide as suits a tile. */
+size_t box_panel_filters(const conv_problem *problem);
+
+/* Points a tile at some terms of the filters from one of the job's on, which has `vectors` set. */
+void box_aim(const box_job *job, size_t filter, size_t term, window_sums *tile);
 
 /* Some terms of the panel that begins with a filter of the job. It is packed now unless it was. */
 const char *box_panel(const box_job *job, size_t filter, size_t term, size_t terms);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/common/cpu/product/micro_kernels.h"
+#include "kernels/engine/panels.h"
 
 enum { RUN_BYTES = 8 * LINE_BYTES }; /* of the longest run of sums that is kept in registers */
 
@@ -26,11 +27,24 @@ typedef struct window_sums {
     void *sums;
     size_t sums_step, first_step;
     lookahead upcoming;
+    /* In prepared filters, the rows are a cache line apart, and a row's vectors lie this far on. */
+    bool is_prepared;
+    ptrdiff_t vector_bytes[PLAIN_VECTORS];
 } window_sums;
+
+/* One of Winograd's tiles, for whole vectors of channels or filters. Its 16 transformed numbers
+ * lie `step` apart. Its inputs or its results lie at rows[i] + columns[j] of `pixels`. */
+typedef struct winograd_tile {
+    void *pixels, *transformed;
+    size_t rows[WINOGRAD_SIDE], columns[WINOGRAD_SIDE], step, count;
+} winograd_tile;
 
 typedef struct conv_loops {
     void (*sum_shifted[2])(const shifted_sum *work); /* in runs of 4 and of 8 vectors */
     void (*sum_windows)(window_sums *work);          /* for up to PLAIN_VECTORS */
     /* The same, but each lane takes its own element of the patch, from that one on. */
     void (*sum_channels)(const window_sums *work);
+    void (*transform_inputs)(const winograd_tile *tile);
+    /* Where two rows or columns are the same, the first one's result stays. */
+    void (*transform_sums)(const winograd_tile *tile);
 } conv_loops;

@@ -45,8 +45,21 @@ static INLINE void find_windows(const window_sums *work, size_t pixel, size_t ro
     }
 }
 
-static INLINE void sum_window_tiles(window_sums *work, size_t rows, size_t width)
+static INLINE void load_prepared(vector *out_row, size_t width, const real *panel,
+                                 const ptrdiff_t *apart)
 {
+    UNROLL
+    for (size_t v = 0; v < width; v++) {
+        const char *from = (const char *)panel + (v ? apart[v] : 0);
+        out_row[v] = load(from);
+        if (PREFETCH_B)
+            __builtin_prefetch(from + (size_t)B_STEPS_AHEAD * LINE_BYTES, 0, INTO_L1);
+    }
+}
+
+static INLINE void sum_window_tiles(window_sums *work, size_t rows, size_t width, bool is_prepared)
+{
+    const ptrdiff_t apart[PLAIN_VECTORS] = {0, work->vector_bytes[1], work->vector_bytes[2]};
     for (size_t pixel = 0; pixel < work->pixels; pixel += rows) {
         const real *windows[PLAIN_ROWS], *panel = work->panel;
         vector sums[MAX_SUMS], weights[PLAIN_VECTORS];
@@ -59,8 +72,11 @@ static INLINE void sum_window_tiles(window_sums *work, size_t rows, size_t width
             find_windows(work, pixel, rows, 0, windows);
             const uint32_t *end = offset + min_u64(WINDOW_TURN, (size_t)(last - offset));
             NO_UNROLL
-            for (; offset < end; offset++, panel += width * LANES) {
-                load_b_row(weights, width, panel, width * LANES);
+            for (; offset < end; offset++, panel += is_prepared ? PANEL_ROWS : width * LANES) {
+                if (is_prepared)
+                    load_prepared(weights, width, panel, apart);
+                else
+                    load_b_row(weights, width, panel, width * LANES);
                 UNROLL
                 for (size_t row = 0; row < rows; row++)
                     add_outer_product(sums + row * width, 1, width, windows[row] + *offset, 0,
@@ -78,16 +94,24 @@ static INLINE void sum_window_tiles(window_sums *work, size_t rows, size_t width
 }
 
 /* Many networks have images whose sides are multiples of 7. */
-static TARGET void sum_windows(window_sums *work)
+static INLINE void sum_windows_of(window_sums *work, bool is_prepared)
 {
     if (work->vectors == 1)
-        sum_window_tiles(work, PLAIN_ROWS, 1);
+        sum_window_tiles(work, PLAIN_ROWS, 1, is_prepared);
     else if (work->vectors == 2)
-        sum_window_tiles(work, PLAIN_ROWS, 2);
+        sum_window_tiles(work, PLAIN_ROWS, 2, is_prepared);
     else if (PLAIN_ROWS == 8 && round_up(work->pixels, 7) < round_up(work->pixels, 8))
-        sum_window_tiles(work, PLAIN_ROWS - 1, 3);
+        sum_window_tiles(work, PLAIN_ROWS - 1, 3, is_prepared);
     else
-        sum_window_tiles(work, PLAIN_ROWS, 3);
+        sum_window_tiles(work, PLAIN_ROWS, 3, is_prepared);
+}
+
+static TARGET void sum_windows(window_sums *work)
+{
+    if (REAL_BITS == 32 && work->is_prepared)
+        sum_windows_of(work, true);
+    else
+        sum_windows_of(work, false);
 }
 
 static INLINE void sum_channel_tile(window_sums work, size_t pixel, size_t lane, size_t width)
@@ -123,5 +147,65 @@ static TARGET void sum_channels(const window_sums *given)
     }
 }
 
+/* Lavin and Gray's B, in place. */
+static INLINE void mix_inputs(vector *d, size_t step)
+{
+    vector second = d[step], third = d[2 * step];
+    d[0] -= third;
+    d[step] = second + third;
+    d[2 * step] = third - second;
+    d[3 * step] = second - d[3 * step];
+}
+
+static TARGET void transform_inputs(const winograd_tile *given)
+{
+    winograd_tile tile = *given;
+    for (size_t lane = 0; lane < tile.count; lane += LANES) {
+        vector d[WINOGRAD_TAPS];
+        UNROLL
+        for (size_t i = 0; i < WINOGRAD_TAPS; i++)
+            d[i] = load((real *)tile.pixels + tile.rows[i / WINOGRAD_SIDE] +
+                        tile.columns[i % WINOGRAD_SIDE] + lane);
+        UNROLL
+        for (size_t i = 0; i < WINOGRAD_SIDE; i++)
+            mix_inputs(d + i * WINOGRAD_SIDE, 1);
+        UNROLL
+        for (size_t i = 0; i < WINOGRAD_SIDE; i++)
+            mix_inputs(d + i, WINOGRAD_SIDE);
+        UNROLL
+        for (size_t i = 0; i < WINOGRAD_TAPS; i++)
+            store((real *)tile.transformed + i * tile.step + lane, d[i]);
+    }
+}
+
+/* Their A, into the first two. */
+static INLINE void mix_sums(vector *m, size_t step)
+{
+    m[0] += m[step] + m[2 * step];
+    m[step] -= m[2 * step] + m[3 * step];
+}
+
+static TARGET void transform_sums(const winograd_tile *given)
+{
+    winograd_tile tile = *given;
+    for (size_t lane = 0; lane < tile.count; lane += LANES) {
+        vector m[WINOGRAD_TAPS];
+        UNROLL
+        for (size_t i = 0; i < WINOGRAD_TAPS; i++)
+            m[i] = load((real *)tile.transformed + i * tile.step + lane);
+        UNROLL
+        for (size_t i = 0; i < WINOGRAD_SIDE; i++)
+            mix_sums(m + i * WINOGRAD_SIDE, 1);
+        mix_sums(m, WINOGRAD_SIDE);
+        mix_sums(m + 1, WINOGRAD_SIDE);
+        UNROLL
+        for (size_t i = 0; i < 4; i++) {
+            size_t row = 1 - i / 2, column = 1 - i % 2;
+            store((real *)tile.pixels + tile.rows[row] + tile.columns[column] + lane,
+                  m[row * WINOGRAD_SIDE + column]);
+        }
+    }
+}
+
 const conv_loops SIMD_NAME(conv2d_loops) = {
-    {sum_short_runs, sum_long_runs}, sum_windows, sum_channels};
+    {sum_short_runs, sum_long_runs}, sum_windows, sum_channels, transform_inputs, transform_sums};

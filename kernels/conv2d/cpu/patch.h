@@ -4,7 +4,7 @@
 
 #include "kernels/conv2d/cpu/problem.h"
 
-/* Its pixels follow each other in an image: it has whole images, whole rows, or part of one row. */
+/* It has whole images, whole rows, or the same part of a few rows. */
 typedef struct conv_box {
     size_t image, images, row, rows, column, columns;
 } conv_box;

@@ -25,7 +25,7 @@ static void run_pass(const box_job *job, pass pass)
     for (size_t filter = 0, next; filter < job->filters; filter = next) {
         next = min_u64(filter + plan->panel_filters, job->filters);
         tile.vectors = divide_up(next - filter, problem->kernels->lanes);
-        tile.panel = box_panel(job, filter, pass.term, pass.terms);
+        box_aim(job, filter, pass.term, &tile);
         tile.sums = job->sums + filter * problem->real_bytes;
         tile.first = pass.is_first ? job->bias + filter * problem->real_bytes : tile.sums;
         tile.upcoming = next < job->filters
@@ -79,7 +79,6 @@ host_function conv2d_patches;
 void conv2d_patches(const host_call *call)
 {
     box_plan plan = box_plan_of(call->args, false);
-    size_t lanes = plan.problem.kernels->lanes;
-    plan.panel_filters = lanes * max_u64(next_width(lanes, plan.filters), 1);
+    plan.panel_filters = box_panel_filters(&plan.problem);
     box_plan_run(call, &plan, compute);
 }

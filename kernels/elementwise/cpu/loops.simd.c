@@ -22,7 +22,7 @@ static TARGET __attribute__((noinline)) vector smooth(uint32_t operation, vector
 static INLINE vector combine(uint32_t operation, const vector values[INPUTS])
 {
     vector a = values[0], b = values[1];
-    if (__builtin_expect(REAL == KTUNE_F32 && operation > ELEMENTWISE_RELU, 0))
+    if (__builtin_expect(REAL_BITS < 64 && operation > ELEMENTWISE_RELU, 0))
         return smooth(operation, a, b);
     if (operation == ELEMENTWISE_DIV)
         return a / b;

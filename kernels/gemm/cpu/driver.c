@@ -63,7 +63,7 @@ void gemm_dots(const host_call *call)
     product problem = read_product(args);
     dense_method method = {dot_unit_for(args[GEMM_ISA].u32, args[GEMM_AMX].u32),
                            args[GEMM_SWAPS].u32, args[GEMM_COPIES_ROWS].u32,
-                           args[GEMM_PREFETCHES].u32};
-    multiply_dense(call, micro_kernels_for(args[GEMM_ISA].u32, KTUNE_BF16), &problem, method,
+                           args[GEMM_PREFETCHES].u32, args[GEMM_TRANS_B].u32 > 1};
+    multiply_dense(call, micro_kernels_for(args[GEMM_ISA].u32, problem.a.type), &problem, method,
                    DOT_BLOCKING(GEMM, args));
 }

@@ -60,12 +60,13 @@ static INLINE void finish(ktune_dtype type, const row *row, size_t i, size_t cou
     store_some_as(type, row->y + at, result, count);
 }
 
-static INLINE void normalize(ktune_dtype type, const launch_arg *args, size_t first, size_t end)
+static INLINE __attribute__((unused)) void normalize(ktune_dtype type, const launch_arg *args,
+                                                     size_t first, size_t end)
 {
     size_t n = args[NORM_N].u32;
     for (size_t at = first * n; at < end * n; at += n) {
         row row = {
-            element_at(&args[NORM_X], type, at),    element_at(&args[NORM_RESIDUAL], type, at),
+            element_at(&args[NORM_X], type, at),    optional_at(&args[NORM_RESIDUAL], type, at),
             element_at(&args[NORM_SCALE], type, 0), element_at(&args[NORM_BIAS], type, 0),
             element_at(&args[NORM_Y], type, at),    element_at(&args[NORM_TOTAL], type, at)};
         if (args[NORM_IS_CENTRED].u32)

@@ -41,6 +41,7 @@ static INLINE taps find_taps(ptrdiff_t start, ptrdiff_t count, ptrdiff_t dilatio
 /* `greater` keeps a NaN that it already has. */
 static INLINE vector join(bool is_mean, vector known, vector next)
 {
+    // NOLINTNEXTLINE(misc-redundant-expression): only a NaN differs from itself
     return is_mean ? known + next : (vector)((bits)greater(next, known) | (bits)(next != next));
 }
 

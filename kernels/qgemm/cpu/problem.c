@@ -134,19 +134,20 @@ void decode_plainly(const problem *problem, size_t row, size_t rows, size_t firs
 {
     enum { STRETCH = 128 }; /* of k: its lines stay in the cache from one row to the next */
     weights w = problem->w;
+    float scales[STRETCH] = {0}, offsets[STRETCH] = {0};
     size_t bit_step = w.depth_step * w.slot_bits;
     for (size_t start = first; start < first + depth; start += STRETCH) {
         size_t end = min_u64(start + STRETCH, first + depth), first_block = start / w.block_k;
         size_t blocks = divide_up(end, w.block_k) - first_block;
         for (size_t i = 0; i < rows; i++) {
-            float scales[STRETCH], offsets[STRETCH], *to = out_weights + i * step + (start - first);
+            float *to = out_weights + i * step + (start - first);
             widen_scales(problem, false, row + i, first_block, blocks, scales);
             if (w.block_count)
                 widen_scales(problem, true, row + i, first_block, blocks, offsets);
             size_t bit = (row + i) * w.row_step * w.slot_bits + start * bit_step;
             for (size_t block = 0, p = start; block < blocks; block++) {
                 size_t block_end = min_u64((first_block + block + 1) * w.block_k, end);
-                float offset = w.block_count ? offsets[block] : 0;
+                float offset = offsets[block];
                 for (float scale = scales[block]; p < block_end; p++, bit += bit_step)
                     *to++ = value_at(&w, w.codes, bit) * scale + offset;
             }

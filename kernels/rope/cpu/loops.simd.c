@@ -34,7 +34,8 @@ static INLINE void turn_neighbours(ktune_dtype type, const head *head, size_t i,
                   MULTIPLY_ADD(x, SHUFFLED(cosine, cosine, TWICE, 0), across), count);
 }
 
-static INLINE void turn_tokens(ktune_dtype type, const launch_arg *args, size_t first, size_t end)
+static INLINE __attribute__((unused)) void turn_tokens(ktune_dtype type, const launch_arg *args,
+                                                       size_t first, size_t end)
 {
     const int32_t *positions = host_pointer(args[ROPE_POSITIONS].buffer);
     const int32_t *starts = args[ROPE_STARTS].bytes ? host_pointer(args[ROPE_STARTS].buffer) : NULL;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { BF16_BYTES = 2, PAIR = WORD_BYTES / BF16_BYTES };
+enum { BF16_BYTES = 2 };
 
 typedef struct dense_operands {
     const micro_kernels *kernels;
@@ -13,9 +13,10 @@ typedef struct dense_operands {
 
 static matrix part_of(matrix whole, size_t stride, dot_range range)
 {
-    whole.data += range.item * stride * BF16_BYTES;
-    return columns_of(rows_of(whole, range.first, range.count), PAIR * range.word,
-                      PAIR * range.words);
+    whole.data += range.item * stride * size_of(whole.type);
+    size_t in_word = WORD_BYTES / size_of(whole.type);
+    return columns_of(rows_of(whole, range.first, range.count), in_word * range.word,
+                      in_word * range.words);
 }
 
 static void pack_matrix(const dot_unit *unit, matrix part, size_t words, char *panels,
@@ -55,7 +56,7 @@ static void transpose_rows(const dense_operands *operands, matrix part, size_t w
 
 static void copy_rows(matrix part, size_t words, const strip_room *room)
 {
-    size_t bytes = part.columns * BF16_BYTES;
+    size_t bytes = part.columns * size_of(part.type);
     for (size_t row = 0; row < part.rows; row++) {
         char *to = room->memory + row * room->row_bytes;
         memcpy(to, rows_of(part, row, 1).data, bytes);
@@ -70,20 +71,23 @@ static void find_rows(const void *data, dot_range range, const strip_room *room,
     matrix part = part_of(operands->rows, operands->rows_stride, range);
     strip->rows = room->memory;
     strip->row_bytes = room->row_bytes;
-    if (part.column_step != 1) {
+    size_t size = size_of(part.type);
+    if (part.column_step != 1 && part.type == KTUNE_F32) {
+        gather(operands->kernels, room->memory, part.rows, room->row_bytes / size, part);
+    } else if (part.column_step != 1) {
         transpose_rows(operands, part, range.words, room);
     } else if (operands->method.copies || part.rows < STRIP_ROWS ||
-               part.columns < PAIR * range.words) {
+               part.columns * size < range.words * WORD_BYTES) {
         copy_rows(part, range.words, room);
     } else {
         strip->rows = part.data;
-        strip->row_bytes = part.row_step * BF16_BYTES;
+        strip->row_bytes = part.row_step * size;
     }
     if (operands->method.prefetches) {
         matrix next = part_of(operands->rows, operands->rows_stride, room->next);
         next = next.column_step == 1 ? next : transposed(next);
-        strip->upcoming_rows = look_at(next.data, next.rows, next.columns * BF16_BYTES,
-                                       next.row_step * BF16_BYTES, room->turns);
+        strip->upcoming_rows =
+            look_at(next.data, next.rows, next.columns * size, next.row_step * size, room->turns);
     }
 }
 
@@ -97,20 +101,23 @@ void multiply_dense(const host_call *call, const micro_kernels *kernels, const p
     if (method.swaps)
         operands = (dense_operands){kernels,           method,           problem->b, problem->a,
                                     problem->b_stride, problem->a_stride};
-    dot_product dots = {.unit = method.unit,
-                        .kernels = kernels,
-                        .format = TWO_BF16,
-                        .batch = problem->batch,
-                        .rows = operands.rows.rows,
-                        .columns = operands.columns.rows,
-                        .words = round_up(divide_up(problem->a.columns, PAIR), STEP_WORDS),
-                        .planes = 1,
-                        .c = problem->c,
-                        .c_stride = problem->c_stride,
-                        .c_is_transposed = method.swaps,
-                        .operands = &operands,
-                        .find_rows = find_rows,
-                        .pack = pack,
-                        .columns_run_along_k = operands.columns.column_step == 1};
+    dot_product dots = {
+        .unit = method.unit,
+        .kernels = kernels,
+        .format = problem->a.type == KTUNE_F32 ? ONE_F32 : TWO_BF16,
+        .batch = problem->batch,
+        .rows = operands.rows.rows,
+        .columns = operands.columns.rows,
+        .words = round_up(divide_up(problem->a.columns * size_of(problem->a.type), WORD_BYTES),
+                          STEP_WORDS),
+        .planes = 1,
+        .c = problem->c,
+        .c_stride = problem->c_stride,
+        .c_is_transposed = method.swaps,
+        .operands = &operands,
+        .find_rows = find_rows,
+        .pack = pack,
+        .panels = method.has_panels ? problem->b.data : NULL,
+        .columns_run_along_k = operands.columns.column_step == 1};
     multiply_dots(call, &dots, blocks);
 }

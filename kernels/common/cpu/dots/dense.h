@@ -1,4 +1,4 @@
-/* A product of two matrices of bf16, on a dot_unit. */
+/* A product of two matrices of bf16 on a dot_unit; or of f32, if B is in panels. */
 #pragma once
 
 #include "kernels/common/cpu/dots/dots.h"
@@ -9,6 +9,7 @@ typedef struct dense_method {
     bool swaps;      /* B gives the rows of the sums, and A is packed */
     bool copies;     /* strips are copied even where they could be read in place */
     bool prefetches; /* the next strip */
+    bool has_panels; /* B lies as kernels/engine/panels.h has it */
 } dense_method;
 
 void multiply_dense(const host_call *call, const micro_kernels *kernels, const product *problem,

@@ -83,6 +83,20 @@ static dot_range next_strip(const slab *slab, dot_range strip, size_t top, size_
     return strip;
 }
 
+/* The next pass's panels are prefetched, unless this one is too short to hide that. */
+static void use_given_panels(const slab *slab, dot_range columns, size_t turns, dot_strip *strip)
+{
+    const dot_product *problem = slab->problem;
+    size_t left = problem->words - columns.word - columns.words;
+    strip->panel_bytes = line_bytes(problem, problem->words);
+    strip->panels = problem->panels + columns.first / PANEL_COLUMNS * strip->panel_bytes +
+                    line_bytes(problem, columns.word);
+    if (turns > 0 && left > 0)
+        strip->upcoming_panels = look_at(
+            strip->panels + line_bytes(problem, columns.words), strip->panel_count,
+            line_bytes(problem, min_u64(left, slab->pass_words)), strip->panel_bytes, turns);
+}
+
 static void multiply_pass(const slab *slab, size_t top, size_t bottom, dot_range columns)
 {
     const dot_product *problem = slab->problem;
@@ -103,7 +117,9 @@ static void multiply_pass(const slab *slab, size_t top, size_t bottom, dot_range
                        .turns = STRIP_ROWS / unit->tile_rows *
                                 divide_up(strip.panel_count, unit->tile_panels) * problem->planes *
                                 columns.words / STEP_WORDS};
-    if (!slab->shared)
+    if (problem->panels)
+        use_given_panels(slab, columns, room.turns * ((bottom - top) / STRIP_ROWS), &strip);
+    else if (!slab->shared)
         problem->pack(problem->operands, columns, slab->panels, slab->panel_bytes);
     else if (bottom - top > STRIP_ROWS && left > 0)
         strip.upcoming_panels =

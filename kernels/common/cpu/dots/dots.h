@@ -36,6 +36,7 @@ typedef struct dot_product {
                       dot_strip *strip);
     void (*pack)(const void *operands, dot_range range, char *panels, size_t panel_bytes);
     bool columns_run_along_k;
+    const char *panels; /* all of them, each with all of its words, in place of `pack`; or NULL */
 } dot_product;
 
 /* The sizes are upper limits, in whole strips, tiles and steps. */

@@ -63,6 +63,6 @@ static INLINE void add_scaled(word_format format, float *to, bits sums, float sc
 {
     typedef VECTOR_OF(int32_t, VECTOR_BYTES) integers;
     vector value =
-        format == TWO_BF16 ? (vector)sums : __builtin_convertvector((integers)sums, vector);
+        sums_floats(format) ? (vector)sums : __builtin_convertvector((integers)sums, vector);
     store(to, accumulate ? (vector)MULTIPLY_ADD(value, broadcast(scale), load(to)) : value * scale);
 }

@@ -17,11 +17,16 @@ enum {
 };
 
 /* The instructions for bf16 take subnormal numbers as 0, and give none. */
-typedef enum word_format { TWO_BF16, FOUR_I8, TWO_I16 } word_format;
+typedef enum word_format { TWO_BF16, FOUR_I8, TWO_I16, ONE_F32 } word_format;
+
+static inline bool sums_floats(word_format format)
+{
+    return format == TWO_BF16 || format == ONE_F32;
+}
 
 static inline size_t numbers_in(word_format format)
 {
-    return format == FOUR_I8 ? 4 : 2;
+    return format == FOUR_I8 ? 4 : format == ONE_F32 ? 1 : 2;
 }
 
 /* The sums of a strip with some panels. All STRIP_ROWS rows may be read, and their sums written. */
@@ -59,6 +64,6 @@ typedef struct dot_unit {
     void (*pack_columns)(char *panels, size_t panel_bytes, size_t words, const matrix *from);
 } dot_unit;
 
-/* NULL for an instruction set that has no such unit. AVX2's takes TWO_I16, and the others the rest.
- */
+/* NULL for an instruction set that has no such unit. AVX2's takes TWO_I16, AMX the first two
+ * formats, and AVX-512's those and ONE_F32. */
 const dot_unit *dot_unit_for(isa isa, bool amx);

@@ -13,15 +13,19 @@ enum { TILE_ROWS = 8, TILE_PANELS = 3, ROW_BIAS = 128 };
 /* As text, since an attribute that enabled these would also enable them where they are missing. */
 static INLINE vector add_products(word_format format, vector sums, vector row, vector line)
 {
-    if (format == TWO_BF16)
+    if (format == ONE_F32)
+        sums = MULTIPLY_ADD(row, line, sums);
+    else if (format == TWO_BF16)
         __asm__("vdpbf16ps %2, %1, %0" : "+v"(sums) : "v"(row), "v"(line));
     else
         __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(row), "v"(line));
     return sums;
 }
 
-#define FOR_FORMAT(format, function, ...) \
-    ((format) == TWO_BF16 ? function(TWO_BF16, __VA_ARGS__) : function(FOUR_I8, __VA_ARGS__))
+#define FOR_FORMAT(format, function, ...)                    \
+    ((format) == TWO_BF16  ? function(TWO_BF16, __VA_ARGS__) \
+     : (format) == ONE_F32 ? function(ONE_F32, __VA_ARGS__)  \
+                           : function(FOUR_I8, __VA_ARGS__))
 
 #else
 
@@ -130,7 +134,7 @@ static INLINE void multiply_tile(dot_tile tile, dot_strip *strip, size_t first_r
         vector *own = sums[row];
         if (tile.chains > 1)
             own[0] =
-                tile.format == TWO_BF16 ? own[0] + own[1] : (vector)((bits)own[0] + (bits)own[1]);
+                sums_floats(tile.format) ? own[0] + own[1] : (vector)((bits)own[0] + (bits)own[1]);
         float scale = scales ? scales[first_row + row] : 1;
         UNROLL
         for (size_t v = 0; v < tile.width; v++)
