@@ -66,9 +66,9 @@ static INLINE __attribute__((unused)) void normalize(ktune_dtype type, const lau
     size_t n = args[NORM_N].u32;
     for (size_t at = first * n; at < end * n; at += n) {
         row row = {
-            element_at(&args[NORM_X], type, at),    optional_at(&args[NORM_RESIDUAL], type, at),
-            element_at(&args[NORM_SCALE], type, 0), element_at(&args[NORM_BIAS], type, 0),
-            element_at(&args[NORM_Y], type, at),    element_at(&args[NORM_TOTAL], type, at)};
+            element_at(&args[NORM_X], type, at),     optional_at(&args[NORM_RESIDUAL], type, at),
+            optional_at(&args[NORM_SCALE], type, 0), optional_at(&args[NORM_BIAS], type, 0),
+            element_at(&args[NORM_Y], type, at),     optional_at(&args[NORM_TOTAL], type, at)};
         if (args[NORM_IS_CENTRED].u32)
             row.mean = (real)mean_of(type, &row, false, n);
         row.inverse = (real)(1 / sqrt(mean_of(type, &row, true, n) + args[NORM_EPSILON].f32));
