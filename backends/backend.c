@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backends/bundle.h"
 #include "backends/commands.h"
 #include "backends/support/numbers.h"
 #include "backends/support/text.h"
@@ -77,11 +78,13 @@ ktune_status context_open(const target *target, const ktune_native *native,
     if (native)
         context->native = *native;
     ktune_status status = backend->open(context, options ? options : &no_options);
-    if (status == KTUNE_OK)
-        *out_context = context;
-    else
+    if (status != KTUNE_OK) {
         context_close(context);
-    return status;
+        return status;
+    }
+    bundle_adopt(context);
+    *out_context = context;
+    return KTUNE_OK;
 }
 
 void context_close(context *context)

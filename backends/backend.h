@@ -11,6 +11,7 @@
 enum { MAX_BACKENDS = 8, MAX_BACKEND_TARGETS = 32, MAX_REASON = 256 };
 
 typedef struct backend backend;
+struct bundle_flavor;
 typedef struct program program; /* each backend casts it to its own type */
 
 typedef struct context {
@@ -19,6 +20,7 @@ typedef struct context {
     target target;
     ktune_native native; /* zero unless it is the caller's own */
     usage usage;
+    blob bundle;       /* empty, unless one was adopted; whoever offered it frees it */
     bool loads_afresh; /* a program has none of the state that an earlier load of it left */
 } context;
 
@@ -73,6 +75,12 @@ struct backend {
 
     /* The whole text that `compile` gives its compiler. */
     ktune_status (*expand)(const context *context, const program_source *source, blob *out_text);
+    /* The compiler's part of `compile`, which needs no device. NULL where there are no bundles. */
+    ktune_status (*translate)(const context *context, const program_source *source, blob *out_code);
+    /* Readies a zeroed context that has a target for those two, as if its device had a flavor. */
+    ktune_status (*imagine)(context *context, const struct bundle_flavor *flavor);
+    /* Narrows an open context to a flavor, if it can. NULL where the target says all. */
+    bool (*adopt)(context *context, const struct bundle_flavor *flavor);
     /* Compiling does all of the slow work, the driver's too, so that loading is quick. */
     ktune_status (*compile)(context *context, const program_source *source, blob *out_binary);
     ktune_status (*load)(context *context, const program_source *source, blob binary,

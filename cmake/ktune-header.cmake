@@ -1,15 +1,17 @@
 # ktune_generate_header(TARGET (TABLE FILE | DATABASE FILE)
-#                       [PREFIX NAME] [KERNELS NAME...] [MAX_CONFIGS N])
+#                       [PREFIX NAME] [KERNELS NAME...] [MAX_CONFIGS N]
+#                       [BUNDLE FILE [ARCHITECTURES sm_NN...] [BACKENDS NAME...]])
 #
 # Lets the target include "ktune/PREFIX_selection.h"; the folder keeps it apart from the copy that
 # `ktune run` leaves beside the table. The prefix is the file's name unless it is given. The header is
 # made when the target is built, with no device, and again when the file, a manifest or a kernel's
-# source has changed.
+# source has changed. So is the bundle of compiled kernels, whose path starts from the build's folder.
 function(ktune_generate_header target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TABLE;DATABASE;PREFIX;MAX_CONFIGS" "KERNELS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TABLE;DATABASE;PREFIX;MAX_CONFIGS;BUNDLE"
+                        "KERNELS;ARCHITECTURES;BACKENDS")
   if(arg_UNPARSED_ARGUMENTS OR (arg_TABLE AND arg_DATABASE) OR NOT (arg_TABLE OR arg_DATABASE))
     message(FATAL_ERROR "ktune_generate_header takes a target, one of TABLE and DATABASE, and "
-                        "perhaps PREFIX, KERNELS and MAX_CONFIGS")
+                        "perhaps PREFIX, KERNELS, MAX_CONFIGS and BUNDLE")
   endif()
   get_filename_component(source "${arg_TABLE}${arg_DATABASE}" ABSOLUTE)
   if(NOT arg_PREFIX)
@@ -39,4 +41,17 @@ function(ktune_generate_header target)
     VERBATIM)
   target_sources(${target} PRIVATE "${header}")
   target_include_directories(${target} PRIVATE "${folder}")
+
+  if(arg_BUNDLE)
+    get_filename_component(bundle "${arg_BUNDLE}" ABSOLUTE BASE_DIR "${CMAKE_CURRENT_BINARY_DIR}")
+    list(TRANSFORM arg_ARCHITECTURES PREPEND "--architecture=")
+    list(TRANSFORM arg_BACKENDS PREPEND "--backend=")
+    add_custom_command(
+      OUTPUT "${bundle}"
+      COMMAND ktune::program export ${options} ${arg_ARCHITECTURES} ${arg_BACKENDS} --format bundle
+              -o "${bundle}"
+      DEPENDS ktune::program "${source}" "${header}"
+      VERBATIM)
+    target_sources(${target} PRIVATE "${bundle}")
+  endif()
 endfunction()

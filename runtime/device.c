@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backends/bundle.h"
 #include "runtime/locate.h"
 #include "runtime/objects.h"
 #include "runtime/shipped.h"
@@ -49,6 +50,7 @@ void ktune_close(ktune_device *device)
     catalog_free(&device->catalog);
     program_cache_clear(&device->programs);
     context_close(device->context);
+    blob_free(&device->bundle);
     free(device);
 }
 
@@ -83,13 +85,22 @@ static ktune_status open_device(const char *name, const ktune_native *native,
     if (own.table_path && own.table_text)
         return fail(KTUNE_INVALID, "give table_path or table_text, not both");
 
+    blob bundle = {0};
+    if (own.bundle_path)
+        TRY(bundle_read(own.bundle_path, &bundle));
     table table = {0};
     ktune_status loaded = own.table_path   ? table_read(own.table_path, &table)
                           : own.table_text ? table_parse("table_text", own.table_text, &table)
                                            : KTUNE_OK;
     char complaint[MAX_MESSAGE];
     SET_TEXT(complaint, "%s", ktune_last_error());
+    bundle_offer(bundle);
     ktune_status status = open_in(name, native, &own, &table, out_device);
+    bundle_offer((blob){0});
+    if (*out_device)
+        (*out_device)->bundle = bundle;
+    else
+        blob_free(&bundle);
     table_free(&table);
     return status == KTUNE_OK && loaded != KTUNE_OK ? fail(KTUNE_BAD_TABLE, "%s", complaint)
                                                     : status;

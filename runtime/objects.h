@@ -10,6 +10,7 @@
 enum { QUEUE_PLANS = 4096 };
 
 struct ktune_device {
+    blob bundle; /* or empty */
     context *context;
     program_cache programs;
     catalog catalog;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backends/bundle.h"
 #include "backends/cuda/driver.h"
 #include "backends/cuda/nvrtc.h"
 #include "backends/dialect.h"
@@ -76,18 +77,24 @@ extern const char backends_cuda_prelude_cu[];
 static const dialect cuda_dialect = {backends_cuda_prelude_cu, print_opening,
                                      .print_signature_macro = print_signature_macro};
 
+static int card_of(const target *target)
+{
+    return (int)strtol(target->architecture + strlen("sm_"), NULL, 10);
+}
+
 static ktune_status choose_compiler(const target *target, nvrtc_choice *out_choice)
 {
-    int card = (int)strtol(target->architecture + strlen("sm_"), NULL, 10);
-    return nvrtc_choose(card, cuda_driver_version(), out_choice);
+    return nvrtc_choose(card_of(target), cuda_driver_version(), out_choice);
 }
 
 ktune_status cuda_describe_compiler(target *target)
 {
-    nvrtc_choice choice;
-    char name[MAX_NAME];
-    TRY(choose_compiler(target, &choice));
-    SET_TEXT(name, "NVRTC %d.%d", choice.version / 1000, choice.version % 1000 / 10);
+    nvrtc_choice choice = {.version = INT_MAX, .architecture = card_of(target)};
+    char name[MAX_NAME] = "a bundle";
+    if (!bundle_covers("cuda", target)) {
+        TRY(choose_compiler(target, &choice));
+        SET_TEXT(name, "NVRTC %d.%d", choice.version / 1000, choice.version % 1000 / 10);
+    }
     if (choice.makes_ptx)
         text_append(name, sizeof name, " to PTX for sm_%d", choice.architecture);
     dialect_describe_compiler(&cuda_dialect, name, target);
@@ -158,7 +165,7 @@ ktune_status cuda_expand(const context *context, const program_source *source, b
     return dialect_expand(&cuda_dialect, &context->target, source, out_text);
 }
 
-ktune_status cuda_compile(context *context, const program_source *source, blob *out_binary)
+ktune_status cuda_translate(const context *context, const program_source *source, blob *out_binary)
 {
     const char *entry = source->language == LANGUAGE_PORTABLE ? PORTABLE_ENTRY : source->entry;
     nvrtc_choice choice;
@@ -176,4 +183,15 @@ ktune_status cuda_compile(context *context, const program_source *source, blob *
         status = take_binary(&choice, program, entry, out_binary);
     choice.nvrtc->nvrtcDestroyProgram(&program);
     return status;
+}
+
+ktune_status cuda_compile(context *context, const program_source *source, blob *out_binary)
+{
+    return bundle_translate(context, source, out_binary);
+}
+
+ktune_status cuda_imagine(context *context, const bundle_flavor *flavor)
+{
+    (void)flavor;
+    return cuda_describe_compiler(&context->target);
 }

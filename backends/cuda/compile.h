@@ -7,6 +7,8 @@
 /* Grants the features that depend on the compiler too. */
 ktune_status cuda_describe_compiler(target *target);
 ktune_status cuda_expand(const context *context, const program_source *source, blob *out_text);
+ktune_status cuda_translate(const context *context, const program_source *source, blob *out_binary);
+ktune_status cuda_imagine(context *context, const struct bundle_flavor *flavor);
 ktune_status cuda_compile(context *context, const program_source *source, blob *out_binary);
 
 /* The bytes that a portable kernel's arrays take as dynamic shared memory; 0 if they fit in the

@@ -4,6 +4,7 @@
 #include <shaderc/shaderc.h>
 #include <string.h>
 
+#include "backends/bundle.h"
 #include "backends/dialect.h"
 #include "backends/dtype.h"
 #include "backends/support/library.h"
@@ -190,7 +191,10 @@ static bool knows_matrices(void)
 ktune_status vulkan_describe_compiler(target *target)
 {
     char name[MAX_NAME];
-    if (load_shaderc() == KTUNE_OK) {
+    bool is_bundled = bundle_covers("vulkan", target);
+    if (is_bundled) {
+        SET_TEXT(name, "a bundle");
+    } else if (load_shaderc() == KTUNE_OK) {
         unsigned version, revision;
         shaderc.get_spv_version(&version, &revision);
         SET_TEXT(name, "shaderc for SPIR-V %u.%u.%u", version >> 16, (version >> 8) & 0xFF,
@@ -203,7 +207,7 @@ ktune_status vulkan_describe_compiler(target *target)
     }
     dialect_describe_compiler(&glsl_dialect, name, target);
     target_grant(target, FEATURE_MATRIX_GLSL,
-                 target_has(target, FEATURE_F16_MATRICES) && knows_matrices());
+                 target_has(target, FEATURE_F16_MATRICES) && (is_bundled || knows_matrices()));
     for (limit side = LIMIT_MATRIX_M; side <= LIMIT_MATRIX_K; side++)
         target->limits[side] *= target_has(target, FEATURE_MATRIX_GLSL);
     return KTUNE_OK;
@@ -233,20 +237,49 @@ ktune_status vulkan_expand(const context *context, const program_source *source,
     return dialect_expand(&dialect, &context->target, source, out_text);
 }
 
+ktune_status vulkan_translate(const context *context, const program_source *source, blob *out_code)
+{
+    if (source->language == LANGUAGE_GLSL)
+        return compile_glsl(source, source->text, out_code);
+    blob glsl;
+    TRY(vulkan_expand(context, source, &glsl));
+    ktune_status status = compile_glsl(source, glsl.data, out_code);
+    blob_free(&glsl);
+    return status;
+}
+
 ktune_status vulkan_make_spirv(const vulkan_context *context, const program_source *source,
                                blob *out_code)
 {
     if (source->language == LANGUAGE_SPIRV)
         return copy_code(source->text, source->text_size, out_code);
     if (source->language == LANGUAGE_GLSL)
-        return compile_glsl(source, source->text, out_code);
-    blob glsl;
-    TRY(vulkan_expand(&context->base, source, &glsl));
-    blob plain = {0};
-    ktune_status status = compile_glsl(source, glsl.data, &plain);
-    if (status == KTUNE_OK)
-        status = guarantees_declare(&context->guarantees, plain, out_code);
+        return context ? bundle_translate(&context->base, source, out_code)
+                       : vulkan_translate(NULL, source, out_code);
+    blob plain;
+    TRY(bundle_translate(&context->base, source, &plain));
+    ktune_status status = guarantees_declare(&context->guarantees, plain, out_code);
     blob_free(&plain);
-    blob_free(&glsl);
     return status;
+}
+
+/* A bundle's programs convert to f16 by their own code, which needs no mode. */
+bool vulkan_adopt(context *context, const bundle_flavor *flavor)
+{
+    guarantees *sure = &((vulkan_context *)context)->guarantees;
+    if ((flavor->lanes && flavor->lanes != sure->lanes) ||
+        flavor->is_like_cuda > sure->is_like_cuda)
+        return false;
+    sure->lanes = flavor->lanes;
+    sure->is_like_cuda = flavor->is_like_cuda;
+    sure->rounding_widths = sure->subnormal_widths = 0;
+    return true;
+}
+
+ktune_status vulkan_imagine(context *context, const bundle_flavor *flavor)
+{
+    ((vulkan_context *)context)->guarantees =
+        (guarantees){flavor->lanes, (uint32_t)context->target.limits[LIMIT_WORKGROUP_X],
+                     .is_like_cuda = flavor->is_like_cuda};
+    return vulkan_describe_compiler(&context->target);
 }

@@ -11,3 +11,7 @@ uint32_t vulkan_program_lanes(const vulkan_context *context, const program_sourc
 /* Only a portable source needs the context. */
 ktune_status vulkan_make_spirv(const vulkan_context *context, const program_source *source,
                                blob *out_code);
+
+ktune_status vulkan_translate(const context *context, const program_source *source, blob *out_code);
+bool vulkan_adopt(context *context, const struct bundle_flavor *flavor);
+ktune_status vulkan_imagine(context *context, const struct bundle_flavor *flavor);

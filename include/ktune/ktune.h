@@ -96,6 +96,9 @@ typedef struct ktune_options {
     /* The library comes with tables for some devices, which it uses where yours has nothing from a
      * device that is as close. This leaves them out. */
     bool without_shipped_tables;
+    /* A file from `ktune export --format bundle`, whose kernels then need no compiler. One that is
+     * damaged, or of another version of ktune, is KTUNE_INVALID. */
+    const char *bundle_path;
 } ktune_options;
 
 /* Opens "gpu0", "gpu1", ... or "cpu0". A NULL name takes the first GPU, else cpu0, and options

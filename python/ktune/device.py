@@ -51,9 +51,10 @@ class Device:
         table: File | None = None,
         threads: int = 0,
         record: File | None = None,
+        bundle: File | None = None,
     ) -> None:
-        table, record = (None if path is None else os.fspath(path) for path in (table, record))
-        opened = _native.open_device(name, backend, table, threads, record)
+        table, record, bundle = (path and os.fspath(path) for path in (table, record, bundle))
+        opened = _native.open_device(name, backend, table, threads, record, bundle)
         device, self.name, self.model, self.backend = opened
         self._queues = Queues(device)
 

@@ -1,10 +1,11 @@
-/* ktune export: a selection table, a C header or T4 results. */
+/* ktune export: a selection table, a C header, a bundle of compiled kernels, or T4 results. */
 
 #include <string.h>
 #include <unistd.h>
 
 #include "backends/support/file.h"
 #include "tuner/commands/options.h"
+#include "tuner/export/bundle.h"
 #include "tuner/export/header.h"
 #include "tuner/export/refresh.h"
 #include "tuner/export/tabulate.h"
@@ -68,6 +69,7 @@ static output_kind kind_of(const options *options)
 {
     return strcmp(options->format, "table") == 0    ? OUTPUT_TABLE
            : strcmp(options->format, "header") == 0 ? OUTPUT_HEADER
+           : strcmp(options->format, "bundle") == 0 ? OUTPUT_BUNDLE
                                                     : OUTPUT_T4;
 }
 
@@ -88,6 +90,27 @@ static ktune_status export_table(const options *options, const table *table, con
         TRY(header_text(table, prefix, &text));
     TRY(output_write(options->output, kind_of(options), text));
     return options->depfile ? write_depfile(options, source) : KTUNE_OK;
+}
+
+/* It needs no table, where kernels are named. */
+static ktune_status export_bundle(const options *options, const char *source)
+{
+    bundle_request request = {options->kernels,
+                              options->dtypes,
+                              options->backends,
+                              options->architectures,
+                              options->shapes,
+                              options->shape_count,
+                              options->without_shipped_tables};
+    if (strcmp(options->output, "-") == 0)
+        return fail(KTUNE_INVALID, "a bundle is not text; give -o a file");
+    table table = {0};
+    bool has_table = options->table || options->database || access(source, F_OK) == 0;
+    ktune_status status = has_table ? options_table(options, NULL, &table) : KTUNE_OK;
+    if (status == KTUNE_OK)
+        status = bundle_export(&table, &request, options->output);
+    table_free(&table);
+    return status == KTUNE_OK && options->depfile ? write_depfile(options, source) : status;
 }
 
 static ktune_status print_t4(const void *state, FILE *stream)
@@ -116,8 +139,10 @@ ktune_status command_export(const options *options)
     const char *source = options->table ? options->table : options_database(options);
     const char *prefix =
         options->prefix ? options->prefix : as_identifier(without_extension(basename(source)));
-    if (!options->format || !is_one_of(options->format, "table header t4") || !options->output)
-        return fail(KTUNE_INVALID, "export needs --format table, header or t4, and -o FILE");
+    if (!options->format || !is_one_of(options->format, "table header bundle t4") ||
+        !options->output)
+        return fail(KTUNE_INVALID,
+                    "export needs --format table, header, bundle or t4, and -o FILE");
     if (strcmp(prefix, as_identifier(prefix)) != 0)
         return fail(KTUNE_INVALID, "--prefix: '%s' is not a C name that begins with a letter",
                     prefix);
@@ -128,6 +153,11 @@ ktune_status command_export(const options *options)
     TRY(output_check(options->output, kind_of(options)));
     if (options->depfile)
         TRY(output_check(options->depfile, OUTPUT_DEPFILE));
+    if (kind_of(options) == OUTPUT_BUNDLE)
+        return export_bundle(options, source);
+    if (options->dtypes || options->shape_count || options->backends || options->architectures)
+        return fail(KTUNE_INVALID,
+                    "--dtype, --shape, --backend and --architecture go with --format bundle");
     if (kind_of(options) == OUTPUT_T4)
         return export_t4(options);
     table table;

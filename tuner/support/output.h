@@ -9,6 +9,7 @@ typedef enum output_kind {
     OUTPUT_HEADER,
     OUTPUT_T4,
     OUTPUT_DEPFILE,
+    OUTPUT_BUNDLE,
     OUTPUT_REPORT
 } output_kind;
 
