@@ -53,8 +53,8 @@ class Device:
         record: File | None = None,
         bundle: File | None = None,
     ) -> None:
-        table, record, bundle = (path and os.fspath(path) for path in (table, record, bundle))
-        opened = _native.open_device(name, backend, table, threads, record, bundle)
+        paths = (None if path is None else os.fspath(path) for path in (table, record, bundle))
+        opened = _native.open_device(name, backend, threads, *paths)
         device, self.name, self.model, self.backend = opened
         self._queues = Queues(device)
 

@@ -45,8 +45,8 @@ static PyObject *open_device(PyObject *Py_UNUSED(module), PyObject *args)
     ktune_device_info info = {sizeof info};
     ktune_device *device = NULL;
     const char *name;
-    if (!PyArg_ParseTuple(args, "zzzkzz", &name, &options.backend, &options.table_path,
-                          &options.threads, &options.record_path, &options.bundle_path))
+    if (!PyArg_ParseTuple(args, "zzkzzz", &name, &options.backend, &options.threads,
+                          &options.table_path, &options.record_path, &options.bundle_path))
         return NULL;
     ktune_status status = ktune_open(name, &options, &device);
     status = status ? status : ktune_device_describe(device, &info);
