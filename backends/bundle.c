@@ -8,6 +8,9 @@
 #include "backends/support/hash.h"
 #include "backends/support/numbers.h"
 
+/* A device keeps these, whatever its flavor: a program that was made without one still runs. */
+enum { WIDE_TYPES = FEATURE_BIT(FEATURE_F64) | FEATURE_BIT(FEATURE_I64) };
+
 static _Thread_local blob offered;
 
 static const bundle_header *header_of(blob bundle)
@@ -109,7 +112,7 @@ void bundle_adopt(context *context)
         if (!suits(flavor, target) ||
             (context->backend->adopt && !context->backend->adopt(context, flavor)))
             continue;
-        target->features = flavor->features;
+        target->features &= flavor->features | WIDE_TYPES;
         for (size_t i = 0; i < COUNT_OF(flavor->matrix_sides); i++)
             target->limits[LIMIT_MATRIX_M + i] = flavor->matrix_sides[i];
         /* The disk cache goes by this name. */
@@ -142,15 +145,35 @@ static int by_key(const void *key, const void *entry)
     return (first > second) - (first < second);
 }
 
+/* Tries the device with each subset of its wide types. */
+static ktune_status find_entry(const context *real, const program_source *source,
+                               const bundle_entry **out_entry)
+{
+    context *narrowed = malloc(real->backend->context_size);
+    if (!narrowed)
+        return out_of_memory();
+    memcpy(narrowed, real, real->backend->context_size);
+    uint32_t wide = real->target.features & WIDE_TYPES, kept = 0;
+    ktune_status status;
+    do {
+        uint64_t key = 0;
+        narrowed->target.features = (real->target.features & ~wide) | kept;
+        status = bundle_key(narrowed, source, &key);
+        *out_entry = bsearch(&key, entries_of(real->bundle), header_of(real->bundle)->entry_count,
+                             sizeof **out_entry, by_key);
+        kept = (kept - wide) & wide;
+    } while (status == KTUNE_OK && !*out_entry && kept != 0);
+    free(narrowed);
+    return status;
+}
+
 ktune_status bundle_translate(const context *context, const program_source *source, blob *out_code)
 {
     blob bundle = context->bundle;
-    uint64_t key;
+    const bundle_entry *entry;
     if (!bundle.data)
         return context->backend->translate(context, source, out_code);
-    TRY(bundle_key(context, source, &key));
-    const bundle_entry *entry =
-        bsearch(&key, entries_of(bundle), header_of(bundle)->entry_count, sizeof *entry, by_key);
+    TRY(find_entry(context, source, &entry));
     if (entry) {
         TRY(blob_allocate(entry->size, out_code));
         memcpy(out_code->data, bundle.data + entry->offset, entry->size);

@@ -13,6 +13,10 @@ function(ktune_generate_header target)
     message(FATAL_ERROR "ktune_generate_header takes a target, one of TABLE and DATABASE, and "
                         "perhaps PREFIX, KERNELS, MAX_CONFIGS and BUNDLE")
   endif()
+  if(arg_KEYWORDS_MISSING_VALUES OR (NOT arg_BUNDLE AND (arg_ARCHITECTURES OR arg_BACKENDS)))
+    message(FATAL_ERROR "ktune_generate_header: each keyword needs a value, and ARCHITECTURES and "
+                        "BACKENDS go with BUNDLE FILE")
+  endif()
   get_filename_component(source "${arg_TABLE}${arg_DATABASE}" ABSOLUTE)
   if(NOT arg_PREFIX)
     get_filename_component(stem "${source}" NAME_WLE)

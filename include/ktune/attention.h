@@ -27,7 +27,7 @@ typedef struct ktune_rope_desc {
     /* Only so many heads turn, as when a token's heads of V follow those of K. 0 means all. */
     int64_t turned_heads;
     /* NULL, or a number for each item of the batch. y is then a cache of any length, and the item's
-     * tokens are written to it from there on. */
+     * tokens are written to it from there on. A negative one leaves the item out. */
     const ktune_tensor *starts;
     size_t alignment; /* for a plan: the bytes that every buffer will be aligned to; 0 means 16 */
 } ktune_rope_desc;

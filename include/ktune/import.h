@@ -18,7 +18,7 @@ typedef enum ktune_layout {
     KTUNE_GGUF_Q5_K = 5,
     KTUNE_GGUF_Q6_K = 6,
     KTUNE_GGUF_MXFP4 = 7,
-    KTUNE_GPTQ = 8,    /* 4 bits, with each zero point stored as one less */
+    KTUNE_GPTQ = 8,    /* 4 bits, with each zero point stored as one less, modulo 16 */
     KTUNE_GPTQ_V2 = 9, /* the same with the zero points as they are */
     KTUNE_AWQ = 10     /* 4 bits, in the layout that AutoAWQ calls GEMM */
 } ktune_layout;
@@ -32,7 +32,7 @@ typedef struct ktune_foreign_weights {
     size_t bytes;
 
     /* The rest are for GPTQ and AWQ. */
-    int64_t group;              /* the weights along k that share a scale; 0 means all */
+    int64_t group;              /* the weights along k that share a scale; 0 or -1 means all */
     ktune_dtype scale_type;     /* KTUNE_F16 or KTUNE_BF16; 0 means f16 */
     const void *scales, *zeros; /* `scales` and `qzeros` */
     size_t scale_bytes, zero_bytes;

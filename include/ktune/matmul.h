@@ -35,7 +35,7 @@ typedef struct ktune_gemm_desc {
     ktune_buffer bias;
     ktune_activation activation;
     ktune_buffer residual; /* unless its handle is NULL; a plan takes it as its fifth buffer */
-    /* From ktune_prepare_weights. Such a B needs trans_b, has no gaps, and serves a whole batch. */
+    /* From ktune_prepare_weights. Such a B needs trans_b, and in a batch KTUNE_BROADCAST. */
     ktune_weight_layout b_layout;
 } ktune_gemm_desc;
 

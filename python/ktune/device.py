@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
+from .errors import choice
 from .graph import Graph
 from .packed import Array, Packed, Weights
 from .tensor import DenseWeights, Tensor, type_of, with_layout
@@ -110,7 +111,7 @@ class Device:
         stream: int = 0,
     ) -> None:
         """A product of two matrices, with an epilogue. Either may be a transposed view."""
-        epilogue = bias, residual, alpha, beta, ACTIVATIONS.index(activation)
+        epilogue = bias, residual, alpha, beta, choice(activation, ACTIVATIONS)
         _native.gemm(self._queues[stream], a, *with_layout(b), out, *epilogue)
 
     def prepare_weights(self, w: Packed, *, stream: int = 0) -> Weights:
@@ -136,7 +137,7 @@ class Device:
         activation: Activation = None,
         stream: int = 0,
     ) -> None:
-        rest = bias, x_scales, residual, ACTIVATIONS.index(activation)
+        rest = bias, x_scales, residual, choice(activation, ACTIVATIONS)
         _native.qgemm(self._queues[stream], w._parts(), x, out, *rest)
 
     def quantize_rows(self, x: Array, codes: Array, scales: Array, *, stream: int = 0) -> None:
@@ -156,7 +157,9 @@ class Device:
         *,
         stream: int = 0,
     ) -> None:
-        _native.bitwise(self._queues[stream], BIT_OPERATIONS.index(op), a._parts(), b._parts(), out)
+        _native.bitwise(
+            self._queues[stream], choice(op, BIT_OPERATIONS), a._parts(), b._parts(), out
+        )
 
     def add(self, a: Array, b: Array, out: Array, *, stream: int = 0) -> None:
         _native.arithmetic(self._queues[stream], "+", a, b, out)
@@ -253,7 +256,7 @@ class Device:
         stream: int = 0,
     ) -> None:
         """A scale of 0 means 1 / sqrt(d)."""
-        rest = mask, lengths, CAUSALITIES.index(causal), scale
+        rest = mask, lengths, choice(causal, CAUSALITIES), scale
         _native.attention(self._queues[stream], q, k, v, out, *rest)
 
     def max_pool(
@@ -330,7 +333,7 @@ class Device:
         stream: int = 0,
     ) -> None:
         """The pads are at the top, the bottom, the left and the right."""
-        window = pads, strides, dilations, groups, ACTIVATIONS.index(activation)
+        window = pads, strides, dilations, groups, choice(activation, ACTIVATIONS)
         _native.conv2d(self._queues[stream], x, *with_layout(w), out, bias, residual, *window)
 
     def batchnorm(

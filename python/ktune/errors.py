@@ -1,5 +1,6 @@
 """What the library and the program raise."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 
 
@@ -24,3 +25,10 @@ class Error(Exception):
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
         self.status = None if status is None else Status(status)
+
+
+def choice(word: object, words: Sequence[object]) -> int:
+    """Its number among them, as the library counts it."""
+    if word not in words:
+        raise Error(f"{word!r} is none of {', '.join(map(repr, words))}", Status.INVALID)
+    return words.index(word)

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple, Protocol, get_args
 import numpy as np
 
 from . import _native
+from .errors import choice
 from .tensor import Tensor
 
 STORES = ("words", "native", "bytes")
@@ -35,7 +36,7 @@ class Format:
         store: Literal["words", "native", "bytes"] = "words",
         axis: int = 0,
     ) -> None:
-        layout = STORES.index(store), axis, tuple(shape), tuple(block)
+        layout = choice(store, STORES), axis, tuple(shape), tuple(block)
         self._struct, self.bytes, self.scale_count = _native.make_format(dtype, scale_type, *layout)
 
     def quantize(self, x: Array, out: Array) -> None:
@@ -76,7 +77,7 @@ def import_weights(
 
     `groups` is GPTQ's g_idx. With act-order, `order` receives the columns to gather from X.
     """
-    given = get_args(Layout).index(layout) + 1, tuple(shape), group, data, scales, zeros, groups
+    given = choice(layout, get_args(Layout)) + 1, tuple(shape), group, data, scales, zeros, groups
     format = Format.__new__(Format)
     format._struct, format.bytes, format.scale_count = _native.import_weights(*given, None, None)
     packed = np.empty(format.bytes, np.uint8)

@@ -104,6 +104,9 @@ class DenseWeights:
         self._parts = Tensor(queue, memory, dtype, whole, whole.transpose(*back)), layout
         self.shape, self.dtype = array.shape, dtype
 
+    def __dlpack__(self, **options: object) -> object:
+        raise Error("only gemm's b and conv2d's w can be prepared weights", Status.INVALID)
+
 
 def with_layout(weights: object) -> tuple[object, int]:
     return weights._parts if isinstance(weights, DenseWeights) else (weights, 0)

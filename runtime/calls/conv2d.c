@@ -99,6 +99,20 @@ static ktune_status check_layouts(convolution *understood, const ktune_tensor *x
     return KTUNE_OK;
 }
 
+static ktune_status check_prepared(const ktune_conv2d_desc *desc, const ktune_tensor *w)
+{
+    if (desc->w_layout && desc->groups > 1 && w->sizes[0] / desc->groups % 16 != 0)
+        return fail(
+            KTUNE_UNSUPPORTED,
+            "conv2d: prepared filters need a multiple of 16 in each group; pass these unprepared");
+    if (desc->w_layout == KTUNE_WEIGHTS_WINOGRAD &&
+        (desc->stride_h | desc->stride_w | desc->dilation_h | desc->dilation_w) != 1)
+        return fail(
+            KTUNE_INVALID,
+            "conv2d: Winograd's filters allow no stride or dilation; prepare these without it");
+    return KTUNE_OK;
+}
+
 static ktune_status describe(const ktune_conv2d_desc *theirs, const ktune_tensor *x,
                              const ktune_tensor *w, const ktune_tensor *y, convolution *understood,
                              request *out_request)
@@ -106,6 +120,7 @@ static ktune_status describe(const ktune_conv2d_desc *theirs, const ktune_tensor
     TRY(understand(theirs, x, w, understood));
     TRY(check_layouts(understood, x, w, y));
     const ktune_conv2d_desc *desc = &understood->desc;
+    TRY(check_prepared(desc, w));
     const int64_t sizes[] = {[CONV2D_SIZE_N] = x->sizes[0],
                              [CONV2D_SIZE_C] = x->sizes[1],
                              [CONV2D_SIZE_H] = x->sizes[HEIGHT],

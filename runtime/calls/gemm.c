@@ -42,6 +42,11 @@ static ktune_status describe(const ktune_gemm_desc *theirs, ktune_gemm_desc *des
     if (desc->b_layout != KTUNE_WEIGHTS_PLAIN && desc->b_layout != KTUNE_WEIGHTS_PANELS)
         return fail(KTUNE_INVALID, "gemm: b_layout is %d, which no matrix is prepared in",
                     desc->b_layout);
+    if (desc->b_layout && (!desc->trans_b || (desc->ldb && desc->ldb != desc->k) ||
+                           (desc->batch > 1 && desc->stride_b != KTUNE_BROADCAST)))
+        return fail(KTUNE_INVALID, "gemm: a prepared B needs trans_b, no gaps, and in a batch "
+                                   "KTUNE_BROADCAST as its stride");
+    desc->ldb = desc->b_layout ? 0 : desc->ldb; /* which then follows a k of 0 */
     gemm_request(desc, out_request);
     return KTUNE_OK;
 }

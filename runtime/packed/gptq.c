@@ -21,14 +21,14 @@ ktune_status gptq_describe(import *import, ktune_packed_format *format)
     if (from->scale_type != KTUNE_F16 && from->scale_type != KTUNE_BF16)
         return fail(KTUNE_INVALID, "the weights' scale_type is %d; it must be f16 or bf16",
                     from->scale_type);
-    if (from->group < 0)
-        return fail(KTUNE_INVALID, "the weights' group is %" PRId64 "; it must be 0 or more",
+    if (from->group < -1)
+        return fail(KTUNE_INVALID, "the weights' group is %" PRId64 "; it must be -1 or more",
                     from->group);
     if (from->n % 8 || (from->k % 8 && from->layout != KTUNE_AWQ))
         return fail(KTUNE_INVALID,
                     "the weights are [%" PRId64 ", %" PRId64 "]; this layout packs them in eights",
                     from->n, from->k);
-    from->group = from->group ? from->group : (int64_t)max_u64((uint64_t)from->k, 1);
+    from->group = from->group > 0 ? from->group : (int64_t)max_u64((uint64_t)from->k, 1);
     format->dtype = KTUNE_Q4U;
     format->scale_type = KTUNE_F32;
     format->block[1] = from->group;

@@ -92,3 +92,14 @@ def test_cubins_are_made_with_no_card_and_serve_only_their_own(ktune):
     del ktune.env["LD_DEBUG"]
     assert "sm_90" in ktune(*export, "--architecture", "hopper", status=2).stderr
     assert "give --architecture" in ktune(*export, status=2).stderr
+
+
+def test_nothing_that_is_asked_for_is_silently_left_out(ktune):
+    def refusal(*more):
+        asked = ["--backend", "vulkan", "--kernel", "gather", *more]
+        return ktune("export", "--format", "bundle", "-o", "g.bundle", *asked, status=2).stderr
+
+    assert "no type 'fp16'" in refusal("--dtype", "f32,fp16")
+    assert "no 'conv2d_prepared'" in refusal("--kernel", "conv2d_prepared")
+    assert "is no range" in refusal("--shape", "depth=1..8")
+    assert not (ktune.folder / "g.bundle").exists()

@@ -38,6 +38,7 @@ def test_a_prepared_matrix_gives_the_same_product(device, dtype):
     assert_array_equal(
         result(device, device.gemm, inputs, (35, 50), activation="relu"), (a @ b).clip(0)
     )
+    assert not result(device, device.gemm, inputs, (35, 50), alpha=0).any()
 
 
 @pytest.mark.parametrize("stride, winograd", [(2, False), (1, True)])
@@ -54,9 +55,13 @@ def test_winograd_is_as_accurate_and_spreads_no_nan_past_a_window():
     x[0, 5, 4, 3] = np.nan
     expected, filters = convolved(x, w, 1), device.prepare_dense(w, winograd=True)
     assert_allclose(convolve(device, x, filters, expected.shape), expected, 0, 1e-4)
-    with pytest.raises(ktune.Error, match="breaks the rule .* stride_h"):
+    with pytest.raises(ktune.Error, match="allow no stride"):
         convolve(device, x, filters, (1, 48, 5, 5), strides=(2, 2))
     with pytest.raises(ktune.Error, match=r"filters of \[k, 3, 3, c\]"):
         device.prepare_dense(whole(16, 16, 5, 5), winograd=True)
     with pytest.raises(ktune.Error, match="rank 3"):
         device.prepare_dense(whole(16, 16, 5))
+    with pytest.raises(ktune.Error, match="only gemm's b"):
+        device.matmul(x[0, 0], filters, x[0, 1])
+    with pytest.raises(ktune.Error, match="'tanh' is none of None, 'relu'"):
+        convolve(device, x, filters, expected.shape, activation="tanh")

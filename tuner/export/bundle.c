@@ -32,6 +32,8 @@ typedef struct making {
     wanted_program programs[MOST_PROGRAMS];
     uint64_t seen[MOST_PROGRAMS]; /* this device's programs, by a quicker hash than their keys */
     size_t count, seen_count;
+    const char *served; /* a list of the kernels that some device has */
+    bool *ranges_fit;
     _Atomic size_t next;
     ktune_status status;
     char message[MAX_MESSAGE];
@@ -135,11 +137,13 @@ static ktune_status want_kernels(making *making, const table *table, const catal
         if (!catalog_find(catalog, name, 0, true))
             return fail(KTUNE_INVALID, "there is no kernel '%s', built in or in the table", name);
     for (const catalog_kernel *owner = catalog->kernels;
-         owner < catalog->kernels + catalog->kernel_count; owner++)
-        if (owner->usable && is_wanted(request, table, catalog, owner))
-            TRY(reach_programs(
-                &(question){owner, catalog->target, .load = want_candidate, .state = making},
-                request->ranges, request->range_count));
+         owner < catalog->kernels + catalog->kernel_count; owner++) {
+        if (!owner->usable || !is_wanted(request, table, catalog, owner))
+            continue;
+        making->served = keep_format("%s,%s", making->served, owner->kernel->name);
+        reach_programs(&(question){owner, catalog->target, .load = want_candidate, .state = making},
+                       request->ranges, request->range_count, making->ranges_fit);
+    }
     return making->status == KTUNE_OK
                ? compile_on_every_core(making)
                : fail(making->status, "that needs over %d programs", MOST_PROGRAMS);
@@ -215,19 +219,55 @@ static ktune_status write_file(making *making, const imagined_list *devices, con
     return status;
 }
 
+static uint32_t wide_types(const table *table, const bundle_request *request)
+{
+    bool f64 = request->dtypes && is_listed("f64", request->dtypes), i64 = false;
+    for (size_t i = 0; i < table->section_count; i++)
+        f64 |= !request->dtypes && !strcmp(table->sections[i].headings[TABLE_DTYPE], "f64");
+    catalog catalog = {0};
+    catalog_build(table, NULL, (const kernel *const[]){NULL}, &catalog);
+    for (const catalog_kernel *own = catalog.kernels; own < catalog.kernels + catalog.users_count;
+         own++) {
+        for (size_t i = 0; i < own->kernel->variant_count; i++) {
+            f64 |= own->kernel->variants[i].features & FEATURE_BIT(FEATURE_F64);
+            i64 |= own->kernel->variants[i].features & FEATURE_BIT(FEATURE_I64);
+        }
+    }
+    catalog_free(&catalog);
+    return f64 * FEATURE_BIT(FEATURE_F64) | i64 * FEATURE_BIT(FEATURE_I64);
+}
+
+static ktune_status check_all_served(const making *making)
+{
+    const bundle_request *request = making->request;
+    for (const char *rest = request->kernels, *name; rest && (name = next_listed(&rest));)
+        if (!is_listed(name, making->served))
+            return fail(KTUNE_INVALID, "these devices have no '%s' in those types", name);
+    for (size_t i = 0; i < request->range_count; i++)
+        if (!making->ranges_fit[i])
+            return fail(KTUNE_INVALID, "--shape: '%s' is no range of any of these kernels",
+                        request->ranges[i]);
+    return KTUNE_OK;
+}
+
 ktune_status bundle_export(const table *table, const bundle_request *request, const char *path)
 {
     imagined_list *devices = keep(1, sizeof *devices);
     making *making = keep(1, sizeof *making);
     making->request = request;
-    bool needs_f64 = request->dtypes && is_listed("f64", request->dtypes);
-    for (size_t i = 0; i < table->section_count; i++)
-        needs_f64 |= !request->dtypes && !strcmp(table->sections[i].headings[TABLE_DTYPE], "f64");
-    TRY(imagine_devices(table, request->backends, request->architectures, needs_f64, devices));
+    for (const char *rest = request->dtypes, *name; rest && (name = next_listed(&rest));)
+        if (!dtype_named(name))
+            return fail(KTUNE_INVALID, "--dtype: there is no type '%s'", name);
+    making->ranges_fit = keep(request->range_count + 1, sizeof(bool));
+    making->served = "";
+    TRY(imagine_devices(table, request->backends, request->architectures,
+                        wide_types(table, request), devices));
     const char *text = table->section_count ? table_text(table, path) : NULL;
     ktune_status status = KTUNE_OK;
     for (size_t i = 0; status == KTUNE_OK && i < devices->count; i++)
         status = add_device(making, text, &devices->items[i]);
+    if (status == KTUNE_OK)
+        status = check_all_served(making);
     if (status == KTUNE_OK)
         status = write_file(making, devices, path);
     for (size_t i = 0; i < making->count; i++)

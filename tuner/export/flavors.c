@@ -60,10 +60,10 @@ static ktune_status add_cuda(imagined_list *list, target card)
 }
 
 /* First with what its vendor's drivers promise, and then with next to nothing. */
-static ktune_status add_vulkan(imagined_list *list, target plain, bool needs_f64)
+static ktune_status add_vulkan(imagined_list *list, target plain, uint32_t wide_types)
 {
     target_grant(&plain, FEATURE_NARROW_STORAGE, true);
-    target_grant(&plain, FEATURE_F64, needs_f64);
+    plain.features |= wide_types;
     target usual = plain;
     bool is_nvidia = plain.vendor_id == VENDOR_NVIDIA;
     uint32_t lanes = is_nvidia || plain.vendor_id == VENDOR_AMD ? 32
@@ -95,7 +95,7 @@ static uint64_t number_in(const char *heading, uint64_t fallback)
     return heading ? strtoull(heading, NULL, 0) : fallback;
 }
 
-static ktune_status add_tuned(imagined_list *list, const char *const *headings, bool needs_f64)
+static ktune_status add_tuned(imagined_list *list, const char *const *headings, uint32_t wide_types)
 {
     target tuned =
         usual_target(headings[TABLE_BACKEND], (uint32_t)number_in(headings[TABLE_VENDOR_ID], 0),
@@ -105,11 +105,11 @@ static ktune_status add_tuned(imagined_list *list, const char *const *headings, 
     tuned.device_id = (uint32_t)number_in(headings[TABLE_DEVICE_ID], 0);
     tuned.limits[LIMIT_COMPUTE_UNITS] = number_in(headings[TABLE_COMPUTE_UNITS], USUAL_UNITS);
     return !strcmp(tuned.backend, "cuda") ? add_cuda(list, tuned)
-                                          : add_vulkan(list, tuned, needs_f64);
+                                          : add_vulkan(list, tuned, wide_types);
 }
 
 ktune_status imagine_devices(const table *table, const char *backends, const char *architectures,
-                             bool needs_f64, imagined_list *out_list)
+                             uint32_t wide_types, imagined_list *out_list)
 {
     for (const char *rest = backends, *name; rest && (name = next_listed(&rest));)
         if (!backend_named(name) || !backend_named(name)->translate)
@@ -119,12 +119,12 @@ ktune_status imagine_devices(const table *table, const char *backends, const cha
         if (headings[TABLE_DEVICE] && name && backend_named(name) &&
             backend_named(name)->translate && is_listed(name, backends) &&
             !has_device(out_list, name, headings[TABLE_DEVICE]))
-            TRY(add_tuned(out_list, headings, needs_f64));
+            TRY(add_tuned(out_list, headings, wide_types));
     }
     for (const char *rest = architectures, *name; rest && (name = next_listed(&rest));)
         TRY(add_cuda(out_list, usual_target("cuda", VENDOR_NVIDIA, name)));
     if (backends && is_listed("vulkan", backends) && !has_device(out_list, "vulkan", NULL))
-        TRY(add_vulkan(out_list, usual_target("vulkan", 0, NULL), needs_f64));
+        TRY(add_vulkan(out_list, usual_target("vulkan", 0, NULL), wide_types));
     if (out_list->count == 0 ||
         (backends && is_listed("cuda", backends) && !has_device(out_list, "cuda", NULL)))
         return fail(KTUNE_INVALID,

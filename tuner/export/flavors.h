@@ -17,6 +17,7 @@ typedef struct imagined_list {
     imagined_device items[MAX_IMAGINED];
 } imagined_list;
 
-/* The table's devices on those backends, and the named architectures. Either list may be NULL. */
+/* The table's devices on those backends, and the named architectures. Either list may be NULL.
+ * `wide_types` has those of the features f64 and i64 that the kernels need. */
 ktune_status imagine_devices(const table *table, const char *backends, const char *architectures,
-                             bool needs_f64, imagined_list *out_list);
+                             uint32_t wide_types, imagined_list *out_list);

@@ -83,22 +83,48 @@ static shape neighbour_of(const kernel *kernel, shape seed, uint64_t draw)
     return seed;
 }
 
-ktune_status reach_programs(const question *question, const char *const *ranges, size_t range_count)
+/* From one size on. */
+static void reach_every_flag(const question *question, shape shape, size_t first)
+{
+    const kernel *kernel = question->kernel->kernel;
+    for (;
+         first < kernel->size_count && !kernel->sizes[first].is_flag && !kernel->sizes[first].words;
+         first++)
+        if (size_follows_others(&kernel->sizes[first]))
+            shape.sizes[first] = NOT_SET;
+    if (first == kernel->size_count) {
+        reach_shape(*question, shape, true);
+        return;
+    }
+    for (shape.sizes[first] = 0; shape.sizes[first] <= flag_limit(&kernel->sizes[first]);
+         shape.sizes[first]++)
+        reach_every_flag(question, shape, first + 1);
+}
+
+void reach_programs(const question *question, const char *const *ranges, size_t range_count,
+                    bool *fits)
 {
     const catalog_kernel *owner = question->kernel;
     const kernel *kernel = owner->kernel;
     size_t tuned = count_tuned(owner), seeds = tuned ? tuned : USUAL_SHAPES;
+    bool has_range = false;
     for (size_t i = 0; i < tuned; i++)
         reach_shape(*question, seed_shape(owner, i), false);
     for (size_t i = 0; i < kernel->check_shape_count; i++)
         reach_shape(*question, kernel->check_shapes[i], true);
-    for (size_t i = 0; range_count == 0 && i < NEIGHBOURS; i++)
-        reach_shape(*question, neighbour_of(kernel, seed_shape(owner, i % seeds), i), false);
+    reach_every_flag(question,
+                     tuned || !kernel->check_shape_count
+                         ? seed_shape(owner, 0)
+                         : kernel->check_shapes[kernel->check_shape_count - 1],
+                     0);
     for (size_t i = 0; i < range_count; i++) {
         shape_range range;
-        TRY(range_parse(kernel, ranges[i], &range));
+        if (range_parse(kernel, ranges[i], &range) != KTUNE_OK)
+            continue;
+        has_range = fits[i] = true;
         for (size_t j = 0; j < range.count; j++)
             reach_shape(*question, range_shape(&range, j), false);
     }
-    return KTUNE_OK;
+    for (size_t i = 0; !has_range && i < NEIGHBOURS; i++)
+        reach_shape(*question, neighbour_of(kernel, seed_shape(owner, i % seeds), i), false);
 }

@@ -3,8 +3,8 @@
 
 #include "runtime/selection.h"
 
-/* Shows `load` the candidate that is selected at each shape that was tuned or is checked, and in
- * the ranges; or with no ranges, at many shapes round those. It also sees the kernel's last resort
- * there, which serves whatever these leave out. */
-ktune_status reach_programs(const question *question, const char *const *ranges,
-                            size_t range_count);
+/* Shows `load` the candidate that is selected at each tuned shape, and in those of the ranges that
+ * are the kernel's, which it marks in `fits`; or with no such range, at many shapes round the tuned
+ * ones. It also sees the kernel's last resort, with every setting of its flags. */
+void reach_programs(const question *question, const char *const *ranges, size_t range_count,
+                    bool *fits);
