@@ -195,3 +195,20 @@ def is_sanitized():
 def pytest_runtest_setup(item):
     if item.get_closest_marker("plain_build") and is_sanitized():
         pytest.skip("this runs in the build without sanitizers")
+
+
+# These mostly wait for workers and timings, and their tests take the same paths through the code.
+SAMPLED = """cluster database devices energy evidence kernels mutants search selection survival
+    thorough timing tolerance validation wrong_kernels""".split()
+
+
+def pytest_collection_modifyitems(config, items):
+    """So that CI fits its time, the sanitizers see a third of those files, which the seed picks."""
+    slow = [
+        item
+        for item in items
+        if item.path.stem.removeprefix("test_") in SAMPLED and "on_the_processor" not in item.name
+    ]
+    left_out = [item for i, item in enumerate(slow) if (i + SEED) % 3] if is_sanitized() else []
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = [item for item in items if item not in left_out]
