@@ -8,6 +8,7 @@
     X(GLSL, "glsl", ".comp .glsl")     \
     X(SPIRV, "spirv", ".spv")          \
     X(CUDA, "cuda", ".cu")             \
+    X(WGSL, "wgsl", ".wgsl")           \
     X(HOST, "host", ".c .cc .cpp .cxx")
 
 #define NAME(id, name, endings) [LANGUAGE_##id] = (name),

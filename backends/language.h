@@ -9,6 +9,7 @@ typedef enum language {
     LANGUAGE_GLSL,
     LANGUAGE_SPIRV,
     LANGUAGE_CUDA,
+    LANGUAGE_WGSL,
     LANGUAGE_HOST,   /* the last that has a source; those before it run in workgroups */
     LANGUAGE_LIBRARY /* a call of a vendor's library, for which nothing is compiled */
 } language;

@@ -1,8 +1,8 @@
 /* The backends of this build. */
 #include "backends/backend.h"
 
-extern const backend cuda_backend, cpu_backend, opencl_backend, vulkan_backend;
+extern const backend cuda_backend, cpu_backend, opencl_backend, vulkan_backend, webgpu_backend;
 
 const backend *const backends[] = {
-    &cuda_backend, &cpu_backend, &opencl_backend, &vulkan_backend, NULL,
+    &cuda_backend, &cpu_backend, &opencl_backend, &vulkan_backend, &webgpu_backend, NULL,
 };

@@ -67,7 +67,7 @@ static ktune_status find_native(search *search, const ktune_native *native,
     size_t index = 0;
     if (!backend || !backend->identify)
         return fail(KTUNE_INVALID,
-                    "ktune_native.backend is '%s'; it must be cuda, opencl or vulkan",
+                    "ktune_native.backend is '%s'; it must be cuda, opencl, vulkan or webgpu",
                     native->backend);
     TRY(backend_start(backend));
     TRY(backend->identify(native, &own));

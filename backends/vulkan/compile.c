@@ -50,10 +50,8 @@ static void print_view(FILE *stream, const program_arg *arg, const char *view, k
     fprintf(stream, " kt_%s_%s[]; };\n", view, arg->name);
 }
 
-/* The push constants are the scalars, and then each buffer's offset from its binding. */
-static void print_push_block(FILE *stream, const program_source *source)
+void glsl_print_scalars(FILE *stream, const program_source *source)
 {
-    fputs("layout(push_constant) uniform kt_push {\n", stream);
     for (size_t i = 0; i < source->arg_count; i++) {
         if (source->args[i].kind == ARG_SCALAR) {
             dialect_print_type(stream, source->args[i].type, source->args[i].lanes);
@@ -66,10 +64,22 @@ static void print_push_block(FILE *stream, const program_source *source)
     fputs("};\n", stream);
 }
 
-static void print_opening(FILE *stream, const program_source *source)
+void glsl_print_entry(FILE *stream, const program_source *source)
 {
     fputs("layout(KT_LOCAL_SIZE) in;\n", stream);
-    print_push_block(stream, source);
+    for (size_t i = 0; i < source->array_count; i++) {
+        const program_array *array = &source->arrays[i];
+        fputs("shared ", stream);
+        dialect_print_type(stream, array->type, array->lanes);
+        fprintf(stream, " %s[%" PRIu64 "];\n", array->name, array->count);
+    }
+    fputs("KT_SCRATCH(shared)\nvoid main()\n{\n", stream);
+}
+
+static void print_opening(FILE *stream, const program_source *source)
+{
+    fputs("layout(push_constant) uniform kt_push {\n", stream);
+    glsl_print_scalars(stream, source);
     for (size_t i = 0; i < source->arg_count; i++) {
         const program_arg *arg = &source->args[i];
         if (arg->kind != ARG_BUFFER)
@@ -79,13 +89,7 @@ static void print_opening(FILE *stream, const program_source *source)
         if (dialect_has_fours(arg->type))
             print_view(stream, arg, "fours", arg->type, 4);
     }
-    for (size_t i = 0; i < source->array_count; i++) {
-        const program_array *array = &source->arrays[i];
-        fputs("shared ", stream);
-        dialect_print_type(stream, array->type, array->lanes);
-        fprintf(stream, " %s[%" PRIu64 "];\n", array->name, array->count);
-    }
-    fputs("KT_SCRATCH(shared)\nvoid main()\n{\n", stream);
+    glsl_print_entry(stream, source);
 }
 
 extern const char backends_vulkan_prelude_comp[];
@@ -146,7 +150,7 @@ static ktune_status copy_code(const char *bytes, size_t size, blob *out_code)
     return KTUNE_OK;
 }
 
-static ktune_status compile_glsl(const program_source *source, const char *glsl, blob *out_code)
+ktune_status glsl_compile(const program_source *source, const char *glsl, blob *out_code)
 {
     for (size_t i = 0; i < source->option_count; i++)
         TRY(check_option(source->options[i]));
@@ -182,7 +186,7 @@ static bool knows_matrices(void)
     const char *glsl =
         "#version 450\n#extension GL_KHR_cooperative_matrix : require\nvoid main() {}";
     blob code;
-    if (compile_glsl(&probe, glsl, &code) != KTUNE_OK)
+    if (glsl_compile(&probe, glsl, &code) != KTUNE_OK)
         return false;
     blob_free(&code);
     return true;
@@ -240,10 +244,10 @@ ktune_status vulkan_expand(const context *context, const program_source *source,
 ktune_status vulkan_translate(const context *context, const program_source *source, blob *out_code)
 {
     if (source->language == LANGUAGE_GLSL)
-        return compile_glsl(source, source->text, out_code);
+        return glsl_compile(source, source->text, out_code);
     blob glsl;
     TRY(vulkan_expand(context, source, &glsl));
-    ktune_status status = compile_glsl(source, glsl.data, out_code);
+    ktune_status status = glsl_compile(source, glsl.data, out_code);
     blob_free(&glsl);
     return status;
 }

@@ -15,3 +15,9 @@ ktune_status vulkan_make_spirv(const vulkan_context *context, const program_sour
 ktune_status vulkan_translate(const context *context, const program_source *source, blob *out_code);
 bool vulkan_adopt(context *context, const struct bundle_flavor *flavor);
 ktune_status vulkan_imagine(context *context, const struct bundle_flavor *flavor);
+
+/* These serve WebGPU too. The first ends a block with a portable kernel's scalars, and then each
+ * buffer's offset from its binding. The second prints its shared arrays, and opens its body. */
+void glsl_print_scalars(FILE *stream, const program_source *source);
+void glsl_print_entry(FILE *stream, const program_source *source);
+ktune_status glsl_compile(const program_source *source, const char *glsl, blob *out_code);

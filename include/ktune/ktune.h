@@ -84,7 +84,8 @@ typedef void ktune_parallel_for(void *pool, void (*task)(void *data, size_t inde
 
 typedef struct ktune_options {
     size_t size;
-    const char *backend;    /* "cuda", "opencl", "vulkan" or "cpu"; NULL takes the table's best */
+    /* "cuda", "opencl", "vulkan", "webgpu" or "cpu"; NULL takes the table's best. */
+    const char *backend;
     const char *table_path; /* a selection table, or */
     const char *table_text; /* the text of one, as a generated header holds it */
     size_t threads;         /* for the cpu backend; 0 takes a thread for each allowed core */
@@ -110,11 +111,11 @@ KTUNE_API ktune_status ktune_open(const char *name, const ktune_options *options
 /* A context or device of the caller's own. It must outlive the ktune_device. */
 typedef struct ktune_native {
     size_t size;
-    const char *backend;   /* "cuda", "opencl" or "vulkan" */
+    const char *backend;   /* "cuda", "opencl", "vulkan" or "webgpu" */
     void *context;         /* a CUcontext or a cl_context */
-    void *device;          /* a cl_device_id or a VkDevice */
+    void *device;          /* a cl_device_id, a VkDevice or a WGPUDevice */
     void *instance;        /* a VkInstance, made for Vulkan 1.2 or later */
-    void *physical_device; /* a VkPhysicalDevice */
+    void *physical_device; /* a VkPhysicalDevice or a WGPUAdapter */
     /* Only for ktune_queue_create: a VkQueue that nothing else uses meanwhile, and its family. */
     void *queue;
     uint32_t queue_family;

@@ -64,6 +64,9 @@ static void make_draft(void *state)
         input_reject(
             options->file,
             "a portable kernel's arguments stand only in its manifest; copy that of an example");
+    if (draft->language == LANGUAGE_WGSL)
+        input_reject(options->file,
+                     "init does not read WGSL; copy the manifest of examples/kernels/blend");
     if (draft->language == LANGUAGE_SPIRV) {
         draft_read_shader(draft, input_read(NULL, options->file));
     } else {

@@ -258,7 +258,8 @@ launch_spec read_launch(scope *scope, const node *map, bool built_in)
         return read_library_call(scope, map, built_in);
     launch_spec launch = {.language = read_language(map),
                           .entry = node_text(node_get(map, "entry"))};
-    bool is_shader = launch.language == LANGUAGE_GLSL || launch.language == LANGUAGE_SPIRV;
+    bool is_shader = launch.language == LANGUAGE_GLSL || launch.language == LANGUAGE_SPIRV ||
+                     launch.language == LANGUAGE_WGSL;
     if (launch.language == LANGUAGE_PORTABLE || !launch.entry)
         launch.entry = is_shader ? "main"
                        : launch.language == LANGUAGE_PORTABLE
