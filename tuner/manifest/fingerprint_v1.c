@@ -58,7 +58,12 @@ static void hash_launch(const launch_spec *launch, uint64_t parts[HASH_PARTS])
 {
     uint64_t *source = &parts[HASH_SOURCE], *options = &parts[HASH_OPTIONS],
              *grid = &parts[HASH_LAUNCH];
-    *source = hash_bytes(hash_number(*source, launch->language), launch->text, launch->text_size);
+    /* The languages as 0.1.0 numbered them. */
+    static const uint8_t numbers[LANGUAGE_LIBRARY + 1] = {
+        [LANGUAGE_OPENCL] = 1, [LANGUAGE_GLSL] = 2, [LANGUAGE_SPIRV] = 3,
+        [LANGUAGE_CUDA] = 4,   [LANGUAGE_HOST] = 5, [LANGUAGE_LIBRARY] = 6};
+    *source = hash_bytes(hash_number(*source, numbers[launch->language]), launch->text,
+                         launch->text_size);
     *source = hash_text(hash_text(*source, launch->helpers), launch->entry);
     bool has_linked = launch_has_linked_files(launch);
     for (size_t i = 0; i < launch->option_count; i++)
