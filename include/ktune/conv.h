@@ -34,9 +34,9 @@ typedef struct ktune_conv2d_desc {
      * its fourth buffer. */
     ktune_buffer bias;
     ktune_activation activation;
-    ktune_buffer residual; /* unless its handle is NULL; a plan takes it as its fifth buffer */
     /* From ktune_prepare_weights. Such a W keeps its sizes and its channels-last strides. */
     ktune_weight_layout w_layout;
+    ktune_buffer residual; /* unless its handle is NULL; a plan takes it as its fifth buffer */
 } ktune_conv2d_desc;
 
 /* The sizes that Y must have. The descriptor's type and the tensors' buffers are not used. */

@@ -34,9 +34,9 @@ typedef struct ktune_gemm_desc {
      * is NULL. A plan takes them as its fourth buffer. */
     ktune_buffer bias;
     ktune_activation activation;
-    ktune_buffer residual; /* unless its handle is NULL; a plan takes it as its fifth buffer */
     /* From ktune_prepare_weights. Such a B needs trans_b, and in a batch KTUNE_BROADCAST. */
     ktune_weight_layout b_layout;
+    ktune_buffer residual; /* unless its handle is NULL; a plan takes it as its fifth buffer */
 } ktune_gemm_desc;
 
 /* Selects, compiles and queues in one call. The queue keeps the plan and owns the workspace. */
