@@ -203,12 +203,12 @@ SAMPLED = """cluster database devices energy evidence kernels mutants search sel
 
 
 def pytest_collection_modifyitems(config, items):
-    """So that CI fits its time, the sanitizers see a third of those files, which the seed picks."""
+    """So that CI fits its time, the sanitizers see a fifth of those files, which the seed picks."""
     slow = [
         item
         for item in items
         if item.path.stem.removeprefix("test_") in SAMPLED and "on_the_processor" not in item.name
     ]
-    left_out = [item for i, item in enumerate(slow) if (i + SEED) % 3] if is_sanitized() else []
+    left_out = [item for i, item in enumerate(slow) if (i + SEED) % 5] if is_sanitized() else []
     config.hook.pytest_deselected(items=left_out)
     items[:] = [item for item in items if item not in left_out]

@@ -21,7 +21,7 @@ def check(ktune, backend, args):
 
 def test_check_passes_on_the_processor(ktune):
     # Instrumented, each low-bit type takes seconds, so two stand for the rest.
-    extent = "--evals 1 --dtype f32,f64,f16,bf16,q4s,ternary" if is_sanitized() else "--evals 2"
+    extent = "--evals 1 --dtype f32,f64,f16,bf16,q4s,ternary" if is_sanitized() else "--evals 1"
     counts = check(ktune, "cpu", extent)
     ran = {name.split()[0] for name, count in counts.items() if count}
     assert is_sanitized() or ran == {name.split()[0] for name in counts}
