@@ -61,10 +61,11 @@ size_t box_panel_filters(const conv_problem *problem)
     return lanes * max_u64(next_width(lanes, problem->sizes.filters), 1);
 }
 
+/* Filters of no channels have no memory. */
 static const char *prepared_weight(const conv_problem *problem, size_t filter, size_t term)
 {
-    return problem->weights.data +
-           sizeof(float) * panel_index(filter, term, conv_depth(&problem->sizes), sizeof(float));
+    size_t index = panel_index(filter, term, conv_depth(&problem->sizes), sizeof(float));
+    return problem->weights.data ? problem->weights.data + index * sizeof(float) : NULL;
 }
 
 void box_aim(const box_job *job, size_t filter, size_t term, window_sums *tile)
