@@ -46,7 +46,8 @@ def test_the_default_wins_among_slower_configs_which_are_dropped_early(ktune):
     ktune.kernel(params={"US": [1000, 101, 100]}, default={"US": 100})
     ktune.tune("--jobs", 1)
     assert ktune.winner()["config"] == "US=100"
-    assert ktune.trials()["US=1000"]["samples"] == "1"
+    samples = {config: int(row["samples"]) for config, row in ktune.trials().items()}
+    assert samples["US=1000"] <= 2 < samples["US=101"]
 
 
 def test_a_huge_space_ends_by_its_budget(ktune):
