@@ -3,9 +3,7 @@
 kernel: argmax
 
 types:
-  - {DTYPE: f32, ACC: f32}
-  - {DTYPE: f16, ACC: f32}
-  - {DTYPE: bf16, ACC: f32}
+  - {DTYPE: [f32, f16, bf16], ACC: f32}
 
 sizes:
   n:
@@ -37,7 +35,4 @@ variants:
       - a shorter loop, since the driver cuts long ones off: not device.max_loop or n < device.max_loop
     workgroup: [64]
     groups: ["min(ceil(outer * inner / 64), 65535)", ceil(outer * inner / 64 / 65535)]
-  - {name: avx512, base: cpu/loops.yaml, requires: [avx512], defines: {ISA: AVX512}}
-  - {name: avx2, base: cpu/loops.yaml, requires: [avx2], defines: {ISA: AVX2}}
-  - {name: neon, base: cpu/loops.yaml, requires: [neon], defines: {ISA: NEON}}
-  - {name: portable, base: cpu/loops.yaml, defines: {ISA: PORTABLE}}
+  - per_isa: cpu/loops.yaml

@@ -3,9 +3,7 @@
 kernel: attention
 
 types:
-  - {DTYPE: f32, ACC: f32}
-  - {DTYPE: f16, ACC: f32}
-  - {DTYPE: bf16, ACC: f32}
+  - {DTYPE: [f32, f16, bf16], ACC: f32}
 
 sizes:
   heads:
@@ -94,7 +92,4 @@ variants:
   - {base: cooperative.yaml, when: DTYPE == 'f16'}
   - {base: cooperative.yaml, when: DTYPE == 'bf16', requires: [bf16_matrices]}
   - tiled.yaml
-  - {name: avx512, base: cpu/loops.yaml, requires: [avx512], defines: {ISA: AVX512}}
-  - {name: avx2, base: cpu/loops.yaml, requires: [avx2], defines: {ISA: AVX2}}
-  - {name: neon, base: cpu/loops.yaml, requires: [neon], defines: {ISA: NEON}}
-  - {name: portable, base: cpu/loops.yaml, defines: {ISA: PORTABLE}}
+  - per_isa: cpu/loops.yaml

@@ -4,18 +4,8 @@ kernel: batchnorm
 
 # Of x; of the arithmetic and of whatever has an element for each channel; and of y.
 types:
-  - {DTYPE: f32, ACC: f32, OUT: f32}
-  - {DTYPE: f64, ACC: f64, OUT: f64}
-  - {DTYPE: f16, ACC: f32, OUT: f16}
-  - {DTYPE: bf16, ACC: f32, OUT: bf16}
-  - {DTYPE: binary, ACC: f32, OUT: f32}
-  - {DTYPE: ternary, ACC: f32, OUT: f32}
-  - {DTYPE: q8f, ACC: f32, OUT: f32}
-  - {DTYPE: q4f, ACC: f32, OUT: f32}
-  - {DTYPE: q2f, ACC: f32, OUT: f32}
-  - {DTYPE: q8s, ACC: f32, OUT: f32}
-  - {DTYPE: q4s, ACC: f32, OUT: f32}
-  - {DTYPE: q2s, ACC: f32, OUT: f32}
+  - {DTYPE: [f32, f64, f16, bf16], ACC: AT_LEAST_F32, OUT: DTYPE}
+  - {DTYPE: [binary, ternary, q8f, q4f, q2f, q8s, q4s, q2s], ACC: f32, OUT: f32}
 
 sizes:
   n:
@@ -107,8 +97,5 @@ variants:
   - inference.yaml
   - planes.yaml
   - columns.yaml
-  - {name: avx512, base: cpu/streamed.yaml, requires: [avx512], defines: {ISA: AVX512}}
-  - {name: avx2, base: cpu/streamed.yaml, requires: [avx2], defines: {ISA: AVX2}}
-  - {name: neon, base: cpu/streamed.yaml, requires: [neon], defines: {ISA: NEON}}
-  - {name: portable, base: cpu/streamed.yaml, defines: {ISA: PORTABLE}}
+  - per_isa: cpu/streamed.yaml
   - cudnn.yaml

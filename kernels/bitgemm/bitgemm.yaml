@@ -3,8 +3,7 @@
 kernel: bitgemm
 
 types:
-  - {DTYPE: binary}
-  - {DTYPE: ternary}
+  - {DTYPE: [binary, ternary]}
 
 sizes:
   m:

@@ -4,20 +4,8 @@ kernel: cast
 
 # strided_copy keeps the type. Other calls use it for tensors that they can't take as they lie.
 types:
-  - {DTYPE: f32, OUT: CONVERTED}
-  - {DTYPE: f64, OUT: CONVERTED}
-  - {DTYPE: f16, OUT: CONVERTED}
-  - {DTYPE: bf16, OUT: CONVERTED}
-  - {DTYPE: i8, OUT: CONVERTED}
-  - {DTYPE: u8, OUT: CONVERTED}
-  - {DTYPE: i16, OUT: CONVERTED}
-  - {DTYPE: u16, OUT: CONVERTED}
-  - {DTYPE: i32, OUT: CONVERTED}
-  - {DTYPE: u32, OUT: CONVERTED}
-  - {DTYPE: f32, OUT: f32, kernel: strided_copy}
-  - {DTYPE: f64, OUT: f64, kernel: strided_copy}
-  - {DTYPE: f16, OUT: f16, kernel: strided_copy}
-  - {DTYPE: bf16, OUT: bf16, kernel: strided_copy}
+  - {DTYPE: [f32, f64, f16, bf16, i8, u8, i16, u16, i32, u32], OUT: CONVERTED}
+  - {DTYPE: [f32, f64, f16, bf16], OUT: DTYPE, kernel: strided_copy}
 
 # The strides are in elements: from one matrix, row and column to the next.
 sizes:

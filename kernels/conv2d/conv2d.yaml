@@ -4,23 +4,15 @@ append: ../common/epilogue/epilogue.yaml
 
 # DTYPE is the type of X, W and the bias. ACC is that of the sums. OUT is that of Y.
 types:
-  - {DTYPE: f32, ACC: f32, OUT: f32}
-  - {DTYPE: f64, ACC: f64, OUT: f64}
-  - {DTYPE: f16, ACC: f32, OUT: f16}
-  - {DTYPE: bf16, ACC: f32, OUT: bf16}
-  - {DTYPE: f16, ACC: f32, OUT: f32, kernel: conv2d_to_f32}
-  - {DTYPE: bf16, ACC: f32, OUT: f32, kernel: conv2d_to_f32}
+  - {DTYPE: [f32, f64, f16, bf16], ACC: AT_LEAST_F32, OUT: DTYPE}
+  - {DTYPE: [f16, bf16], ACC: f32, OUT: f32, kernel: conv2d_to_f32}
   # W is from ktune_prepare_weights, and PREPARED is its ktune_weight_layout.
   - DTYPE: f32
     ACC: f32
     OUT: f32
     kernel: conv2d_prepared
     PREPARED: 1
-    variants:
-      - {name: avx512_panels, base: cpu/patches.yaml, requires: [avx512], defines: {ISA: AVX512}}
-      - {name: avx2_panels, base: cpu/patches.yaml, requires: [avx2], defines: {ISA: AVX2}}
-      - {name: neon_panels, base: cpu/patches.yaml, requires: [neon], defines: {ISA: NEON}}
-      - {name: portable_panels, base: cpu/patches.yaml, defines: {ISA: PORTABLE}}
+    variants: [per_isa: {name: panels, base: cpu/patches.yaml}]
     check_shapes:
       - &last {n: 5, c: [0, 37, 300], h: 7, w: 9, k: 70, r: 3, s: 3, pad_h: 1, pad_w: 1, bias: 1,
                residual: 1, channels_last: 1, filters_last: 1}
@@ -31,11 +23,7 @@ types:
     OUT: f32
     kernel: conv2d_winograd
     PREPARED: 2
-    variants:
-      - {name: avx512_winograd, base: cpu/winograd.yaml, requires: [avx512], defines: {ISA: AVX512}}
-      - {name: avx2_winograd, base: cpu/winograd.yaml, requires: [avx2], defines: {ISA: AVX2}}
-      - {name: neon_winograd, base: cpu/winograd.yaml, requires: [neon], defines: {ISA: NEON}}
-      - {name: portable_winograd, base: cpu/winograd.yaml, defines: {ISA: PORTABLE}}
+    variants: [per_isa: {name: winograd, base: cpu/winograd.yaml}]
     check_shapes:
       - *last
       - {n: 2, c: 34, h: [3, 22], w: [4, 305], k: 32, r: 3, s: 3, pad_right: 2, groups: 2,
@@ -160,26 +148,12 @@ variants:
   - implicit_narrow.yaml
   - implicit.yaml
   - general.yaml
-  - {name: avx512_pointwise, base: cpu/pointwise.yaml, requires: [avx512], defines: {ISA: AVX512}}
-  - {name: avx512_depthwise, base: cpu/depthwise.yaml, requires: [avx512], defines: {ISA: AVX512}}
-  - {name: avx512_patches, base: cpu/patches.yaml, requires: [avx512], defines: {ISA: AVX512}}
-  - {name: avx512_direct, base: cpu/direct.yaml, requires: [avx512], defines: {ISA: AVX512}}
-  - {name: avx512, base: cpu/implicit.yaml, requires: [avx512], defines: {ISA: AVX512}}
-  - {name: avx2_pointwise, base: cpu/pointwise.yaml, requires: [avx2], defines: {ISA: AVX2}}
-  - {name: avx2_depthwise, base: cpu/depthwise.yaml, requires: [avx2], defines: {ISA: AVX2}}
-  - {name: avx2_patches, base: cpu/patches.yaml, requires: [avx2], defines: {ISA: AVX2}}
-  - {name: avx2_direct, base: cpu/direct.yaml, requires: [avx2], defines: {ISA: AVX2}}
-  - {name: avx2, base: cpu/implicit.yaml, requires: [avx2], defines: {ISA: AVX2}}
-  - {name: neon_pointwise, base: cpu/pointwise.yaml, requires: [neon], defines: {ISA: NEON}}
-  - {name: neon_depthwise, base: cpu/depthwise.yaml, requires: [neon], defines: {ISA: NEON}}
-  - {name: neon_patches, base: cpu/patches.yaml, requires: [neon], defines: {ISA: NEON}}
-  - {name: neon_direct, base: cpu/direct.yaml, requires: [neon], defines: {ISA: NEON}}
-  - {name: neon, base: cpu/implicit.yaml, requires: [neon], defines: {ISA: NEON}}
-  - {name: portable_pointwise, base: cpu/pointwise.yaml, defines: {ISA: PORTABLE}}
-  - {name: portable_depthwise, base: cpu/depthwise.yaml, defines: {ISA: PORTABLE}}
-  - {name: portable_patches, base: cpu/patches.yaml, defines: {ISA: PORTABLE}}
-  - {name: portable_direct, base: cpu/direct.yaml, defines: {ISA: PORTABLE}}
-  - {name: portable, base: cpu/implicit.yaml, defines: {ISA: PORTABLE}}
+  - per_isa:
+      - {name: pointwise, base: cpu/pointwise.yaml}
+      - {name: depthwise, base: cpu/depthwise.yaml}
+      - {name: patches, base: cpu/patches.yaml}
+      - {name: direct, base: cpu/direct.yaml}
+      - cpu/implicit.yaml
   - {name: cudnn, base: library.yaml, library: cudnn}
   - name: onednn
     base: library.yaml

@@ -3,35 +3,14 @@
 kernel: add
 
 types:
-  - {DTYPE: f32, ACC: f32, OPERATION: ADD}
-  - {DTYPE: f64, ACC: f64, OPERATION: ADD}
-  - {DTYPE: f16, ACC: f32, OPERATION: ADD}
-  - {DTYPE: bf16, ACC: f32, OPERATION: ADD}
-  - {DTYPE: f32, ACC: f32, OPERATION: SUB, kernel: sub}
-  - {DTYPE: f64, ACC: f64, OPERATION: SUB, kernel: sub}
-  - {DTYPE: f16, ACC: f32, OPERATION: SUB, kernel: sub}
-  - {DTYPE: bf16, ACC: f32, OPERATION: SUB, kernel: sub}
-  - {DTYPE: f32, ACC: f32, OPERATION: MUL, kernel: mul}
-  - {DTYPE: f64, ACC: f64, OPERATION: MUL, kernel: mul}
-  - {DTYPE: f16, ACC: f32, OPERATION: MUL, kernel: mul}
-  - {DTYPE: bf16, ACC: f32, OPERATION: MUL, kernel: mul}
-  - {DTYPE: f32, ACC: f32, OPERATION: DIV, kernel: div}
-  - {DTYPE: f64, ACC: f64, OPERATION: DIV, kernel: div}
-  - {DTYPE: f16, ACC: f32, OPERATION: DIV, kernel: div}
-  - {DTYPE: bf16, ACC: f32, OPERATION: DIV, kernel: div}
-  - {DTYPE: f32, ACC: f32, OPERATION: RELU, kernel: relu}
-  - {DTYPE: f64, ACC: f64, OPERATION: RELU, kernel: relu}
-  - {DTYPE: f16, ACC: f32, OPERATION: RELU, kernel: relu}
-  - {DTYPE: bf16, ACC: f32, OPERATION: RELU, kernel: relu}
-  - {DTYPE: f32, ACC: f32, OPERATION: GELU, kernel: gelu}
-  - {DTYPE: f16, ACC: f32, OPERATION: GELU, kernel: gelu}
-  - {DTYPE: bf16, ACC: f32, OPERATION: GELU, kernel: gelu}
-  - {DTYPE: f32, ACC: f32, OPERATION: SILU, kernel: silu}
-  - {DTYPE: f16, ACC: f32, OPERATION: SILU, kernel: silu}
-  - {DTYPE: bf16, ACC: f32, OPERATION: SILU, kernel: silu}
-  - {DTYPE: f32, ACC: f32, OPERATION: SWIGLU, kernel: swiglu}
-  - {DTYPE: f16, ACC: f32, OPERATION: SWIGLU, kernel: swiglu}
-  - {DTYPE: bf16, ACC: f32, OPERATION: SWIGLU, kernel: swiglu}
+  - {DTYPE: [f32, f64, f16, bf16], ACC: AT_LEAST_F32, OPERATION: ADD}
+  - {DTYPE: [f32, f64, f16, bf16], ACC: AT_LEAST_F32, OPERATION: SUB, kernel: sub}
+  - {DTYPE: [f32, f64, f16, bf16], ACC: AT_LEAST_F32, OPERATION: MUL, kernel: mul}
+  - {DTYPE: [f32, f64, f16, bf16], ACC: AT_LEAST_F32, OPERATION: DIV, kernel: div}
+  - {DTYPE: [f32, f64, f16, bf16], ACC: AT_LEAST_F32, OPERATION: RELU, kernel: relu}
+  - {DTYPE: [f32, f16, bf16], ACC: f32, OPERATION: GELU, kernel: gelu}
+  - {DTYPE: [f32, f16, bf16], ACC: f32, OPERATION: SILU, kernel: silu}
+  - {DTYPE: [f32, f16, bf16], ACC: f32, OPERATION: SWIGLU, kernel: swiglu}
 
 sizes:
   outer: 1
@@ -129,11 +108,4 @@ check_shapes:
 variants:
   - turned.yaml
   - fours.yaml
-  - {name: avx512_tiled, base: cpu/tiled.yaml, requires: [avx512], defines: {ISA: AVX512}}
-  - {name: avx512, base: cpu/streamed.yaml, requires: [avx512], defines: {ISA: AVX512}}
-  - {name: avx2_tiled, base: cpu/tiled.yaml, requires: [avx2], defines: {ISA: AVX2}}
-  - {name: avx2, base: cpu/streamed.yaml, requires: [avx2], defines: {ISA: AVX2}}
-  - {name: neon_tiled, base: cpu/tiled.yaml, requires: [neon], defines: {ISA: NEON}}
-  - {name: neon, base: cpu/streamed.yaml, requires: [neon], defines: {ISA: NEON}}
-  - {name: portable_tiled, base: cpu/tiled.yaml, defines: {ISA: PORTABLE}}
-  - {name: portable, base: cpu/streamed.yaml, defines: {ISA: PORTABLE}}
+  - per_isa: [{name: tiled, base: cpu/tiled.yaml}, cpu/streamed.yaml]

@@ -3,10 +3,7 @@
 kernel: gather
 
 types:
-  - {DTYPE: f32}
-  - {DTYPE: f64}
-  - {DTYPE: f16}
-  - {DTYPE: bf16}
+  - {DTYPE: [f32, f64, f16, bf16]}
 
 sizes:
   n:

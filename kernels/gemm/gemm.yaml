@@ -4,12 +4,8 @@ append: ../common/epilogue/epilogue.yaml
 
 # DTYPE is the type of A, B and the bias. ACC is that of the sums, alpha and beta. OUT is that of C.
 types:
-  - {DTYPE: f32, ACC: f32, OUT: f32}
-  - {DTYPE: f64, ACC: f64, OUT: f64}
-  - {DTYPE: f16, ACC: f32, OUT: f16}
-  - {DTYPE: bf16, ACC: f32, OUT: bf16}
-  - {DTYPE: f16, ACC: f32, OUT: f32, kernel: gemm_to_f32}
-  - {DTYPE: bf16, ACC: f32, OUT: f32, kernel: gemm_to_f32}
+  - {DTYPE: [f32, f64, f16, bf16], ACC: AT_LEAST_F32, OUT: DTYPE}
+  - {DTYPE: [f16, bf16], ACC: f32, OUT: f32, kernel: gemm_to_f32}
   # B is in the panels of ktune_prepare_weights.
   - DTYPE: f32
     ACC: f32

@@ -4,12 +4,8 @@ append: ../common/epilogue/epilogue.yaml
 
 # DTYPE is the type of A, x and the bias. ACC is that of the sums, alpha and beta. OUT is that of y.
 types:
-  - {DTYPE: f32, ACC: f32, OUT: f32}
-  - {DTYPE: f64, ACC: f64, OUT: f64}
-  - {DTYPE: f16, ACC: f32, OUT: f16}
-  - {DTYPE: bf16, ACC: f32, OUT: bf16}
-  - {DTYPE: f16, ACC: f32, OUT: f32, kernel: gemv_to_f32}
-  - {DTYPE: bf16, ACC: f32, OUT: f32, kernel: gemv_to_f32}
+  - {DTYPE: [f32, f64, f16, bf16], ACC: AT_LEAST_F32, OUT: DTYPE}
+  - {DTYPE: [f16, bf16], ACC: f32, OUT: f32, kernel: gemv_to_f32}
 
 sizes:
   m:
@@ -84,14 +80,7 @@ variants:
   - columns.yaml
   - split_columns.yaml
   - general.yaml
-  - {name: avx512_direct, base: cpu/direct.yaml, requires: [avx512], defines: {ISA: AVX512}}
-  - {name: avx512, base: cpu/streamed.yaml, requires: [avx512], defines: {ISA: AVX512}}
-  - {name: avx2_direct, base: cpu/direct.yaml, requires: [avx2], defines: {ISA: AVX2}}
-  - {name: avx2, base: cpu/streamed.yaml, requires: [avx2], defines: {ISA: AVX2}}
-  - {name: neon_direct, base: cpu/direct.yaml, requires: [neon], defines: {ISA: NEON}}
-  - {name: neon, base: cpu/streamed.yaml, requires: [neon], defines: {ISA: NEON}}
-  - {name: portable_direct, base: cpu/direct.yaml, defines: {ISA: PORTABLE}}
-  - {name: portable, base: cpu/streamed.yaml, defines: {ISA: PORTABLE}}
+  - per_isa: [{name: direct, base: cpu/direct.yaml}, cpu/streamed.yaml]
   - {name: cublas, base: library.yaml, library: cublas}
   - name: clblast
     base: library.yaml

@@ -1,5 +1,4 @@
 # The f64 reference, for shapes at which the host is too slow.
-name: reference
 base: ../common/reference/product.yaml
 source: reference.kc
 

@@ -7,12 +7,8 @@
 kernel: rms_norm
 
 types:
-  - {DTYPE: f32, ACC: f32, IS_CENTRED: 0}
-  - {DTYPE: f16, ACC: f32, IS_CENTRED: 0}
-  - {DTYPE: bf16, ACC: f32, IS_CENTRED: 0}
-  - {DTYPE: f32, ACC: f32, IS_CENTRED: 1, kernel: layer_norm}
-  - {DTYPE: f16, ACC: f32, IS_CENTRED: 1, kernel: layer_norm}
-  - {DTYPE: bf16, ACC: f32, IS_CENTRED: 1, kernel: layer_norm}
+  - {DTYPE: [f32, f16, bf16], ACC: f32, IS_CENTRED: 0}
+  - {DTYPE: [f32, f16, bf16], ACC: f32, IS_CENTRED: 1, kernel: layer_norm}
 
 sizes:
   n:
@@ -50,7 +46,4 @@ check_shapes:
 
 variants:
   - rows.yaml
-  - {name: avx512, base: cpu/loops.yaml, requires: [avx512], defines: {ISA: AVX512}}
-  - {name: avx2, base: cpu/loops.yaml, requires: [avx2], defines: {ISA: AVX2}}
-  - {name: neon, base: cpu/loops.yaml, requires: [neon], defines: {ISA: NEON}}
-  - {name: portable, base: cpu/loops.yaml, defines: {ISA: PORTABLE}}
+  - per_isa: cpu/loops.yaml

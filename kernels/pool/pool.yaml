@@ -3,12 +3,8 @@
 kernel: max_pool
 
 types:
-  - {DTYPE: f32, ACC: f32, IS_MEAN: 0}
-  - {DTYPE: f16, ACC: f32, IS_MEAN: 0}
-  - {DTYPE: bf16, ACC: f32, IS_MEAN: 0}
-  - {DTYPE: f32, ACC: f32, IS_MEAN: 1, kernel: average_pool}
-  - {DTYPE: f16, ACC: f32, IS_MEAN: 1, kernel: average_pool}
-  - {DTYPE: bf16, ACC: f32, IS_MEAN: 1, kernel: average_pool}
+  - {DTYPE: [f32, f16, bf16], ACC: f32, IS_MEAN: 0}
+  - {DTYPE: [f32, f16, bf16], ACC: f32, IS_MEAN: 1, kernel: average_pool}
 
 sizes:
   n:
@@ -62,7 +58,4 @@ check_shapes:
 
 variants:
   - windows.yaml
-  - {name: avx512, base: cpu/loops.yaml, requires: [avx512], defines: {ISA: AVX512}}
-  - {name: avx2, base: cpu/loops.yaml, requires: [avx2], defines: {ISA: AVX2}}
-  - {name: neon, base: cpu/loops.yaml, requires: [neon], defines: {ISA: NEON}}
-  - {name: portable, base: cpu/loops.yaml, defines: {ISA: PORTABLE}}
+  - per_isa: cpu/loops.yaml

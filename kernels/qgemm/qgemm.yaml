@@ -4,18 +4,7 @@ kernel: qgemm
 append: ../common/epilogue/epilogue.yaml
 
 types:
-  - {DTYPE: q4s}
-  - {DTYPE: q4f}
-  - {DTYPE: q8s}
-  - {DTYPE: q8f}
-  - {DTYPE: q2s}
-  - {DTYPE: q2f}
-  - {DTYPE: e4m3}
-  - {DTYPE: e5m2}
-  - {DTYPE: e2m1}
-  - {DTYPE: ternary}
-  - {DTYPE: q4u}
-  - {DTYPE: q8u}
+  - {DTYPE: [q4s, q4f, q8s, q8f, q2s, q2f, e4m3, e5m2, e2m1, ternary, q4u, q8u]}
 
 # Ternary weights are packed flat and have one scale, whatever the blocks and the store say.
 sizes:

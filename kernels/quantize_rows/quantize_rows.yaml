@@ -3,9 +3,7 @@
 kernel: quantize_rows
 
 types:
-  - {DTYPE: f16}
-  - {DTYPE: f32}
-  - {DTYPE: bf16}
+  - {DTYPE: [f16, f32, bf16]}
 
 sizes: [m, k]
 
@@ -26,7 +24,4 @@ check_shapes:
 # With no table, the first variant whose default config is legal runs.
 variants:
   - general.yaml
-  - {name: avx512, base: cpu/rows.yaml, requires: [avx512], defines: {ISA: AVX512}}
-  - {name: avx2, base: cpu/rows.yaml, requires: [avx2], defines: {ISA: AVX2}}
-  - {name: neon, base: cpu/rows.yaml, requires: [neon], defines: {ISA: NEON}}
-  - {name: portable, base: cpu/rows.yaml, defines: {ISA: PORTABLE}}
+  - per_isa: cpu/rows.yaml

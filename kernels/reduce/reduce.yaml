@@ -3,14 +3,8 @@ kernel: reduce_sum
 
 # Of x and y, and of the sums.
 types:
-  - {DTYPE: f32, ACC: f32, IS_MEAN: 0}
-  - {DTYPE: f64, ACC: f64, IS_MEAN: 0}
-  - {DTYPE: f16, ACC: f32, IS_MEAN: 0}
-  - {DTYPE: bf16, ACC: f32, IS_MEAN: 0}
-  - {DTYPE: f32, ACC: f32, IS_MEAN: 1, kernel: reduce_mean}
-  - {DTYPE: f64, ACC: f64, IS_MEAN: 1, kernel: reduce_mean}
-  - {DTYPE: f16, ACC: f32, IS_MEAN: 1, kernel: reduce_mean}
-  - {DTYPE: bf16, ACC: f32, IS_MEAN: 1, kernel: reduce_mean}
+  - {DTYPE: [f32, f64, f16, bf16], ACC: AT_LEAST_F32, IS_MEAN: 0}
+  - {DTYPE: [f32, f64, f16, bf16], ACC: AT_LEAST_F32, IS_MEAN: 1, kernel: reduce_mean}
 
 sizes:
   n:
@@ -56,7 +50,4 @@ variants:
   - columns.yaml
   - split_columns.yaml
   - general.yaml
-  - {name: avx512, base: cpu/sum.yaml, requires: [avx512], defines: {ISA: AVX512}}
-  - {name: avx2, base: cpu/sum.yaml, requires: [avx2], defines: {ISA: AVX2}}
-  - {name: neon, base: cpu/sum.yaml, requires: [neon], defines: {ISA: NEON}}
-  - {name: portable, base: cpu/sum.yaml, defines: {ISA: PORTABLE}}
+  - per_isa: cpu/sum.yaml

@@ -3,9 +3,7 @@
 kernel: rope
 
 types:
-  - {DTYPE: f32, ACC: f32}
-  - {DTYPE: f16, ACC: f32}
-  - {DTYPE: bf16, ACC: f32}
+  - {DTYPE: [f32, f16, bf16], ACC: f32}
 
 sizes:
   tokens:
@@ -75,7 +73,4 @@ check_shapes:
 
 variants:
   - pairs.yaml
-  - {name: avx512, base: cpu/loops.yaml, requires: [avx512], defines: {ISA: AVX512}}
-  - {name: avx2, base: cpu/loops.yaml, requires: [avx2], defines: {ISA: AVX2}}
-  - {name: neon, base: cpu/loops.yaml, requires: [neon], defines: {ISA: NEON}}
-  - {name: portable, base: cpu/loops.yaml, defines: {ISA: PORTABLE}}
+  - per_isa: cpu/loops.yaml

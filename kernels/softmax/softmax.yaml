@@ -4,10 +4,7 @@ kernel: softmax
 
 # Of x and y, and of the arithmetic.
 types:
-  - {DTYPE: f32, ACC: f32}
-  - {DTYPE: f64, ACC: f64}
-  - {DTYPE: f16, ACC: f32}
-  - {DTYPE: bf16, ACC: f32}
+  - {DTYPE: [f32, f64, f16, bf16], ACC: AT_LEAST_F32}
 
 sizes:
   n:
@@ -48,10 +45,7 @@ variants:
   - streamed_columns.yaml
   - split_columns.yaml
   - general.yaml
-  - {name: avx512, base: cpu/loops.yaml, requires: [avx512], defines: {ISA: AVX512}}
-  - {name: avx2, base: cpu/loops.yaml, requires: [avx2], defines: {ISA: AVX2}}
-  - {name: neon, base: cpu/loops.yaml, requires: [neon], defines: {ISA: NEON}}
-  - {name: portable, base: cpu/loops.yaml, defines: {ISA: PORTABLE}}
+  - per_isa: cpu/loops.yaml
   - {name: cudnn, base: library.yaml, library: cudnn}
   - name: onednn
     base: library.yaml

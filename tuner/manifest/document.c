@@ -336,6 +336,7 @@ const node *node_item(const node *list, size_t index)
 const node *node_with(const node *map, const node *place, const char *key, const node *item)
 {
     node *name = keep_copy(place, sizeof(node)), *pair = keep_copy(place, sizeof(node));
+    name->kind = NODE_SCALAR;
     name->text = key;
     pair->kind = NODE_MAP;
     pair->count = 1;

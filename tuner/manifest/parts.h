@@ -13,6 +13,8 @@ ktune_dtype read_type(const node *name, uint32_t *out_lanes);
 ktune_dtype read_aliased_type(const node *defines, const node *name, uint32_t *out_lanes);
 void read_arg_type(scope *scope, const node *name, bool may_vary, arg_spec *arg);
 
+/* The manifest, with an entry for each type of a list and each instruction set of `per_isa`. */
+const node *spell_out_lists(const node *root);
 /* Whether a variant's `when` holds for the types that its defines name. */
 bool suits_types(const node *map);
 

@@ -85,13 +85,14 @@ static const node *with_define(const node *defines, const node *alias, const cha
 const node *manifest_appended(const node *root)
 {
     const node *more = node_get(root, "append");
+    root = spell_out_lists(root);
     return more ? inherit(root, document_read(more->where, node_path(more))) : root;
 }
 
 const node *manifest_instance(const node *root, size_t index)
 {
-    const node *list = node_get(root, "types");
     root = manifest_appended(root);
+    const node *list = node_get(root, "types");
     if (index >= (list ? node_length(list, MAX_PARAMS) : 1))
         return NULL;
     const node *entry = list ? node_item(list, index) : NULL, *defines = node_get(root, "defines");

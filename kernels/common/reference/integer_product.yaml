@@ -2,7 +2,6 @@
 #
 # Needs: product.yaml as an earlier base; m, n and k.
 # Gives: the grid of integer_product.kc.
-name: reference
 
 defines:
   SIDE: 8

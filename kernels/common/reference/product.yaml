@@ -2,17 +2,12 @@
 #
 # Needs: m, n and batch.
 # Gives: SIDE, the grid of product.kc, and the workspace `bound`.
-name: reference
-requires: [f64]
+base: on_device.yaml
 source: product.kc
 
 defines:
   SIDE: 4
   TOTAL: "'f64'"
-
-# The tuner passes a buffer that is laid out as c.
-workspace:
-  - {name: bound, type: f32, size: 1}
 
 workgroup: [8, 8, 1]
 groups:
