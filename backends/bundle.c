@@ -139,12 +139,6 @@ ktune_status bundle_key(const context *context, const program_source *source, ui
     return KTUNE_OK;
 }
 
-static int by_key(const void *key, const void *entry)
-{
-    uint64_t first = *(const uint64_t *)key, second = ((const bundle_entry *)entry)->key;
-    return (first > second) - (first < second);
-}
-
 /* Tries the device with each subset of its wide types. */
 static ktune_status find_entry(const context *real, const program_source *source,
                                const bundle_entry **out_entry)
@@ -160,7 +154,7 @@ static ktune_status find_entry(const context *real, const program_source *source
         narrowed->target.features = (real->target.features & ~wide) | kept;
         status = bundle_key(narrowed, source, &key);
         *out_entry = bsearch(&key, entries_of(real->bundle), header_of(real->bundle)->entry_count,
-                             sizeof **out_entry, by_key);
+                             sizeof **out_entry, by_first_u64);
         kept = (kept - wide) & wide;
     } while (status == KTUNE_OK && !*out_entry && kept != 0);
     free(narrowed);

@@ -81,16 +81,9 @@ bool disk_cache_read(uint64_t key, blob *out_binary)
 }
 
 typedef struct cached_file {
+    uint64_t used, bytes;
     char name[NAME_LENGTH + 1];
-    time_t used;
-    uint64_t bytes;
 } cached_file;
-
-static int oldest_first(const void *a, const void *b)
-{
-    time_t first = ((const cached_file *)a)->used, second = ((const cached_file *)b)->used;
-    return (first > second) - (first < second);
-}
 
 /* The folder may be one that holds other things too. */
 static cached_file *list_files(DIR *folder, size_t *out_count, uint64_t *out_bytes)
@@ -125,7 +118,7 @@ static void prune(const char *path)
         return;
     cached_file *files = list_files(folder, &count, &bytes);
     if (files && bytes > MOST_BYTES - PRUNING_BYTES) {
-        qsort(files, count, sizeof *files, oldest_first);
+        qsort(files, count, sizeof *files, by_first_u64);
         for (size_t i = 0; i < count && bytes > MOST_BYTES / 4 * 3; bytes -= files[i++].bytes)
             unlinkat(dirfd(folder), files[i].name, 0);
     }

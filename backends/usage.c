@@ -7,15 +7,9 @@
 #include "backends/support/status.h"
 
 typedef struct block {
-    uintptr_t handle;
+    uint64_t handle;
     size_t bytes;
 } block;
-
-static int by_handle(const void *a, const void *b)
-{
-    uintptr_t first = ((const block *)a)->handle, second = ((const block *)b)->handle;
-    return (first > second) - (first < second);
-}
 
 ktune_status usage_add(usage *usage, const void *handle, size_t bytes)
 {
@@ -24,7 +18,7 @@ ktune_status usage_add(usage *usage, const void *handle, size_t bytes)
         return out_of_memory();
     *fresh = (block){(uintptr_t)handle, bytes};
     pthread_mutex_lock(&usage->mutex);
-    block **found = (block **)tsearch(fresh, &usage->blocks, by_handle);
+    block **found = (block **)tsearch(fresh, &usage->blocks, by_first_u64);
     bool added = found && *found == fresh;
     usage->bytes += added ? bytes : 0;
     usage->peak_bytes = max_u64(usage->peak_bytes, usage->bytes);
@@ -38,11 +32,11 @@ ktune_status usage_add(usage *usage, const void *handle, size_t bytes)
 void usage_remove(usage *usage, const void *handle)
 {
     pthread_mutex_lock(&usage->mutex);
-    block **found = (block **)tfind(&(block){(uintptr_t)handle}, &usage->blocks, by_handle);
+    block **found = (block **)tfind(&(block){(uintptr_t)handle}, &usage->blocks, by_first_u64);
     block *gone = found ? *found : NULL;
     if (gone) {
         usage->bytes -= gone->bytes;
-        tdelete(gone, &usage->blocks, by_handle);
+        tdelete(gone, &usage->blocks, by_first_u64);
     }
     pthread_mutex_unlock(&usage->mutex);
     free(gone);

@@ -3,13 +3,10 @@
 #include <stdlib.h>
 
 #include "backends/cpu/cores.h"
-#include "backends/support/numbers.h"
 #include "kernels/engine/defaults.h"
 #include "kernels/engine/pairs.h"
 #include "runtime/objects.h"
 #include "runtime/range.h"
-
-enum { MOST_THREADS = 32, STACK_BYTES = 8 * MIB };
 
 /* Shapes to prepare for. */
 typedef struct errand {
@@ -33,24 +30,9 @@ static void *start_compiles(void *state)
 /* The last pass reports failures, and compiles what takes the place of a config that failed. */
 static ktune_status run_errand(errand *errand)
 {
-    pthread_t threads[MOST_THREADS];
-    pthread_attr_t attributes;
-    cpu_set_t cores;
-    size_t started = 0;
-    cores_allowed(&cores);
-    size_t wanted = min_u64(min_u64((size_t)CPU_COUNT(&cores), cores_in_quota()),
-                            min_u64(errand->count, MOST_THREADS));
     if (context_is_orphaned(errand->device->context))
         return orphan_error(errand->device->context->backend);
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    pthread_attr_setaffinity_np(&attributes, sizeof cores, &cores);
-    while (wanted > 1 && started < wanted &&
-           pthread_create(&threads[started], &attributes, start_compiles, errand) == 0)
-        started++;
-    pthread_attr_destroy(&attributes);
-    while (started > 0)
-        pthread_join(threads[--started], NULL);
+    cores_run(errand->count, start_compiles, errand);
     for (size_t i = 0; i < errand->count; i++)
         TRY(errand->prepare(errand, i, true));
     return KTUNE_OK;

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -114,4 +115,26 @@ uint64_t cores_in_quota(void)
     if (file)
         fclose(file);
     return cores;
+}
+
+void cores_run(size_t most, void *(*work)(void *state), void *state)
+{
+    pthread_t threads[32];
+    pthread_attr_t attributes;
+    cpu_set_t cores;
+    size_t started = 0;
+    cores_allowed(&cores);
+    size_t wanted = min_u64(min_u64((size_t)CPU_COUNT(&cores), cores_in_quota()),
+                            min_u64(most, COUNT_OF(threads)));
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 8 * MIB);
+    pthread_attr_setaffinity_np(&attributes, sizeof cores, &cores);
+    while (wanted > 1 && started < wanted &&
+           pthread_create(&threads[started], &attributes, work, state) == 0)
+        started++;
+    pthread_attr_destroy(&attributes);
+    if (started == 0)
+        work(state);
+    while (started > 0)
+        pthread_join(threads[--started], NULL);
 }

@@ -26,3 +26,10 @@ static inline uint64_t round_up(uint64_t count, uint64_t unit)
 {
     return divide_up(count, unit) * unit;
 }
+
+/* For sorting and searching structs by a first member of 64 unsigned bits. */
+static inline int by_first_u64(const void *a, const void *b)
+{
+    uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
+    return (first > second) - (first < second);
+}

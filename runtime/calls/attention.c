@@ -106,20 +106,14 @@ static ktune_status describe_rope(const ktune_rope_desc *theirs, const ktune_ten
 ktune_status ktune_rope(ktune_queue *queue, const ktune_rope_desc *desc, const ktune_tensor *x,
                         const ktune_tensor *positions, const ktune_tensor *y)
 {
-    single_call call;
-    REQUIRE(queue);
-    TRY(describe_rope(desc, x, positions, y, &call));
-    return single_run(queue, &call);
+    SINGLE_RUN(describe_rope, desc, x, positions, y);
 }
 
 ktune_status ktune_plan_rope(ktune_device *device, const ktune_rope_desc *desc,
                              const ktune_tensor *x, const ktune_tensor *positions,
                              const ktune_tensor *y, ktune_plan **out_plan)
 {
-    single_call call;
-    TRY(begin_plan(device, desc, out_plan));
-    TRY(describe_rope(desc, x, positions, y, &call));
-    return request_plan(device, &call.request, call.alignment, out_plan);
+    SINGLE_PLAN(describe_rope, desc, x, positions, y);
 }
 
 ktune_status ktune_rope_tables(double base, size_t positions, size_t pairs, float *out_cosines,
@@ -209,10 +203,7 @@ ktune_status ktune_attention(ktune_queue *queue, const ktune_attention_desc *des
                              const ktune_tensor *q, const ktune_tensor *k, const ktune_tensor *v,
                              const ktune_tensor *y)
 {
-    single_call call;
-    REQUIRE(queue);
-    TRY(describe_attention(desc, q, k, v, y, &call));
-    return single_run(queue, &call);
+    SINGLE_RUN(describe_attention, desc, q, k, v, y);
 }
 
 ktune_status ktune_plan_attention(ktune_device *device, const ktune_attention_desc *desc,
@@ -220,8 +211,5 @@ ktune_status ktune_plan_attention(ktune_device *device, const ktune_attention_de
                                   const ktune_tensor *v, const ktune_tensor *y,
                                   ktune_plan **out_plan)
 {
-    single_call call;
-    TRY(begin_plan(device, desc, out_plan));
-    TRY(describe_attention(desc, q, k, v, y, &call));
-    return request_plan(device, &call.request, call.alignment, out_plan);
+    SINGLE_PLAN(describe_attention, desc, q, k, v, y);
 }

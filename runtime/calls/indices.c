@@ -85,36 +85,24 @@ ktune_status ktune_gather(ktune_queue *queue, const ktune_gather_desc *desc,
                           const ktune_tensor *table, const ktune_tensor *indices,
                           const ktune_tensor *y)
 {
-    single_call call;
-    REQUIRE(queue);
-    TRY(describe_gather(desc, table, indices, y, &call));
-    return single_run(queue, &call);
+    SINGLE_RUN(describe_gather, desc, table, indices, y);
 }
 
 ktune_status ktune_plan_gather(ktune_device *device, const ktune_gather_desc *desc,
                                const ktune_tensor *table, const ktune_tensor *indices,
                                const ktune_tensor *y, ktune_plan **out_plan)
 {
-    single_call call;
-    TRY(begin_plan(device, desc, out_plan));
-    TRY(describe_gather(desc, table, indices, y, &call));
-    return request_plan(device, &call.request, call.alignment, out_plan);
+    SINGLE_PLAN(describe_gather, desc, table, indices, y);
 }
 
 ktune_status ktune_argmax(ktune_queue *queue, const ktune_argmax_desc *desc, const ktune_tensor *x,
                           const ktune_tensor *y)
 {
-    single_call call;
-    REQUIRE(queue);
-    TRY(describe_argmax(desc, x, y, &call));
-    return single_run(queue, &call);
+    SINGLE_RUN(describe_argmax, desc, x, y);
 }
 
 ktune_status ktune_plan_argmax(ktune_device *device, const ktune_argmax_desc *desc,
                                const ktune_tensor *x, const ktune_tensor *y, ktune_plan **out_plan)
 {
-    single_call call;
-    TRY(begin_plan(device, desc, out_plan));
-    TRY(describe_argmax(desc, x, y, &call));
-    return request_plan(device, &call.request, call.alignment, out_plan);
+    SINGLE_PLAN(describe_argmax, desc, x, y);
 }

@@ -42,37 +42,25 @@ static ktune_status describe(const char *kernel, const ktune_norm_desc *theirs,
 ktune_status ktune_rms_norm(ktune_queue *queue, const ktune_norm_desc *desc, const ktune_tensor *x,
                             const ktune_tensor *y)
 {
-    single_call call;
-    REQUIRE(queue);
-    TRY(describe("rms_norm", desc, x, y, &call));
-    return single_run(queue, &call);
+    SINGLE_RUN(describe, "rms_norm", desc, x, y);
 }
 
 ktune_status ktune_plan_rms_norm(ktune_device *device, const ktune_norm_desc *desc,
                                  const ktune_tensor *x, const ktune_tensor *y,
                                  ktune_plan **out_plan)
 {
-    single_call call;
-    TRY(begin_plan(device, desc, out_plan));
-    TRY(describe("rms_norm", desc, x, y, &call));
-    return request_plan(device, &call.request, call.alignment, out_plan);
+    SINGLE_PLAN(describe, "rms_norm", desc, x, y);
 }
 
 ktune_status ktune_layer_norm(ktune_queue *queue, const ktune_norm_desc *desc,
                               const ktune_tensor *x, const ktune_tensor *y)
 {
-    single_call call;
-    REQUIRE(queue);
-    TRY(describe("layer_norm", desc, x, y, &call));
-    return single_run(queue, &call);
+    SINGLE_RUN(describe, "layer_norm", desc, x, y);
 }
 
 ktune_status ktune_plan_layer_norm(ktune_device *device, const ktune_norm_desc *desc,
                                    const ktune_tensor *x, const ktune_tensor *y,
                                    ktune_plan **out_plan)
 {
-    single_call call;
-    TRY(begin_plan(device, desc, out_plan));
-    TRY(describe("layer_norm", desc, x, y, &call));
-    return request_plan(device, &call.request, call.alignment, out_plan);
+    SINGLE_PLAN(describe, "layer_norm", desc, x, y);
 }

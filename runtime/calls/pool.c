@@ -102,37 +102,25 @@ static ktune_status describe(const char *kernel, const ktune_pool_desc *theirs,
 ktune_status ktune_max_pool(ktune_queue *queue, const ktune_pool_desc *desc, const ktune_tensor *x,
                             const ktune_tensor *y)
 {
-    single_call call;
-    REQUIRE(queue);
-    TRY(describe("max_pool", desc, x, y, &call));
-    return single_run(queue, &call);
+    SINGLE_RUN(describe, "max_pool", desc, x, y);
 }
 
 ktune_status ktune_plan_max_pool(ktune_device *device, const ktune_pool_desc *desc,
                                  const ktune_tensor *x, const ktune_tensor *y,
                                  ktune_plan **out_plan)
 {
-    single_call call;
-    TRY(begin_plan(device, desc, out_plan));
-    TRY(describe("max_pool", desc, x, y, &call));
-    return request_plan(device, &call.request, call.alignment, out_plan);
+    SINGLE_PLAN(describe, "max_pool", desc, x, y);
 }
 
 ktune_status ktune_average_pool(ktune_queue *queue, const ktune_pool_desc *desc,
                                 const ktune_tensor *x, const ktune_tensor *y)
 {
-    single_call call;
-    REQUIRE(queue);
-    TRY(describe("average_pool", desc, x, y, &call));
-    return single_run(queue, &call);
+    SINGLE_RUN(describe, "average_pool", desc, x, y);
 }
 
 ktune_status ktune_plan_average_pool(ktune_device *device, const ktune_pool_desc *desc,
                                      const ktune_tensor *x, const ktune_tensor *y,
                                      ktune_plan **out_plan)
 {
-    single_call call;
-    TRY(begin_plan(device, desc, out_plan));
-    TRY(describe("average_pool", desc, x, y, &call));
-    return request_plan(device, &call.request, call.alignment, out_plan);
+    SINGLE_PLAN(describe, "average_pool", desc, x, y);
 }

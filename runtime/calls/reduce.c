@@ -71,9 +71,7 @@ static ktune_status read_reduction(const char *kernel, const ktune_reduce_desc *
                                    int64_t out_sizes[KTUNE_MAX_RANK])
 {
     ktune_reduce_desc desc;
-    TRY(read_sized("ktune_reduce_desc", theirs,
-                   offsetof(ktune_reduce_desc, alignment) + sizeof desc.alignment, &desc,
-                   sizeof desc));
+    TRY(READ_DESC(ktune_reduce_desc, alignment, theirs, &desc));
     TRY(tensor_check_sizes(kernel, "x", x));
     if (desc.axis_count > 0 && !desc.axes)
         return fail(KTUNE_INVALID, "%s: axis_count is %zu, but the axes are NULL", kernel,
@@ -152,9 +150,7 @@ static ktune_status lower_softmax(const ktune_device *device, const char *kernel
                                   chain *out_chain)
 {
     ktune_softmax_desc desc;
-    TRY(read_sized("ktune_softmax_desc", theirs,
-                   offsetof(ktune_softmax_desc, alignment) + sizeof desc.alignment, &desc,
-                   sizeof desc));
+    TRY(READ_DESC(ktune_softmax_desc, alignment, theirs, &desc));
     TRY(tensor_check_sizes(kernel, "x", x));
     line_work work = {kernel, desc.dtype, desc.alignment};
     TRY(mark_axis(&work, x, desc.axis));

@@ -27,7 +27,14 @@ void single_init(single_call *call, const char *kernel, ktune_dtype dtype, size_
 /* An f32 that is no part of the plan's identity. */
 void single_set_scalar(single_call *call, size_t arg, double value);
 
-static inline ktune_status single_run(ktune_queue *queue, single_call *call)
-{
-    return request_dispatch(queue, &call->request, call->buffers, MOST_TENSORS);
-}
+/* The bodies of the two public calls. `describe` takes the other arguments, then the call. */
+#define SINGLE_RUN(describe, ...)      \
+    single_call call;                  \
+    REQUIRE(queue);                    \
+    TRY(describe(__VA_ARGS__, &call)); \
+    return request_dispatch(queue, &call.request, call.buffers, MOST_TENSORS)
+#define SINGLE_PLAN(describe, ...)           \
+    single_call call;                        \
+    TRY(begin_plan(device, desc, out_plan)); \
+    TRY(describe(__VA_ARGS__, &call));       \
+    return request_plan(device, &call.request, call.alignment, out_plan)

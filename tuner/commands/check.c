@@ -11,6 +11,7 @@
 #include "tuner/commands/check_dispatch.h"
 #include "tuner/commands/check_matmul.h"
 #include "tuner/commands/preflight.h"
+#include "tuner/export/refresh.h"
 #include "tuner/manifest/input.h"
 #include "tuner/support/memory.h"
 #include "tuner/support/words.h"
@@ -250,7 +251,7 @@ static ktune_status check_definition(check *check, const table_definition *defin
     options options = *check->options;
     score before = check->total;
     options.kernels = NULL;
-    options.file = definition->manifest ? input_path(options.table, definition->manifest) : NULL;
+    options.file = definition->manifest;
     if (!options.file || !input_find(options.file))
         return fail(
             KTUNE_INVALID, "%s can't be checked without its manifest%s%s; give that as FILE",
@@ -321,7 +322,7 @@ static ktune_status run_checks(check *check)
 {
     options options = *check->options;
     const score *total = &check->total;
-    if (options.table && table_read(options.table, &check->table) != KTUNE_OK)
+    if (options.table && table_open(options.table, &check->table) != KTUNE_OK)
         return KTUNE_INVALID;
     if (options.kernels && !options.file)
         options.kernels = without_matmul(options.kernels);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "backends/dtype.h"
+#include "tuner/export/refresh.h"
 #include "tuner/export/text.h"
 #include "tuner/foreign/t1.h"
 #include "tuner/worker/discover.h"
@@ -40,9 +41,7 @@ static ktune_status find_kernel(const comparison *comparison, const table_sectio
         *out_kernel =
             kernel_find(built_in_kernels, name, dtype_named(section->headings[TABLE_DTYPE]));
     else if (definition) {
-        const char *path = definition->manifest
-                               ? input_path(comparison->options->files[NEW], definition->manifest)
-                               : NULL;
+        const char *path = definition->manifest;
         if (!path || !input_find(path))
             return fail(KTUNE_INVALID, "%s can't be timed without its manifest%s%s", name,
                         path ? ": " : "", path ? ktune_last_error() : "");
@@ -119,7 +118,7 @@ static ktune_status time_tables(comparison *comparison)
     const machine *machine;
     const target *host;
     for (int i = OLD; i <= NEW; i++) {
-        TRY(table_read(options->files[i], &comparison->tables[i]));
+        TRY(table_open(options->files[i], &comparison->tables[i]));
         const char *text = table_text(&comparison->tables[i], NULL);
         input_add(i == OLD ? OLD_TABLE : BENCH_TABLE, text, strlen(text));
     }

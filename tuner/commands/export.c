@@ -20,12 +20,8 @@ ktune_status options_table(const options *options, const char *kernels, table *o
 {
     ktune_status status;
     if (options->table) {
-        status = table_read(options->table, out_table) == KTUNE_OK ? KTUNE_OK : KTUNE_INVALID;
+        status = table_open(options->table, out_table) == KTUNE_OK ? KTUNE_OK : KTUNE_INVALID;
         table_narrow(out_table, kernels, options->max_configs);
-        for (size_t i = 0; i < out_table->definition_count; i++) {
-            const char **manifest = &out_table->definitions[i].manifest;
-            *manifest = *manifest ? input_path(options->table, *manifest) : NULL;
-        }
     } else {
         store store;
         *out_table = (table){0};

@@ -6,6 +6,7 @@
 
 #include "backends/dtype.h"
 #include "backends/support/hash.h"
+#include "backends/support/numbers.h"
 #include "kernels/engine/pairs.h"
 #include "tuner/foreign/t1.h"
 #include "tuner/manifest/parts.h"
@@ -80,12 +81,6 @@ typedef struct task_key {
     size_t index;
 } task_key;
 
-static int by_hash(const void *a, const void *b)
-{
-    uint64_t first = ((const task_key *)a)->hash, second = ((const task_key *)b)->hash;
-    return (first > second) - (first < second);
-}
-
 /* A shape that a file lists twice is tuned once, with both weights. */
 static void add_task(making *making, const task *fresh)
 {
@@ -94,7 +89,7 @@ static void add_task(making *making, const task *fresh)
     key->index = task_list->count;
     key->hash = hash_bytes(hash_number((uintptr_t)fresh->target, (uintptr_t)fresh->kernel),
                            fresh->shape.shape.sizes, fresh->kernel->size_count * sizeof(int64_t));
-    const task_key *known = *(task_key **)must(tsearch(key, &making->known, by_hash));
+    const task_key *known = *(task_key **)must(tsearch(key, &making->known, by_first_u64));
     if (known == key)
         APPEND(task_list->tasks, task_list->count, *fresh);
     else if (!making->options->shape_count && !making->options->shapes_file)

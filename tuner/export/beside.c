@@ -8,7 +8,6 @@
 #include "tuner/export/refresh.h"
 #include "tuner/export/tabulate.h"
 #include "tuner/export/text.h"
-#include "tuner/manifest/input.h"
 #include "tuner/support/memory.h"
 #include "tuner/support/output.h"
 #include "tuner/support/paths.h"
@@ -25,11 +24,7 @@ static ktune_status read_if_there(const char *path, table *out_table)
     *out_table = (table){0};
     if (stat(path, &facts) != 0 || facts.st_size == 0)
         return KTUNE_OK;
-    TRY(table_read(path, out_table));
-    for (size_t i = 0; i < out_table->definition_count; i++) {
-        const char **manifest = &out_table->definitions[i].manifest;
-        *manifest = *manifest ? input_path(path, *manifest) : NULL;
-    }
+    TRY(table_open(path, out_table));
     table_migrate(out_table);
     return KTUNE_OK;
 }

@@ -17,7 +17,7 @@
 #include "tuner/support/memory.h"
 #include "tuner/support/words.h"
 
-enum { MOST_PROGRAMS = 1 << 14, MOST_THREADS = 32, STACK_BYTES = 8 * MIB };
+enum { MOST_PROGRAMS = 1 << 14 };
 
 typedef struct wanted_program {
     uint64_t key;
@@ -92,26 +92,6 @@ static void *compile_programs(void *state)
     return NULL;
 }
 
-static ktune_status compile_on_every_core(making *making)
-{
-    pthread_t threads[MOST_THREADS];
-    pthread_attr_t attributes;
-    cpu_set_t cores;
-    size_t started = 0;
-    cores_allowed(&cores);
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    making->next = 0;
-    while (started + 1 < min_u64((size_t)CPU_COUNT(&cores), MOST_THREADS) &&
-           pthread_create(&threads[started], &attributes, compile_programs, making) == 0)
-        started++;
-    pthread_attr_destroy(&attributes);
-    compile_programs(making);
-    while (started > 0)
-        pthread_join(threads[--started], NULL);
-    return making->status == KTUNE_OK ? KTUNE_OK : fail(making->status, "%s", making->message);
-}
-
 /* With no types named, a kernel comes in those that the table has; or else in its first. */
 static bool is_wanted(const bundle_request *request, const table *own, const catalog *catalog,
                       const catalog_kernel *owner)
@@ -144,9 +124,11 @@ static ktune_status want_kernels(making *making, const table *table, const catal
         reach_programs(&(question){owner, catalog->target, .load = want_candidate, .state = making},
                        request->ranges, request->range_count, making->ranges_fit);
     }
-    return making->status == KTUNE_OK
-               ? compile_on_every_core(making)
-               : fail(making->status, "that needs over %d programs", MOST_PROGRAMS);
+    if (making->status != KTUNE_OK)
+        return fail(making->status, "that needs over %d programs", MOST_PROGRAMS);
+    making->next = 0;
+    cores_run(making->count, compile_programs, making);
+    return making->status == KTUNE_OK ? KTUNE_OK : fail(making->status, "%s", making->message);
 }
 
 /* Each device gets a copy of the table, since its own shipped ones are added to that. */
@@ -176,16 +158,10 @@ static ktune_status add_device(making *making, const char *text, imagined_device
     return status;
 }
 
-static int by_key(const void *a, const void *b)
-{
-    uint64_t first = ((const wanted_program *)a)->key, second = ((const wanted_program *)b)->key;
-    return (first > second) - (first < second);
-}
-
 static ktune_status write_file(making *making, const imagined_list *devices, const char *path)
 {
     bundle_header header = {BUNDLE_MAGIC, 0, KTUNE_VERSION, (uint32_t)devices->count};
-    qsort(making->programs, making->count, sizeof *making->programs, by_key);
+    qsort(making->programs, making->count, sizeof *making->programs, by_first_u64);
     const wanted_program *end = making->programs + making->count;
     for (const wanted_program *program = making->programs; program < end; program++)
         header.entry_count += program->code.data != NULL;

@@ -7,6 +7,7 @@
 #include "runtime/catalog.h"
 #include "tuner/foreign/t1.h"
 #include "tuner/manifest/fingerprint.h"
+#include "tuner/manifest/input.h"
 #include "tuner/manifest/manifest.h"
 #include "tuner/store/records.h"
 
@@ -109,4 +110,14 @@ ktune_status table_refresh(table *table)
         warn_of_stale(defined, table->definition_count, &table->sections[i]);
     arena_free(&arena);
     return status;
+}
+
+ktune_status table_open(const char *path, table *out_table)
+{
+    TRY(table_read(path, out_table));
+    for (size_t i = 0; i < out_table->definition_count; i++) {
+        const char **manifest = &out_table->definitions[i].manifest;
+        *manifest = *manifest ? input_path(path, *manifest) : NULL;
+    }
+    return KTUNE_OK;
 }

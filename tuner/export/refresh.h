@@ -3,6 +3,9 @@
 
 #include "runtime/table.h"
 
+/* Reads a table, with its manifests' paths made relative to the working folder. */
+ktune_status table_open(const char *path, table *out_table);
+
 /* A definition is replaced by its manifest's, where that is at hand, so that a program gets the
  * present source. Warns of each variant that has changed since it was tuned. Its configs stay in
  * the table, where their hash keeps them from being selected. */

@@ -4,18 +4,13 @@
 #include <stdlib.h>
 
 #include "backends/support/hash.h"
+#include "backends/support/numbers.h"
 #include "tuner/support/memory.h"
 
 typedef struct written {
     uint64_t hash;
     const char *name;
 } written;
-
-static int by_hash(const void *a, const void *b)
-{
-    uint64_t first = ((const written *)a)->hash, second = ((const written *)b)->hash;
-    return (first > second) - (first < second);
-}
 
 void emitter_free(emitter *emitter)
 {
@@ -26,7 +21,7 @@ const char *emit_once(emitter *emitter, const char *before, const char *after)
 {
     written *fresh = must(malloc(sizeof *fresh));
     fresh->hash = hash_text(hash_text(0, before), after);
-    written *found = *(written **)must(tsearch(fresh, &emitter->written, by_hash));
+    written *found = *(written **)must(tsearch(fresh, &emitter->written, by_first_u64));
     if (found == fresh) {
         found->name = keep_format("kt_%s%zu", emitter->slot ? "" : "step", emitter->count++);
         fprintf(emitter->stream, "%s %s%s\n", before, found->name, after);

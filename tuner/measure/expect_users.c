@@ -6,12 +6,7 @@
 #include "tuner/measure/expect.h"
 #include "tuner/measure/functions.h"
 #include "tuner/measure/tolerance.h"
-
-static int by_size(const void *a, const void *b)
-{
-    double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
-}
+#include "tuner/support/statistics.h"
 
 static float scale_of(const operand *output, const void *results)
 {
@@ -24,7 +19,7 @@ static float scale_of(const operand *output, const void *results)
         if (size > 0 && isfinite(size))
             sizes[count++] = size;
     }
-    qsort(sizes, count, sizeof *sizes, by_size);
+    qsort(sizes, count, sizeof *sizes, ascending);
     return count ? (float)fmin(sizes[count * 9 / 10], 1e38) : 0;
 }
 

@@ -5,6 +5,7 @@
 
 #include "backends/dtype.h"
 #include "backends/support/hash.h"
+#include "backends/support/numbers.h"
 #include "kernels/engine/candidate.h"
 #include "kernels/engine/pairs.h"
 #include "tuner/store/records.h"
@@ -70,12 +71,6 @@ static timed_config *config_of_row(config_index *index, timings *timings, sqlite
     return &timings->configs[*place - 1];
 }
 
-static int by_config(const void *a, const void *b)
-{
-    size_t first = ((const timing *)a)->config, second = ((const timing *)b)->config;
-    return (first > second) - (first < second);
-}
-
 static bool has_time(const timed_shape *shape, size_t config)
 {
     for (size_t i = 0; i < shape->count; i++)
@@ -130,7 +125,7 @@ static void load_times(store *store, int64_t problem, config_index *index, timin
         APPEND(shape->times, shape->count, timing);
     }
     if (shape->count > 0)
-        qsort(shape->times, shape->count, sizeof *shape->times, by_config);
+        qsort(shape->times, shape->count, sizeof *shape->times, by_first_u64);
     favour_winner(shape, 0.01 + 3 * (spreads[0] + spreads[1]));
 }
 
@@ -196,6 +191,6 @@ void timings_distrust(timings *timings, const struct timings *others)
 double timed_shape_us(const timed_shape *shape, size_t config)
 {
     const timing *found =
-        bsearch(&(timing){config}, shape->times, shape->count, sizeof *found, by_config);
+        bsearch(&(timing){config}, shape->times, shape->count, sizeof *found, by_first_u64);
     return found ? found->us : INFINITY;
 }

@@ -5,7 +5,7 @@
 #include "tuner/store/store.h"
 
 typedef struct timing {
-    size_t config; /* an index in the configs */
+    uint64_t config; /* an index in the configs */
     double us;
 } timing;
 

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+int ascending(const void *a, const void *b); /* for sorting doubles */
 /* These two reorder or overwrite the values, of which there is at least one. */
 double median(double *values, size_t count);
 double deviation(double *values, size_t count); /* the standard one, were the values normal */
