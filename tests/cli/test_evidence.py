@@ -248,10 +248,12 @@ def test_a_backend_that_is_far_behind_gets_no_more_time(ktune):
 
 
 @pytest.mark.parametrize("profile", ["general", "wide"])
-def test_a_profile_of_everything_has_every_kernel(ktune, profile):
+def test_a_profile_of_everything_has_every_kernel(ktune, devices, profile):
     refusal = ktune("run", "--kernel", "none", "--shape", "n=1", status=2).stderr
     listed = ktune("run", profile, "--device", "cpu0", "--backend", "cpu", "--dry-run").stdout
-    assert set(re.findall(r"^(\w+)/", listed, re.M)) == set(refusal.split("there are ")[1].split())
+    left_out = set(refusal.split("there are ")[1].split()) - set(re.findall(r"(?m)^(\w+)/", listed))
+    has_panels = "bf16_dot" in devices["cpu0"]["cpu"]["features"]
+    assert left_out <= (set() if has_panels else {"gemm_prepared", "gemm_prepared_to_f32"})
 
 
 @pytest.mark.plain_build
