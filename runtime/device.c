@@ -80,8 +80,7 @@ static ktune_status open_device(const char *name, const ktune_native *native,
 {
     ktune_options own = {0};
     if (options)
-        TRY(read_sized("ktune_options", options, offsetof(ktune_options, pool) + sizeof own.pool,
-                       &own, sizeof own));
+        TRY(READ_DESC(ktune_options, pool, options, &own));
     if (own.table_path && own.table_text)
         return fail(KTUNE_INVALID, "give table_path or table_text, not both");
 
@@ -120,8 +119,7 @@ ktune_status ktune_open_native(const ktune_native *native, const ktune_options *
     *out_device = NULL;
     REQUIRE(native);
     ktune_native own;
-    TRY(read_sized("ktune_native", native, offsetof(ktune_native, features) + sizeof own.features,
-                   &own, sizeof own));
+    TRY(READ_DESC(ktune_native, features, native, &own));
     REQUIRE(own.backend);
     return open_device(NULL, &own, options, out_device);
 }

@@ -224,9 +224,7 @@ static ktune_status prepare(const ktune_device *device, uint32_t operation,
                     : !b    ? "b"
                             : "c");
     *out_work = (elementwise){{.launch = launch}, operation};
-    TRY(read_sized("ktune_elementwise_desc", desc,
-                   offsetof(ktune_elementwise_desc, alignment) + sizeof desc->alignment,
-                   &out_work->desc, sizeof out_work->desc));
+    TRY(READ_DESC(ktune_elementwise_desc, alignment, desc, &out_work->desc));
     TRY(ktune_supports(device, kernel_names[operation], desc->dtype));
     const ktune_tensor *tensors[] = {a, b, c};
     TRY(check_tensors(operation, tensors));

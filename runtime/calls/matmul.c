@@ -227,9 +227,7 @@ static ktune_status prepare(const ktune_device *device, const ktune_matmul_desc 
                             const ktune_tensor *const tensors[OPERANDS], matmul *out_matmul)
 {
     *out_matmul = (matmul){.base = {.launch = launch, .destroy = destroy}};
-    TRY(read_sized("ktune_matmul_desc", desc,
-                   offsetof(ktune_matmul_desc, alignment) + sizeof desc->alignment,
-                   &out_matmul->desc, sizeof out_matmul->desc));
+    TRY(READ_DESC(ktune_matmul_desc, alignment, desc, &out_matmul->desc));
     TRY(ktune_supports(device, "gemm", desc->dtype));
     contraction contraction;
     TRY(contraction_read(tensors, &contraction));

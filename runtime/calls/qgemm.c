@@ -71,9 +71,7 @@ static ktune_status describe(const ktune_qgemm_desc *theirs, qgemm *out_qgemm, r
 {
     ktune_qgemm_desc desc;
     packed_layout layout;
-    TRY(read_sized("ktune_qgemm_desc", theirs,
-                   offsetof(ktune_qgemm_desc, x_scales) + sizeof desc.x_scales, &desc,
-                   sizeof desc));
+    TRY(READ_DESC(ktune_qgemm_desc, x_scales, theirs, &desc));
     if (!desc.weights)
         return fail(KTUNE_INVALID, "qgemm: the format of the weights is NULL");
     TRY(packed_layout_of(desc.weights, &layout));

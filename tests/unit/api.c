@@ -14,13 +14,6 @@ typedef struct bench {
     float host[3][ROOM];
 } bench;
 
-static void equip(bench *bench)
-{
-    OK(ktune_queue_create(bench->device, &bench->queue));
-    for (int i = 0; i < 3; i++)
-        OK(ktune_buffer_create(bench->device, sizeof bench->host[i] + 16, &bench->buffers[i]));
-}
-
 static void unequip(bench *bench)
 {
     ktune_queue_destroy(bench->queue);
@@ -33,14 +26,8 @@ static bench *open_bench(void **state)
     static bench bench;
     ktune_options untuned = {.without_shipped_tables = true};
     bench = (struct bench){.backend = *state, .device = open_test_device(state, untuned)};
-    equip(&bench);
+    EQUIP(bench, sizeof *bench.host + 16);
     return &bench;
-}
-
-static void close_bench(bench *bench)
-{
-    unequip(bench);
-    ktune_close(bench->device);
 }
 
 static float expected_at(const bench *bench, const ktune_gemm_desc *desc, int64_t matrix, int64_t i,
@@ -202,7 +189,8 @@ static void test_threads_share_a_device(void **state)
     bench *first = open_bench(state);
     for (int i = 0; i < THREADS; i++) {
         benches[i].device = first->device;
-        equip(&benches[i]);
+        bench *own = &benches[i];
+        EQUIP(*own, sizeof *own->host + 16);
         own_queues[i] = benches[i].queue;
         benches[i].queue = i % 2 ? first->queue : own_queues[i];
         assert_int_equal(pthread_create(&threads[i], NULL, multiply_often, &benches[i]), 0);
@@ -260,7 +248,7 @@ static void test_a_bad_table_leaves_the_defaults_and_the_pool_is_the_callers(voi
                              .pool = &calls};
     assert_int_equal(ktune_open("cpu0", &options, &bench.device), KTUNE_BAD_TABLE);
     assert_non_null(strstr(ktune_last_error(), "cut short"));
-    equip(&bench);
+    EQUIP(bench, sizeof *bench.host + 16);
     multiply(&bench, (ktune_gemm_desc){.m = 128, .n = 128, .k = 128, .alpha = 1}, 0, NULL);
     assert_true(calls > 0);
     close_bench(&bench);

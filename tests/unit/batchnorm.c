@@ -20,19 +20,9 @@ static bench *open_bench(void **state)
 {
     static bench bench;
     bench.device = open_test_device(state, (ktune_options){0});
-    OK(ktune_queue_create(bench.device, &bench.queue));
-    for (size_t i = 0; i < BUFFERS; i++)
-        OK(ktune_buffer_create(bench.device, sizeof bench.values[i], &bench.buffers[i]));
+    EQUIP(bench, sizeof *bench.values);
     bench.desc = (ktune_batchnorm_desc){sizeof bench.desc, KTUNE_F32, .epsilon = 0.01};
     return &bench;
-}
-
-static void close_bench(bench *bench)
-{
-    ktune_queue_destroy(bench->queue);
-    for (size_t i = 0; i < BUFFERS; i++)
-        ktune_buffer_destroy(bench->device, bench->buffers[i]);
-    ktune_close(bench->device);
 }
 
 static void fill(bench *bench, float middle)

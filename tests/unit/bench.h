@@ -45,3 +45,21 @@ static inline ktune_device *open_test_device(void **state, ktune_options options
     OK(status);
     return device;
 }
+
+/* For a struct with an open `device`, a `queue` and an array of `buffers`. */
+#define EQUIP(bench, bytes)                                                   \
+    OK(ktune_queue_create((bench).device, &(bench).queue));                   \
+    for (size_t b = 0; b < sizeof(bench).buffers / sizeof(ktune_buffer); b++) \
+    OK(ktune_buffer_create((bench).device, bytes, &(bench).buffers[b]))
+
+#define close_bench(bench)                                       \
+    close_all((bench)->device, (bench)->queue, (bench)->buffers, \
+              sizeof(bench)->buffers / sizeof(ktune_buffer))
+static inline void close_all(ktune_device *device, ktune_queue *queue, const ktune_buffer *buffers,
+                             size_t count)
+{
+    ktune_queue_destroy(queue);
+    for (size_t i = 0; i < count; i++)
+        ktune_buffer_destroy(device, buffers[i]);
+    ktune_close(device);
+}

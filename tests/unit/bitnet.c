@@ -6,26 +6,14 @@ enum { A, B, C, OPERANDS, ROOM = 65536, MOST_M = 65, N = 7, LAST_K = 257 };
 typedef struct bench {
     ktune_device *device;
     ktune_queue *queue;
-    ktune_buffer buffers[OPERANDS], workspace;
+    ktune_buffer buffers[OPERANDS + 1]; /* and a workspace */
 } bench;
 
 static bench open_bench(ktune_device *device)
 {
     bench bench = {device};
-    OK(ktune_queue_create(bench.device, &bench.queue));
-    for (size_t i = 0; i < OPERANDS; i++)
-        OK(ktune_buffer_create(bench.device, ROOM, &bench.buffers[i]));
-    OK(ktune_buffer_create(bench.device, ROOM, &bench.workspace));
+    EQUIP(bench, ROOM);
     return bench;
-}
-
-static void close_bench(const bench *bench)
-{
-    ktune_queue_destroy(bench->queue);
-    for (size_t i = 0; i < OPERANDS; i++)
-        ktune_buffer_destroy(bench->device, bench->buffers[i]);
-    ktune_buffer_destroy(bench->device, bench->workspace);
-    ktune_close(bench->device);
 }
 
 static void write_tensor(const bench *bench, ktune_buffer to, const void *codes, size_t bytes,
@@ -124,7 +112,7 @@ static void try_product(const bench *bench, ktune_bitgemm_desc desc, size_t skew
     OK(ktune_plan_bitgemm(bench->device, &desc, &plan));
     expect_variant(plan, variant);
     assert_in_range(ktune_plan_workspace_size(plan), 0, ROOM);
-    OK(ktune_launch(plan, bench->queue, buffers, bench->workspace));
+    OK(ktune_launch(plan, bench->queue, buffers, bench->buffers[OPERANDS]));
     expect_product(bench, &desc, sums, 0.75F);
     ktune_plan_destroy(plan);
 }

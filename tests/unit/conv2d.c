@@ -27,24 +27,15 @@ static bench *open_bench(void **state)
 {
     static bench bench;
     bench.device = open_test_device(state, (ktune_options){0});
-    OK(ktune_queue_create(bench.device, &bench.queue));
+    EQUIP(bench, 2 * sizeof bench.stored);
     uint32_t random = 1;
     for (int b = 0; b < BUFFERS; b++) {
-        OK(ktune_buffer_create(bench.device, 2 * sizeof bench.stored, &bench.buffers[b]));
         for (size_t i = 0; i < MOST_ELEMENTS; i++) {
             random = random * 1664525 + 1013904223;
             bench.values[b][i] = b == Y ? SENTINEL : (double)((random >> 16) % 5) - 2;
         }
     }
     return &bench;
-}
-
-static void close_bench(bench *bench)
-{
-    ktune_queue_destroy(bench->queue);
-    for (int b = 0; b < BUFFERS; b++)
-        ktune_buffer_destroy(bench->device, bench->buffers[b]);
-    ktune_close(bench->device);
 }
 
 /* From an element's row-major index to its place in memory. */

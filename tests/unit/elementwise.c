@@ -27,18 +27,8 @@ static bench *open_bench(void **state)
 {
     static bench bench;
     bench.device = open_test_device(state, (ktune_options){0});
-    OK(ktune_queue_create(bench.device, &bench.queue));
-    for (size_t i = 0; i < TENSORS; i++)
-        OK(ktune_buffer_create(bench.device, sizeof bench.values[i], &bench.buffers[i]));
+    EQUIP(bench, sizeof *bench.values);
     return &bench;
-}
-
-static void close_bench(bench *bench)
-{
-    ktune_queue_destroy(bench->queue);
-    for (size_t i = 0; i < TENSORS; i++)
-        ktune_buffer_destroy(bench->device, bench->buffers[i]);
-    ktune_close(bench->device);
 }
 
 static ktune_status call(const bench *bench, operation operation, const ktune_tensor *tensors)

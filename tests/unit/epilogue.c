@@ -50,10 +50,7 @@ static void close_rig(rig *rig)
 {
     const ktune_buffer buffers[] = {rig->x,    rig->one,      rig->packed_one,
                                     rig->bias, rig->residual, rig->y};
-    ktune_queue_destroy(rig->queue);
-    for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++)
-        ktune_buffer_destroy(rig->device, buffers[i]);
-    ktune_close(rig->device);
+    close_all(rig->device, rig->queue, buffers, sizeof buffers / sizeof *buffers);
 }
 
 static ktune_status call(const rig *rig, caller caller, bool relu, ktune_activation activation,

@@ -9,7 +9,7 @@ enum { ROOM = 64, BUFFERS = 6 };
 typedef struct rig {
     ktune_device *device;
     ktune_queue *queue;
-    ktune_buffer buffers[BUFFERS], workspace;
+    ktune_buffer buffers[BUFFERS + 1]; /* and a workspace */
 } rig;
 
 #define TENSOR(index, ...)                                                                 \
@@ -24,20 +24,8 @@ typedef struct rig {
 static rig open_rig(void **state)
 {
     rig rig = {open_test_device(state, (ktune_options){0})};
-    OK(ktune_queue_create(rig.device, &rig.queue));
-    OK(ktune_buffer_create(rig.device, 1 << 20, &rig.workspace));
-    for (size_t i = 0; i < BUFFERS; i++)
-        OK(ktune_buffer_create(rig.device, ROOM * sizeof(float), &rig.buffers[i]));
+    EQUIP(rig, 1 << 20);
     return rig;
-}
-
-static void close_rig(rig *rig)
-{
-    ktune_queue_destroy(rig->queue);
-    ktune_buffer_destroy(rig->device, rig->workspace);
-    for (size_t i = 0; i < BUFFERS; i++)
-        ktune_buffer_destroy(rig->device, rig->buffers[i]);
-    ktune_close(rig->device);
 }
 
 static void expect(const rig *rig, size_t index, const float *expected, size_t count)
@@ -50,7 +38,7 @@ static void expect(const rig *rig, size_t index, const float *expected, size_t c
 
 static void launch_once(const rig *rig, ktune_plan *plan)
 {
-    OK(ktune_launch(plan, rig->queue, rig->buffers, rig->workspace));
+    OK(ktune_launch(plan, rig->queue, rig->buffers, rig->buffers[BUFFERS]));
     ktune_plan_destroy(plan);
 }
 
@@ -111,7 +99,7 @@ static void plans_take_their_buffers_in_the_stated_order(void **state)
                        TENSOR(0, 2), TENSOR(1, 2), &plan));
     launch_once(&rig, plan);
     EXPECT(1, 7, 250);
-    close_rig(&rig);
+    close_bench(&rig);
 }
 
 static void a_graph_keeps_each_calls_scalars_and_outlives_its_plans(void **state)
@@ -146,7 +134,7 @@ static void a_graph_keeps_each_calls_scalars_and_outlives_its_plans(void **state
     REFUSED(ktune_graph_launch(graph), "while its queue captures");
     REFUSED(ktune_buffer_write(rig.queue, rig.buffers[0], "", 1), "while it captures");
     ktune_graph_destroy(graph);
-    close_rig(&rig); /* in the middle of a capture */
+    close_bench(&rig); /* in the middle of a capture */
 }
 
 int main(void)

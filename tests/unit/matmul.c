@@ -24,13 +24,6 @@ static product_bench *open_bench(void **state)
     return &bench;
 }
 
-static void close_bench(product_bench *bench)
-{
-    ktune_queue_destroy(bench->queue);
-    destroy_buffers(bench);
-    ktune_close(bench->device);
-}
-
 /* PoCL takes seconds to compile a kernel, so these few share theirs: copies are dense. */
 static void test_each_way_to_a_kernel(void **state)
 {

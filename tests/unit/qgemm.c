@@ -23,18 +23,8 @@ static bench *open_bench(void **state)
 {
     static bench bench;
     bench.device = open_test_device(state, (ktune_options){0});
-    OK(ktune_queue_create(bench.device, &bench.queue));
-    for (size_t i = 0; i < BUFFERS; i++)
-        OK(ktune_buffer_create(bench.device, BYTES, &bench.buffers[i]));
+    EQUIP(bench, BYTES);
     return &bench;
-}
-
-static void close_bench(bench *bench)
-{
-    ktune_queue_destroy(bench->queue);
-    for (size_t i = 0; i < BUFFERS; i++)
-        ktune_buffer_destroy(bench->device, bench->buffers[i]);
-    ktune_close(bench->device);
 }
 
 static float random_number(size_t seed, size_t index)

@@ -18,20 +18,10 @@ static bench open_bench(void **state, const char *record_path)
 {
     static const float zeros[SIDE * SIDE];
     bench bench = {open_test_device(state, (ktune_options){.record_path = record_path})};
-    OK(ktune_queue_create(bench.device, &bench.queue));
-    for (int i = 0; i < 3; i++) {
-        OK(ktune_buffer_create(bench.device, BYTES, &bench.buffers[i]));
-        OK(ktune_buffer_write(bench.queue, bench.buffers[i], zeros, BYTES));
-    }
-    return bench;
-}
-
-static void close_bench(bench *bench)
-{
-    ktune_queue_destroy(bench->queue);
+    EQUIP(bench, BYTES);
     for (int i = 0; i < 3; i++)
-        ktune_buffer_destroy(bench->device, bench->buffers[i]);
-    ktune_close(bench->device);
+        OK(ktune_buffer_write(bench.queue, bench.buffers[i], zeros, BYTES));
+    return bench;
 }
 
 static void multiply(const bench *bench, int64_t m, int times)
