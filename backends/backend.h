@@ -50,12 +50,13 @@ struct backend {
     bool handle_is_address;
     bool slows_when_idle; /* its driver lowers the clock between short launches */
     bool survives_fork;
+    bool is_opt_in; /* it has never run, so a program gets it only by its name or by a table */
     size_t context_size, queue_size;
 
     /* Adds the backend's targets, or says why there are none. Call it through survey.h. */
     ktune_status (*enumerate)(target_list *targets);
 
-    /* Describes the caller's own device. NULL, as is `wrap`, where the API has no such thing. */
+    /* Describes the caller's own device. It and `wrap` are NULL where the API has no such thing. */
     ktune_status (*identify)(const ktune_native *native, target *out_target);
     /* Follows open_queue for a wrapped queue, and may be repeated once its work has finished. */
     ktune_status (*wrap)(queue *queue, void *native);

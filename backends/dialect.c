@@ -125,10 +125,12 @@ ktune_status dialect_expand(const dialect *dialect, const target *target,
         if (!source->is_users && dialect && dialect->print_signature_macro)
             dialect->print_signature_macro(text.stream, source);
         if (source->is_users &&
-            (source->language == LANGUAGE_HOST || source->language == LANGUAGE_CUDA))
+            (source->language == LANGUAGE_HOST || is_cuda_or_hip(source->language)))
             print_with_assertions(text.stream, source);
         else
             print_located(text.stream, source->file, source->text);
+        if (dialect && dialect->print_ending)
+            dialect->print_ending(text.stream, source);
     }
     return text_end(&text, out_text);
 }
@@ -144,7 +146,12 @@ void dialect_describe_compiler(const dialect *dialect, const char *compiler, tar
 ktune_status compile_failure(const target *target, const char *log)
 {
     static const char complaint[] = "uses too much shared data (";
-    const char *found = strstr(log, complaint);
+    static const char of_amd[] = "local memory (";
+    const char *found = strstr(log, of_amd);
+    if (found && strstr(found, "exceeds limit"))
+        return fail(KTUNE_OVER_LIMIT, "needs %lu bytes of shared memory, which %s (%s) lacks",
+                    strtoul(found + strlen(of_amd), NULL, 10), target->device, target->backend);
+    found = strstr(log, complaint);
     if (!found)
         return fail(KTUNE_COMPILE_FAILED, "%s", log);
     char *end;

@@ -12,6 +12,8 @@ typedef struct dialect {
     const char *switches; /* macros that come before the prelude, or NULL */
     /* Precedes a built-in kernel in the API's own language. May be NULL. */
     void (*print_signature_macro)(FILE *stream, const program_source *source);
+    /* Follows any kernel in the API's own language. May be NULL. */
+    void (*print_ending)(FILE *stream, const program_source *source);
 } dialect;
 
 #define PORTABLE_ENTRY "ktune_kernel"
@@ -34,7 +36,7 @@ void dialect_describe_compiler(const dialect *dialect, const char *compiler, tar
 
 uint64_t shared_array_bytes(const program_array *array);
 
-/* NVIDIA's assembler refuses a kernel with too much shared memory, under CUDA and OpenCL alike.
+/* NVIDIA's and AMD's compilers refuse a kernel with too much shared memory, under OpenCL too.
  * Gives KTUNE_OVER_LIMIT for such a log, and KTUNE_COMPILE_FAILED for any other. */
 ktune_status compile_failure(const target *target, const char *log);
 

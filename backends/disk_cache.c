@@ -24,14 +24,10 @@ enum { NAME_LENGTH = 16 };
 
 uint64_t disk_cache_key(const target *target, const program_source *source, uint64_t program_key)
 {
-    static const char *const variables[] = {"CC",
-                                            "CPATH",
-                                            "C_INCLUDE_PATH",
-                                            "LIBRARY_PATH",
-                                            "COMPILER_PATH",
-                                            "GCC_EXEC_PREFIX",
-                                            "CUDA_HOME",
-                                            "POCL_EXTRA_BUILD_FLAGS"};
+    static const char *const variables[] = {
+        "CC",           "CPATH",         "C_INCLUDE_PATH",
+        "LIBRARY_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX",
+        "CUDA_HOME",    "ROCM_PATH",     "POCL_EXTRA_BUILD_FLAGS"};
     uint64_t hash = hash_text(program_key, target->architecture);
     hash = hash_number(hash, target->is_gpu ? target->device_id : cpu_instruction_set());
     hash = hash_bytes(hash, &target->limits[LIMIT_SUBGROUP_SIZE], sizeof *target->limits);

@@ -9,6 +9,7 @@
     X(SPIRV, "spirv", ".spv")          \
     X(CUDA, "cuda", ".cu")             \
     X(WGSL, "wgsl", ".wgsl")           \
+    X(HIP, "hip", ".hip")              \
     X(HOST, "host", ".c .cc .cpp .cxx")
 
 #define NAME(id, name, endings) [LANGUAGE_##id] = (name),

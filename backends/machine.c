@@ -49,7 +49,8 @@ static void name_device(const machine *machine, target *first)
     SET_TEXT(first->model, "%s", first->name[0] ? first->name : "unnamed");
 }
 
-/* What belongs to the hardware is taken from the backend that knows it best. */
+/* What belongs to the hardware is taken from the backend that knows it best. Matrix units
+ * are not: a backend that tells of none can't reach them. */
 static void inherit(target *target, const struct target *first)
 {
     memcpy(target->device, first->device, sizeof target->device);
@@ -57,7 +58,8 @@ static void inherit(target *target, const struct target *first)
     memcpy(target->architecture, first->architecture, sizeof target->architecture);
     target->vendor_id = first->vendor_id;
     for (limit limit = LIMIT_COMPUTE_UNITS; limit < LIMIT_COUNT; limit++)
-        if (target->limits[limit] == 0 || limit >= LIMIT_L1_CACHE)
+        if (limit >= LIMIT_L1_CACHE ||
+            (target->limits[limit] == 0 && (limit < LIMIT_MATRIX_M || limit > LIMIT_MATRIX_K)))
             target->limits[limit] = first->limits[limit];
 }
 

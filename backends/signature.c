@@ -231,7 +231,7 @@ void print_with_assertions(FILE *stream, const program_source *source)
     if (is_in_c(source))
         print_code_in_c(stream);
     else
-        print_code_in_cpp(stream, source->language == LANGUAGE_CUDA);
+        print_code_in_cpp(stream, is_cuda_or_hip(source->language));
     fprintf(stream, "#line 1 \"%s\"\n", source->file);
 
     for (const char *next = printed; *(next = skip_inert(next)); next += token_length(next)) {

@@ -90,13 +90,19 @@ static inline void target_grant(target *target, feature feature, bool present)
     target->features |= present ? FEATURE_BIT(feature) : 0;
 }
 
+/* Fragments of 16 by 16 by 16, in f16 and bf16. */
+static inline void target_grant_matrices(target *target, bool present)
+{
+    target_grant(target, FEATURE_F16_MATRICES, present);
+    target_grant(target, FEATURE_BF16_MATRICES, present);
+    for (limit side = LIMIT_MATRIX_M; side <= LIMIT_MATRIX_K; side++)
+        target->limits[side] = present ? 16 : 0;
+}
+
 /* For NVIDIA's mma.sync, which came with Ampere. */
 static inline void target_grant_mma(target *target, int architecture)
 {
-    target_grant(target, FEATURE_F16_MATRICES, architecture >= 80);
-    target_grant(target, FEATURE_BF16_MATRICES, architecture >= 80);
-    for (limit side = LIMIT_MATRIX_M; side <= LIMIT_MATRIX_K; side++)
-        target->limits[side] = architecture >= 80 ? 16 : 0;
+    target_grant_matrices(target, architecture >= 80);
 }
 
 /* No API tells. Only NVIDIA's and AMD's GPUs are known to have many. */

@@ -41,7 +41,7 @@ static void survey_for(search *search, const char *name, const char *backend, co
         const char *own = backends[i]->name;
         bool is_named = backend && !strcmp(backend, own);
         bool may_serve = backend ? is_named : is_in_table(table, own);
-        bool may_name = !is_found && (!is_host || !backends[i]->loader);
+        bool may_name = !is_found && !backends[i]->is_opt_in && (!is_host || !backends[i]->loader);
         /* With none named, the first backend takes any GPU that it has. */
         if (may_serve || may_name)
             add_backend(search, i, is_named || (!backend && i == 0));

@@ -4,7 +4,7 @@ _ktune() {
     local program=$1 word=$2 before=$3 choices
     [[ $before != = ]] || before=${COMP_WORDS[COMP_CWORD - 2]}
     case $before in
-    --backend) choices="cuda opencl vulkan webgpu cpu" ;;
+    --backend) choices="cuda opencl vulkan webgpu hip cpu" ;;
     --cache) choices="cold warm" ;;
     --format) choices="table header t4" ;;
     --objective) choices="time energy" ;;

@@ -5,49 +5,61 @@
 
 #include "backends/support/library.h"
 
-enum {
-    ERROR_OUT_OF_MEMORY = 2,
-    ERROR_ILLEGAL_ADDRESS = 700,
-    ERROR_OUT_OF_RESOURCES = 701,
-    ERROR_LAUNCH_TIMEOUT = 702,
-    ERROR_ASSERT = 710,
-    ERROR_STACK = 714,
-    ERROR_LAUNCH_FAILED = 719
-};
+static ktune_status retain_primary(module_context *context)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&mutex);
+    void *primary = context->primary;
+    ktune_status status =
+        primary ? KTUNE_OK : CALL(&cuda, cuDevicePrimaryCtxRetain, &primary, context->device);
+    context->primary = primary;
+    pthread_mutex_unlock(&mutex);
+    return status;
+}
 
-enum { ATTRIBUTE_PCI_BUS = 33, ATTRIBUTE_PCI_DEVICE = 34, ATTRIBUTE_PCI_DOMAIN = 50 };
-enum { CAPTURE_RELAXED = 2 };
+static ktune_status push(module_context *context)
+{
+    if (!context->primary)
+        TRY(retain_primary(context));
+    return CALL(&cuda, cuCtxPushCurrent, context->primary);
+}
 
-struct cuda_driver cuda;
-static _Thread_local int callers_capture_mode;
+static void pop(void)
+{
+    cuda.cuCtxPopCurrent(&(void *){NULL});
+}
+
+/* The numbers are those of CUdevice_attribute. */
+module_driver cuda = {.attributes = {.limits = {[LIMIT_WORKGROUP] = 1,
+                                                [LIMIT_WORKGROUP_X] = 2,
+                                                [LIMIT_WORKGROUP_Y] = 3,
+                                                [LIMIT_WORKGROUP_Z] = 4,
+                                                [LIMIT_GROUPS_X] = 5,
+                                                [LIMIT_GROUPS_Y] = 6,
+                                                [LIMIT_GROUPS_Z] = 7,
+                                                [LIMIT_SUBGROUP_SIZE] = 10,
+                                                [LIMIT_COMPUTE_UNITS] = 16,
+                                                [LIMIT_L2_CACHE] = 38,
+                                                [LIMIT_SHARED_MEMORY] = 97},
+                                     .pci_domain = 50,
+                                     .pci_bus = 33,
+                                     .pci_device = 34,
+                                     .threads_per_unit = 39},
+                      .push = push,
+                      .pop = pop};
 
 ktune_status cuda_load_driver(void)
 {
-#define REQUIRED(name, suffix, parameters) {#name suffix, &cuda.name, false},
-#define OPTIONAL(name, suffix, parameters) {#name suffix, &cuda.name, true},
-    static const library_symbol symbols[] = {CUDA_FUNCTIONS(REQUIRED)
-                                                 CUDA_RECENT_FUNCTIONS(OPTIONAL)};
+#define REQUIRED(name, suffix, hip, parameters) {#name suffix, &cuda.name, false},
+#define OPTIONAL(name, suffix, hip, parameters) {#name suffix, &cuda.name, true},
+    static const library_symbol symbols[] = {SHARED_FUNCTIONS(REQUIRED) GRAPH_FUNCTIONS(
+        OPTIONAL) CUDA_FUNCTIONS(REQUIRED) CUDA_RECENT_FUNCTIONS(OPTIONAL)};
     static const char *const files[] = {CUDA_LOADER, NULL};
     static library driver = {files, symbols, COUNT_OF(symbols), false};
     TRY(library_load(&driver));
     const backend *backend = backend_named("cuda"); /* another may be asking, for a mask */
     TRY(backend ? backend_start(backend) : KTUNE_OK);
-    return CUDA(cuInit, 0);
-}
-
-uint32_t cuda_attribute(int device, int which)
-{
-    int value = 0;
-    cuda.cuDeviceGetAttribute(&value, which, device);
-    return (uint32_t)value;
-}
-
-ktune_status cuda_locate(int device, target *target)
-{
-    target_set_pci_address(target, cuda_attribute(device, ATTRIBUTE_PCI_DOMAIN),
-                           cuda_attribute(device, ATTRIBUTE_PCI_BUS),
-                           cuda_attribute(device, ATTRIBUTE_PCI_DEVICE));
-    return CUDA(cuDeviceGetUuid, target->uuid, device);
+    return CALL(&cuda, cuInit, 0);
 }
 
 bool cuda_lists(const target *target)
@@ -56,7 +68,7 @@ bool cuda_lists(const target *target)
     cuda.cuDeviceGetCount(&count);
     for (int device = 0; device < count; device++) {
         struct target own;
-        if (cuda_locate(device, &own) == KTUNE_OK &&
+        if (module_locate(&cuda, device, &own) == KTUNE_OK &&
             (!memcmp(own.uuid, target->uuid, UUID_SIZE) ||
              !strcmp(own.pci_address, target->pci_address)))
             return true;
@@ -70,52 +82,4 @@ int cuda_driver_version(void)
     if (cuda.cuDriverGetVersion)
         cuda.cuDriverGetVersion(&version);
     return version;
-}
-
-ktune_status cuda_status(int result, const char *function)
-{
-    if (result == 0)
-        return KTUNE_OK;
-    ktune_status status = KTUNE_DRIVER_ERROR;
-    if (result == ERROR_OUT_OF_MEMORY)
-        status = KTUNE_OUT_OF_MEMORY;
-    else if (result == ERROR_OUT_OF_RESOURCES)
-        status = KTUNE_OVER_LIMIT;
-    else if (result == ERROR_ILLEGAL_ADDRESS || result == ERROR_LAUNCH_TIMEOUT ||
-             result == ERROR_ASSERT || (result >= ERROR_STACK && result <= ERROR_LAUNCH_FAILED))
-        status = KTUNE_DEVICE_LOST;
-    const char *name = NULL;
-    cuda.cuGetErrorName(result, &name);
-    return fail(status, "%s failed with %s (%d)", function, name ? name : "an error", result);
-}
-
-static ktune_status retain_primary(cuda_context *context)
-{
-    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&mutex);
-    void *primary = context->primary;
-    ktune_status status =
-        primary ? KTUNE_OK : CUDA(cuDevicePrimaryCtxRetain, &primary, context->device);
-    context->primary = primary;
-    pthread_mutex_unlock(&mutex);
-    return status;
-}
-
-ktune_status cuda_enter(context *base)
-{
-    cuda_context *context = (cuda_context *)base;
-    if (!context->primary)
-        TRY(retain_primary(context));
-    TRY(CUDA(cuCtxPushCurrent, context->primary));
-    callers_capture_mode = CAPTURE_RELAXED;
-    cuda.cuThreadExchangeStreamCaptureMode(&callers_capture_mode);
-    return KTUNE_OK;
-}
-
-ktune_status cuda_leave(int result, const char *function)
-{
-    void *popped;
-    cuda.cuThreadExchangeStreamCaptureMode(&callers_capture_mode);
-    cuda.cuCtxPopCurrent(&popped);
-    return cuda_status(result, function);
 }

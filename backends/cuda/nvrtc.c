@@ -23,14 +23,18 @@ static ktune_status load(size_t index, const nvrtc **out_nvrtc)
     static nvrtc functions[COUNT_OF(files)];
     static bool is_loaded[COUNT_OF(files)];
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-#define SYMBOL(name, parameters) {#name, &functions[index].name, false},
-    const library_symbol symbols[] = {NVRTC_FUNCTIONS(SYMBOL)};
+    nvrtc *own = &functions[index];
+#define SHARED(name, parameters) {"nvrtc" #name, &own->rtc.name, false},
+#define OWN(name, parameters) {"nvrtc" #name, &own->name, false},
+    const library_symbol symbols[] = {{"nvrtcGetCUBINSize", &own->rtc.GetCodeSize, false},
+                                      {"nvrtcGetCUBIN", &own->rtc.GetCode, false},
+                                      RTC_FUNCTIONS(SHARED) NVRTC_FUNCTIONS(OWN)};
     pthread_mutex_lock(&mutex);
     library compiler = {files[index], symbols, COUNT_OF(symbols), is_loaded[index]};
     ktune_status status = library_load(&compiler);
     is_loaded[index] = compiler.loaded;
     pthread_mutex_unlock(&mutex);
-    *out_nvrtc = &functions[index];
+    *out_nvrtc = own;
     return status;
 }
 
@@ -38,8 +42,8 @@ static ktune_status load(size_t index, const nvrtc **out_nvrtc)
 static int nearest_architecture(const nvrtc *nvrtc, int card)
 {
     int count = 0, known[MOST_ARCHITECTURES], nearest = 0;
-    if (nvrtc->nvrtcGetNumSupportedArchs(&count) != 0 || count > MOST_ARCHITECTURES ||
-        nvrtc->nvrtcGetSupportedArchs(known) != 0)
+    if (nvrtc->GetNumSupportedArchs(&count) != 0 || count > MOST_ARCHITECTURES ||
+        nvrtc->GetSupportedArchs(known) != 0)
         return 0;
     for (int i = 0; i < count; i++)
         nearest = known[i] <= card && known[i] > nearest ? known[i] : nearest;
@@ -50,7 +54,7 @@ static int nearest_architecture(const nvrtc *nvrtc, int card)
 static const char *consider(const nvrtc *nvrtc, int card, int driver, nvrtc_choice *out_choice)
 {
     int major = 0, minor = 0, architecture = nearest_architecture(nvrtc, card);
-    nvrtc->nvrtcVersion(&major, &minor);
+    nvrtc->rtc.Version(&major, &minor);
     *out_choice = (nvrtc_choice){nvrtc, 1000 * major + 10 * minor, architecture,
                                  architecture / 10 != card / 10};
     if (architecture == 0)

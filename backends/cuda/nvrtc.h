@@ -1,27 +1,17 @@
 /* The versions of NVRTC that are installed, and which of them suits a card and its driver. */
 #pragma once
 
-#include "backends/support/status.h"
+#include "backends/modules/compile.h"
 
-#define NVRTC_FUNCTIONS(X)                                                                       \
-    X(nvrtcVersion, (int *major, int *minor))                                                    \
-    X(nvrtcGetNumSupportedArchs, (int *count))                                                   \
-    X(nvrtcGetSupportedArchs, (int *architectures))                                              \
-    X(nvrtcCreateProgram, (void **program, const char *text, const char *name, int header_count, \
-                           const char *const *headers, const char *const *header_names))         \
-    X(nvrtcDestroyProgram, (void **program))                                                     \
-    X(nvrtcAddNameExpression, (void *program, const char *expression))                           \
-    X(nvrtcCompileProgram, (void *program, int option_count, const char *const *options))        \
-    X(nvrtcGetLoweredName, (void *program, const char *expression, const char **name))           \
-    X(nvrtcGetProgramLogSize, (void *program, size_t *size))                                     \
-    X(nvrtcGetProgramLog, (void *program, char *log))                                            \
-    X(nvrtcGetPTXSize, (void *program, size_t *size))                                            \
-    X(nvrtcGetPTX, (void *program, char *ptx))                                                   \
-    X(nvrtcGetCUBINSize, (void *program, size_t *size))                                          \
-    X(nvrtcGetCUBIN, (void *program, char *cubin))
+#define NVRTC_FUNCTIONS(X)                       \
+    X(GetNumSupportedArchs, (int *count))        \
+    X(GetSupportedArchs, (int *architectures))   \
+    X(GetPTXSize, (void *program, size_t *size)) \
+    X(GetPTX, (void *program, char *ptx))
 
 #define X(name, parameters) int(*name) parameters; // NOLINT(bugprone-macro-parentheses)
 typedef struct nvrtc {
+    rtc rtc; /* whose code is a cubin */
     NVRTC_FUNCTIONS(X)
 } nvrtc;
 #undef X

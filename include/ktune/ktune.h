@@ -84,7 +84,7 @@ typedef void ktune_parallel_for(void *pool, void (*task)(void *data, size_t inde
 
 typedef struct ktune_options {
     size_t size;
-    /* "cuda", "opencl", "vulkan", "webgpu" or "cpu"; NULL takes the table's best. */
+    /* "cuda", "opencl", "vulkan", "webgpu", "hip" or "cpu"; NULL takes the table's best. */
     const char *backend;
     const char *table_path; /* a selection table, or */
     const char *table_text; /* the text of one, as a generated header holds it */

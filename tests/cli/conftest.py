@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import shutil
 import subprocess
 import textwrap
 from pathlib import Path
@@ -181,6 +182,15 @@ def shared():
     if not folder.exists():
         pytest.skip("the shared folder is absent")
     return folder
+
+
+def link_from_conda(ktune, name):
+    """Puts one library in the scratch folder, and leaves its neighbours off the library path."""
+    library = ROOT / "build/conda/lib" / name
+    if not library.exists():
+        is_due = os.environ.get("CI") and shutil.which("micromamba")
+        (pytest.fail if is_due else pytest.skip)(f"{name} is not installed; micromamba gets it")
+    (ktune.folder / name).symlink_to(library)
 
 
 def warnings_in(text):

@@ -136,6 +136,12 @@ def test_a_card_with_no_compiler_is_left_to_the_next_backend(ktune):
 # ---- Which devices there are ----
 
 
+def test_one_backends_matrix_units_are_not_taken_for_anothers(ktune):
+    pretend(ktune, "nvidia", "90", LD_LIBRARY_PATH=nvrtc("12"))
+    (card,) = [d for d in json.loads(ktune("devices", "--json").stdout)["devices"] if "gpu" in d["name"]]
+    assert [b["limits"].get("matrix_m", 0) for b in card["backends"]] == [16, 0]
+
+
 @pytest.mark.parametrize(
     "mask, expected",
     [("0", [("Fake sm_86", ["cuda", "vulkan"])]), ("1", [("Fake sm_90", ["cuda"])]), ("", [])],

@@ -1,14 +1,12 @@
 """The webgpu backend, through wgpu-native. No other test sees that library."""
 
-import os
 import re
 import shutil
 import subprocess
 
 import pytest
-from conftest import ROOT
+from conftest import ROOT, link_from_conda
 
-LIBRARY = ROOT / "build/webgpu/lib/libwgpu_native.so"
 EXAMPLE = ROOT / "examples/kernels/blend"
 
 pytestmark = pytest.mark.plain_build
@@ -16,10 +14,7 @@ pytestmark = pytest.mark.plain_build
 
 @pytest.fixture(autouse=True)
 def wgpu(ktune):
-    if not LIBRARY.exists():
-        is_due = os.environ.get("CI") and shutil.which("micromamba")
-        (pytest.fail if is_due else pytest.skip)("wgpu-native is not installed; micromamba gets it")
-    (ktune.folder / LIBRARY.name).symlink_to(LIBRARY)
+    link_from_conda(ktune, "libwgpu_native.so")
     ktune.env["LD_LIBRARY_PATH"] = str(ktune.folder)
 
 

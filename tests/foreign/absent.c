@@ -8,9 +8,10 @@
     {                                                                                     \
         return -1;                                                                        \
     }
-#define OF_CUDA(name, suffix, parameters) ABSENT(name, #name suffix)
+#define OF_CUDA(name, suffix, hip, parameters) ABSENT(name, #name suffix)
 #define OF_OPENCL(name) ABSENT(name, #name)
 
+SHARED_FUNCTIONS(OF_CUDA)
 CUDA_FUNCTIONS(OF_CUDA)
 OPENCL_FUNCTIONS(OF_OPENCL)
 /* NVRTC keeps a cache through the driver. */

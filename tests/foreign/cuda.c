@@ -1,4 +1,4 @@
-/* Stands for libcuda.so.1, with cards that have an architecture's limits and run nothing.
+/* Stands for libcuda.so.1, with cards that have an architecture's limits and run no kernel.
  *
  * FAKE_CUDA_CARDS lists their architectures, as "86,120", and FAKE_CUDA_DRIVER gives the driver's
  * version, as 12040. A card's PCI bus is its place in that list. CUDA_VISIBLE_DEVICES may be empty,

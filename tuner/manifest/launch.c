@@ -179,7 +179,10 @@ static void check_arg(const node *map, const launch_spec *launch, const program_
     if ((arg->kind == ARG_LOCAL || is_image(arg) || arg->is_sampler) &&
         launch->language != LANGUAGE_OPENCL)
         only = "OpenCL";
-    if (arg->kind >= ARG_SYMBOL && !is_image(arg) && launch->language != LANGUAGE_CUDA)
+    if ((arg->kind == ARG_SYMBOL || arg->kind == ARG_SYMBOL_AND_BUFFER) &&
+        !is_cuda_or_hip(launch->language))
+        only = "CUDA or HIP";
+    if (arg->kind == ARG_TENSOR_MAP && launch->language != LANGUAGE_CUDA)
         only = "CUDA";
     if (launch->language == LANGUAGE_PORTABLE &&
         (arg->lanes > 1 || arg->opens || arg->binding != NOT_SET ||
@@ -277,7 +280,8 @@ launch_spec read_launch(scope *scope, const node *map, bool built_in)
     }
     read_shared(scope, node_get(map, "shared"), &launch);
     launch.dynamic_shared = parse_expr(scope, node_get(map, "dynamic_shared"));
-    if (launch.dynamic_shared && launch.language != LANGUAGE_CUDA)
-        input_reject(launch.dynamic_shared->where, "only a CUDA kernel has dynamic shared memory");
+    if (launch.dynamic_shared && !is_cuda_or_hip(launch.language))
+        input_reject(launch.dynamic_shared->where,
+                     "only a CUDA kernel or a HIP one has dynamic shared memory");
     return launch;
 }

@@ -1,4 +1,4 @@
-/* The portable dialect in CUDA C++. */
+/* The portable dialect in CUDA C++ and in HIP. */
 typedef float f32;
 typedef double f64;
 typedef signed char i8;
@@ -69,14 +69,30 @@ typedef kt_vector<u32> u32x4;
 #define ATOMIC_MAX(buffer, i, value) atomicMax(&buffer[i], value)
 #define SHARED_ATOMIC_ADD(array, i, value) atomicAdd(&array[i], value)
 
+/* A wave of 64 lanes is two subgroups. */
 #define SUBGROUP_SIZE 32
-#define kt_swap_u32(bits, mask) __shfl_xor_sync(0xFFFFFFFFu, bits, mask)
 
 #define popcount(x) u32(__popc(x))
 #define f32_to_bits(x) __float_as_uint(x)
 #define f32_from_bits(x) __uint_as_float(x)
 #define f64_to_bits(x) u32x2(__double2loint(x), __double2hiint(x))
 #define f64_from_bits(low, high) __hiloint2double(i32(high), i32(low))
+
+#ifdef __HIP__
+
+#define kt_swap_u32(bits, mask) __shfl_xor(bits, mask, SUBGROUP_SIZE)
+#define f16_to_f32(bits) f32(__builtin_bit_cast(_Float16, u16(bits)))
+#define f32_to_f16(value) u32(__builtin_bit_cast(u16, _Float16(f32(value))))
+
+#if defined(__GFX11__) || defined(__GFX12__)
+#define dot_i8x4(a, b, sum) __builtin_amdgcn_sudot4(true, i32(a), true, i32(b), sum, false)
+#elif defined(__gfx906__) || defined(__gfx908__) || defined(__gfx90a__) || defined(__gfx942__) || defined(__gfx1030__)
+#define dot_i8x4(a, b, sum) __builtin_amdgcn_sdot4(i32(a), i32(b), sum, false)
+#endif
+
+#else
+
+#define kt_swap_u32(bits, mask) __shfl_xor_sync(0xFFFFFFFFu, bits, mask)
 
 #if KT_USES_DOT && __CUDA_ARCH__ >= 610
 #define dot_i8x4 kt_dp4a
@@ -100,3 +116,5 @@ FUNCTION u32 f32_to_f16(f32 value)
     asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
     return bits;
 }
+
+#endif
