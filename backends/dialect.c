@@ -1,16 +1,36 @@
 #include "backends/dialect.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "backends/dtype.h"
 #include "backends/signature.h"
 #include "backends/support/hash.h"
 
+const dialect_fact dialect_features[DIALECT_FEATURES] = {
+    {"HAS_F64", FEATURE_F64},
+    {"HAS_I64", FEATURE_I64},
+    {"HAS_NARROW_STORAGE", FEATURE_NARROW_STORAGE},
+    {"HAS_INTEGER_DOT", FEATURE_INTEGER_DOT},
+    {"HAS_PTX", FEATURE_PTX}};
+const dialect_fact dialect_limits[DIALECT_LIMITS] = {{"FRAGMENT_M", LIMIT_MATRIX_M},
+                                                     {"FRAGMENT_N", LIMIT_MATRIX_N},
+                                                     {"FRAGMENT_K", LIMIT_MATRIX_K},
+                                                     {"FRAGMENT_LANES", LIMIT_SUBGROUP_SIZE}};
+
 void dialect_print_type(FILE *stream, ktune_dtype type, uint32_t lanes)
 {
     fputs(dtypes[type].name, stream);
     if (lanes > 1)
         fprintf(stream, "x%u", lanes);
+}
+
+void dialect_print_length(FILE *stream, const program_source *source, const program_array *array)
+{
+    if (source->stands_alone)
+        fprintf(stream, GIVEN_PREFIX "%s", array->name);
+    else
+        fprintf(stream, "%" PRIu64, array->count);
 }
 
 uint64_t shared_array_bytes(const program_array *array)
@@ -50,17 +70,37 @@ static bool mentions(const program_source *source, const char *name)
 
 bool dialect_uses_subgroups(const program_source *source)
 {
-    for (size_t i = 0; i < source->constant_count; i++)
+    for (size_t i = 0; !source->stands_alone && i < source->constant_count; i++)
         if (strcmp(source->constants[i].name, "USES_SUBGROUPS") == 0 &&
             source->constants[i].number == 0)
             return false;
     return source->language == LANGUAGE_PORTABLE && mentions(source, "SUBGROUP_");
 }
 
+bool dialect_uses_fragments(const program_source *source)
+{
+    return mentions(source, "FRAGMENT_MULTIPLY");
+}
+
+static void print_macro(FILE *stream, const program_source *source, const char *name,
+                        const char *text)
+{
+    fprintf(stream, "#define %s %s%s\n", name, source->stands_alone ? GIVEN_PREFIX : "",
+            source->stands_alone ? name : text);
+}
+
+static void print_number(FILE *stream, const program_source *source, const char *name,
+                         uint64_t number)
+{
+    char text[MAX_SHORT_NAME];
+    SET_TEXT(text, "%" PRIu64, number);
+    print_macro(stream, source, name, text);
+}
+
 static void print_macros(FILE *stream, const program_source *source)
 {
     for (size_t i = 0; i < source->constant_count; i++)
-        fprintf(stream, "#define %s %s\n", source->constants[i].name, source->constants[i].text);
+        print_macro(stream, source, source->constants[i].name, source->constants[i].text);
 }
 
 static void print_located(FILE *stream, const char *file, const char *text)
@@ -68,16 +108,16 @@ static void print_located(FILE *stream, const char *file, const char *text)
     fprintf(stream, "#line 1 \"%s\"\n%s\n", file, text);
 }
 
-static void print_fragments(FILE *stream, const target *target)
+static void print_fragments(FILE *stream, const target *target, const program_source *source)
 {
-    const uint64_t *limits = target->limits;
-    if (limits[LIMIT_MATRIX_M])
-        fprintf(stream,
-                "#define FRAGMENT_M %u\n#define FRAGMENT_N %u\n#define FRAGMENT_K %u\n"
-                "#define FRAGMENT_LANES %u\n",
-                (unsigned)limits[LIMIT_MATRIX_M], (unsigned)limits[LIMIT_MATRIX_N],
-                (unsigned)limits[LIMIT_MATRIX_K], (unsigned)limits[LIMIT_SUBGROUP_SIZE]);
-    fprintf(stream, "%s\n", backends_fragments_kc);
+    fprintf(stream, "#if %s\n",
+            source->stands_alone             ? GIVEN_PREFIX "FRAGMENT_M"
+            : target->limits[LIMIT_MATRIX_M] ? "1"
+                                             : "0");
+    for (size_t i = 0; i < DIALECT_LIMITS; i++)
+        print_number(stream, source, dialect_limits[i].macro,
+                     target->limits[LIMIT_MATRIX_M] ? target->limits[dialect_limits[i].id] : 0);
+    fprintf(stream, "#endif\n%s\n", backends_fragments_kc);
 }
 
 static void print_portable(FILE *stream, const dialect *dialect, const target *target,
@@ -87,25 +127,24 @@ static void print_portable(FILE *stream, const dialect *dialect, const target *t
     /* GLSL wants its version line first, so the features follow the prelude's first line. */
     const char *rest = strchr(dialect->prelude, '\n') + 1;
     fwrite(dialect->prelude, 1, (size_t)(rest - dialect->prelude), stream);
-    fprintf(stream, "#define HAS_F64 %d\n", target_has(target, FEATURE_F64));
-    fprintf(stream, "#define HAS_I64 %d\n", target_has(target, FEATURE_I64));
-    fprintf(stream, "#define HAS_NARROW_STORAGE %d\n", target_has(target, FEATURE_NARROW_STORAGE));
-    fprintf(stream, "#define HAS_INTEGER_DOT %d\n", target_has(target, FEATURE_INTEGER_DOT));
+    for (size_t i = 0; i < DIALECT_FEATURES; i++)
+        print_number(stream, source, dialect_features[i].macro,
+                     target_has(target, dialect_features[i].id));
     fputs(dialect->switches ? dialect->switches : "", stream);
-    fprintf(stream, "#define HAS_PTX %d\n", target_has(target, FEATURE_PTX));
     fprintf(stream, "#define KT_USES_SUBGROUPS %d\n", uses_subgroups);
     fprintf(stream, "#define KT_USES_DOT %d\n", mentions(source, "dot_i8x4"));
     fprintf(stream, "%s\n%s\n%s\n%s\n", rest, backends_dialect_kc, backends_vectors_kc,
             uses_subgroups ? backends_subgroups_kc : "#define KT_SCRATCH(storage)");
 
-    for (int axis = 0; axis < 3; axis++)
-        fprintf(stream, "#define WORKGROUP_%c %u\n", "XYZ"[axis], source -> workgroup[axis]);
+    print_number(stream, source, "WORKGROUP_X", source->workgroup[0]);
+    print_number(stream, source, "WORKGROUP_Y", source->workgroup[1]);
+    print_number(stream, source, "WORKGROUP_Z", source->workgroup[2]);
     print_macros(stream, source);
     for (size_t i = 0; i < source->arg_count; i++)
         if (source->args[i].kind == ARG_BUFFER)
             print_accessors(stream, &source->args[i]);
-    if (mentions(source, "FRAGMENT_MULTIPLY"))
-        print_fragments(stream, target);
+    if (dialect_uses_fragments(source))
+        print_fragments(stream, target, source);
     if (source->helpers)
         fprintf(stream, "%s\n", source->helpers);
     dialect->print_opening(stream, source);

@@ -17,6 +17,15 @@ typedef struct dialect {
 } dialect;
 
 #define PORTABLE_ENTRY "ktune_kernel"
+#define GIVEN_PREFIX "KT_VALUE_" /* of the macros that a source which stands alone is given */
+
+/* The macros that tell a kernel of its device. Only one with fragments gets the limits. */
+typedef struct dialect_fact {
+    const char *macro;
+    int id; /* of a feature or a limit */
+} dialect_fact;
+enum { DIALECT_FEATURES = 5, DIALECT_LIMITS = 4 };
+extern const dialect_fact dialect_features[DIALECT_FEATURES], dialect_limits[DIALECT_LIMITS];
 
 /* A portable source becomes a whole kernel. A native one gets its macros put before it. */
 ktune_status dialect_expand(const dialect *dialect, const target *target,
@@ -24,9 +33,11 @@ ktune_status dialect_expand(const dialect *dialect, const target *target,
 
 /* If it mentions one of their names, and has no macro USES_SUBGROUPS of 0. */
 bool dialect_uses_subgroups(const program_source *source);
+bool dialect_uses_fragments(const program_source *source);
 
 /* Prints a scalar's or a shared array's type, such as f32 or f32x4. */
 void dialect_print_type(FILE *stream, ktune_dtype type, uint32_t lanes);
+void dialect_print_length(FILE *stream, const program_source *source, const program_array *array);
 
 /* Whether LOAD4 reaches a buffer of this type in one access. */
 bool dialect_has_fours(ktune_dtype type);

@@ -150,6 +150,9 @@ typedef struct program_source {
     const char *helpers;     /* portable: functions that go before the kernel, or NULL */
     host_function *function; /* compiled ahead of time for the cpu backend, or NULL */
     bool is_users;           /* and so has its parameters checked against its arguments */
+    /* Portable, for a header: its buffers have no offsets, and what differs among configs and
+     * devices comes from macros, such as KT_VALUE_WORKGROUP_X, that the compiler is given. */
+    bool stands_alone;
     const char *const *options;
     size_t option_count, arg_count, constant_count, array_count;
     char entry[MAX_ENTRY_TEXT];

@@ -1,5 +1,5 @@
 # ktune_generate_header(TARGET (TABLE FILE | DATABASE FILE)
-#                       [PREFIX NAME] [KERNELS NAME...] [MAX_CONFIGS N]
+#                       [PREFIX NAME] [KERNELS NAME...] [MAX_CONFIGS N] [EMBED BACKEND...]
 #                       [BUNDLE FILE [ARCHITECTURES sm_NN...] [BACKENDS NAME...]])
 #
 # Lets the target include "ktune/PREFIX_selection.h"; the folder keeps it apart from the copy that
@@ -8,10 +8,10 @@
 # source has changed. So is the bundle of compiled kernels, whose path starts from the build's folder.
 function(ktune_generate_header target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "TABLE;DATABASE;PREFIX;MAX_CONFIGS;BUNDLE"
-                        "KERNELS;ARCHITECTURES;BACKENDS")
+                        "KERNELS;EMBED;ARCHITECTURES;BACKENDS")
   if(arg_UNPARSED_ARGUMENTS OR (arg_TABLE AND arg_DATABASE) OR NOT (arg_TABLE OR arg_DATABASE))
     message(FATAL_ERROR "ktune_generate_header takes a target, one of TABLE and DATABASE, and "
-                        "perhaps PREFIX, KERNELS, MAX_CONFIGS and BUNDLE")
+                        "perhaps PREFIX, KERNELS, MAX_CONFIGS, EMBED and BUNDLE")
   endif()
   if(arg_KEYWORDS_MISSING_VALUES OR (NOT arg_BUNDLE AND (arg_ARCHITECTURES OR arg_BACKENDS)))
     message(FATAL_ERROR "ktune_generate_header: each keyword needs a value, and ARCHITECTURES and "
@@ -34,11 +34,12 @@ function(ktune_generate_header target)
     list(APPEND options --max-configs ${arg_MAX_CONFIGS})
   endif()
 
+  list(TRANSFORM arg_EMBED PREPEND "--embed=")
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}-ktune")
   set(header "${folder}/ktune/${arg_PREFIX}_selection.h")
   add_custom_command(
     OUTPUT "${header}"
-    COMMAND ktune::program export ${options} --format header --prefix ${arg_PREFIX}
+    COMMAND ktune::program export ${options} --format header --prefix ${arg_PREFIX} ${arg_EMBED}
             --depfile "${header}.d" -o "${header}"
     DEPENDS ktune::program "${source}"
     DEPFILE "${header}.d"

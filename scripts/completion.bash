@@ -5,8 +5,9 @@ _ktune() {
     [[ $before != = ]] || before=${COMP_WORDS[COMP_CWORD - 2]}
     case $before in
     --backend) choices="cuda opencl vulkan webgpu hip cpu" ;;
+    --embed) choices="cuda opencl vulkan hip" ;;
     --cache) choices="cold warm" ;;
-    --format) choices="table header t4" ;;
+    --format) choices="table header bundle t4" ;;
     --objective) choices="time energy" ;;
     --strategy) choices="auto exhaustive random annealing" ;;
     --against) choices="cublas cudnn clblast openblas copy untuned oracle" ;;

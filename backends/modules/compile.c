@@ -1,6 +1,5 @@
 #include "backends/modules/compile.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "backends/dialect.h"
@@ -22,19 +21,19 @@ static void print_arrays(FILE *stream, const program_source *source)
 {
     bool dynamic = module_array_dynamic_bytes(source) > 0;
     if (dynamic)
-        fputs("extern __shared__ f32x4 kt_shared[];\n", stream);
-    uint64_t offset = 0;
+        fputs("extern __shared__ f32x4 kt_shared[];\nconstexpr u32 kt_place0 = 0;\n", stream);
     for (size_t i = 0; i < source->array_count; i++) {
         const program_array *array = &source->arrays[i];
-        fputs(dynamic ? "auto *const " : "__shared__ ", stream);
-        if (dynamic)
-            fprintf(stream, "%s = (", array->name);
+        fputs("typedef ", stream);
         dialect_print_type(stream, array->type, array->lanes);
-        if (dynamic)
-            fprintf(stream, " *)(kt_shared + %" PRIu64 ");\n", offset);
-        else
-            fprintf(stream, " %s[%" PRIu64 "];\n", array->name, array->count);
-        offset += divide_up(shared_array_bytes(array), 16);
+        fprintf(stream, " kt_array%zu[", i);
+        dialect_print_length(stream, source, array);
+        fprintf(stream,
+                dynamic ? "];\nauto *const %2$s = *(kt_array%1$zu *)(kt_shared + kt_place%1$zu);\n"
+                          "constexpr u32 kt_place%3$zu = kt_place%1$zu + (sizeof(kt_array%1$zu) + "
+                          "15) / 16;\n"
+                        : "];\n__shared__ kt_array%1$zu %2$s;\n",
+                i, array->name, i + 1);
     }
 }
 

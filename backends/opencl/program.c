@@ -38,7 +38,7 @@ static void print_opening(FILE *stream, const program_source *source)
                 arg->writable ? "" : "const ");
         dialect_print_type(stream, arg->type, arg->lanes);
         fprintf(stream, " %s%s", buffer ? "*restrict " : "", arg->name);
-        if (buffer)
+        if (buffer && !source->stands_alone)
             fprintf(stream, ", kt_offset kt_offset_%s", arg->name);
     }
     fputs(")\n{\nKT_SCRATCH(__local)\n", stream);
@@ -46,9 +46,11 @@ static void print_opening(FILE *stream, const program_source *source)
         const program_array *array = &source->arrays[i];
         fprintf(stream, "typedef %s kt_lane_%s;\n__local ", dtypes[array->type].name, array->name);
         dialect_print_type(stream, array->type, array->lanes);
-        fprintf(stream, " %s[%" PRIu64 "];\n", array->name, array->count);
+        fprintf(stream, " %s[", array->name);
+        dialect_print_length(stream, source, array);
+        fputs("];\n", stream);
     }
-    for (size_t i = 0; i < source->arg_count; i++)
+    for (size_t i = 0; !source->stands_alone && i < source->arg_count; i++)
         if (source->args[i].kind == ARG_BUFFER)
             fprintf(stream, "%s += kt_offset_%s;\n", source->args[i].name, source->args[i].name);
 }

@@ -1,6 +1,5 @@
 #include "backends/vulkan/compile.h"
 
-#include <inttypes.h>
 #include <shaderc/shaderc.h>
 #include <string.h>
 
@@ -58,7 +57,7 @@ void glsl_print_scalars(FILE *stream, const program_source *source)
             fprintf(stream, " %s;\n", source->args[i].name);
         }
     }
-    for (size_t i = 0; i < source->arg_count; i++)
+    for (size_t i = 0; !source->stands_alone && i < source->arg_count; i++)
         if (source->args[i].kind == ARG_BUFFER)
             fprintf(stream, "u32 kt_offset_%s;\n", source->args[i].name);
     fputs("};\n", stream);
@@ -71,19 +70,28 @@ void glsl_print_entry(FILE *stream, const program_source *source)
         const program_array *array = &source->arrays[i];
         fputs("shared ", stream);
         dialect_print_type(stream, array->type, array->lanes);
-        fprintf(stream, " %s[%" PRIu64 "];\n", array->name, array->count);
+        fprintf(stream, " %s[", array->name);
+        dialect_print_length(stream, source, array);
+        fputs("];\n", stream);
     }
     fputs("KT_SCRATCH(shared)\nvoid main()\n{\n", stream);
 }
 
 static void print_opening(FILE *stream, const program_source *source)
 {
-    fputs("layout(push_constant) uniform kt_push {\n", stream);
-    glsl_print_scalars(stream, source);
+    bool has_constants = !source->stands_alone;
+    for (size_t i = 0; i < source->arg_count; i++)
+        has_constants |= source->args[i].kind == ARG_SCALAR;
+    if (has_constants) {
+        fputs("layout(push_constant) uniform kt_push {\n", stream);
+        glsl_print_scalars(stream, source);
+    }
     for (size_t i = 0; i < source->arg_count; i++) {
         const program_arg *arg = &source->args[i];
         if (arg->kind != ARG_BUFFER)
             continue;
+        if (source->stands_alone)
+            fprintf(stream, "#define kt_offset_%s 0u\n", arg->name);
         print_view(stream, arg, "ones", arg->type, 1);
         print_view(stream, arg, "words", KTUNE_U32, 4);
         if (dialect_has_fours(arg->type))

@@ -138,7 +138,9 @@ def test_a_card_with_no_compiler_is_left_to_the_next_backend(ktune):
 
 def test_one_backends_matrix_units_are_not_taken_for_anothers(ktune):
     pretend(ktune, "nvidia", "90", LD_LIBRARY_PATH=nvrtc("12"))
-    (card,) = [d for d in json.loads(ktune("devices", "--json").stdout)["devices"] if "gpu" in d["name"]]
+    (card,) = [
+        d for d in json.loads(ktune("devices", "--json").stdout)["devices"] if "gpu" in d["name"]
+    ]
     assert [b["limits"].get("matrix_m", 0) for b in card["backends"]] == [16, 0]
 
 

@@ -35,6 +35,9 @@ int cuCtxPopCurrent_v2(void)
 int cuMemAlloc_v2(void **address, size_t bytes)
 {
     *address = aligned_alloc(256, (bytes + 255) / 256 * 256);
+    if (*address)
+        memset(*address, 0,
+               bytes < 65536 ? bytes : 65536); /* so a check finds its first element wrong */
     return in_context();
 }
 

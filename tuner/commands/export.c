@@ -83,7 +83,7 @@ static ktune_status export_table(const options *options, const table *table, con
     const char *place = strcmp(options->output, "-") == 0 ? source : options->output;
     const char *text = table_text(table, place);
     if (kind_of(options) == OUTPUT_HEADER)
-        TRY(header_text(table, prefix, &text));
+        TRY(header_text(table, prefix, options->embeds, &text));
     TRY(output_write(options->output, kind_of(options), text));
     return options->depfile ? write_depfile(options, source) : KTUNE_OK;
 }
@@ -146,6 +146,12 @@ ktune_status command_export(const options *options)
         return fail(KTUNE_INVALID, "-o would overwrite %s, which is being read", source);
     if (options->depfile && strcmp(options->depfile, options->output) == 0)
         return fail(KTUNE_INVALID, "--depfile and -o name the same file");
+    if (options->embeds && kind_of(options) != OUTPUT_HEADER)
+        return fail(KTUNE_INVALID, "--embed goes with --format header");
+    for (const char *rest = options->embeds, *name; rest && (name = next_listed(&rest));)
+        if (!is_one_of(name, "cuda hip opencl vulkan"))
+            return fail(KTUNE_INVALID, "--embed takes cuda, hip, opencl and vulkan, not '%s'",
+                        name);
     TRY(output_check(options->output, kind_of(options)));
     if (options->depfile)
         TRY(output_check(options->depfile, OUTPUT_DEPFILE));

@@ -56,7 +56,8 @@ static bool set_text(options *options, const char *name, const char *text)
         {"--db", &options->database, false},     {"--table", &options->table, false},
         {"--against", &options->against, true},  {"--format", &options->format, false},
         {"--prefix", &options->prefix, false},   {"--output", &options->output, false},
-        {"--depfile", &options->depfile, false}, {"--architecture", &options->architectures, true}};
+        {"--depfile", &options->depfile, false}, {"--architecture", &options->architectures, true},
+        {"--embed", &options->embeds, true}};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         if (strcmp(name, texts[i].name) != 0)
             continue;

@@ -9,7 +9,8 @@
 /* A list has commas between its items, and is NULL if it was not given. */
 typedef struct options {
     const char *file, *device, *backends, *kernels, *dtypes, *variants, *shapes_file;
-    const char *database, *table, *against, *format, *prefix, *output, *depfile, *architectures;
+    const char *database, *table, *against, *format, *prefix, *output, *depfile, *architectures,
+        *embeds;
     const char **shapes, **files;
     size_t shape_count, file_count;
     double budget, timeout; /* the budget is 0 if it was not given */

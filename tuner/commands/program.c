@@ -24,7 +24,7 @@ static const struct command {
                  "--objective --dry-run --without-shipped-tables"},
     {"show", command_show, "--db --kernel --all --csv --json"},
     {"export", command_export,
-     "--db --table --format --kernel --prefix --max-configs --depfile --output "
+     "--db --table --format --kernel --prefix --max-configs --embed --depfile --output "
      "--dtype --shape --backend --architecture --without-shipped-tables"},
     {"explain", command_explain,
      "--db --table --device --backend --kernel --dtype --shape --align --max-configs "

@@ -42,7 +42,7 @@ static ktune_status write_both(const char *stem, const table *table)
     const char *path = keep_format("%s.table", stem),
                *header_path = keep_format("%s_selection.h", stem), *header;
     TRY(output_write(path, OUTPUT_TABLE, table_text(table, path)));
-    TRY(header_text(table, as_identifier(basename(stem)), &header));
+    TRY(header_text(table, as_identifier(basename(stem)), NULL, &header));
     TRY(output_write(header_path, OUTPUT_HEADER, header));
     fprintf(stderr, "wrote %s and %s\n", path, header_path);
     return KTUNE_OK;

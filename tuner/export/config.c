@@ -1,6 +1,7 @@
 /* One config as functions of a header, with its parameters built in. */
 #include <inttypes.h>
 
+#include "backends/dialect.h"
 #include "backends/dtype.h"
 #include "backends/vulkan/compile.h"
 #include "backends/vulkan/spirv.h"
@@ -79,7 +80,7 @@ static void put_grid(writer *writer, const variant *variant, const launch_spec *
               emit_count(code, launch->dynamic_shared, "0"));
 }
 
-static size_t put_option_text(writer *writer, const char *text)
+size_t put_option_text(writer *writer, const char *text)
 {
     put(writer, "    kt_add_text(launch, %s);\n", c_string(text));
     return strlen(text);
@@ -140,8 +141,8 @@ static const char *is_real_code(writer *writer, const expr *expr, const char *ot
                        first, second);
 }
 
-/* A macro's value, which may follow from the sizes. Gives the most bytes that it takes. */
-static size_t put_define(writer *writer, const expr *expr, const char *sample)
+/* A macro's value, which may follow from the sizes. */
+size_t put_define(writer *writer, const expr *expr, const char *sample)
 {
     char text[MAX_VALUE_TEXT];
     value known;
@@ -162,7 +163,7 @@ static size_t put_define(writer *writer, const expr *expr, const char *sample)
     return most;
 }
 
-static void put_options(writer *writer, const launch_spec *launch, const program_source *source)
+static size_t put_options(writer *writer, const launch_spec *launch, const program_source *source)
 {
     size_t length = 0, first_define = source->constant_count - launch->define_count;
     const char *space = "";
@@ -172,14 +173,14 @@ static void put_options(writer *writer, const launch_spec *launch, const program
         const program_constant *constant = &source->constants[i];
         if (constant->id != NOT_SET)
             continue;
-        length +=
-            put_option_text(writer, keep_format("%s-D%s=%s", space, constant->name,
-                                                i < first_define ? quoted(constant->text) : ""));
+        length += put_option_text(
+            writer, keep_format("%s-D%s%s=%s", space, source->stands_alone ? GIVEN_PREFIX : "",
+                                constant->name, i < first_define ? quoted(constant->text) : ""));
         if (i >= first_define)
             length += put_define(writer, launch->defines[i - first_define].value, constant->text);
         space = " ";
     }
-    writer->most_options = max_u64(writer->most_options, length);
+    return length;
 }
 
 /* Those that follow from the sizes go into the caller's struct, with copies of the others. */
@@ -298,13 +299,17 @@ static ktune_status put_fill(writer *writer, const catalog_kernel *owner, candid
     for (const launch_spec *launch = variant->launches;
          launch < variant->launches + variant->launch_count; launch++) {
         TRY(describe_sample(owner, launch, candidate, &source));
+        source.stands_alone = writer->embeds && source.language == LANGUAGE_PORTABLE;
         put(writer,
             "    launch = &out->launches[out->launch_count++];\n    launch->source = %s;\n    "
             "launch->entry = %s;\n",
-            c_string(launch->file), c_string(source.entry));
+            c_string(launch->file), c_string(source.stands_alone ? PORTABLE_ENTRY : source.entry));
         put_grid(writer, variant, launch);
 
-        put_options(writer, launch, &source);
+        size_t length = put_options(writer, launch, &source);
+        if (source.stands_alone)
+            TRY(put_embedded(writer, variant, launch, &source, &length));
+        writer->most_options = max_u64(writer->most_options, length);
         TRY(put_specializations(writer, launch, &source));
     }
     put(writer, "    return !*fault;\n}\n");

@@ -7,9 +7,11 @@
 typedef struct writer {
     const char *prefix;
     FILE *stream;
-    emitter code;        /* its functions go before the stream's text */
-    size_t most_options; /* the bytes that a launch's options may take */
-    const char *name;    /* of the kernel being written, with the prefix */
+    emitter code;         /* its functions go before the stream's text */
+    size_t most_options;  /* the bytes that a launch's options may take */
+    const char *name;     /* of the kernel being written, with the prefix */
+    const char *embeds;   /* a list of the backends that get portable kernels' code, or NULL */
+    const char *embedded; /* the names of the arrays that hold it, with spaces between */
 } writer;
 
 /* Gives the prefix to ktune's own text: for `$`, and before each name that begins with kt_. */
@@ -21,12 +23,24 @@ PRINTF_LIKE(2) void put(writer *writer, const char *format, ...);
 /* As `emit_number`, with the prefix. */
 const char *number_code(writer *writer, const expr *expr);
 
+/* Bytes as an array's initializer. */
+const char *as_numbers(const char *plain);
+
 /* A user's name as a member of a struct. */
 const char *member_name(const char *name);
 
 /* In config.c. Writes its functions, and gives the kt_code of them. */
 ktune_status put_config(writer *writer, const catalog_kernel *owner, const entrant *entrant,
                         size_t index, const char **out_functions);
+
+/* In config.c. Each adds to the options of the header's `launch`, and gives the most bytes that
+ * that takes. */
+size_t put_option_text(writer *writer, const char *text);
+size_t put_define(writer *writer, const expr *expr, const char *sample);
+
+/* In embed.c. Gives a portable launch its code, and adds to `*length` the bytes of its options. */
+ktune_status put_embedded(writer *writer, const variant *variant, const launch_spec *launch,
+                          program_source *source, size_t *length);
 
 /* In structs.c. Writes NAME_sizes and NAME_config. */
 void put_structs(writer *writer, const kernel *kernel);
