@@ -90,7 +90,8 @@ mark_as_advanced(KTUNE_DESCRIPTOR_OPTIONS)
 if(KTUNE_SANITIZE)
   list(APPEND KTUNE_DESCRIPTOR_OPTIONS -O0 ${uncounted})
 endif()
-ktune_describe(ktune-runtime built_in_kernels kernels "${KTUNE_DESCRIPTOR_OPTIONS}" ${kernel_manifests})
+ktune_describe(ktune-runtime built_in_kernels kernels "${KTUNE_DESCRIPTOR_OPTIONS};-fno-trapping-math"
+               ${kernel_manifests})
 
 add_library(libktune SHARED backends/list.c)
 add_library(ktune::ktune ALIAS libktune)

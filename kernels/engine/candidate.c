@@ -53,14 +53,18 @@ ktune_status variant_check_target(const variant *variant, const target *target)
     return target_check_features(target, variant->features);
 }
 
+static bool is_quickly_legal(candidate *candidate, double *out_values)
+{
+    int fault = 0;
+    return candidate->variant->quick_check && CAN_BE_QUICK &&
+           candidate->variant->quick_check(candidate->slots, &fault, out_values) && !fault;
+}
+
 void candidate_foresee(candidate *candidate, foresight *foresight)
 {
-    const variant *variant = candidate->variant;
-    int fault = 0;
-    if (!variant->quick_check ||
-        !variant->quick_check(candidate->slots, &fault, foresight->values) || fault)
+    if (!is_quickly_legal(candidate, foresight->values))
         return;
-    foresight->count = variant_call_exprs(variant, foresight->exprs);
+    foresight->count = variant_call_exprs(candidate->variant, foresight->exprs);
     foresight->next = 0;
     candidate->foresight = foresight;
 }
@@ -247,7 +251,7 @@ double candidate_number(candidate *candidate, const expr *expr, double fallback)
 bool candidate_tiling(candidate *candidate, kt_tiling *out_tiling)
 {
     const variant *variant = candidate->variant;
-    int fault = !variant->quick_tiling;
+    int fault = !variant->quick_tiling || !CAN_BE_QUICK;
     bool obeys = !fault && variant->quick_tiling(candidate->slots, &fault, out_tiling);
     if (!fault)
         return obeys;
@@ -272,10 +276,8 @@ ktune_status candidate_check(candidate *candidate)
 
 ktune_status candidate_check_rules(candidate *candidate)
 {
-    int fault = 0;
     double unused[MAX_CALL_EXPRS];
-    if (candidate->variant->quick_check &&
-        candidate->variant->quick_check(candidate->slots, &fault, unused) && !fault)
+    if (is_quickly_legal(candidate, unused))
         return KTUNE_OK;
     for (size_t rule = 0; rule < rule_count(candidate->variant); rule++) {
         ktune_status status = candidate_check_rule(candidate, rule);

@@ -167,7 +167,7 @@ ktune_status expr_each(const expr *list, value *slots, expr_visitor *visit, void
 
 static bool compute(const expr *expr, value *slots, double *out_number)
 {
-    int fault = !expr->compiled;
+    int fault = !expr->compiled || !CAN_BE_QUICK;
     *out_number = fault ? 0 : expr->compiled(slots, &fault);
     return !fault && fabs(*out_number) < 0x1p53;
 }

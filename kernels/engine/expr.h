@@ -73,6 +73,15 @@ typedef enum expr_op {
     EXPR_FOR /* [a for slot in b if c] */
 } expr_op;
 
+/* Compiled expressions round in one instruction. A processor that lacks it walks the trees. */
+#ifdef __x86_64__
+#define QUICK __attribute__((flatten, target("sse4.1")))
+#define CAN_BE_QUICK __builtin_cpu_supports("sse4.1")
+#else
+#define QUICK __attribute__((flatten))
+#define CAN_BE_QUICK 1
+#endif
+
 typedef struct expr {
     expr_op op;
     uint32_t slot;
@@ -83,8 +92,8 @@ typedef struct expr {
     uint32_t weight;          /* its nodes, a shared one counted each time */
     const char *text, *where; /* of a whole expression: as written, and FILE:LINE:COLUMN */
     const char *words;        /* what a built-in kernel's constraint needs, for people; or NULL */
-    /* A built-in kernel's own expression of sizes, as C. It gives up, with *fault, on errors and on
-     * numbers that a double can't hold; then the tree has the answer. */
+    /* A built-in kernel's own expression of sizes, as C. It gives up, with *fault, on errors; then
+     * the tree has the answer. */
     double (*compiled)(value *slots, int *fault);
 } expr;
 

@@ -64,7 +64,8 @@ ktune_status visit_demands(const variant *variant, device_rule rule, demand_visi
         const arg_spec *arg = variant->args[i];
         demand demand;
         begin(&demand, arg->declared.kind == ARG_SCALAR ? DEMAND_SCALAR : DEMAND_SUM, LIMIT_BUFFER);
-        add(&demand, arg->size, dtypes[arg->declared.type].size, false);
+        /* Compiled checks read the term, and leave it to the trees if the widest type won't fit. */
+        add(&demand, arg->size, dtypes[arg->type ? KTUNE_F64 : arg->declared.type].size, false);
         demand.arg = arg;
         demand.most_count = variant_is_portable(variant) ? INT32_MAX : 0;
         TRY(visit(state, &demand));

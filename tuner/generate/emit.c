@@ -63,7 +63,8 @@ bool emit_fold(const emitter *emitter, const expr *expr, value *out_value)
 const char *emit_body(emitter *emitter, const char *returned, const char *more_parameters,
                       const char *body)
 {
-    return emit_once(emitter, keep_format("static inline %s", returned),
+    return emit_once(emitter,
+                     keep_format("static inline %s%s", emitter->is_quick ? "QUICK " : "", returned),
                      keep_format("(%s *v, int *fault%s)\n{\n    (void)v;\n    (void)fault;\n%s}\n",
                                  emitter->slot, more_parameters, body));
 }

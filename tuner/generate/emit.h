@@ -10,6 +10,7 @@ typedef struct emitter {
     FILE *stream;     /* receives the functions and objects that the expressions need */
     const char *slot; /* the C type of one */
     const char *read; /* the printf format that reads one as a double */
+    bool is_quick;    /* its functions are for kernels/engine/quick.h */
     value *params;    /* slots with the parameters to build in, or NULL to read them */
     /* If set, receives every operation as a constant of its own, so that each is done once. Both
      * sides of a condition are then computed, and may fault where Python would not. */

@@ -24,8 +24,7 @@ static const char *end(body *body, const char *more_parameters)
     fputs("    return 1;\n", body->steps.stream);
     body->emitter->steps = NULL;
     emitter_free(&body->steps);
-    return emit_body(body->emitter, body->emitter->params ? "int" : "__attribute__((flatten)) int",
-                     more_parameters, keep_end(&body->text));
+    return emit_body(body->emitter, "int", more_parameters, keep_end(&body->text));
 }
 
 static void require(body *body, const char *condition)

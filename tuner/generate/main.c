@@ -20,7 +20,7 @@
 
 static text head, body; /* what must be declared first, and the descriptors */
 static text *current = &body;
-static emitter code = {.slot = "value", .read = "(double)v[%u].integer"};
+static emitter code = {.slot = "value", .read = "(double)v[%u].integer", .is_quick = true};
 static bool compiles; /* each expression that is put; most of a variant's are compiled together */
 
 #define PUT(...) fprintf(current->stream, __VA_ARGS__)
@@ -332,10 +332,7 @@ static const char *symbol_of(const node *root, size_t index)
 
 static void put_kernels(void *arguments)
 {
-    /* The runtime has the C library's, which are quicker. */
-    fputs("#include \"kernels/engine/operators.h\"\n#define kt_sqrt(a, fault) __builtin_sqrt(a)\n"
-          "#define kt_log2(a, fault) __builtin_log2(a)\n",
-          head.stream);
+    fputs("#include \"kernels/engine/quick.h\"\n", head.stream);
     const node *root = document_read(NULL, *(char **)arguments), *instance;
     for (size_t i = 0; (instance = manifest_instance(root, i)); i++)
         put_kernel(manifest_read(instance, true), node_text(node_need(root, "kernel")),
