@@ -1,6 +1,7 @@
 #include "runtime/catalog.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "backends/dtype.h"
@@ -317,16 +318,10 @@ static void note_wrong_defaults(catalog_kernel *owner, const table_section *sect
     }
 }
 
-static ktune_status add_kernel(catalog *catalog, const table *table, const kernel *kernel)
+static ktune_status resolve_kernel(catalog *catalog, const table *table, catalog_kernel *owner)
 {
-    catalog_kernel *owner = &catalog->kernels[catalog->kernel_count++];
+    const kernel *kernel = owner->kernel;
     size_t sections = 0, configs = 0;
-    owner->kernel = kernel;
-    for (size_t i = 0; i < kernel->variant_count; i++)
-        owner->usable |=
-            (uint64_t)(!catalog->target ||
-                       variant_check_target(&kernel->variants[i], catalog->target) == KTUNE_OK)
-            << i;
     int closest = KT_UNRELATED;
     for (size_t i = 0; i < table->section_count; i++) {
         const table_section *section = &table->sections[i];
@@ -353,6 +348,57 @@ static ktune_status add_kernel(catalog *catalog, const table *table, const kerne
     return KTUNE_OK;
 }
 
+/* A user's sections are resolved at once, since they are counted, and may be malformed. */
+static ktune_status add_kernel(catalog *catalog, const table *table, const kernel *kernel)
+{
+    catalog_kernel *owner = &catalog->kernels[catalog->kernel_count++];
+    owner->kernel = kernel;
+    for (size_t i = 0; i < kernel->variant_count; i++)
+        owner->usable |=
+            (uint64_t)(!catalog->target ||
+                       variant_check_target(&kernel->variants[i], catalog->target) == KTUNE_OK)
+            << i;
+    bool defers = table == &catalog->kept;
+    for (size_t i = 0; defers && i < table->section_count; i++)
+        defers =
+            table->sections[i].is_shipped || !(section_is_for(&table->sections[i], kernel) ||
+                                               section_is_sibling(&table->sections[i], kernel));
+    owner->is_deferred = defers;
+    return defers ? KTUNE_OK : resolve_kernel(catalog, table, owner);
+}
+
+static pthread_mutex_t readying = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock(void)
+{
+    pthread_mutex_lock(&readying);
+}
+
+static void unlock(void)
+{
+    pthread_mutex_unlock(&readying);
+}
+
+__attribute__((constructor)) static void lock_round_forks(void)
+{
+    pthread_atfork(lock, unlock, unlock);
+}
+
+/* With no memory for its sections, a kernel runs its defaults. */
+const catalog_kernel *catalog_ready(const catalog *catalog, const catalog_kernel *owner)
+{
+    if (!owner || !owner->is_deferred)
+        return owner;
+    catalog_kernel *own = (catalog_kernel *)owner;
+    lock();
+    if (own->is_deferred &&
+        resolve_kernel((struct catalog *)catalog, &catalog->kept, own) != KTUNE_OK)
+        own->section_count = 0;
+    own->is_deferred = false;
+    unlock();
+    return owner;
+}
+
 static ktune_status add_definition(catalog *catalog, const table *table,
                                    const table_definition *definition)
 {
@@ -371,12 +417,11 @@ static ktune_status add_definition(catalog *catalog, const table *table,
     return add_kernel(catalog, table, kernel);
 }
 
-ktune_status catalog_build(const table *table, const target *target, const kernel *const *kernels,
-                           catalog *out_catalog)
+static ktune_status add_all(catalog *catalog, const table *table, const kernel *const *kernels)
 {
-    catalog *catalog = out_catalog;
+    const target *target = catalog->target;
     size_t count = 0;
-    *catalog = (struct catalog){.target = target, .users_count = table->definition_count};
+    catalog->users_count = table->definition_count;
     while (kernels[count])
         count++;
     TAKE(catalog, catalog->kernels, table->definition_count + count);
@@ -395,8 +440,24 @@ ktune_status catalog_build(const table *table, const target *target, const kerne
     return KTUNE_OK;
 }
 
+ktune_status catalog_build(const table *table, const target *target, const kernel *const *kernels,
+                           catalog *out_catalog)
+{
+    *out_catalog = (catalog){.target = target};
+    return add_all(out_catalog, table, kernels);
+}
+
+ktune_status catalog_adopt(table *table, const target *target, const kernel *const *kernels,
+                           catalog *out_catalog)
+{
+    *out_catalog = (catalog){.target = target, .kept = *table};
+    *table = (struct table){0};
+    return add_all(out_catalog, &out_catalog->kept, kernels);
+}
+
 void catalog_free(catalog *catalog)
 {
+    table_free(&catalog->kept);
     arena_free(&catalog->arena);
     *catalog = (struct catalog){0};
 }
@@ -411,5 +472,5 @@ const catalog_kernel *catalog_find(const catalog *catalog, const char *name, ktu
             (!found || (!found->usable && next->usable)))
             found = next;
     }
-    return found;
+    return catalog_ready(catalog, found);
 }

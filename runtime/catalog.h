@@ -21,11 +21,13 @@ typedef struct catalog_kernel {
     entrant *configs;
     bool *are_aged; /* for each, whether its variant has changed since it was timed */
     size_t config_count;
+    _Atomic bool is_deferred; /* it has only its kernel and `usable`, until catalog_ready */
 } catalog_kernel;
 
 typedef struct catalog {
     arena arena;
     const target *target;
+    table kept;              /* by catalog_adopt */
     catalog_kernel *kernels; /* the table's definitions, and then those that it was given */
     size_t kernel_count, users_count;
     /* Of the target's own sections. */
@@ -37,6 +39,11 @@ typedef struct catalog {
  * needs the table no longer. Free it after a failure too. */
 ktune_status catalog_build(const table *table, const target *target, const kernel *const *kernels,
                            catalog *out_catalog);
+/* The same, but it empties the table, and resolves a kernel's shipped sections at its first use. */
+ktune_status catalog_adopt(table *table, const target *target, const kernel *const *kernels,
+                           catalog *out_catalog);
+/* Any thread may call it. catalog_find does. */
+const catalog_kernel *catalog_ready(const catalog *catalog, const catalog_kernel *owner);
 void catalog_free(catalog *catalog);
 
 /* With dtype 0, the first of that name. Prefers one that the target can run. NULL if there is none.

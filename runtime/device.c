@@ -13,8 +13,8 @@ const char *ktune_version(void)
 }
 
 ktune_status device_create(const target *target, const ktune_native *native,
-                           const ktune_options *options, const table *table,
-                           const kernel *const *kernels, ktune_device **out_device)
+                           const ktune_options *options, table *table, const kernel *const *kernels,
+                           ktune_device **out_device)
 {
     ktune_device *device = calloc(1, sizeof *device);
     if (!device)
@@ -23,7 +23,7 @@ ktune_status device_create(const target *target, const ktune_native *native,
     pthread_mutex_init(&device->statistics.mutex, NULL);
     program_cache_init(&device->programs, device->context);
     if (status == KTUNE_OK)
-        status = catalog_build(table, &device->context->target, kernels, &device->catalog);
+        status = catalog_adopt(table, &device->context->target, kernels, &device->catalog);
     if (status == KTUNE_BAD_TABLE) {
         char complaint[MAX_MESSAGE];
         SET_TEXT(complaint, "%s", ktune_last_error());

@@ -271,6 +271,7 @@ static ktune_status read_call(void *state, const tally_line *line)
             return KTUNE_OK;
         call.kernel = &catalog->kernels[i];
     }
+    catalog_ready(catalog, call.kernel);
     char pairs[MAX_PAIRS_TEXT];
     SET_TEXT(pairs, "%s", line->sizes);
     for (char *colon; (colon = strstr(pairs, ": ")); *colon = '=')
