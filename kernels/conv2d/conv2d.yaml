@@ -129,6 +129,12 @@ check_shapes:
   - {n: 3, c: 70, h: 1, w: [1, 5], k: [1, 45], r: 1, s: 1, channels_last: 1, bias: 1, relu: 1}
   - {n: 3, c: 75, h: [7, 40], w: 11, k: 75, r: 3, s: 3, pad_h: 1, pad_w: 1, groups: 75, bias: 1,
      channels_last: [0, 1]}
+  - {n: 2, c: 7, h: [1, 8], w: [1, 4], k: 7, r: 3, s: 3, pad_h: 1, pad_w: 1, groups: 7, activation: silu,
+     residual: 1}
+  - {n: 2, c: 3, h: 6, w: [17, 32], k: 3, r: 3, s: 3, pad_bottom: 1, pad_right: 1, stride_h: 2, stride_w: 2,
+     groups: 3, relu: 1}
+  - {n: 2, c: 3, h: 5, w: [2, 35], k: 3, r: 3, s: 3, pad_h: 1, pad_w: 1, stride_h: 2, stride_w: 2, groups: 3,
+     bias: 1}
   - {n: 3, c: 76, h: 9, w: 11, k: 76, r: 3, s: 3, pad_h: 1, pad_w: 1, stride_h: 2, groups: 76,
      bias: 1, residual: 1, channels_last: 1}
   - {n: 3, c: 80, h: 17, w: 31, k: 136, r: 2, s: 5, pad_h: 3, pad_w: 1, stride_h: 2, stride_w: 3,
@@ -150,6 +156,7 @@ variants:
   - general.yaml
   - per_isa:
       - {name: pointwise, base: cpu/pointwise.yaml}
+      - {name: planes, base: cpu/planes.yaml}
       - {name: depthwise, base: cpu/depthwise.yaml}
       - {name: patches, base: cpu/patches.yaml}
       - {name: direct, base: cpu/direct.yaml}

@@ -15,6 +15,19 @@ typedef struct shifted_sum {
     size_t terms, count;
 } shifted_sum;
 
+enum { PLANE_TAPS = 3 * 3 };
+
+/* Each plane of sums becomes its bias, plus its filter applied to its padded plane of x. It reads,
+ * and ignores, a row before x, and after it a row and less than a cache line of reals. */
+typedef struct plane_sums {
+    void *sums;
+    const void *x, *weights, *bias; /* the last two are reals, and the last may be NULL */
+    ktune_dtype type;
+    bool relu;
+    size_t planes, height, width, out_height, out_width;
+    size_t stride, first; /* 1 or 2; and the row and column at the first window's centre */
+} plane_sums;
+
 enum { WINDOW_TURN = 32 }; /* the terms in one turn of a lookahead */
 
 /* Each pixel's row of sums becomes its row of `first`, plus the products of the terms' rows of the
@@ -47,4 +60,5 @@ typedef struct conv_loops {
     void (*transform_inputs)(const winograd_tile *tile);
     /* Where two rows or columns are the same, the first one's result stays. */
     void (*transform_sums)(const winograd_tile *tile);
+    void (*sum_planes)(const plane_sums *work);
 } conv_loops;

@@ -2,6 +2,8 @@
 #include "kernels/conv2d/cpu/loops.h"
 
 #include "kernels/common/cpu/product/tiles.h"
+#include "kernels/common/cpu/shuffle.h"
+#include "kernels/common/epilogue/cpu.h"
 
 static INLINE void sum_runs(shifted_sum work, size_t vectors)
 {
@@ -31,6 +33,99 @@ static TARGET void sum_short_runs(const shifted_sum *work)
 static TARGET void sum_long_runs(const shifted_sum *work)
 {
     sum_runs(*work, 8);
+}
+
+#define LATER_LANE(i, by) ((i) + (by))
+
+/* The lanes' places in their plane and their row, which are exact as reals. */
+typedef struct plane_cursor {
+    vector pixel, column;
+    real step; /* of the column, from one vector to the next */
+} plane_cursor;
+
+/* What the pixels of a vector, with those above and below, give to the results on their right, at
+ * their own place, and on their left. */
+static INLINE void sum_columns(ktune_dtype type, const char *x, size_t width, real last_row,
+                               plane_cursor at, const vector *weights, vector *sums)
+{
+    real row = (real)(int)width;
+    vector above =
+        (vector)((bits)load_as(type, x - width * size_of(type)) & (bits)(at.pixel >= row));
+    vector below =
+        (vector)((bits)load_as(type, x + width * size_of(type)) & (bits)(at.pixel < last_row));
+    UNROLL
+    for (size_t v = 0; v < 3; v++)
+        sums[v] = MULTIPLY_ADD(below, weights[6 + v],
+                               MULTIPLY_ADD(above, weights[v], load_as(type, x) * weights[3 + v]));
+    sums[0] = (vector)((bits)sums[0] & (bits)(at.column != row - 1));
+    sums[2] = (vector)((bits)sums[2] & (bits)(at.column != 0));
+}
+
+/* Loads across cache lines are slow, so a tap's shift along the row is applied to its sums. With a
+ * stride, every other result is kept. */
+static INLINE void sum_plane_run(ktune_dtype type, size_t stride, const plane_sums *work,
+                                 const char *x, real *to, plane_cursor at, const vector *weights)
+{
+    size_t width = work->width, plane = work->height * width;
+    size_t left = stride == 1 ? plane : width, results = stride == 1 ? plane : work->out_width;
+    real row = (real)(int)width, last_row = (real)(int)(plane - width);
+    vector before = {0}, own[3], next[3];
+    sum_columns(type, x, width, last_row, at, weights, own);
+    for (;; left -= LANES, results -= LANES / stride, to += LANES / stride) {
+        next[0] = next[1] = next[2] = (vector){0};
+        if (left > LANES) {
+            at.pixel += (real)LANES;
+            at.column += at.step;
+            at.column -= (vector)((bits)(at.column >= row) & (bits)broadcast(row));
+            sum_columns(type, x += LANES * size_of(type), width, last_row, at, weights, next);
+        }
+        vector total =
+            (own[1] + weights[PLANE_TAPS]) + (SHUFFLED(before, own[0], LATER_LANE, LANES - 1) +
+                                              SHUFFLED(own[2], next[2], LATER_LANE, 1));
+        if (stride > 1)
+            total = work->first ? SHUFFLED(total, total, EVERY_OTHER, 1) : even_lanes(total, total);
+        total = work->relu ? activate(KTUNE_ACTIVATION_RELU, total) : total;
+        if (results <= LANES / stride) {
+            store_some_as(REAL, to, total, results);
+            return;
+        }
+        memcpy(to, &total, sizeof total / stride);
+        before = own[0];
+        memcpy(own, next, sizeof own);
+    }
+}
+
+/* With no stride, a plane is one long run. */
+static INLINE void sum_planes_as(ktune_dtype type, plane_sums work)
+{
+    plane_cursor start = {.step = (real)(int)(LANES % work.width)};
+    for (size_t lane = 0, column = 0; lane < LANES;
+         lane++, column = column + 1 < work.width ? column + 1 : 0) {
+        start.pixel[lane] = (real)(int)lane;
+        start.column[lane] = (real)(int)column;
+    }
+    for (size_t index = 0; index < work.planes; index++) {
+        const char *x = (const char *)work.x + index * work.height * work.width * size_of(type);
+        real *to = (real *)work.sums + index * work.out_height * work.out_width;
+        vector weights[PLANE_TAPS + 1]; /* and the bias */
+        UNROLL
+        for (size_t tap = 0; tap < PLANE_TAPS; tap++)
+            weights[tap] = broadcast(((const real *)work.weights)[index * PLANE_TAPS + tap]);
+        weights[PLANE_TAPS] = broadcast(work.bias ? ((const real *)work.bias)[index] : 0);
+        if (work.stride == 1)
+            sum_plane_run(type, 1, &work, x, to, start, weights);
+        for (size_t row = 0; work.stride > 1 && row < work.out_height; row++) {
+            size_t pixel = (2 * row + work.first) * work.width;
+            plane_cursor at = {start.pixel + (real)(int)pixel, start.column, start.step};
+            sum_plane_run(type, 2, &work, x + pixel * size_of(type), to + row * work.out_width, at,
+                          weights);
+        }
+    }
+}
+
+static TARGET void sum_planes(const plane_sums *work)
+{
+    FOR_TYPE(work->type, sum_planes_as, *work);
 }
 
 /* The empty statement keeps GCC from adding their common base at every step, and from holding them
@@ -207,5 +302,9 @@ static TARGET void transform_sums(const winograd_tile *given)
     }
 }
 
-const conv_loops SIMD_NAME(conv2d_loops) = {
-    {sum_short_runs, sum_long_runs}, sum_windows, sum_channels, transform_inputs, transform_sums};
+const conv_loops SIMD_NAME(conv2d_loops) = {{sum_short_runs, sum_long_runs},
+                                            sum_windows,
+                                            sum_channels,
+                                            transform_inputs,
+                                            transform_sums,
+                                            sum_planes};
