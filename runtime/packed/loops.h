@@ -13,11 +13,14 @@ typedef struct magnitudes {
 } magnitudes;
 
 typedef struct quantizer_loops {
-    /* The greatest magnitude's bits, which order NaNs last. This one needs no padding. */
-    uint32_t (*find_peak)(const float *numbers, size_t count);
+    /* For each block, the greatest magnitude's bits, which order NaNs last. The first block has
+     * `first` numbers. This one needs no padding. */
+    void (*find_peaks)(const float *numbers, size_t count, size_t first, size_t width,
+                       uint32_t *out_peaks);
     void (*add_magnitudes)(magnitudes *total, const float *numbers, size_t count, double threshold);
-    /* The nearest code to each quotient. The threshold is that up to which a ternary number is 0.
-     */
-    void (*choose_codes)(const dtype_traits *type, const float *numbers, const float *scales,
+    /* The nearest code to each quotient of a run. The threshold is that up to which a ternary
+     * number is 0. The loops in f32 have only this one, and no binary or ternary. They give false
+     * if a quotient is too near a tie. */
+    bool (*choose_codes)(const dtype_traits *type, const float *numbers, const float *scales,
                          size_t count, double threshold, uint8_t *out_codes);
 } quantizer_loops;

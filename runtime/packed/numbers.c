@@ -15,22 +15,28 @@ SIMD_TABLE(quantizer_loops, quantizers);
 typedef struct quantizer {
     const packed_layout *layout;
     const micro_kernels *converters;
-    const quantizer_loops *loops;
-    ktune_dtype type; /* of the numbers */
+    const quantizer_loops *loops, *quick_loops; /* in f64, and in f32 */
+    ktune_dtype type;                           /* of the numbers */
     char *numbers;
     uint8_t *packed;
     float *scales;           /* row-major, as their type holds them; and then any offsets */
     _Atomic uint32_t *peaks; /* the bits of each block's greatest magnitude; with offsets, above 0
                                 and then below */
     double threshold;        /* up to which a ternary number is 0 */
+    bool has_flat_blocks;    /* each within one row */
 } quantizer;
 
-static void load_numbers(const quantizer *work, size_t first, size_t count, float *out_numbers)
+/* Gives them in `room`, unless they can be read where they lie and need not be changed. */
+static const float *load_numbers(const quantizer *work, size_t first, size_t count, float *room)
 {
     matrix row = row_major(work->numbers + first * size_of(work->type), work->type, 1, count, 0);
-    work->converters->copy(out_numbers, 0, &row);
+    if (work->type == KTUNE_F32 && count % GROUP_LENGTH == 0 &&
+        !dtype_has_offsets(work->layout->dtype))
+        return (const float *)row.data;
+    work->converters->copy(room, 0, &row);
     for (size_t i = count; i % GROUP_LENGTH != 0; i++)
-        out_numbers[i] = 0;
+        room[i] = 0;
+    return room;
 }
 
 /* Gives each element of a run its block's scale. It may write a group too many. */
@@ -68,14 +74,20 @@ static ktune_status refuse_scale(const quantizer *work, size_t block, double sca
                 dtypes[work->layout->scale_type].name);
 }
 
+/* A block that lies within one run is no other thread's. */
 static void raise_peaks(const quantizer *work, const packed_run *run, const float *numbers,
-                        _Atomic uint32_t *peak)
+                        _Atomic uint32_t *peaks)
 {
-    for (size_t i = 0, stop = run->in_block; i < run->count;
-         i = stop, stop += run->block_width, peak++) {
-        uint32_t found = work->loops->find_peak(numbers + i, min_u64(stop, run->count) - i),
-                 known = *peak;
-        while (known < found && !atomic_compare_exchange_weak(peak, &known, found)) {
+    uint32_t found[RUN_LENGTH];
+    work->loops->find_peaks(numbers, run->count, run->in_block, run->block_width, found);
+    for (size_t i = 0, end = run->in_block; end < run->count + run->block_width;
+         i++, end += run->block_width) {
+        if (work->has_flat_blocks && end >= run->block_width && end <= run->count) {
+            atomic_store_explicit(&peaks[i], found[i], memory_order_relaxed);
+            continue;
+        }
+        for (uint32_t known = peaks[i];
+             known < found[i] && !atomic_compare_exchange_weak(&peaks[i], &known, found[i]);) {
         }
     }
 }
@@ -86,7 +98,7 @@ static void find_peaks(void *data, size_t first, size_t end)
     float numbers[RUN_LENGTH] = {0}, below[RUN_LENGTH];
     for (packed_run run = {.visited = first};
          run.visited < end && packed_next_run(work->layout, &run);) {
-        load_numbers(work, run.first, run.count, numbers);
+        const float *loaded = load_numbers(work, run.first, run.count, numbers);
         if (dtype_has_offsets(work->layout->dtype)) {
             for (size_t i = 0; i < RUN_LENGTH; i++) {
                 below[i] = numbers[i] < 0 ? numbers[i] : 0;
@@ -94,7 +106,7 @@ static void find_peaks(void *data, size_t first, size_t end)
             }
             raise_peaks(work, &run, below, work->peaks + work->layout->block_count + run.block);
         }
-        raise_peaks(work, &run, numbers, work->peaks + run.block);
+        raise_peaks(work, &run, loaded, work->peaks + run.block);
     }
 }
 
@@ -151,6 +163,9 @@ static void set_offsets(void *data, size_t first, size_t end)
 static ktune_status scale_by_peaks(quantizer *work, helpers helpers)
 {
     size_t blocks = work->layout->block_count, count = work->layout->scale_count, block = 0;
+    work->has_flat_blocks = true;
+    for (size_t axis = 0; axis + 1 < work->layout->rank; axis++)
+        work->has_flat_blocks &= work->layout->block[axis] == 1;
     helpers_run(helpers, find_peaks, work, packed_run_count(work->layout), 1);
     if (count > blocks)
         helpers_run(helpers, set_offsets, work, blocks, 1);
@@ -167,31 +182,55 @@ static ktune_status scale_by_peaks(quantizer *work, helpers helpers)
     return KTUNE_OK;
 }
 
-/* Of the magnitudes above a threshold, which is 0 or more. */
-static double sum_magnitudes(const quantizer *work, double threshold, size_t *out_count)
+enum { PARTS = 64 };
+
+/* Each part of the numbers has a sum of its own, so the total does not depend on the threads. */
+typedef struct summing {
+    const quantizer *work;
+    double threshold;
+    magnitudes parts[PARTS];
+} summing;
+
+static void sum_parts(void *data, size_t part, size_t end)
 {
-    magnitudes total = {0};
-    for (size_t first = 0; first < work->layout->value_count; first += RUN_LENGTH) {
+    summing *all = data;
+    size_t total = all->work->layout->value_count,
+           length = round_up(divide_up(total, PARTS), RUN_LENGTH);
+    for (size_t first = part * length; first < min_u64(end * length, total); first += RUN_LENGTH) {
         float numbers[RUN_LENGTH];
-        size_t count = min_u64(RUN_LENGTH, work->layout->value_count - first);
-        load_numbers(work, first, count, numbers);
-        work->loops->add_magnitudes(&total, numbers, count, threshold);
+        size_t count = min_u64(RUN_LENGTH, total - first);
+        all->work->loops->add_magnitudes(&all->parts[first / length],
+                                         load_numbers(all->work, first, count, numbers), count,
+                                         all->threshold);
     }
-    for (size_t i = 1; i < GROUP_LENGTH; i++)
-        total.sums[0] += total.sums[i];
-    *out_count = total.count;
-    return total.sums[0];
 }
 
-static ktune_status scale_by_mean(quantizer *work)
+/* Of the magnitudes above a threshold, which is 0 or more. */
+static double sum_magnitudes(const quantizer *work, helpers helpers, double threshold,
+                             size_t *out_count)
+{
+    summing all = {work, threshold};
+    double sum = 0;
+    helpers_run(helpers, sum_parts, &all, PARTS, 1);
+    *out_count = 0;
+    for (const magnitudes *part = all.parts; part < all.parts + PARTS; part++) {
+        for (size_t i = 0; i < GROUP_LENGTH; i++)
+            sum += part->sums[i];
+        *out_count += part->count;
+    }
+    return sum;
+}
+
+static ktune_status scale_by_mean(quantizer *work, helpers helpers)
 {
     size_t count;
-    double mean = sum_magnitudes(work, 0, &count) / (double)max_u64(work->layout->value_count, 1);
+    double mean =
+        sum_magnitudes(work, helpers, 0, &count) / (double)max_u64(work->layout->value_count, 1);
     if (!isfinite(mean))
         return refuse_numbers(work);
     if (work->layout->dtype == KTUNE_TERNARY) {
         work->threshold = 0.7 * mean;
-        mean = sum_magnitudes(work, work->threshold, &count);
+        mean = sum_magnitudes(work, helpers, work->threshold, &count);
         mean = count > 0 ? mean / (double)count : 1;
     }
     uint32_t stored;
@@ -209,15 +248,16 @@ static void write_codes(void *data, size_t first, size_t end)
     uint8_t codes[RUN_LENGTH];
     for (packed_run run = {.visited = first};
          run.visited < end && packed_next_run(work->layout, &run);) {
-        load_numbers(work, run.first, run.count, numbers);
+        const float *loaded = load_numbers(work, run.first, run.count, numbers);
         if (dtype_has_offsets(work->layout->dtype)) {
             spread_scales(work->scales + work->layout->block_count, &run, scales);
             for (size_t i = 0; i < run.count; i++)
                 numbers[i] -= scales[i];
         }
         spread_scales(work->scales, &run, scales);
-        work->loops->choose_codes(&dtypes[work->layout->dtype], numbers, scales, run.count,
-                                  work->threshold, codes);
+        const dtype_traits *type = &dtypes[work->layout->dtype];
+        if (!work->quick_loops->choose_codes(type, loaded, scales, run.count, 0, codes))
+            work->loops->choose_codes(type, loaded, scales, run.count, work->threshold, codes);
         packed_write_codes(work->layout, &run, codes, work->packed);
     }
 }
@@ -265,6 +305,7 @@ static quantizer quantizer_of(const packed_layout *layout, ktune_dtype type, con
     return (quantizer){layout,
                        micro_kernels_for(widest_isa(), KTUNE_F32),
                        quantizers[widest_isa()][true],
+                       quantizers[widest_isa()][false],
                        type,
                        (char *)numbers,
                        (uint8_t *)packed,
@@ -274,7 +315,7 @@ static quantizer quantizer_of(const packed_layout *layout, ktune_dtype type, con
 static ktune_status quantize(quantizer *work, helpers helpers)
 {
     const packed_layout *layout = work->layout;
-    TRY(is_bitnet(layout->dtype) ? scale_by_mean(work) : scale_by_peaks(work, helpers));
+    TRY(is_bitnet(layout->dtype) ? scale_by_mean(work, helpers) : scale_by_peaks(work, helpers));
     memset(work->packed, 0, layout->value_bytes);
     if (layout->value_count > 0)
         helpers_run(helpers, write_codes, work, packed_run_count(layout), packed_run_group(layout));

@@ -102,6 +102,26 @@ static void test_scales_round_up_and_codes_to_even(void **state)
     expect_quantized(format, (float[6]){0}, (uint8_t[6]){0}, 0);
 }
 
+/* In f32 many of these quotients round to a tie, which the exact ones are not. */
+static void test_a_quotient_near_a_tie_gets_the_nearer_code(void **state)
+{
+    (void)state;
+    enum { COUNT = 128 };
+    ktune_packed_format format = {sizeof format, KTUNE_Q8S, KTUNE_F32, .rank = 1, .sizes = {COUNT}};
+    float numbers[COUNT] = {100}, scale, packed[COUNT / 4 + 1];
+    int8_t codes[COUNT];
+    for (int round = 0; round < 2; round++) {
+        assert_int_equal(ktune_quantize(&format, KTUNE_F32, numbers, COUNT, packed, sizeof packed),
+                         KTUNE_OK);
+        assert_int_equal(ktune_unpack(&format, packed, sizeof packed, codes, COUNT, &scale, 1),
+                         KTUNE_OK);
+        for (int i = 1; i < COUNT; i++) {
+            assert_int_equal(codes[i], lrint((double)numbers[i] / scale));
+            numbers[i] = ((float)i - 0.5F) * scale;
+        }
+    }
+}
+
 static void expect_numbers(ktune_packed_format format, const char *values, float scale,
                            const float *signs)
 {
@@ -446,6 +466,7 @@ int main(void)
         cmocka_unit_test(test_codes_pack_to_the_known_bytes),
         cmocka_unit_test(test_the_grid_of_scales_is_swapped_too),
         cmocka_unit_test(test_scales_round_up_and_codes_to_even),
+        cmocka_unit_test(test_a_quotient_near_a_tie_gets_the_nearer_code),
         cmocka_unit_test(test_bitnet_tensors_are_flat),
         cmocka_unit_test(test_every_type_store_and_axis_round_trips),
         cmocka_unit_test(test_large_tensors_are_quantized_as_small_ones_are),
