@@ -98,6 +98,23 @@ static INLINE real sum_lanes(vector value)
 
 #else
 #include "kernels/common/cpu/halves.h"
+
+typedef VECTOR_OF(uint8_t, LANES) lane_bytes;
+
+/* Left to itself, GCC does this a lane at a time on x86. */
+static INLINE lane_bytes low_bytes(bits words)
+{
+#if defined(SIMD_AVX512)
+    return (lane_bytes)_mm512_cvtepi32_epi8((__m512i)words);
+#elif defined(SIMD_AVX2)
+    __m256i fours = _mm256_shuffle_epi8((__m256i)words, _mm256_set1_epi32(0x0C080400));
+    return (lane_bytes)_mm_cvtsi128_si64(
+        _mm_unpacklo_epi32(_mm256_castsi256_si128(fours), _mm256_extracti128_si256(fours, 1)));
+#else
+    return __builtin_convertvector(words, lane_bytes);
+#endif
+}
+
 #endif
 
 /* The first bytes of a vector. The others are 0, and their memory is not touched. */

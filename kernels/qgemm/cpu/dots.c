@@ -1,6 +1,7 @@
 /* For many rows of X: W's codes give the rows of a dot_product, and X its columns. */
 #include "kernels/common/cpu/dots/dots.h"
 
+#include "backends/dtype.h"
 #include "kernels/qgemm/cpu/loops.h"
 
 enum { STAGED_WORDS = 64, MOST_PLANES = 2, MOST_PER_WORD = 4 };
@@ -20,6 +21,15 @@ static void pack_x(const void *data, dot_range range, char *panels, size_t panel
     _Alignas(LINE_BYTES) char staged[PANEL_COLUMNS][STAGED_WORDS * MOST_PLANES * WORD_BYTES];
     for (size_t first = 0; first < range.count; first += PANEL_COLUMNS, panels += panel_bytes) {
         size_t rows = min_u64(PANEL_COLUMNS, range.count - first);
+        /* Bytes are words already, unless they must follow the order of nibbles. */
+        if (work->form.format == FOUR_I8 && dtypes[work->problem.w.type].width != 4) {
+            size_t k = work->problem.k;
+            work->unit->pack_rows(panels, range.words,
+                                  work->problem.x + (range.first + first) * k +
+                                      range.word * WORD_BYTES,
+                                  rows, range.words * WORD_BYTES, k);
+            continue;
+        }
         for (size_t word = 0; word < range.words; word += STAGED_WORDS) {
             size_t words = min_u64(STAGED_WORDS, range.words - word), depth = words * per_word;
             for (size_t row = 0; row < rows; row++) {

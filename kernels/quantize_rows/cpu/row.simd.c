@@ -6,7 +6,6 @@
 #if REAL_BITS == 32
 
 typedef VECTOR_OF(int32_t, VECTOR_BYTES) integers;
-typedef VECTOR_OF(int8_t, LANES) codes;
 
 static INLINE bits widest(bits largest, vector numbers)
 {
@@ -29,7 +28,7 @@ static INLINE float largest_in(ktune_dtype type, const char *x, size_t count)
 static INLINE void store_codes(int8_t *to, vector numbers, float inverse, size_t count)
 {
     vector shifted = MULTIPLY_ADD(numbers, broadcast(inverse), broadcast(0x1.8p23F));
-    codes rounded = __builtin_convertvector((integers)shifted, codes);
+    lane_bytes rounded = low_bytes((bits)shifted);
     memcpy(to, &rounded, count);
 }
 

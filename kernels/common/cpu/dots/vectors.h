@@ -94,15 +94,23 @@ static INLINE void take_off_bias(dot_tile tile, const dot_strip *strip, vector *
 {
     vector bias = (vector)(ROW_BIAS * 0x01010101U + (bits){0});
     const char *lines = first_line(tile, strip);
-    for (size_t word = 0; tile.format == FOUR_I8 && word < tile.words;
-         word++, lines += LINE_BYTES) {
+    enum { CHAINS = 4 };
+    vector excess[CHAINS][MOST_VECTORS] = {0};
+    if (tile.format != FOUR_I8)
+        return;
+    for (size_t word = 0; word < tile.words; word += CHAINS, lines += CHAINS * LINE_BYTES) {
         UNROLL
-        for (size_t v = 0; v < tile.width; v++) {
-            vector excess =
-                add_products(FOUR_I8, broadcast(0), bias, line_of(lines, strip->panel_bytes, v));
-            sums[v] = (vector)((bits)sums[v] - (bits)excess);
+        for (size_t i = 0; i < CHAINS * tile.width; i++) {
+            vector *own = &excess[i / tile.width][i % tile.width];
+            *own = add_products(
+                FOUR_I8, *own, bias,
+                line_of(lines + i / tile.width * LINE_BYTES, strip->panel_bytes, i % tile.width));
         }
     }
+    UNROLL
+    for (size_t i = 0; i < CHAINS * tile.width; i++)
+        sums[i % tile.width] =
+            (vector)((bits)sums[i % tile.width] - (bits)excess[i / tile.width][i % tile.width]);
 }
 
 static INLINE void multiply_tile(dot_tile tile, dot_strip *strip, size_t first_row,

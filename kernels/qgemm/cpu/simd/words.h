@@ -8,13 +8,11 @@ static const uint32_t HIGH_HALF = 0xFFFF0000;
 
 static INLINE void store_words(word_format format, uint8_t bias, char *to, const vector *step)
 {
-    typedef VECTOR_OF(uint8_t, LANES) lane_bytes;
     UNROLL
     for (size_t v = 0; v < STEP_VECTORS; v += 2) {
         bits low = (bits)X86(cvttps_epi32)(step[v]), high = (bits)X86(cvttps_epi32)(step[v + 1]);
         if (format == FOUR_I8) {
-            lane_bytes both[] = {__builtin_convertvector(low, lane_bytes) + bias,
-                                 __builtin_convertvector(high, lane_bytes) + bias};
+            lane_bytes both[] = {low_bytes(low) + bias, low_bytes(high) + bias};
             memcpy(to + v * LANES, both, sizeof both);
         } else {
             bits pairs = format == TWO_I16 ? (low & ~HIGH_HALF) | high << 16
