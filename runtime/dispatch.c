@@ -2,8 +2,8 @@
 #include "backends/support/numbers.h"
 #include "runtime/objects.h"
 
-static ktune_status check_buffer(const backend *backend, const char *name, ktune_buffer buffer,
-                                 size_t alignment)
+static inline ktune_status check_buffer(const backend *backend, const char *name,
+                                        ktune_buffer buffer, size_t alignment)
 {
     if (!buffer.handle)
         return fail(KTUNE_INVALID, "the buffer '%s' is NULL", name);
@@ -17,9 +17,10 @@ ktune_status plan_launch(const ktune_plan *plan, queue *queue, const ktune_buffe
                          ktune_buffer workspace)
 {
     const call *call = &plan->call;
-    for (size_t i = 0; i < plan->kernel->kernel->arg_count; i++) {
-        size_t b = call->buffer_indices[i];
-        if (call->args[i].bytes > 0 && arg_is_buffer(call->variant->args[i]))
+    uint64_t given = call->buffers & ((UINT64_C(1) << plan->kernel->kernel->arg_count) - 1);
+    for (; given; given &= given - 1) {
+        size_t i = (size_t)__builtin_ctzll(given), b = call->buffer_indices[i];
+        if (call->args[i].bytes > 0)
             TRY(check_buffer(backend_of(queue), call->variant->args[i]->declared.name, buffers[b],
                              plan->demands[b]));
     }

@@ -43,7 +43,10 @@ static inline void request_init(request *request, const char *kernel, ktune_dtyp
     request->by_name = request->look_up_only = false;
     request->size_count = count;
     request->adjust = NULL;
-    memcpy(request->sizes, sizes, count * sizeof *sizes);
+    /* A wider copy would wait for the stores that made them. */
+#pragma GCC unroll 32
+    for (size_t i = 0; i < count; i++)
+        request->sizes[i] = sizes[i];
 }
 
 /* Work round a plan's own call, such as copies before it, or repeats of it. */
@@ -102,8 +105,8 @@ ktune_status write_sized(const char *name, void *theirs, const void *ours, size_
 
 /* In device.c. `kernels` ends in NULL. After KTUNE_BAD_TABLE the device is open, with no table. */
 ktune_status device_create(const target *target, const ktune_native *native,
-                           const ktune_options *options, const table *table,
-                           const kernel *const *kernels, ktune_device **out_device);
+                           const ktune_options *options, table *table, const kernel *const *kernels,
+                           ktune_device **out_device);
 
 /* How every ktune_plan_* call begins. */
 static inline ktune_status begin_plan(const ktune_device *device, const void *desc,
@@ -117,8 +120,10 @@ static inline ktune_status begin_plan(const ktune_device *device, const void *de
 }
 
 /* read_sized for a descriptor, of which every release has had the members up to `last`. */
-#define READ_DESC(type, last, theirs, own) \
-    read_sized(#type, theirs, offsetof(type, last) + sizeof(own)->last, own, sizeof(type))
+#define READ_DESC(type, last, theirs, own)              \
+    (*(const size_t *)(theirs) == sizeof(type)          \
+         ? (*(own) = *(const type *)(theirs), KTUNE_OK) \
+         : read_sized(#type, theirs, offsetof(type, last) + sizeof(own)->last, own, sizeof(type)))
 
 /* In plan.c. */
 ktune_status device_find_kernel(const ktune_device *device, const char *name, ktune_dtype dtype,

@@ -164,7 +164,7 @@ static ktune_status evaluate_rounds(candidate *candidate, call *call)
 ktune_status call_evaluate(candidate *candidate, call *out_call)
 {
     const variant *variant = out_call->variant = candidate->variant;
-    out_call->workspace_bytes = 0;
+    out_call->workspace_bytes = out_call->buffers = out_call->in_order = 0;
     out_call->has_symbols = out_call->has_zeroed = false;
     for (size_t i = 0, maps = 0, buffers = 0; i < variant->arg_count; i++) {
         launch_arg *arg = &out_call->args[i];
@@ -177,11 +177,19 @@ ktune_status call_evaluate(candidate *candidate, call *out_call)
         out_call->map_indices[i] = (uint8_t)maps;
         out_call->buffer_indices[i] = (uint8_t)buffers;
         buffers += arg_is_buffer(variant->args[i]);
+        out_call->buffers |= (uint64_t)arg_is_buffer(variant->args[i]) << i;
         out_call->has_symbols |= variant->args[i]->declared.kind == ARG_SYMBOL ||
                                  variant->args[i]->declared.kind == ARG_SYMBOL_AND_BUFFER;
         out_call->has_zeroed |= variant->args[i]->is_zeroed;
         if (variant->args[i]->map)
             TRY(evaluate_map(candidate, variant->args[i]->map, &out_call->maps[maps++]));
+    }
+    for (size_t i = 0; i < variant->launch_count; i++) {
+        size_t same = 0;
+        while (same < variant->launches[i].arg_count && variant->launches[i].args[same] == same)
+            same++;
+        out_call->in_order |=
+            (uint32_t)(same == variant->arg_count && same == variant->launches[i].arg_count) << i;
     }
     return evaluate_rounds(candidate, out_call);
 }

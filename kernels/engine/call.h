@@ -8,6 +8,8 @@ typedef struct call {
     const variant *variant;
     size_t workspace_bytes;
     bool has_symbols, has_zeroed;
+    uint64_t buffers;  /* a bit for each argument that is one */
+    uint32_t in_order; /* and for each launch that takes all arguments as they come */
     uint64_t rounds, steps[MAX_ARGS]; /* the latter only of a variant that repeats */
     launch_arg args[MAX_ARGS]; /* a workspace's buffer holds its offset in the whole workspace */
     uint8_t types[MAX_ARGS];

@@ -330,9 +330,3 @@ uint64_t rule_params(const variant *variant, size_t rule)
     visit_demands(variant, rule - variant->constraint_count, note_params, &params);
     return params;
 }
-
-uint8_t buffer_alignment(const backend *backend, ktune_buffer buffer)
-{
-    uintptr_t start = backend->handle_is_address ? (uintptr_t)buffer.handle : 0;
-    return (uint8_t)(1U << __builtin_ctzl((start + buffer.offset) | FULL_ALIGNMENT));
-}

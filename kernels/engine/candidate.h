@@ -27,7 +27,12 @@ void candidate_choose(candidate *candidate, const config *config);
 
 /* `alignments` has one for each of the kernel's buffers, in order. */
 void candidate_align(candidate *candidate, const uint8_t *alignments);
-uint8_t buffer_alignment(const backend *backend, ktune_buffer buffer);
+
+static inline uint8_t buffer_alignment(const backend *backend, ktune_buffer buffer)
+{
+    uintptr_t start = backend->handle_is_address ? (uintptr_t)buffer.handle : 0;
+    return (uint8_t)(1U << __builtin_ctzl((start + buffer.offset) | FULL_ALIGNMENT));
+}
 
 /* A variant's rules are its constraints and then the device's. A space applies one at a time. */
 static inline size_t rule_count(const variant *variant)

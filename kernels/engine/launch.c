@@ -11,7 +11,7 @@ typedef struct binding {
     uint64_t round;
 } binding;
 
-static ktune_buffer buffer_of(const binding *at, size_t index)
+static inline ktune_buffer buffer_of(const binding *at, size_t index)
 {
     const call *call = at->call;
     if (call->variant->args[index]->is_workspace)
@@ -43,21 +43,29 @@ static ktune_status submit(const binding *at, command_kind kind, size_t which, q
     const call *call = at->call;
     const launch_spec *launch = &call->variant->launches[which];
     launch_arg args[MAX_ARGS];
-    command command = {kind,
-                       launch->vendor ? NULL : call->programs[which],
-                       call->grids[which],
-                       launch->vendor,
-                       launch->vendor_function,
-                       args,
-                       launch->arg_count};
-    for (size_t i = 0; i < launch->arg_count; i++) {
-        size_t index = launch->args[i];
+    command command; /* GCC would clear it first, which takes a tenth of a tiny call */
+    command.kind = kind;
+    command.program = launch->vendor ? NULL : call->programs[which];
+    command.grid = call->grids[which];
+    command.vendor = launch->vendor;
+    command.function = launch->vendor_function;
+    command.args = args;
+    command.arg_count = launch->arg_count;
+    command.mapped = 0;
+    bool in_order = call->in_order >> which & 1;
+    uint64_t buffers = in_order ? call->buffers : 0;
+    if (in_order)
+        memcpy(args, call->args, launch->arg_count * sizeof *args);
+    for (size_t i = 0; !in_order && i < launch->arg_count; i++) {
+        args[i] = call->args[launch->args[i]];
+        buffers |= (call->buffers >> launch->args[i] & 1) << i;
+    }
+    for (size_t i = 0; at->round > 0 && i < launch->arg_count; i++)
+        if (call->variant->args[launch->args[i]]->step)
+            advance(&args[i], at->round * call->steps[launch->args[i]]);
+    for (; buffers; buffers &= buffers - 1) {
+        size_t i = (size_t)__builtin_ctzll(buffers), index = launch->args[i];
         const arg_spec *spec = call->variant->args[index];
-        args[i] = call->args[index];
-        if (at->round > 0 && spec->step)
-            advance(&args[i], at->round * call->steps[index]);
-        if (!arg_is_buffer(spec))
-            continue;
         command.mapped |= (uint64_t)(spec->map != NULL) << i;
         if (spec->map)
             args[i].map = &call->maps[call->map_indices[index]];
