@@ -111,7 +111,7 @@ sources(texts RELATIVE "${PROJECT_SOURCE_DIR}" tuner/*/*.sql tuner/*/*.in tuner/
 ktune_embed(ktune-tuner ${texts})
 ktune_flatten(ktune-tuner ${kernel_manifests})
 sources(probes tuner/measure/probes/*.yaml)
-ktune_describe(ktune-tuner probe_kernels tuner/measure/probes "${uncounted}" ${probes})
+ktune_describe(ktune-tuner probe_kernels tuner/measure/probes "-O3;${uncounted}" ${probes})
 sources(references kernels/*/reference.c kernels/common/reference/*.c)
 # Plain loops that the compiler is to vectorize.
 sources(plain_loops runtime/packed/*.c kernels/qgemm/cpu/problem.c)

@@ -52,7 +52,17 @@ static int exponent_bias(int fraction_bits)
     return (1 << (14 - fraction_bits)) - 1;
 }
 
-static double decode_half(uint32_t bits, int fraction_bits)
+/* Quicker than ldexp, for an exponent that a normal f64 has. */
+static double power_of_two(int exponent)
+{
+    union {
+        uint64_t bits;
+        double value;
+    } power = {(uint64_t)(exponent + 1023) << 52};
+    return power.value;
+}
+
+static inline double decode_half(uint32_t bits, int fraction_bits)
 {
     int bias = exponent_bias(fraction_bits);
     int exponent = (int)(bits & 0x7FFF) >> fraction_bits;
@@ -60,9 +70,9 @@ static double decode_half(uint32_t bits, int fraction_bits)
     uint32_t fraction = bits & (hidden - 1);
     double magnitude = fraction ? NAN : INFINITY;
     if (exponent == 0)
-        magnitude = ldexp(fraction, 1 - bias - fraction_bits);
+        magnitude = fraction * power_of_two(1 - bias - fraction_bits);
     else if (exponent <= 2 * bias)
-        magnitude = ldexp(hidden | fraction, exponent - bias - fraction_bits);
+        magnitude = (hidden | fraction) * power_of_two(exponent - bias - fraction_bits);
     return bits & 0x8000 ? -magnitude : magnitude;
 }
 
@@ -74,11 +84,11 @@ static uint16_t encode_half(double number, int fraction_bits)
     double magnitude = fabs(number);
     if (isnan(number))
         return 0x7FFF;
-    if (magnitude >= ldexp(1, bias + 1))
+    if (magnitude >= power_of_two(bias + 1))
         return (uint16_t)(sign | infinity);
-    int exponent = magnitude < ldexp(1, 1 - bias) ? 1 - bias : ilogb(magnitude);
+    int exponent = magnitude < power_of_two(1 - bias) ? 1 - bias : ilogb(magnitude);
     /* The hidden bit, and a carry from rounding, both add to the exponent's field. */
-    uint32_t steps = (uint32_t)nearbyint(ldexp(magnitude, fraction_bits - exponent));
+    uint32_t steps = (uint32_t)nearbyint(magnitude * power_of_two(fraction_bits - exponent));
     return (uint16_t)(sign | (((uint32_t)(exponent + bias - 1) << fraction_bits) + steps));
 }
 
@@ -87,7 +97,8 @@ static double decode_float(const dtype_traits *type, uint32_t code)
     uint32_t sign = 1U << (type->width - 1), hidden = sign >> type->exponent_bits;
     int exponent = (int)((code & (sign - 1)) / hidden), bias = (1 << (type->exponent_bits - 1)) - 1;
     double fraction = (double)(code % hidden) / hidden;
-    double magnitude = exponent ? ldexp(1 + fraction, exponent - bias) : ldexp(fraction, 1 - bias);
+    double magnitude = exponent ? (1 + fraction) * power_of_two(exponent - bias)
+                                : fraction * power_of_two(1 - bias);
     if (magnitude > type->greatest)
         magnitude = fraction == 0 ? INFINITY : NAN;
     return code & sign ? -magnitude : magnitude;
@@ -110,6 +121,19 @@ double dtype_decode(ktune_dtype type, uint32_t bits)
     }
 }
 
+/* A copy of a constant size is one instruction. */
+static inline void copy_element(void *to, const void *from, size_t size)
+{
+    if (size == 4)
+        memcpy(to, from, 4);
+    else if (size == 2)
+        memcpy(to, from, 2);
+    else if (size == 8)
+        memcpy(to, from, 8);
+    else
+        memcpy(to, from, 1);
+}
+
 double dtype_load(ktune_dtype type, const void *array, size_t index)
 {
     const dtype_traits *traits = &dtypes[type];
@@ -118,7 +142,7 @@ double dtype_load(ktune_dtype type, const void *array, size_t index)
         float f32;
         double f64;
     } element = {0};
-    memcpy(&element, (const char *)array + index * traits->size, traits->size);
+    copy_element(&element, (const char *)array + index * traits->size, traits->size);
     if (type == KTUNE_F32 || type == KTUNE_F64)
         return type == KTUNE_F32 ? element.f32 : element.f64;
     if (dtype_is_float(type))
@@ -143,7 +167,7 @@ void dtype_store(ktune_dtype type, void *array, size_t index, double number)
         element.bits = encode_half(number, (int)dtypes[type].mantissa_bits - 1);
     else
         element.bits = number < 0 ? (uint64_t)llrint(number) : (uint64_t)nearbyint(number);
-    memcpy((char *)array + index * dtypes[type].size, &element, dtypes[type].size);
+    copy_element((char *)array + index * dtypes[type].size, &element, dtypes[type].size);
 }
 
 void dtype_store_integer(ktune_dtype type, void *array, size_t index, int64_t number)

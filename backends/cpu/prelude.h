@@ -22,7 +22,7 @@ typedef struct u32x4 {
 #define u32(x) ((uint32_t)(x))
 
 #define HAS_F64 1
-#define FUNCTION static inline
+#define FUNCTION static inline __attribute__((always_inline))
 #define UNROLL
 #define WORKGROUP_X 1
 #define LOCAL_X 0U
@@ -51,7 +51,12 @@ typedef union f32_bits {
 
 #define f32_to_bits(x) ((f32_bits){.value = (x)}.bits)
 #define f32_from_bits(x) ((f32_bits){.bits = (x)}.value)
-#define f64_from_bits(low, high) dtype_load(KTUNE_F64, (u32[]){low, high}, 0)
+#define f64_from_bits(low, high)        \
+    ((union {                           \
+         uint64_t bits;                 \
+         f64 value;                     \
+     }){(uint64_t)(high) << 32 | (low)} \
+         .value)
 #define f16_to_f32(bits) f32(dtype_load(KTUNE_F16, &(u32){bits}, 0))
 
 #include "backends/dialect.kc"
