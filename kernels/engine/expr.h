@@ -75,10 +75,10 @@ typedef enum expr_op {
 
 /* Compiled expressions round in one instruction. A processor that lacks it walks the trees. */
 #ifdef __x86_64__
-#define QUICK __attribute__((flatten, target("sse4.1")))
+#define QUICK __attribute__((flatten, unused, target("sse4.1")))
 #define CAN_BE_QUICK __builtin_cpu_supports("sse4.1")
 #else
-#define QUICK __attribute__((flatten))
+#define QUICK __attribute__((flatten, unused))
 #define CAN_BE_QUICK 1
 #endif
 

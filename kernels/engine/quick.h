@@ -7,6 +7,13 @@
 #include "kernels/engine/expr.h"
 #include "kernels/engine/operators.h"
 
+/* Unoptimised, they are no quicker than the trees, and take long to compile. */
+#ifdef __OPTIMIZE__
+#define IF_OPTIMISED(function) function
+#else
+#define IF_OPTIMISED(function) NULL
+#endif
+
 #define KT_NEED(condition) \
     if (!(condition))      \
     return *fault = 1, 0

@@ -57,11 +57,12 @@ def compile_kernels(ktune, backend, others, *kernel):
     return first, [part.partition("\n")[::2] for part in parts]
 
 
-def compile_afresh(ktune, driver):
+def compile_afresh(ktune, driver, third):
+    ktune.env["COMPILE_THIRD"] = str(third)
     ktune.env["VK_ICD_FILENAMES"] = str(present(next(DRIVERS.glob(f"{driver}_icd.*"), None)))
     ktune.env.update(KTUNE_CACHE_DIR=str(ktune.folder), MESA_SHADER_CACHE_DISABLE="true")
     _, programs = compile_kernels(ktune, "vulkan", 8)
-    assert len(programs) > 150
+    assert len(programs) > 100
     return programs
 
 
@@ -69,10 +70,10 @@ def compile_afresh(ktune, driver):
 
 
 @pytest.mark.only_compiles
-@pytest.mark.parametrize("family", ["vega20", "navi21"])
-def test_radv_neither_spills_nor_truncates(ktune, family):
+@pytest.mark.parametrize("family, third", [("vega20", 0), ("navi21", 1)])
+def test_radv_neither_spills_nor_truncates(ktune, family, third):
     ktune.env.update(RADV_FORCE_FAMILY=family, RADV_DEBUG="shaders,shaderstats,nocache")
-    programs = compile_afresh(ktune, "radeon")
+    programs = compile_afresh(ktune, "radeon", third)
     assert any("v_cvt_f16_f32" in code for _, code in programs)
     assert [name for name, code in programs if "v_cvt_pkrtz" in code] == []
     spills = {
@@ -88,7 +89,7 @@ def test_anv_compiles_at_the_width_that_a_kernel_assumes_and_does_not_spill(ktun
     ktune.env.update(LD_PRELOAD=str(BUILD / "tests/fake-intel/intel.so"), INTEL_NO_HW="1")
     ktune.env["INTEL_DEBUG"] = "cs"
     trading, spilling = 0, []
-    for name, code in compile_afresh(ktune, "intel"):
+    for name, code in compile_afresh(ktune, "intel", 2):
         made = re.findall(r"^SIMD(\d+) shader:.* (\d+):\d+ spills", code, re.M)
         if name.startswith("default") and any(spills != "0" for _, spills in made):
             spilling.append(name)
@@ -99,14 +100,18 @@ def test_anv_compiles_at_the_width_that_a_kernel_assumes_and_does_not_spill(ktun
 
 
 @pytest.mark.only_compiles
-@pytest.mark.parametrize("card", ["75", "86", "90", "120"])
-def test_nvrtc_compiles_for_each_architecture(ktune, card):
+@pytest.mark.parametrize("card, third", [("75", 0), ("86", 1), ("90", 0), ("120", 2)])
+def test_nvrtc_compiles_for_each_architecture(ktune, card, third):
+    ktune.env["COMPILE_THIRD"] = str(third)
     pretend(ktune, cuda=card, LD_LIBRARY_PATH=nvrtc("12"), FAKE_CUDA_DRIVER="12090")
     device, programs = compile_kernels(ktune, "cuda", 8)
-    assert "NVRTC 12.9" in device and len(programs) > 150
+    assert "NVRTC 12.9" in device and len(programs) > 100
     variants = {" ".join(name.split()[1:4]) for name, _ in programs if name.startswith("default")}
     matrix = {"75": "blocked", "90": "wgmma"}.get(card, "mma")
-    assert {f"qgemm q8s {matrix}", f"qgemm e4m3 {matrix}"} <= variants
+    assert {
+        f"qgemm q8f {matrix}",
+        f"qgemm {'q8f' if card == '75' else 'e4m3'} {matrix}",
+    } <= variants
 
 
 @pytest.mark.parametrize(

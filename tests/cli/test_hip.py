@@ -24,10 +24,11 @@ def pretend_amd(ktune, card):
 
 @pytest.mark.only_compiles
 @pytest.mark.parametrize(
-    "card, kernel",
-    [("gfx90a", []), ("gfx942", []), ("gfx1100", []), ("gfx1201", ["gemm_to_f32"])],
+    "card, third, kernel",
+    [("gfx90a", 0, []), ("gfx942", 1, []), ("gfx1100", 2, []), ("gfx1201", 0, ["gemm_to_f32"])],
 )
-def test_hiprtc_compiles_every_default(ktune, card, kernel):
+def test_hiprtc_compiles_every_default(ktune, card, third, kernel):
+    ktune.env["COMPILE_THIRD"] = str(third)
     pretend_amd(ktune, card)
     device, programs = compile_kernels(ktune, "hip", 0, *kernel)
     assert device.strip().endswith(f"for {card}") and len(programs) > (3 if kernel else 100)

@@ -20,13 +20,14 @@ def check(ktune, backend, args):
 
 
 def test_check_passes_on_the_processor(ktune):
-    # Instrumented, each low-bit type takes seconds, so two stand for the rest.
-    extent = "--evals 1 --dtype f32,f64,f16,bf16,q4s,ternary" if is_sanitized() else "--evals 1"
+    # Instrumented, each type takes seconds, and tests/hosted has them all.
+    types = ("f32",) if is_sanitized() else ("f32", "f64", "f16", "bf16")
+    extent = "--evals 1 --dtype f32,q4s" if is_sanitized() else "--evals 1"
     counts = check(ktune, "cpu", extent)
     ran = {name.split()[0] for name, count in counts.items() if count}
     assert is_sanitized() or ran == {name.split()[0] for name in counts}
     for name in ("gemm/portable", "gemm/portable_streamed", "gemv/portable"):
-        assert min(counts[f"{name} in {dtype}"] for dtype in ("f32", "f64", "f16", "bf16")) >= 20
+        assert min(counts[f"{name} in {dtype}"] for dtype in types) >= 20
 
 
 def test_matmul_is_right_at_every_rank_type_and_layout(ktune):

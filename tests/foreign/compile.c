@@ -5,7 +5,11 @@
  * For each kernel and type it takes the default of every variant that dispatch picks at some check
  * shape, or at a usual one; and then OTHERS legal configs in all, drawn by the seed. With -1 of
  * those, the defaults are only listed. A line that begins with @ comes before each program, so that
- * what a driver prints can be told apart. */
+ * what a driver prints can be told apart.
+ *
+ * With COMPILE_THIRD set to 0, 1 or 2, cards share the work. Each compiles every kernel's variants
+ * in one type, and those for matrix units in all, but only a third of the rest. The seed moves the
+ * thirds. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,7 +54,28 @@ static bool shape_at(const kernel *kernel, size_t index, shape *out_shape)
     return index >= USUAL_SHAPES || usual_shape(kernel, index, out_shape);
 }
 
-static void compile_defaults(const kernel *kernel)
+static bool is_anothers(const kernel *kernel, const variant *variant, uint64_t seed)
+{
+    enum {
+        MATRICES = FEATURE_BIT(FEATURE_F16_MATRICES) | FEATURE_BIT(FEATURE_BF16_MATRICES) |
+                   FEATURE_BIT(FEATURE_SM80)
+    };
+    static uint64_t seen[1024];
+    static size_t count;
+    const char *third = getenv("COMPILE_THIRD");
+    uint64_t key = hash_text(hash_text(0, kernel->name), variant->name);
+    size_t place = 0;
+    while (place < count && seen[place] != key)
+        place++;
+    if (place == count && count < COUNT_OF(seen)) {
+        seen[count++] = key;
+        return false;
+    }
+    return third && !(variant->features & MATRICES) &&
+           (key % 3 + kernel->dtype + seed) % 3 != strtoull(third, NULL, 10);
+}
+
+static void compile_defaults(const kernel *kernel, uint64_t seed)
 {
     uint64_t done = 0;
     for (size_t i = 0; i < USUAL_SHAPES + kernel->check_shape_count; i++) {
@@ -65,7 +90,8 @@ static void compile_defaults(const kernel *kernel)
                 failures += printf("failed: %s\n", ktune_last_error()) > 0;
         } else if (!(done >> chosen.variant & 1)) {
             done |= UINT64_C(1) << chosen.variant;
-            compile(&candidate, &chosen.config, "default");
+            if (!is_anothers(kernel, candidate.variant, seed))
+                compile(&candidate, &chosen.config, "default");
         }
     }
 }
@@ -124,11 +150,11 @@ int main(int argc, char **argv)
     }
     printf("device: %s; %s\n", target->name, target->compiler);
     size_t count = 0;
+    uint64_t seed = strtoull(argv[2], NULL, 10);
     only_lists = argv[3][0] == '-';
     for (; built_in_kernels[count]; count++)
         if (argc == 4 ? !is_covered(count) : !strcmp(argv[4], built_in_kernels[count]->name))
-            compile_defaults(built_in_kernels[count]);
-    uint64_t seed = strtoull(argv[2], NULL, 10);
+            compile_defaults(built_in_kernels[count], seed);
     for (long left = strtol(argv[3], NULL, 10); count > 0 && left > 0;)
         left -= compile_any(&seed, count);
     context_close(opened);

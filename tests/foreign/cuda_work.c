@@ -59,9 +59,7 @@ static int make_handle(void **out_handle)
     return in_context();
 }
 
-#define SAME_AS(function, name) \
-    __typeof__(function) name   \
-        __attribute__((alias(#function))); // NOLINT(bugprone-macro-parentheses)
+#define SAME_AS(function, name) __attribute__((alias(#function))) __typeof__(function)(name);
 SAME_AS(copy, cuMemcpyHtoDAsync_v2)
 SAME_AS(copy, cuMemcpyDtoHAsync_v2)
 SAME_AS(copy, cuMemcpyDtoDAsync_v2)

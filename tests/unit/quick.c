@@ -55,7 +55,7 @@ static bool compare(candidate *quick)
     assert_near(quick, "legality", candidate_check_rules(quick) == KTUNE_OK, is_legal);
     if (!is_legal)
         return false;
-    kt_tiling got, want;
+    kt_tiling got = {0}, want = {0};
     assert_true(candidate_tiling(quick, &got) && candidate_tiling(&tree, &want));
     assert_near(quick, "tiles", got.tiles, want.tiles);
     assert_near(quick, "slices", got.slices, want.slices);

@@ -287,8 +287,8 @@ static void put_variant(const variant *variant)
     PUT_EXPRS(variant, tiles, MAX_TILE_AXES);
     PUT_EXPR(variant, slices);
     if (has_only_integers(variant)) {
-        PUT(".quick_tiling = %s, ", emit_tiling(&code, variant));
-        PUT(".quick_check = %s, ", emit_legality(&code, variant, true));
+        PUT(".quick_tiling = IF_OPTIMISED(%s), ", emit_tiling(&code, variant));
+        PUT(".quick_check = IF_OPTIMISED(%s), ", emit_legality(&code, variant, true));
     }
     PUT_EXPR(variant, sliced_tiles);
     PUT_ARRAY(launch_spec, variant, launches, launch_count, put_launch);
