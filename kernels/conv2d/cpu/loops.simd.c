@@ -69,9 +69,10 @@ static INLINE void sum_plane_run(ktune_dtype type, size_t stride, const plane_su
     size_t width = work->width, plane = work->height * width;
     size_t left = stride == 1 ? plane : width, results = stride == 1 ? plane : work->out_width;
     real row = (real)(int)width, last_row = (real)(int)(plane - width);
+    size_t kept = stride == 1 ? LANES : LANES / 2;
     vector before = {0}, own[3], next[3];
     sum_columns(type, x, width, last_row, at, weights, own);
-    for (;; left -= LANES, results -= LANES / stride, to += LANES / stride) {
+    for (;; left -= LANES, results -= kept, to += kept) {
         next[0] = next[1] = next[2] = (vector){0};
         if (left > LANES) {
             at.pixel += (real)LANES;
@@ -85,11 +86,11 @@ static INLINE void sum_plane_run(ktune_dtype type, size_t stride, const plane_su
         if (stride > 1)
             total = work->first ? SHUFFLED(total, total, EVERY_OTHER, 1) : even_lanes(total, total);
         total = work->relu ? activate(KTUNE_ACTIVATION_RELU, total) : total;
-        if (results <= LANES / stride) {
+        if (results <= kept) {
             store_some_as(REAL, to, total, results);
             return;
         }
-        memcpy(to, &total, sizeof total / stride);
+        memcpy(to, &total, kept * sizeof(real));
         before = own[0];
         memcpy(own, next, sizeof own);
     }
@@ -98,12 +99,13 @@ static INLINE void sum_plane_run(ktune_dtype type, size_t stride, const plane_su
 /* With no stride, a plane is one long run. */
 static INLINE void sum_planes_as(ktune_dtype type, plane_sums work)
 {
-    plane_cursor start = {.step = (real)(int)(LANES % work.width)};
-    for (size_t lane = 0, column = 0; lane < LANES;
-         lane++, column = column + 1 < work.width ? column + 1 : 0) {
+    plane_cursor start = {0};
+    size_t column = 0;
+    for (size_t lane = 0; lane < LANES; lane++, column = column + 1 < work.width ? column + 1 : 0) {
         start.pixel[lane] = (real)(int)lane;
         start.column[lane] = (real)(int)column;
     }
+    start.step = (real)(int)column;
     for (size_t index = 0; index < work.planes; index++) {
         const char *x = (const char *)work.x + index * work.height * work.width * size_of(type);
         real *to = (real *)work.sums + index * work.out_height * work.out_width;
