@@ -98,8 +98,12 @@ ktune_status ktune_prepare_weights(ktune_queue *queue, const ktune_packed_format
     ktune_packed_format own;
     TRY(READ_DESC(ktune_packed_format, block, format, &own));
     own.size = sizeof own;
-    bool is_dense = own.dtype == KTUNE_F32 || own.dtype == KTUNE_F64 || own.dtype == KTUNE_F16 ||
-                    own.dtype == KTUNE_BF16;
+    if (own.dtype >= KTUNE_I8 && own.dtype <= KTUNE_U64)
+        return fail(
+            KTUNE_INVALID,
+            "weights of %s can't be prepared; use a float type, or a packed one such as q8f",
+            dtypes[own.dtype].name);
+    bool is_dense = own.dtype >= KTUNE_F32 && own.dtype <= KTUNE_BF16;
     ktune_status status =
         (is_dense ? prepare_dense : prepare_packed)(queue, &own, packed, &bytes, out_buffer);
     if (status == KTUNE_OK && own.layout && out_format->size < sizeof own)

@@ -191,6 +191,18 @@ def test_the_second_version_of_each_format_keeps_its_guards(ktune):
             assert f"config: main {config}\n" in told
 
 
+def test_the_third_version_of_the_database_keeps_its_energies(ktune):
+    database = shutil.copy(ROOT / "tests/samples/version3.db", ktune.folder)
+    rows = ktune.rows("show", "--all", "--db", database)
+    spent = {
+        row["config"]: row["microjoules"] and round(float(row["microjoules"]), -5) for row in rows
+    }
+    assert spent == {"US=4": 5e5, "US=6": 3e5, "US=9": 4e5, "US=30": ""}
+    ktune.script()
+    told = ktune("explain", "--db", database, "--kernel", "k", "--shape", "n=1001").stdout
+    assert "config: main US=6\n  tier: exact" in told
+
+
 def test_a_failed_export_keeps_the_old_file(ktune):
     old = ktune.write("app.table", "ktune-table 1\nend\n")
     table = ROOT / "tests/samples/version1.table"

@@ -61,6 +61,8 @@ def test_winograd_is_as_accurate_and_spreads_no_nan_past_a_window():
         device.prepare_dense(whole(16, 16, 5, 5), winograd=True)
     with pytest.raises(ktune.Error, match="rank 3"):
         device.prepare_dense(whole(16, 16, 5))
+    with pytest.raises(ktune.Error, match="weights of i8 can't be prepared"):
+        device.prepare_dense(np.ones((16, 16), np.int8))
     with pytest.raises(ktune.Error, match="only gemm's b"):
         device.matmul(x[0, 0], filters, x[0, 1])
     with pytest.raises(ktune.Error, match="'tanh' is none of None, 'relu'"):
