@@ -65,7 +65,11 @@ target_compile_definitions(test-parts PRIVATE SAMPLES="${CMAKE_CURRENT_SOURCE_DI
 
 program(check-hosted hosted/check.c hosted/native.c ../backends/list.c WITH ${inside})
 target_link_options(check-hosted PRIVATE LINKER:--wrap=dot_unit_for)
-add_test(NAME hosted COMMAND check-hosted $<IF:$<BOOL:${KTUNE_SANITIZE}>,1,2> 4e7)
+set(rounds 2)
+if(KTUNE_SANITIZE)
+  set(rounds 1)
+endif()
+add_test(NAME hosted COMMAND check-hosted ${rounds} 4e7)
 
 if(KTUNE_SANITIZE MATCHES "fuzzer")
   foreach(reader expression manifest profile table)

@@ -209,17 +209,18 @@ def pytest_runtest_setup(item):
 
 # These mostly wait for workers and timings, and their tests take the same paths through the code.
 SAMPLED = """cluster database devices energy evidence kernels mutants search selection survival
-    thorough timing tolerance validation wrong_kernels as_written images init""".split()
+    thorough timing tolerance validation wrong_kernels as_written images init embed files
+    report network""".split()
 
 
 def pytest_collection_modifyitems(config, items):
-    """So that CI fits its time, the sanitizers see a sixth of those files, which the seed picks."""
+    """So that CI fits its time, the sanitizers see an eighth of those files, which the seed picks."""
     slow = [
         item
         for name in SAMPLED
         for item in items
         if item.path.stem == f"test_{name}" and "on_the_processor" not in item.name
     ]
-    left_out = [item for i, item in enumerate(slow) if (i + SEED) % 6] if is_sanitized() else []
+    left_out = [item for i, item in enumerate(slow) if (i + SEED) % 8] if is_sanitized() else []
     config.hook.pytest_deselected(items=left_out)
     items[:] = [item for item in items if item not in left_out]
