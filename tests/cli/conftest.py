@@ -145,6 +145,13 @@ class Ktune:
         return found
 
 
+@pytest.fixture(autouse=True)
+def own_locks(request, monkeypatch, tmp_path_factory):
+    """An untimed test neither waits for its turn at the processor nor keeps another waiting."""
+    if request.node.get_closest_marker("untimed"):
+        monkeypatch.setenv("KTUNE_LOCK_DIR", str(tmp_path_factory.mktemp("locks")))
+
+
 @pytest.fixture
 def ktune(tmp_path):
     return Ktune(tmp_path)

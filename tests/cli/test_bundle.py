@@ -7,7 +7,7 @@ import pytest
 from conftest import BUILD, ROOT
 from test_foreign import nvrtc, pretend
 
-pytestmark = pytest.mark.plain_build
+pytestmark = [pytest.mark.plain_build, pytest.mark.untimed]
 
 PRODUCTS = r"""
 #include <string.h>

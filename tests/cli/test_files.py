@@ -201,8 +201,9 @@ def test_a_crash_that_does_not_repeat_is_not_kept(ktune):
 def test_a_run_says_what_it_waits_for(ktune):
     ktune.script(cards=1, first_card=77)
     ktune.kernel(params={"US": [1]}, shapes=[{"n": [1, 2, 3]}])
+    ktune.env["KTUNE_LOCK_DIR"] = str(ktune.folder)
     ktune.tune("--db", "first.db")
-    with open("/tmp/ktune-7e57:4d:00.lock") as lock:
+    with open(ktune.folder / "ktune-7e57:4d:00.lock") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         said = ktune.tune("--budget", "4s", status=1).stderr
     assert said.count("waiting for another tuner on this machine") == 1

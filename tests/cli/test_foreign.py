@@ -12,7 +12,7 @@ from conftest import BUILD, ROOT, SEED
 DRIVERS = Path("/usr/share/vulkan/icd.d")
 WHEELS = ROOT / "build/nvrtc"
 
-pytestmark = pytest.mark.plain_build
+pytestmark = [pytest.mark.plain_build, pytest.mark.untimed]
 
 
 def pretend(ktune, vulkan=None, cuda=None, opencl=False, **variables):
@@ -69,7 +69,6 @@ def compile_afresh(ktune, driver, third):
 # ---- Compilers ----
 
 
-@pytest.mark.only_compiles
 @pytest.mark.parametrize("family, third", [("vega20", 0), ("navi21", 1)])
 def test_radv_neither_spills_nor_truncates(ktune, family, third):
     ktune.env.update(RADV_FORCE_FAMILY=family, RADV_DEBUG="shaders,shaderstats,nocache")
@@ -84,7 +83,6 @@ def test_radv_neither_spills_nor_truncates(ktune, family, third):
     assert {name: found for name, found in spills.items() if found != ["0", "0"]} == {}
 
 
-@pytest.mark.only_compiles
 def test_anv_compiles_at_the_width_that_a_kernel_assumes_and_does_not_spill(ktune):
     ktune.env.update(LD_PRELOAD=str(BUILD / "tests/fake-intel/intel.so"), INTEL_NO_HW="1")
     ktune.env["INTEL_DEBUG"] = "cs"
@@ -99,7 +97,6 @@ def test_anv_compiles_at_the_width_that_a_kernel_assumes_and_does_not_spill(ktun
     assert trading > 20 and spilling == []
 
 
-@pytest.mark.only_compiles
 @pytest.mark.parametrize("card, third", [("75", 0), ("86", 1), ("90", 0), ("120", 2)])
 def test_nvrtc_compiles_for_each_architecture(ktune, card, third):
     ktune.env["COMPILE_THIRD"] = str(third)

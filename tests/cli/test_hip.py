@@ -8,7 +8,7 @@ import pytest
 from conftest import BUILD, ROOT, link_from_conda
 from test_foreign import OPEN, compile_kernels, gpus, nvrtc, pretend
 
-pytestmark = pytest.mark.plain_build
+pytestmark = [pytest.mark.plain_build, pytest.mark.untimed]
 
 FORWARDERS = f"{BUILD}/tests/fake-hip:{BUILD}/tests/fake-hiprtc"
 
@@ -22,7 +22,6 @@ def pretend_amd(ktune, card):
     ktune.env["KTUNE_CACHE_DIR"] = str(ktune.folder / "cache")
 
 
-@pytest.mark.only_compiles
 @pytest.mark.parametrize(
     "card, third, kernel",
     [("gfx90a", 0, []), ("gfx942", 1, []), ("gfx1100", 2, []), ("gfx1201", 0, ["gemm_to_f32"])],

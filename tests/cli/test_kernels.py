@@ -19,6 +19,7 @@ def check(ktune, backend, args):
     }
 
 
+@pytest.mark.untimed
 def test_check_passes_on_the_processor(ktune):
     # Instrumented, each type takes seconds, and tests/hosted has them all.
     types = ("f32",) if is_sanitized() else ("f32", "f64", "f16", "bf16")
@@ -30,6 +31,7 @@ def test_check_passes_on_the_processor(ktune):
         assert min(counts[f"{name} in {dtype}"] for dtype in types) >= 20
 
 
+@pytest.mark.untimed
 def test_matmul_is_right_at_every_rank_type_and_layout(ktune):
     types = ("f32", "f64", "f16", "bf16", "f16 to f32", "bf16 to f32")
     assert check(ktune, "cpu", "--kernel matmul") == {f"matmul in {t}": 29 * 384 for t in types}
@@ -38,6 +40,7 @@ def test_matmul_is_right_at_every_rank_type_and_layout(ktune):
 # A software device takes a second to compile a kernel, so it gets only the types that variants
 # need.
 @pytest.mark.plain_build
+@pytest.mark.untimed
 @pytest.mark.parametrize(
     "device, backend",
     [

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from conftest import ROOT
 
-pytestmark = pytest.mark.plain_build
+pytestmark = [pytest.mark.plain_build, pytest.mark.untimed]
 
 KERNELS = ROOT / "kernels"
 NAMES = sorted(f.name for f in KERNELS.iterdir() if (f / f"{f.name}.yaml").exists())

@@ -12,7 +12,7 @@ import pytest
 from conftest import SEED, warnings_in
 from mutants import KERNELS
 
-pytestmark = pytest.mark.plain_build
+pytestmark = [pytest.mark.plain_build, pytest.mark.untimed]
 
 RIGHT = [(k, body) for k in KERNELS for body in [k.body, *k.other_bodies]]
 FAULTY = [(k, index) for k in KERNELS for index in range(len(k.faults))]

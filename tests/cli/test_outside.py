@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from conftest import BUILD, ROOT
 
-pytestmark = pytest.mark.plain_build
+pytestmark = [pytest.mark.plain_build, pytest.mark.untimed]
 
 
 def shell(command, folder, env=None):
@@ -93,7 +93,6 @@ def test_the_installed_program_finds_its_profiles(tmp_path, env):
     assert "gemm/portable" in output
 
 
-@pytest.mark.only_compiles
 def test_fetchcontent_builds_it_within_another_project(examples, tmp_path, need):
     need("opencl")
     parts = "CMakeLists.txt backends cmake include kernels profiles runtime tuner"

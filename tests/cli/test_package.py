@@ -47,7 +47,7 @@ def installed(tmp_path):
     return folder / "venv/bin"
 
 
-@pytest.mark.only_compiles
+@pytest.mark.untimed
 def test_a_git_url_gives_a_wheel_with_the_program(installed, tmp_path):
     run(installed / "ktune", "--help", cwd=tmp_path)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from conftest import RIGHT
 
-pytestmark = pytest.mark.plain_build
+pytestmark = [pytest.mark.plain_build, pytest.mark.untimed]
 
 OCLGRIND = "lib*/oclgrind/liboclgrind-rt-icd.so"
 LAYER = "share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json"

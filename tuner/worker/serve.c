@@ -1,9 +1,11 @@
 /* The worker's side. Only workers touch drivers, so nothing that a driver or a kernel does can
  * end the tuner. */
 #include <fcntl.h>
+#include <limits.h>
 #include <malloc.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -55,8 +57,9 @@ static void lock_device(server *server, const job *job)
 {
     const target *target = &job->target;
     if (server->progress->lock < 0) {
-        char path[MAX_NAME];
-        SET_TEXT(path, "/tmp/ktune-%s.lock",
+        char path[PATH_MAX];
+        const char *folder = getenv("KTUNE_LOCK_DIR");
+        SET_TEXT(path, "%s/ktune-%s.lock", folder && *folder ? folder : "/tmp",
                  !target->is_gpu          ? "cpu"
                  : target->pci_address[0] ? target->pci_address
                                           : target->device);
