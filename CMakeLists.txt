@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(ktune VERSION 0.1.0 LANGUAGES C
+project(ktune VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Finds the fastest correct kernel for each device and problem shape")
 
 option(KTUNE_TESTS "Build the tests" OFF)

@@ -10,7 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define KTUNE_VERSION "0.1.0"
+#define KTUNE_VERSION "0.2.0"
 
 #if defined(__GNUC__)
 #define KTUNE_API __attribute__((visibility("default")))

@@ -107,9 +107,17 @@ def test_fetchcontent_builds_it_within_another_project(examples, tmp_path, need)
     assert "0 of 65536 elements are wrong" in output
 
 
-def test_cpack_makes_an_archive_and_a_deb(tmp_path):
+def test_the_archive_and_the_deb_each_tune_and_dispatch(tmp_path, examples):
     shell(f"cpack --config '{BUILD}/CPackConfig.cmake' -B .", tmp_path)
-    for listing in (shell("tar tf ktune*.tar.gz", tmp_path), shell("dpkg -c ktune*.deb", tmp_path)):
-        for name in ("bin/ktune", "libktune.so.0", "ktune/ktune.h", "ktune-config.cmake"):
-            assert name in listing
     assert "libhwloc" in shell("dpkg -f ktune*.deb Depends", tmp_path)
+    shell("tar xf ktune*.tar.gz && dpkg -x ktune*.deb deb", tmp_path)
+    for root in (next(tmp_path.glob("ktune*/bin")).parent, tmp_path / "deb/usr"):
+        assert any(root.glob("**/ktune-config.cmake"))
+        libraries = next(root.glob("**/libktune.so.0")).parent
+        output = shell(
+            f"bin/ktune run --device cpu0 --backend cpu --shape m=256,n=256,k=256 --evals 2"
+            f" && cc '{examples}/gemm/gemm.c' -Iinclude -L{libraries} -lktune"
+            f" && LD_LIBRARY_PATH={libraries} ./a.out results/ktune.table cpu0",
+            root,
+        )
+        assert "runs the tuned config" in output and "\n0 of 65536 elements are wrong" in output
