@@ -46,7 +46,7 @@ defines:
 rules:
   - 0 < kv_heads <= heads and heads % kv_heads == 0
   - 0 < min(d, dv) and max(d, dv) <= 512
-  - QUERIES * dv <= Y_EXTENT
+  - disjoint(batch, y_batch, heads, y_head, q, y_row, dv, 1)
   - q + kv < 2 ** 31
 
 args:

@@ -35,7 +35,7 @@ defines:
 
 rules:
   - OUT == CONVERTED
-  - COUNT <= (batch - 1) * out_matrix + (m - 1) * out_row + (n - 1) * out_column + 1 or not COUNT
+  - disjoint(batch, out_matrix, m, out_row, n, out_column)
 
 args:
   - {type: u32, each: [batch, m, n, in_matrix, in_row, in_column, out_matrix, out_row, out_column, TO]}

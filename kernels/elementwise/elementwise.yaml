@@ -81,7 +81,7 @@ defines:
     + (outer - 1) * c_outer + (n - 1) * c_n + (inner - 1) * c_inner + 1
 
 rules:
-  - COUNT <= C_EXTENT
+  - disjoint(n6, c_n6, n5, c_n5, n4, c_n4, outer, c_outer, n, c_n, inner, c_inner)
 
 args:
   - type: u32

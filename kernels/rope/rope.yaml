@@ -37,7 +37,7 @@ rules:
   - d % 2 == turned % 2 == 0
   - turned <= d and turned_heads <= heads
   - appends or capacity == tokens
-  - not COUNT or batch * heads * capacity * d <= Y_EXTENT
+  - not COUNT or disjoint(batch, y_batch, heads, y_head, capacity, y_token, d, 1)
 
 args:
   - type: u32

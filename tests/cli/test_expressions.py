@@ -109,3 +109,25 @@ def test_a_space_is_what_brute_force_gives(ktune, seed):
     assert sum(map(int, re.findall(r"(\d+) removed", counted))) == len(configs) - len(valid)
     ktune.tune("--strategy", ["exhaustive", "random", "auto", "annealing"][seed % 4])
     assert set(ktune.trials()) == {"US=1 A={A} B={B} C={C} D={D}".format(**c) for c in valid}
+
+
+def test_disjoint_holds_for_every_view_of_an_array_and_never_where_elements_meet():
+    def offsets(axes):
+        return [
+            sum(steps) for steps in itertools.product(*([s * i for i in range(n)] for n, s in axes))
+        ]
+
+    def disjoint(layouts):
+        return ours([f"disjoint({', '.join(f'{n}, {s}' for n, s in axes)})" for axes in layouts])
+
+    layouts = list(itertools.product(itertools.product(range(4), range(7)), repeat=3))
+    for axes, answer in zip(layouts, disjoint(layouts), strict=True):
+        assert answer == [0] or len(set(offsets(axes))) == len(offsets(axes)), axes
+    views = [
+        order
+        for steps in itertools.product([1, 2, 3, 9], repeat=3)
+        for order in itertools.permutations(
+            (len(range(0, n, step)), s * step) for n, s, step in zip((4, 5, 7), (35, 7, 1), steps)
+        )
+    ]
+    assert disjoint([*views, [(0, 0), (5, 0)]]) == [[1]] * (len(views) + 1)

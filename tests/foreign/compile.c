@@ -7,9 +7,8 @@
  * those, the defaults are only listed. A line that begins with @ comes before each program, so that
  * what a driver prints can be told apart.
  *
- * With COMPILE_THIRD set to 0, 1 or 2, cards share the work. Each compiles every kernel's variants
- * in one type, and those for matrix units in all, but only a third of the rest. The seed moves the
- * thirds. */
+ * With COMPILE_THIRD set to 0, 1 or 2, cards share the work. Each compiles the variants for matrix
+ * units in every type, and the others in a third of theirs. The seed moves the thirds. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,17 +59,8 @@ static bool is_anothers(const kernel *kernel, const variant *variant, uint64_t s
         MATRICES = FEATURE_BIT(FEATURE_F16_MATRICES) | FEATURE_BIT(FEATURE_BF16_MATRICES) |
                    FEATURE_BIT(FEATURE_SM80)
     };
-    static uint64_t seen[1024];
-    static size_t count;
     const char *third = getenv("COMPILE_THIRD");
     uint64_t key = hash_text(hash_text(0, kernel->name), variant->name);
-    size_t place = 0;
-    while (place < count && seen[place] != key)
-        place++;
-    if (place == count && count < COUNT_OF(seen)) {
-        seen[count++] = key;
-        return false;
-    }
     return third && !(variant->features & MATRICES) &&
            (key % 3 + kernel->dtype + seed) % 3 != strtoull(third, NULL, 10);
 }

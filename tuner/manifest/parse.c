@@ -205,6 +205,39 @@ static const expr *parse_alignment(parser *parser)
     input_reject(parser->source->where, "align needs an argument's name, not '%s'", name);
 }
 
+/* disjoint(SIZE, STRIDE, ...): no two elements of such an array share a place, since each axis
+ * steps past all that the axes with no greater stride reach. */
+static const expr *parse_disjoint(parser *parser)
+{
+    const expr *zero = constant(parser, integer_value(0)),
+               *one = constant(parser, integer_value(1));
+    const expr *sizes[MAX_SIZES], *strides[MAX_SIZES], *reaches[MAX_SIZES], *count = one;
+    size_t axes = 0;
+    do {
+        sizes[axes] = parse_conditional(parser);
+        require(parser, ",");
+        strides[axes] = parse_conditional(parser);
+        reaches[axes] = make(parser, EXPR_MULTIPLY, strides[axes],
+                             make(parser, EXPR_SUBTRACT, sizes[axes], one, NULL), NULL);
+        count = make(parser, EXPR_MULTIPLY, count, sizes[axes], NULL);
+    } while (++axes < MAX_SIZES && accept(parser, ","));
+    require(parser, ")");
+    const expr *all = one;
+    for (size_t i = 0; i < axes; i++) {
+        const expr *within = zero;
+        for (size_t j = 0; j < axes; j++) {
+            const expr *is_inside = make(parser, EXPR_AT_MOST, strides[j], strides[i], NULL);
+            if (j != i)
+                within = make(parser, EXPR_ADD, within,
+                              make(parser, EXPR_IF, reaches[j], is_inside, zero), NULL);
+        }
+        const expr *is_clear = make(parser, EXPR_OR, make(parser, EXPR_EQUAL, sizes[i], one, NULL),
+                                    make(parser, EXPR_GREATER, strides[i], within, NULL), NULL);
+        all = make(parser, EXPR_AND, all, is_clear, NULL);
+    }
+    return make(parser, EXPR_IF, all, count, one);
+}
+
 static const expr *parse_call(parser *parser, const char *name)
 {
     static const spelling functions[] = {
@@ -216,6 +249,8 @@ static const expr *parse_call(parser *parser, const char *name)
         return parse_range(parser);
     if (strcmp(name, "align") == 0)
         return parse_alignment(parser);
+    if (strcmp(name, "disjoint") == 0)
+        return parse_disjoint(parser);
     const expr *argument = parse_items(parser, ")", false);
     if (strcmp(name, "list") == 0)
         return argument;
@@ -224,7 +259,8 @@ static const expr *parse_call(parser *parser, const char *name)
             return make(parser, functions[i].op, argument, NULL, NULL);
     input_reject(
         parser->source->where, "unknown function '%s'%s", name,
-        did_you_mean(name, "min max sum abs ceil floor int float sqrt log2 range list align"));
+        did_you_mean(name,
+                     "min max sum abs ceil floor int float sqrt log2 range list align disjoint"));
 }
 
 static bool is_named(const char *name, const char *known, char seen[MAX_MESSAGE])
