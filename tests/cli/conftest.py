@@ -210,6 +210,8 @@ def is_sanitized():
 
 
 def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not os.environ.get("CI"):
+        pytest.skip("this is slow; CI=true runs it")
     if item.get_closest_marker("plain_build") and is_sanitized():
         pytest.skip("this runs in the build without sanitizers")
 

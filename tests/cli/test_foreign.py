@@ -70,6 +70,7 @@ def compile_afresh(ktune, driver, third):
 
 
 @pytest.mark.parametrize("family, third", [("vega20", 0), ("navi21", 1)])
+@pytest.mark.slow
 def test_radv_neither_spills_nor_truncates(ktune, family, third):
     ktune.env.update(RADV_FORCE_FAMILY=family, RADV_DEBUG="shaders,shaderstats,nocache")
     programs = compile_afresh(ktune, "radeon", third)
@@ -83,6 +84,7 @@ def test_radv_neither_spills_nor_truncates(ktune, family, third):
     assert {name: found for name, found in spills.items() if found != ["0", "0"]} == {}
 
 
+@pytest.mark.slow
 def test_anv_compiles_at_the_width_that_a_kernel_assumes_and_does_not_spill(ktune):
     ktune.env.update(LD_PRELOAD=str(BUILD / "tests/fake-intel/intel.so"), INTEL_NO_HW="1")
     ktune.env["INTEL_DEBUG"] = "cs"
@@ -98,6 +100,7 @@ def test_anv_compiles_at_the_width_that_a_kernel_assumes_and_does_not_spill(ktun
 
 
 @pytest.mark.parametrize("card, third", [("75", 0), ("86", 1), ("90", 0), ("120", 2)])
+@pytest.mark.slow
 def test_nvrtc_compiles_for_each_architecture(ktune, card, third):
     ktune.env["COMPILE_THIRD"] = str(third)
     pretend(ktune, cuda=card, LD_LIBRARY_PATH=nvrtc("12"), FAKE_CUDA_DRIVER="12090")
@@ -206,6 +209,7 @@ def test_only_the_driver_that_serves_is_loaded(ktune, vulkan, crash, name, backe
 # ---- The least that a device may have ----
 
 
+@pytest.mark.slow
 def test_every_kernel_is_right_on_a_device_that_promises_the_least(ktune, need):
     need("vulkan")
     pretend(ktune, "partial least bare intel")

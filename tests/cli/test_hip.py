@@ -26,6 +26,7 @@ def pretend_amd(ktune, card):
     "card, third, kernel",
     [("gfx90a", 0, []), ("gfx942", 1, []), ("gfx1100", 2, []), ("gfx1201", 0, ["gemm_to_f32"])],
 )
+@pytest.mark.slow
 def test_hiprtc_compiles_every_default(ktune, card, third, kernel):
     ktune.env["COMPILE_THIRD"] = str(third)
     pretend_amd(ktune, card)

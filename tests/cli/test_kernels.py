@@ -44,8 +44,7 @@ def test_matmul_is_right_at_every_rank_type_and_layout(ktune):
 @pytest.mark.parametrize(
     "device, backend",
     [
-        ("cpu0", "opencl"),
-        ("cpu0", "vulkan"),
+        *(pytest.param("cpu0", api, marks=pytest.mark.slow) for api in ("opencl", "vulkan")),
         *(("gpu0", api) for api in ("cuda", "opencl", "vulkan")),
     ],
 )

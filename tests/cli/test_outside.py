@@ -93,6 +93,7 @@ def test_the_installed_program_finds_its_profiles(tmp_path, env):
     assert "gemm/portable" in output
 
 
+@pytest.mark.slow
 def test_fetchcontent_builds_it_within_another_project(examples, tmp_path, need):
     need("opencl")
     parts = "CMakeLists.txt backends cmake include kernels profiles runtime tuner"

@@ -1,16 +1,13 @@
 """Installs the Python package as users do, and runs tests/python on it."""
 
-import fcntl
-import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from conftest import ROOT
 
-pytestmark = pytest.mark.plain_build
+pytestmark = [pytest.mark.plain_build, pytest.mark.untimed, pytest.mark.slow]
 
 PARTS = "backends cmake examples include kernels profiles python runtime tuner"
 TESTS = ROOT / "tests/python"
@@ -36,24 +33,11 @@ def install(folder):
     run(*pip, "install", *folder.glob("ktune-*.whl"), "-r", TESTS / "requirements.txt", cwd=folder)
 
 
-@pytest.fixture
-def installed(tmp_path):
-    """The programs of a clean environment. scripts/test has its two runs of pytest share one."""
-    folder = Path(os.environ.get("WHEEL_FOLDER", tmp_path))
-    with open(folder / "lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (folder / "venv").exists():
-            install(folder)
-    return folder / "venv/bin"
-
-
-@pytest.mark.untimed
-def test_a_git_url_gives_a_wheel_with_the_program(installed, tmp_path):
-    run(installed / "ktune", "--help", cwd=tmp_path)
-
-
-def test_the_wheel_works_in_a_clean_environment(installed, tmp_path, need):
+def test_a_git_url_gives_a_wheel_that_works_in_a_clean_environment(tmp_path, need):
     need("opencl")
     need("vulkan")
+    install(tmp_path)
+    installed = tmp_path / "venv/bin"
+    run(installed / "ktune", "--help", cwd=tmp_path)
     options = "-q -p no:cacheprovider -ra --durations=8".split()
     run(installed / "python", "-B", "-m", "pytest", *options, TESTS, cwd=tmp_path)

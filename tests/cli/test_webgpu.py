@@ -19,6 +19,7 @@ def wgpu(ktune):
 
 
 @pytest.mark.parametrize("more", ["f32", "f16,q4s --kernel gemm,qgemm,cast"])
+@pytest.mark.slow
 def test_the_built_in_kernels_are_right(ktune, more):
     asked = f"check --quick --device cpu0 --backend webgpu --dtype {more}"
     assert re.search(r"all is well, in \d\d+ checks\n$", ktune(*asked.split()).stdout)
