@@ -219,7 +219,7 @@ def pytest_runtest_setup(item):
 # These mostly wait for workers and timings, and their tests take the same paths through the code.
 SAMPLED = """cluster database devices energy evidence kernels mutants search selection survival
     thorough timing tolerance validation wrong_kernels as_written images init embed files
-    report network""".split()
+    report network onnx dialect formats launch""".split()
 
 
 def pytest_collection_modifyitems(config, items):
