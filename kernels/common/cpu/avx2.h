@@ -12,7 +12,27 @@
     _mm256_cmpgt_epi32(_mm256_set1_epi32((int)(count)), \
                        _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28))
 #define LOAD_BYTES(from, count) _mm256_maskload_ps(from, FIRST_BYTES(count))
-#define STORE_BYTES(to, value, count) _mm256_maskstore_ps(to, FIRST_BYTES(count), (__m256)(value))
+#define STORE_BYTES(to, value, count) store_in_pieces(to, (__m256i)(value), count)
+
+/* A masked store takes AMD's cores before Zen 4 some twenty cycles. */
+static INLINE void store_in_pieces(char *to, __m256i value, size_t count)
+{
+    __m128i rest = _mm256_castsi256_si128(value);
+    if (count & 16) {
+        _mm_storeu_si128((__m128i *)to, rest);
+        rest = _mm256_extracti128_si256(value, 1);
+    }
+    if (count & 8) {
+        _mm_storeu_si64(to + (count & 16), rest);
+        rest = _mm_srli_si128(rest, 8);
+    }
+    if (count & 4) {
+        _mm_storeu_si32(to + (count & 24), rest);
+        rest = _mm_srli_si128(rest, 4);
+    }
+    if (count & 2)
+        _mm_storeu_si16(to + (count & 28), rest);
+}
 
 #if REAL_BITS == 64
 #define MULTIPLY_ADD _mm256_fmadd_pd
@@ -22,4 +42,7 @@
 #define TO_F16(value) _mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT)
 #define STREAM_HALVES(to, value) _mm_stream_si128(to, (__m128i)(value))
 #define EXTEND(value) _mm256_cvtepu16_epi32((__m128i)(value))
+#define SHORTEN(value)                                         \
+    _mm_packus_epi32(_mm256_castsi256_si128((__m256i)(value)), \
+                     _mm256_extracti128_si256((__m256i)(value), 1))
 #endif

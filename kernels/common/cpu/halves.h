@@ -10,6 +10,9 @@
 #ifndef EXTEND
 #define EXTEND(value) __builtin_convertvector(value, bits)
 #endif
+#ifndef SHORTEN
+#define SHORTEN(value) __builtin_convertvector(value, halves)
+#endif
 
 static INLINE bits round_off(bits value, int dropped)
 {
@@ -46,8 +49,9 @@ static INLINE halves encode_f16(vector value)
 
 static INLINE halves encode_bf16(vector value)
 {
-    bits is_nan = (bits)(((bits)value & 0x7FFFFFFF) > 0x7F800000);
-    return __builtin_convertvector(CHOOSE(is_nan, 0x7FFF, round_off((bits)value, 16)), halves);
+    // NOLINTNEXTLINE(misc-redundant-expression): only a NaN differs from itself
+    bits rounded = round_off((bits)value, 16) | (bits)(value != value) >> 17;
+    return (halves)SHORTEN(rounded);
 }
 
 static INLINE vector widen(ktune_dtype type, halves value)

@@ -5,8 +5,10 @@
  *   TARGET, VECTOR_BYTES      the attribute that enables the instructions, and their width
  *   MULTIPLY_ADD(a, b, c)     a * b + c
  *   FROM_F16, TO_F16, EXTEND  if instructions convert f16, and zero-extend 16 bits to 32
+ *   SHORTEN                   if they narrow 32 bits that fit 16
  *   STREAM, STREAM_HALVES     if instructions store past the caches
- *   LOAD_BYTES, STORE_BYTES   if they move a vector's first bytes, in multiples of MASK_BYTES */
+ *   LOAD_BYTES, STORE_BYTES   if they move a vector's first bytes: loads in multiples of
+ * MASK_BYTES, and stores in any even count below the whole */
 #pragma once
 
 #include <string.h>
@@ -135,12 +137,12 @@ static INLINE void store_bytes(void *to, vector value, size_t bytes)
 {
     if (bytes == sizeof value)
         store(to, value);
-#if defined(STORE_BYTES)
-    else if (bytes % MASK_BYTES == 0)
-        STORE_BYTES(to, value, bytes);
-#endif
     else
+#if defined(STORE_BYTES)
+        STORE_BYTES(to, value, bytes);
+#else
         memcpy(to, &value, bytes);
+#endif
 }
 
 /* The first `count` lanes, of at most LANES. The others are 0. */

@@ -76,25 +76,31 @@ static bool is_plain(const micro_kernels *kernels, const product *problem)
     return problem->a.type == kernels->real && !c->bias && !c->residual && !c->activation;
 }
 
+/* The copy runs along the same axis as the matrix does. */
+static matrix widen(const micro_kernels *kernels, void *room, matrix from)
+{
+    bool is_turned = from.column_step != 1;
+    matrix stored = is_turned ? transposed(from) : from;
+    copy_reals(kernels, room, stored.columns, stored);
+    stored = row_major(room, kernels->real, stored.rows, stored.columns, stored.columns);
+    return is_turned ? transposed(stored) : stored;
+}
+
 static void multiply_in_blocks(const worker *self, product one)
 {
     const micro_kernels *kernels = self->plan->kernels;
-    size_t k = one.a.columns;
+    size_t width = min_u64(one.b.rows, BLOCK_COLUMNS);
     for (size_t row = 0; row < one.a.rows; row += BLOCK_ROWS) {
-        product block = {
-            rows_of(one.a, row, BLOCK_ROWS),
-            .c = {self->sums, .type = kernels->real, .row_step = BLOCK_COLUMNS, .alpha = 1},
-            .batch = 1};
-        if (block.a.type != kernels->real) {
-            gather(kernels, self->a, block.a.rows, k, block.a);
-            block.a = row_major(self->a, kernels->real, block.a.rows, k, k);
-        }
+        product block = {rows_of(one.a, row, BLOCK_ROWS),
+                         .c = {self->sums, .type = kernels->real, .row_step = width, .alpha = 1},
+                         .batch = 1};
+        if (block.a.type != kernels->real)
+            block.a = widen(kernels, self->a, block.a);
         for (size_t column = 0; column < one.b.rows; column += BLOCK_COLUMNS) {
             block.b = rows_of(one.b, column, BLOCK_COLUMNS);
             kernels->multiply_small(&block);
             output c = output_at(one.c, row, column);
-            matrix sums =
-                row_major(self->sums, kernels->real, block.a.rows, block.b.rows, BLOCK_COLUMNS);
+            matrix sums = row_major(self->sums, kernels->real, block.a.rows, block.b.rows, width);
             kernels->finish(&c, &sums);
         }
     }

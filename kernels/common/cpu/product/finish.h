@@ -22,10 +22,9 @@ static INLINE void finish_lanes(ktune_dtype type, output to, const real *sums, s
     store_some_as(type, to.data + offset, total, count);
 }
 
-static INLINE void finish_as(ktune_dtype type, output all, matrix sums)
+static INLINE void finish_rows(ktune_dtype type, output all, matrix sums)
 {
     size_t rest = sums.columns % LANES, whole = sums.columns - rest;
-    all.type = type;
     for (size_t row = 0; row < sums.rows; row++) {
         const real *from = (const real *)sums.data + row * sums.row_step;
         output to = output_at(all, row, 0);
@@ -36,6 +35,21 @@ static INLINE void finish_as(ktune_dtype type, output all, matrix sums)
         if (rest > 0)
             finish_lanes(type, to, from, whole, rest);
     }
+}
+
+/* Rows with no gaps are taken as one, and a call with nothing but alpha gets a loop of its own. */
+static INLINE void finish_as(ktune_dtype type, output all, matrix sums)
+{
+    all.type = type;
+    bool rows_differ = all.bias || all.row_scales;
+    if (!rows_differ && sums.row_step == sums.columns && all.row_step == sums.columns)
+        sums = row_major(sums.data, sums.type, 1, sums.rows * sums.columns, 0);
+    if (rows_differ || all.beta != 0 || all.residual || all.activation)
+        finish_rows(type, all, sums);
+    else
+        finish_rows(type,
+                    (output){all.data, .type = type, .row_step = all.row_step, .alpha = all.alpha},
+                    sums);
 }
 
 static TARGET void finish(const output *to, const matrix *sums)

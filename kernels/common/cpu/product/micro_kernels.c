@@ -33,14 +33,16 @@ void gather(const micro_kernels *kernels, void *to, size_t rows, size_t columns,
 
 void finish_transposed(const micro_kernels *kernels, output c, matrix sums)
 {
-    enum { TURN_ROWS = 16, TURN_COLUMNS = 128 };
-    alignas(LINE_BYTES) double aside[TURN_ROWS * TURN_COLUMNS];
-    for (size_t row = 0; row < sums.rows; row += TURN_ROWS) {
-        for (size_t column = 0; column < sums.columns; column += TURN_COLUMNS) {
-            matrix part = columns_of(rows_of(sums, row, TURN_ROWS), column, TURN_COLUMNS);
+    enum { TURN_SUMS = 2048, MOST_COLUMNS = 128 };
+    alignas(LINE_BYTES) double aside[TURN_SUMS];
+    size_t columns = min_u64(max_u64(sums.columns, 1), MOST_COLUMNS),
+           rows = TURN_SUMS / columns / 16 * 16;
+    for (size_t row = 0; row < sums.rows; row += rows) {
+        for (size_t column = 0; column < sums.columns; column += columns) {
+            matrix part = columns_of(rows_of(sums, row, rows), column, columns);
             matrix stored = transposed(part);
-            kernels->transpose(aside, TURN_COLUMNS, &stored);
-            part = row_major(aside, part.type, part.rows, part.columns, TURN_COLUMNS);
+            kernels->transpose(aside, columns, &stored);
+            part = row_major(aside, part.type, part.rows, part.columns, columns);
             output to = output_at(c, row, column);
             kernels->finish(&to, &part);
         }

@@ -21,7 +21,7 @@
     X(6, 2)             \
     X(4, 3)
 #define PLAIN_ROWS 4
-#define PREFETCH_B 0
+#define PREFETCH_B 1
 #elif defined(SIMD_NEON)
 #define PACKED_TILES(X) \
     X(8, 3)             \
