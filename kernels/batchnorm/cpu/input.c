@@ -5,6 +5,7 @@
 #include "backends/dtype.h"
 #include "backends/support/numbers.h"
 #include "kernels/common/cpu/isa.h"
+#include "kernels/common/cpu/unroll.h"
 
 enum { LAST = BATCHNORM_AXES - 1 };
 
@@ -52,6 +53,37 @@ static float scale_at(const batchnorm_input *input, size_t block)
     return (float)dtype_load(input->scale_type, &aligned, 0);
 }
 
+/* Whole bytes of codes that follow each other. */
+static inline __attribute__((always_inline)) void decode_bytes(const batchnorm_input *input,
+                                                               size_t slot_bits,
+                                                               const uint8_t *bytes, size_t count,
+                                                               float scale, float *restrict out)
+{
+    for (size_t i = 0; i < count; i++) {
+        UNROLL
+        for (size_t shift = 0; shift < 8; shift += slot_bits)
+            *out++ = input->values[bytes[i] >> shift] * scale;
+    }
+}
+
+/* Codes that share a scale. */
+static void decode_block(const batchnorm_input *input, size_t bit, size_t count, float scale,
+                         float *out)
+{
+    size_t bits = input->slot_bits, step = input->slot_steps[LAST] * bits, done = 0;
+    if (step == bits && bit % 8 == 0) {
+        const uint8_t *bytes = input->data + bit / 8;
+        size_t whole = count * bits / 8;
+        bits == 1   ? decode_bytes(input, 1, bytes, whole, scale, out)
+        : bits == 2 ? decode_bytes(input, 2, bytes, whole, scale, out)
+        : bits == 4 ? decode_bytes(input, 4, bytes, whole, scale, out)
+                    : decode_bytes(input, 8, bytes, whole, scale, out);
+        done = whole * 8 >> __builtin_ctzl(bits);
+    }
+    for (bit += done * step; done < count; done++, bit += step)
+        out[done] = input->values[input->data[bit / 8] >> bit % 8] * scale;
+}
+
 /* Goes no further than the end of a row, and returns how far that was. */
 static size_t decode_row(const batchnorm_input *input, size_t index, size_t count, float *out)
 {
@@ -66,9 +98,9 @@ static size_t decode_row(const batchnorm_input *input, size_t index, size_t coun
     size_t block_end = input->blocks[LAST] - column % input->blocks[LAST];
     for (size_t i = 0; i < count;
          block_end += input->blocks[LAST], block += input->scale_steps[LAST]) {
-        float scale = scale_at(input, block);
-        for (size_t end = min_u64(block_end, count); i < end; i++, bit += bit_step)
-            out[i] = input->values[input->data[bit / 8] >> bit % 8] * scale;
+        size_t end = min_u64(block_end, count);
+        decode_block(input, bit + i * bit_step, end - i, scale_at(input, block), out + i);
+        i = end;
     }
     return count;
 }

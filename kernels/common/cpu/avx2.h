@@ -36,8 +36,10 @@ static INLINE void store_in_pieces(char *to, __m256i value, size_t count)
 
 #if REAL_BITS == 64
 #define MULTIPLY_ADD _mm256_fmadd_pd
+#define GREATER _mm256_max_pd
 #else
 #define MULTIPLY_ADD _mm256_fmadd_ps
+#define GREATER _mm256_max_ps
 #define FROM_F16(value) _mm256_cvtph_ps((__m128i)(value))
 #define TO_F16(value) _mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT)
 #define STREAM_HALVES(to, value) _mm_stream_si128(to, (__m128i)(value))

@@ -15,8 +15,10 @@
 
 #if REAL_BITS == 64
 #define MULTIPLY_ADD _mm512_fmadd_pd
+#define GREATER _mm512_max_pd
 #else
 #define MULTIPLY_ADD _mm512_fmadd_ps
+#define GREATER _mm512_max_ps
 #define FROM_F16(value) _mm512_cvtph_ps((__m256i)(value))
 #define TO_F16(value) _mm512_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT)
 #define STREAM_HALVES(to, value) _mm256_stream_si256(to, (__m256i)(value))

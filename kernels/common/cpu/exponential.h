@@ -21,10 +21,14 @@ enum { GROUP = 4, GROUP_LANES = GROUP * LANES };
 /* b, if either is NaN. */
 static INLINE vector greater(vector a, vector b)
 {
+#if defined(GREATER)
+    return GREATER(a, b);
+#else
     vector result = b;
     for (size_t lane = 0; lane < LANES; lane++)
         result[lane] = a[lane] > b[lane] ? a[lane] : b[lane];
     return result;
+#endif
 }
 
 static INLINE real greatest_lane(vector value)

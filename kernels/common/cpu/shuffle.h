@@ -55,3 +55,20 @@ static INLINE void transpose_vectors(vector *rows)
     SWAP_SQUARES(rows, 2)
     SWAP_SQUARES(rows, 1)
 }
+
+/* As that swap, and then adds the rows of each pair, of which there are `side`. */
+#define FOLD_ROWS(rows, side)                                                            \
+    UNROLL                                                                               \
+    for (size_t i = 0; (side) < LANES && i < (side); i++)                                \
+        (rows)[i] = SHUFFLED((rows)[i], (rows)[i + (side)], UPPER_ROW, (side) % LANES) + \
+                    SHUFFLED((rows)[i], (rows)[i + (side)], LOWER_ROW, (side) % LANES);
+
+/* Lane i is the sum of the lanes of rows[i]. It overwrites the rows, of which there are LANES. */
+static INLINE vector sum_each(vector *rows)
+{
+    FOLD_ROWS(rows, 8)
+    FOLD_ROWS(rows, 4)
+    FOLD_ROWS(rows, 2)
+    FOLD_ROWS(rows, 1)
+    return rows[0];
+}

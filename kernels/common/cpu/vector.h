@@ -4,6 +4,7 @@
  *   SIMD_ISA                  its name
  *   TARGET, VECTOR_BYTES      the attribute that enables the instructions, and their width
  *   MULTIPLY_ADD(a, b, c)     a * b + c
+ *   GREATER(a, b)             if an instruction gives a > b ? a : b
  *   FROM_F16, TO_F16, EXTEND  if instructions convert f16, and zero-extend 16 bits to 32
  *   SHORTEN                   if they narrow 32 bits that fit 16
  *   STREAM, STREAM_HALVES     if instructions store past the caches

@@ -10,7 +10,7 @@
 
 static INLINE vector relu(vector x)
 {
-    return (vector)CHOOSE(x < 0, 0, (bits)x);
+    return greater(broadcast(0), x);
 }
 
 static INLINE vector exponential(vector x)

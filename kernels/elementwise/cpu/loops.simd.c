@@ -11,19 +11,25 @@
     X(1)            \
     X(2)
 
-/* Out of line, since the loops have many copies of `combine`. */
-static TARGET __attribute__((noinline)) vector smooth(uint32_t operation, vector a, vector b)
+static INLINE vector smooth(uint32_t operation, vector a, vector b)
 {
     return operation == ELEMENTWISE_GELU   ? gelu(a)
            : operation == ELEMENTWISE_SILU ? silu(a)
                                            : silu(a) * b;
 }
 
+/* Out of line, since the loops have many copies of `combine`. */
+static TARGET __attribute__((noinline)) vector any_smooth(uint32_t operation, vector a, vector b)
+{
+    return smooth(operation, a, b);
+}
+
 static INLINE vector combine(uint32_t operation, const vector values[INPUTS])
 {
     vector a = values[0], b = values[1];
     if (__builtin_expect(REAL_BITS < 64 && operation > ELEMENTWISE_RELU, 0))
-        return smooth(operation, a, b);
+        return __builtin_constant_p(operation) ? smooth(operation, a, b)
+                                               : any_smooth(operation, a, b);
     if (operation == ELEMENTWISE_DIV)
         return a / b;
     if (operation == ELEMENTWISE_RELU)
@@ -34,4 +40,30 @@ static INLINE vector combine(uint32_t operation, const vector values[INPUTS])
 #include "kernels/common/cpu/map_loop.h"
 #include "kernels/common/cpu/walk_loop.h"
 
-const elementwise_loops SIMD_NAME(elementwise_built) = {map, walk_job};
+/* The pattern of a unary operation has b repeat. */
+static INLINE size_t map_smooth(ktune_dtype type, uint32_t operation, map_options options,
+                                cursor *inputs, char *to, size_t most)
+{
+    options.operation = operation;
+    return map_fitting(type, operation == ELEMENTWISE_SWIGLU ? 0 : 2, options, inputs, to, most);
+}
+
+/* Arithmetic limits the smooth activations, so each has a loop of its own for an aligned run. */
+static TARGET void map_operation(const map_options *options, cursor *inputs, void *result,
+                                 size_t count)
+{
+    char *to = result;
+    size_t size = size_of(options->type), done = 0;
+    if (REAL_BITS < 64 && options->operation > ELEMENTWISE_RELU) {
+        done = min_u64(count, -(uintptr_t)to / size % LANES);
+        map(options, inputs, to, done);
+#define RUN(operation) \
+    FOR_TYPE(options->type, map_smooth, operation, *options, inputs, to + done * size, count - done)
+        done += options->operation == ELEMENTWISE_GELU   ? RUN(ELEMENTWISE_GELU)
+                : options->operation == ELEMENTWISE_SILU ? RUN(ELEMENTWISE_SILU)
+                                                         : RUN(ELEMENTWISE_SWIGLU);
+    }
+    map(options, inputs, to + done * size, count - done);
+}
+
+const elementwise_loops SIMD_NAME(elementwise_built) = {map_operation, walk_job};

@@ -47,7 +47,7 @@ static INLINE void multiply_small_columns(const product *problem, small_tile til
     size_t left = problem->a.rows;
     UNROLL
     for (size_t halvings = 0; halvings < 4; halvings++) {
-        size_t rows = PLAIN_ROWS >> halvings;
+        size_t rows = (width == 1 ? BUSY_SUMS : PLAIN_ROWS) >> halvings;
         for (; rows > 0 && left >= rows; left -= rows) {
             multiply_small_tile(problem, tile, rows, width);
             tile.a += rows * problem->a.row_step;

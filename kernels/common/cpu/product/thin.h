@@ -2,15 +2,15 @@
 #pragma once
 
 #include "kernels/common/cpu/product/micro_kernels.h"
-#include "kernels/common/cpu/vector.h"
+#include "kernels/common/cpu/shuffle.h"
 
 static INLINE void dot_some(ktune_dtype type, size_t count, real *sums, const char *rows,
                             size_t step, size_t columns, const real *x)
 {
     size_t size = size_of(type), whole = columns - columns % LANES;
-    vector partial[THIN_ROWS];
+    vector partial[THIN_ROWS + LANES];
     UNROLL
-    for (size_t row = 0; row < count; row++)
+    for (size_t row = 0; row < THIN_ROWS + LANES; row++)
         partial[row] = broadcast(0);
     for (size_t i = 0; i < whole; i += LANES) {
         UNROLL
@@ -19,13 +19,22 @@ static INLINE void dot_some(ktune_dtype type, size_t count, real *sums, const ch
             partial[row] = MULTIPLY_ADD(value, load(x + i), partial[row]);
         }
     }
-    vector last_x = load_some_as(REAL, x + whole, columns - whole);
-    UNROLL
-    for (size_t row = 0; row < count; row++) {
-        if (whole < columns)
+    if (whole < columns) {
+        vector last_x = load_some_as(REAL, x + whole, columns - whole);
+        UNROLL
+        for (size_t row = 0; row < count; row++)
             partial[row] +=
                 last_x * load_some_as(type, rows + row * step + whole * size, columns - whole);
-        sums[row] += sum_lanes(partial[row]);
+    }
+    if (count == 1) {
+        *sums += sum_lanes(*partial);
+        return;
+    }
+    UNROLL
+    for (size_t row = 0; row < count; row += LANES) {
+        size_t lanes = min_u64(LANES, count);
+        store_some_as(REAL, sums + row,
+                      load_some_as(REAL, sums + row, lanes) + sum_each(partial + row), lanes);
     }
 }
 

@@ -39,6 +39,7 @@
 enum {
     MAX_SUMS = MAX_TILE_BYTES / LINE_BYTES,
     MAX_WIDTH = 4,
+    BUSY_SUMS = 8, /* keep two units with a latency of 4 cycles at work */
     LINE_REALS = LINE_BYTES / sizeof(real),
     B_STEPS_AHEAD = 6
 };
@@ -55,7 +56,7 @@ static INLINE void load_b_row(vector *out_row, size_t width, const real *b, size
     UNROLL
     for (size_t v = 0; v < width; v++) {
         out_row[v] = load(b + v * LANES);
-        if (PREFETCH_B)
+        if (PREFETCH_B && v * LANES % LINE_REALS == 0 && width * LANES >= LINE_REALS)
             __builtin_prefetch(b + B_STEPS_AHEAD * ldb + v * LANES, 0, INTO_L1);
     }
 }
@@ -128,11 +129,14 @@ static INLINE void update_packed(const packed_tile *tile, size_t rows, size_t wi
         update_c(sums, rows, width, c, tile->ldc, (real)tile->alpha, 0, false);
 }
 
-/* Unrolled steps would need more addresses than x86 has registers. */
+/* Unrolled steps would need more addresses than x86 has registers. A tile with too few sums to hide
+ * a multiply-add's latency keeps a second set, for every other step. */
 static INLINE void update_plain(plain_tile *tile, size_t rows, size_t width)
 {
-    vector sums[MAX_SUMS];
+    vector sums[MAX_SUMS], others[MAX_SUMS];
+    bool alternates = rows * width < BUSY_SUMS;
     clear_sums(sums, rows * width);
+    clear_sums(others, rows * width);
     size_t lda = tile->lda, ldb = tile->ldb;
     const real *a = tile->a, *b = tile->b;
     real *c = tile->c;
@@ -143,10 +147,17 @@ static INLINE void update_plain(plain_tile *tile, size_t rows, size_t width)
         }
         look_ahead(&tile->upcoming);
         size_t end = min_u64(p + PLAIN_TURN, tile->depth);
+        for (; alternates && p + 2 <= end; p += 2, b += 2 * ldb) {
+            multiply_step(sums, rows, width, a + p, lda, b, ldb);
+            multiply_step(others, rows, width, a + p + 1, lda, b + ldb, ldb);
+        }
         NO_UNROLL
         for (; p < end; p++, b += ldb)
             multiply_step(sums, rows, width, a + p, lda, b, ldb);
     }
+    UNROLL
+    for (size_t i = 0; i < rows * width; i++)
+        sums[i] = alternates ? sums[i] + others[i] : sums[i];
     if (tile->accumulate)
         update_c(sums, rows, width, c, tile->ldc, 1, 1, true);
     else
