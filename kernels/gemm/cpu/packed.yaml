@@ -26,6 +26,9 @@ defines:
   SLAB_BLOCKS: 1 if SIDE_BY_SIDE > 1 else device.compute_units
   SLAB_M: TILE_M * ceil(min(m, SLAB_ROWS) / TILE_M)
   SLAB_N: TILE_N * ceil(min(n, BLOCK_N * SLAB_BLOCKS) / TILE_N)
+  # Each thread packs its own A where that adds a few percent, and the copies fit the caches.
+  OWNS_A: n >= 512 * SLAB_BLOCKS - 768 and SLAB_M * SLAB_BLOCKS <= 8192
+  A_COPIES: SLAB_BLOCKS if OWNS_A else 1
   # Sums for a narrower C are kept aside. A is packed again for each such span of columns.
   SPAN_N: max(SLAB_N, TILE_N * ceil(min(n, 2048) / TILE_N)) if OUT_ID != ACC_ID else 0
 
@@ -33,10 +36,10 @@ args:
   - {name: tile_m, type: u32, value: TILE_M}
   - {name: panel_depth, type: u32, value: BLOCK_K}
   - {name: block_columns, type: u32, value: BLOCK_N}
-  - {type: u32, each: [SLAB_M, SLAB_N, SPAN_N, SIDE_BY_SIDE]}
+  - {type: u32, each: [SLAB_M, SLAB_N, SPAN_N, SIDE_BY_SIDE, A_COPIES]}
 
 workspace:
   # With 16 more to align it to a cache line.
   - name: packed
     type: ACC
-    size: 16 + SIDE_BY_SIDE * ((SLAB_M + SLAB_N) * BLOCK_K + SLAB_M * SPAN_N)
+    size: 16 + SIDE_BY_SIDE * ((A_COPIES * SLAB_M + SLAB_N) * BLOCK_K + SLAB_M * SPAN_N)

@@ -15,6 +15,7 @@ defines:
   BLOCK_N: BLOCK_TILES * TILE_N
   SLAB_M: TILE_M * ceil(min(m, 1024) / TILE_M)
   PANEL_ROWS: TILE_N * ceil(min(n, max(PANEL, BLOCK_N * device.compute_units)) / TILE_N)
+  A_COPIES: device.compute_units if PANEL_ROWS >= 512 * device.compute_units else 1
   SPAN_N: 0 if OUT_IS_F32 else PANEL_ROWS
   # Rows that are a power of two apart would fall into the same cache sets.
   FLOAT_STEP: 16 * ceil(k / 16) + 16
@@ -35,9 +36,10 @@ args:
   - {name: slab_n, type: u32, value: PANEL_ROWS}
   - {name: span_n, type: u32, value: SPAN_N}
   - {name: side_by_side, type: u32, value: 1}
+  - {name: a_copies, type: u32, value: A_COPIES}
 
 workspace:
   # Each with 16 more to align it to a cache line.
-  - {name: packed, type: f32, size: 16 + (SLAB_M + PANEL_ROWS) * BLOCK_K + SLAB_M * SPAN_N}
+  - {name: packed, type: f32, size: 16 + (A_COPIES * SLAB_M + PANEL_ROWS) * BLOCK_K + SLAB_M * SPAN_N}
   - {name: decoded_x, type: f32, size: 16 + m * FLOAT_STEP}
   - {name: panel, type: f32, size: 16 + PANEL_ROWS * FLOAT_STEP}

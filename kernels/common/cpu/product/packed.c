@@ -5,6 +5,10 @@
  * microseconds, so threads reach the end of a slab together even if some are slow or start late.
  * The order of each sum depends only on the sizes, never on which thread does a job.
  *
+ * Where B is wide enough to pay for it, each thread packs all of A for itself, and a job packs a
+ * block of B and multiplies it. Nothing packed then passes between cores, which is slow if they
+ * share no cache.
+ *
  * Sums build up in C if it holds reals, and otherwise in the workspace, a span of columns at a
  * time. A batch of small products is split the other way: each thread takes whole products. */
 #include "kernels/common/cpu/product/packed.h"
@@ -16,6 +20,7 @@ enum {
     LEAST_SHARE = 1 << 20, /* multiply-adds that take about as long as waking a thread */
     PACKING_COST = 16,     /* of one element, in multiply-adds */
     LEAST_JOBS_PER_THREAD = 4,
+    LEAST_BAND = 32, /* panels of A that pay for fetching a block of B */
     DEPTH_UNIT = 16
 };
 
@@ -35,9 +40,9 @@ typedef struct room {
 typedef struct slab_product {
     const schedule *plan;
     packing a, b;
-    size_t row_panels, column_panels, blocks;
-    output sums; /* which the tiles update */
-    output c;    /* which the sums then go to, if `finishes` */
+    size_t band, column_panels, blocks; /* a band's panels of A go down each block in turn */
+    output sums;                        /* which the tiles update */
+    output c;                           /* which the sums then go to, if `finishes` */
     bool finishes;
 } slab_product;
 
@@ -59,15 +64,18 @@ static void multiply_tile_row(const void *data, size_t index)
 {
     const slab_product *slab = data;
     const packed_kernel *kernel = slab->plan->tile;
-    size_t block = index / slab->row_panels;
+    size_t block = index / slab->band % slab->blocks,
+           band_start = index / slab->band / slab->blocks * slab->band;
+    size_t row = (band_start + index % slab->band) * kernel->rows;
+    if (row >= slab->a.from.rows)
+        return;
     size_t first_column = slab->column_panels * block / slab->blocks * kernel->columns;
     size_t end_column = min_u64(slab->column_panels * (block + 1) / slab->blocks * kernel->columns,
                                 slab->b.from.rows);
-    size_t row = index % slab->row_panels * kernel->rows;
     size_t rows = min_u64(kernel->rows, slab->a.from.rows - row);
 
     /* The next job's panel of A is in another core's cache or in L3. Each tile fetches a part. */
-    size_t next_row = (index + 1) % slab->row_panels * kernel->rows;
+    size_t next_row = (band_start + (index + 1) % slab->band) * kernel->rows;
     const char *next_end = panel_at(&slab->a, next_row + kernel->rows);
     packed_tile tile = {.depth = slab->a.from.columns,
                         .a = panel_at(&slab->a, row),
@@ -95,21 +103,92 @@ static void multiply_tile_row(const void *data, size_t index)
     }
 }
 
-/* Blocks are made narrower than L2 allows where there are too few rows to share out. */
+/* Where A is much the larger, each thread gets the band of it that it has packed. Blocks are made
+ * narrower than L2 allows where there are too few rows to share out. */
 static void multiply_slabs(team_member *member, slab_product *slab)
 {
-    slab->row_panels = divide_up(slab->a.from.rows, slab->a.width);
+    size_t row_panels = divide_up(slab->a.from.rows, slab->a.width), threads = member->team->size;
+    size_t bands = slab->a.from.rows >= 2 * slab->b.from.rows && row_panels >= LEAST_BAND * threads
+                       ? threads
+                       : 1;
+    slab->band = divide_up(row_panels, bands);
     slab->column_panels = divide_up(slab->b.from.rows, slab->b.width);
     size_t to_fit = divide_up(slab->b.from.rows, slab->plan->blocks.block_columns);
-    size_t to_share = divide_up(LEAST_JOBS_PER_THREAD * member->team->size, slab->row_panels);
+    size_t to_share = divide_up(LEAST_JOBS_PER_THREAD * threads, row_panels);
     slab->blocks = min_u64(max_u64(to_fit, to_share), slab->column_panels);
-    team_share(member, multiply_tile_row, slab, slab->blocks * slab->row_panels);
+    team_share(member, multiply_tile_row, slab, bands * slab->blocks * slab->band);
 }
 
 /* The size of the fewest equal parts within a limit, so that the last part is no sliver. */
 static size_t even_part(size_t total, size_t limit, size_t unit)
 {
     return round_up(divide_up(total, divide_up(total, limit)), unit);
+}
+
+/* A thread's part in a slab. Its own has no blocks until it has packed A. */
+typedef struct own_slab {
+    slab_product *slab;
+    const slab_product *whole;
+    size_t blocks;
+} own_slab;
+
+static void pack_alone(const packing *work)
+{
+    for (size_t job = 0, count = pack_job_count(work); job < count; job++)
+        pack_job(work, job);
+}
+
+static void multiply_own_block(const void *data, size_t index)
+{
+    const own_slab *own = data;
+    slab_product *slab = own->slab;
+    size_t panels = divide_up(own->whole->b.from.rows, slab->b.width);
+    size_t first = panels * index / own->blocks * slab->b.width;
+    size_t end = panels * (index + 1) / own->blocks * slab->b.width;
+    if (slab->blocks == 0)
+        pack_alone(&slab->a);
+    slab->b.from = rows_of(own->whole->b.from, first, end - first);
+    pack_alone(&slab->b);
+    slab->sums = output_at(own->whole->sums, 0, first);
+    slab->c = output_at(own->whole->c, 0, first);
+    slab->band = divide_up(slab->a.from.rows, slab->a.width);
+    slab->column_panels = (end - first) / slab->b.width;
+    slab->blocks = 1;
+    for (size_t row = 0; row < slab->band; row++)
+        multiply_tile_row(slab, row);
+}
+
+/* Each thread has an equal share of the room for B, and an equal number of blocks. */
+static void multiply_own_blocks(team_member *member, const slab_product *whole)
+{
+    const blocking *blocks = &whole->plan->blocks;
+    size_t depth_bytes = blocks->panel_depth * size_of(whole->plan->kernels->real);
+    size_t most = blocks->slab_n / whole->b.width / blocks->a_copies;
+    size_t panels = divide_up(whole->b.from.rows, whole->b.width);
+    slab_product slab = *whole;
+    slab.a.panels += member->rank * blocks->slab_m * depth_bytes;
+    slab.b.panels += member->rank * most * whole->b.width * depth_bytes;
+    own_slab own = {&slab, whole,
+                    min_u64(round_up(divide_up(panels, most), member->team->size), panels)};
+    team_share(member, multiply_own_block, &own, own.blocks);
+    team_wait(member);
+}
+
+static void multiply_shared_slabs(team_member *member, slab_product slab)
+{
+    const slab_product whole = slab;
+    size_t n = whole.b.from.rows, step = even_part(n, slab.plan->blocks.slab_n, slab.b.width);
+    team_share(member, pack_job, &slab.a, pack_job_count(&slab.a));
+    for (size_t column = 0; column < n; column += step) {
+        slab.b.from = rows_of(whole.b.from, column, step);
+        team_share(member, pack_job, &slab.b, pack_job_count(&slab.b));
+        team_wait(member);
+
+        slab.sums = output_at(whole.sums, 0, column);
+        slab.c = output_at(whole.c, 0, column);
+        multiply_slabs(member, &slab);
+        team_wait(member);
+    }
 }
 
 /* Computes at most slab_m rows of C, and at most span_n columns if there is such a limit. */
@@ -124,35 +203,30 @@ static void multiply_span(team_member *member, const schedule *plan, room room, 
         c.alpha = 1;
         c.beta = 0;
     }
-    size_t step_n = even_part(b.rows, plan->blocks.slab_n, plan->tile->columns);
     size_t step_k = even_part(a.columns, plan->blocks.panel_depth, DEPTH_UNIT);
     slab_product slab = {.plan = plan,
                          .a = {plan->kernels, .panels = room.a, .width = plan->tile->rows},
-                         .b = {plan->kernels, .panels = room.b, .width = plan->tile->columns}};
+                         .b = {plan->kernels, .panels = room.b, .width = plan->tile->columns},
+                         .sums = sums,
+                         .c = c};
 
     for (size_t p = 0; p < a.columns; p += step_k) {
         slab.finishes = p + step_k >= a.columns &&
                         (plan->blocks.span_n || c.bias || c.residual || c.activation);
         slab.a.from = columns_of(a, p, step_k);
-        team_share(member, pack_job, &slab.a, pack_job_count(&slab.a));
-        for (size_t column = 0; column < b.rows; column += step_n) {
-            slab.b.from = columns_of(rows_of(b, column, step_n), p, step_k);
-            team_share(member, pack_job, &slab.b, pack_job_count(&slab.b));
-            team_wait(member);
-
-            slab.sums = output_at(sums, 0, column);
-            slab.c = output_at(c, 0, column);
-            multiply_slabs(member, &slab);
-            team_wait(member);
-        }
-        sums.beta = 1;
+        slab.b.from = columns_of(b, p, step_k);
+        if (plan->blocks.a_copies > 1)
+            multiply_own_blocks(member, &slab);
+        else
+            multiply_shared_slabs(member, slab);
+        slab.sums.beta = 1;
     }
 }
 
 static room find_room(const schedule *plan, size_t rank)
 {
     size_t size = size_of(plan->kernels->real);
-    size_t a_bytes = plan->blocks.slab_m * plan->blocks.panel_depth * size;
+    size_t a_bytes = plan->blocks.a_copies * plan->blocks.slab_m * plan->blocks.panel_depth * size;
     size_t b_bytes = plan->blocks.slab_n * plan->blocks.panel_depth * size;
     char *start = align_to_line(plan->blocks.workspace) +
                   rank * (a_bytes + b_bytes + plan->blocks.slab_m * plan->blocks.span_n * size);
@@ -235,5 +309,7 @@ void multiply_packed(const host_call *call, const micro_kernels *kernels, const 
         team_run(&plan.team, call, threads_for(problem, problem->batch, rooms), work_side_by_side,
                  &plan);
     else
-        team_run(&plan.team, call, threads_for(problem, 1, call->threads), work_together, &plan);
+        team_run(&plan.team, call,
+                 threads_for(problem, 1, blocks.a_copies > 1 ? blocks.a_copies : call->threads),
+                 work_together, &plan);
 }
