@@ -63,6 +63,9 @@ typedef struct micro_kernels {
     thin_kernel *add_rows;                          /* sums += x from */
     copy_kernel *copy, *transpose;                  /* into reals */
     copy_kernel *pick;                              /* as `copy`, but for any column_step */
+    /* As dot_rows, for two or more rows of reals. Each has a row of sums, padded to a multiple
+     * of 4. */
+    void (*dot_grid)(void *sums, size_t sums_step, const matrix *from, const matrix *x);
     /* For reals, a B that is contiguous along n, and no epilogue but alpha and beta. */
     void (*multiply_small)(const struct product *problem);
     /* The dot product of each row of `a` with the same row of `b`. Both are contiguous along k. */

@@ -1,6 +1,7 @@
 /* The micro_kernels of one instruction set and one real type. */
 #include "kernels/common/cpu/product/copy.h"
 #include "kernels/common/cpu/product/finish.h"
+#include "kernels/common/cpu/product/grid.h"
 #include "kernels/common/cpu/product/small.h"
 #include "kernels/common/cpu/product/thin.h"
 #include "kernels/common/cpu/product/tiles.h"
@@ -35,6 +36,7 @@ const micro_kernels SIMD_NAME(gemm_kernels) = {
     .plain = {plain_1, plain_2, plain_3},
     .dot_rows = dot_rows,
     .add_rows = add_rows,
+    .dot_grid = dot_grid,
     .copy = copy,
     .transpose = transpose,
     .pick = pick,

@@ -28,9 +28,9 @@ defines:
   PARTS: max(min(1 << floor(log2(max(BALANCED, 1))), CREW & -CREW), CREW // ceil(LONG / 16))
   WIDEST: 16 * max(1, IN_L2 // PADDED // 16)
 
-  # Along k, long runs are read, unless they have to be widened into L1. Across k, a block has a
-  # row for each step, and those may all fall into the same cache sets.
-  DEPTH_ALONG: WIDEST if DTYPE_ID == ACC_ID or SHORT == 1 else 512
+  # Along k, long runs are read, unless they have to be widened into L1 for a tile. Across k, a block
+  # has a row for each step, and those may all fall into the same cache sets.
+  DEPTH_ALONG: WIDEST if DTYPE_ID == ACC_ID or SHORT <= 12 else 512
   DEPTH_ACROSS: 256 if SHORT == 1 else 64 if SHORT > 32 or LONG <= 1024 else 32
   BLOCK_K: 16 * ceil(min(SUMMED, (DEPTH_ALONG if ALONG else DEPTH_ACROSS) * DEPTH / 100) / 16)
 

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+enum { DEEP_VECTORS = 16, MOST_GRID_ROWS = 12 };
+
 static char *reals_after(const sweep *work, char *start, size_t count)
 {
     return start + count * size_of(work->kernels->real);
@@ -98,28 +100,31 @@ static void sweep_thin(const sweep *work, matrix large, matrix small, bool accum
     if (!accumulate)
         memset(work->sums, 0, small.rows * work->sums_step * size_of(kernels->real));
 
-    bool along = large.column_step == 1;
-    matrix stored = along ? large : transposed(large);
-    size_t rows = small.rows == 1 ? stored.rows : THIN_ROWS;
-    for (size_t first = 0; first < stored.rows; first += rows) {
-        matrix part = rows_of(stored, first, rows);
-        for (size_t i = 0; i < small.rows; i++) {
-            char *sums = reals_after(work, work->sums, i * work->sums_step);
-            if (along)
-                kernels->dot_rows(reals_after(work, sums, first), &part,
-                                  small_copy(work, i * depth));
-            else
-                kernels->add_rows(sums, &part, small_copy(work, i * depth + first));
+    matrix copied = row_major(small_copy(work, 0), kernels->real, small.rows, depth, depth);
+    if (large.column_step == 1 && small.rows == 1) {
+        kernels->dot_rows(work->sums, &large, copied.data);
+    } else if (large.column_step == 1) {
+        kernels->dot_grid(work->sums, work->sums_step, &large, &copied);
+    } else {
+        matrix stored = transposed(large);
+        size_t rows = small.rows == 1 ? stored.rows : THIN_ROWS;
+        for (size_t first = 0; first < stored.rows; first += rows) {
+            matrix part = rows_of(stored, first, rows);
+            for (size_t i = 0; i < small.rows; i++)
+                kernels->add_rows(reals_after(work, work->sums, i * work->sums_step), &part,
+                                  small_copy(work, i * depth + first));
         }
     }
 }
 
-/* Thin kernels serve where tiles would mostly multiply padding. */
+/* Thin kernels serve where tiles would mostly multiply padding, or be one vector wide over a depth
+ * that pays for summing across lanes. */
 sweep_kind sweep_kind_for(const micro_kernels *kernels, matrix large, matrix small)
 {
     bool along = large.column_step == 1;
     size_t padded = along ? kernels->lanes : kernels->plain_rows;
-    if (small.rows == 1 || 4 * small.rows <= padded)
+    bool is_deep = along && large.columns >= DEEP_VECTORS * kernels->lanes;
+    if (small.rows == 1 || (is_deep && small.rows <= MOST_GRID_ROWS) || 4 * small.rows <= padded)
         return SWEEP_THIN;
     return along ? SWEEP_ALONG : SWEEP_ACROSS;
 }

@@ -1,0 +1,90 @@
+/* The kernel for a few rows times many, where both run along k. Each element of the result has a
+ * vector of sums, so nothing is broadcast, and the many rows are widened in registers. */
+#pragma once
+
+#include "kernels/common/cpu/product/micro_kernels.h"
+#include "kernels/common/cpu/shuffle.h"
+
+enum { GRID_ROWS = 4, GRID_COLUMNS = 3, GRID_SUMS = 16 };
+
+typedef struct grid {
+    const char *rows[GRID_ROWS];
+    const real *x;
+    size_t x_step;
+    vector sums[GRID_SUMS]; /* GRID_ROWS for each row of x, and zeros up to a multiple of LANES */
+} grid;
+
+static INLINE void add_to_grid(ktune_dtype type, size_t columns, grid *grid, size_t p, size_t count)
+{
+    vector x[GRID_COLUMNS];
+    UNROLL
+    for (size_t i = 0; i < columns; i++)
+        x[i] = load_some_as(REAL, grid->x + i * grid->x_step + p, count);
+    UNROLL
+    for (size_t row = 0; row < GRID_ROWS; row++) {
+        vector value = load_some_as(type, grid->rows[row] + p * size_of(type), count);
+        UNROLL
+        for (size_t i = 0; i < columns; i++)
+            grid->sums[i * GRID_ROWS + row] =
+                MULTIPLY_ADD(value, x[i], grid->sums[i * GRID_ROWS + row]);
+    }
+}
+
+/* The first rows of `from` by those of `x`. Each step prefetches from one of the next rows in turn,
+ * at the byte `ahead`, which moves on by `pace`. */
+static INLINE void multiply_grid(ktune_dtype type, size_t columns, real *sums, size_t sums_step,
+                                 matrix from, matrix x, size_t ahead, size_t pace)
+{
+    size_t step = from.row_step * size_of(type), p = 0;
+    grid grid = {.x = (const real *)x.data, .x_step = x.row_step};
+    UNROLL
+    for (size_t row = 0; row < GRID_ROWS; row++)
+        grid.rows[row] = from.data + min_u64(row, from.rows - 1) * step;
+    NO_UNROLL
+    for (; p + LANES <= from.columns; p += LANES, ahead += pace) {
+        const char *next = from.data + (GRID_ROWS + p / LANES % GRID_ROWS) * step + ahead;
+        UNROLL
+        for (size_t line = 0; line < GRID_ROWS * LANES * size_of(type); line += LINE_BYTES)
+            __builtin_prefetch(next + line, 0, INTO_L2);
+        add_to_grid(type, columns, &grid, p, LANES);
+    }
+    if (p < from.columns)
+        add_to_grid(type, columns, &grid, p, from.columns - p);
+    real totals[GRID_SUMS];
+    UNROLL
+    for (size_t i = 0; i < columns * GRID_ROWS; i += LANES)
+        store(totals + i, sum_each(grid.sums + i));
+    UNROLL
+    for (size_t i = 0; i < columns * GRID_ROWS; i += CHUNK_LANES) {
+        real *to = sums + i / GRID_ROWS * sums_step + i % GRID_ROWS;
+        chunk total = load_chunk(to) + load_chunk(totals + i);
+        memcpy(to, &total, sizeof total);
+    }
+}
+
+/* The passes over some rows share the prefetching of the next. Four rows of x are better taken as
+ * two and two. */
+static INLINE void dot_grid_as(ktune_dtype type, real *sums, size_t sums_step, matrix from,
+                               matrix x)
+{
+    size_t pace = LANES * size_of(type) / divide_up(x.rows, GRID_COLUMNS);
+    for (size_t row = 0; row < from.rows; row += GRID_ROWS) {
+        matrix some = rows_of(from, row, GRID_ROWS);
+        for (size_t i = 0, ahead = 0; i < x.rows; ahead += from.columns / LANES * pace) {
+            real *to = sums + i * sums_step + row;
+            if (x.rows - i == 2 || x.rows - i == 4) {
+                multiply_grid(type, 2, to, sums_step, some, rows_of(x, i, 2), ahead, pace);
+                i += 2;
+            } else {
+                multiply_grid(type, GRID_COLUMNS, to, sums_step, some, rows_of(x, i, GRID_COLUMNS),
+                              ahead, pace);
+                i += GRID_COLUMNS;
+            }
+        }
+    }
+}
+
+static TARGET void dot_grid(void *sums, size_t sums_step, const matrix *from, const matrix *x)
+{
+    FOR_TYPE(from->type, dot_grid_as, sums, sums_step, *from, *x);
+}
