@@ -9,3 +9,6 @@ defines:
   SHORT: max(min(m, n), 1)
   SUMMED: max(k, 1)
   ALONG: not trans_a if m > n else trans_b
+
+# AVX2's tiles of four rows read a wide B again so often that packing it is up to twice as fast.
+by_default: ISA != AVX2 or ALONG or not 32 <= m <= n or n < 1024
