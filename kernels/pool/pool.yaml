@@ -54,6 +54,7 @@ check_shapes:
   - {n: 2, c: [20, 3], h: 13, w: 71, r: 3, s: 3, pad_h: 1, pad_w: 1, stride_h: 2, stride_w: 2, channels_last: [0, 1]}
   - {n: 1, c: 35, h: 9, w: 40, r: 2, s: 4, pad_w: 2, pad_right: 1, stride_h: 2, stride_w: [1, 3], dilation_w: 2,
      ceil_mode: 1, counts_padding: [0, 1]}
+  - {n: 2, c: 3, h: 9, w: [27, 68], r: [2, 3], s: 2, pad_h: 1, stride_h: 2, stride_w: 2}
   - {n: 3, c: 40, h: 7, w: 7, r: 7, s: 7, channels_last: [0, 1]}
 
 variants:

@@ -13,10 +13,13 @@
     X(KTUNE_I32, int32_t, INT32_MIN, INT32_MAX) \
     X(KTUNE_U32, uint32_t, 0, UINT32_MAX)
 
-#define FOR_RUN(dtype, statement)          \
-    case dtype:                            \
-        for (size_t i = 0; i < count; i++) \
-            (statement);                   \
+/* The first loop is vectorized. */
+#define FOR_RUN(dtype, statement)                       \
+    case dtype:                                         \
+        for (size_t i = 0; step == 1 && i < count; i++) \
+            (statement);                                \
+        for (size_t i = 0; step != 1 && i < count; i++) \
+            (statement);                                \
         return;
 #define WIDEN(dtype, type, ...) FOR_RUN(dtype, out_numbers[i] = ((const type *)from)[i * step])
 #define ROUND(dtype, type) FOR_RUN(dtype, ((type *)to)[i * step] = (type)numbers[i])

@@ -104,8 +104,34 @@ static INLINE void pool_windows(ktune_dtype type, const row *row, bool is_mean, 
     store_some_as(type, row->y + first * size_of(type), result, count);
 }
 
+/* Windows of two columns that lie side by side within the image. */
+static INLINE void pool_pairs(ktune_dtype type, const row *row, bool is_mean, size_t first,
+                              size_t count)
+{
+    ptrdiff_t size = (ptrdiff_t)size_of(type), at = row->start + 2 * (ptrdiff_t)first;
+    vector left = broadcast(is_mean ? 0 : -INFINITY), right = left;
+    for (ptrdiff_t i = 0; i < row->down.count; i++, at += row->row_step) {
+        bool has_room = at + 2 * (ptrdiff_t)LANES <= row->x_count;
+        size_t some = min_u64(2 * count, LANES);
+        const char *from = row->x + at * size;
+        left = join(is_mean, left, has_room ? load_as(type, from) : load_some_as(type, from, some));
+        from += (ptrdiff_t)(has_room ? LANES : some) * size;
+        right = join(is_mean, right,
+                     has_room ? load_as(type, from) : load_some_as(type, from, 2 * count - some));
+    }
+    vector result = join(is_mean, even_lanes(left, right), SHUFFLED(left, right, EVERY_OTHER, 1));
+    if (is_mean)
+        result /= (real)max_u64(2 * (uint64_t)row->down.counted, 1);
+    store_some_as(type, row->y + first * size_of(type), result, count);
+}
+
 static INLINE void pool_row(ktune_dtype type, row *row, bool is_mean, size_t q)
 {
+    if (row->c == 1 && row->s == 2 && row->stride == 2 && row->dilation == 1 && row->pad == 0 &&
+        2 * (ptrdiff_t)q <= row->w) {
+        FOR_VECTORS(q, pool_pairs, type, row, is_mean);
+        return;
+    }
     if (row->c == 1) {
         FOR_VECTORS(q, pool_windows, type, row, is_mean);
         return;
@@ -132,10 +158,15 @@ static INLINE void pool_rows(ktune_dtype type, const launch_arg *args, size_t fi
                .pad = ARG(PAD_W),
                .pad_right = ARG(PAD_RIGHT)};
     row.row_step = ARG(DILATION_H) * row.w * row.c;
-    for (ptrdiff_t line = (ptrdiff_t)first; line < (ptrdiff_t)end; line++) {
-        row.down = find_taps(line % ARG(P) * ARG(STRIDE_H) - ARG(PAD_H), ARG(R), ARG(DILATION_H),
-                             ARG(H), row.counts_padding ? ARG(H) + ARG(PAD_BOTTOM) : 0);
-        row.start = (line / ARG(P) * ARG(H) + row.down.first) * row.w * row.c;
+    ptrdiff_t plane = (ptrdiff_t)first / ARG(P), p = (ptrdiff_t)first % ARG(P);
+    for (ptrdiff_t line = (ptrdiff_t)first; line < (ptrdiff_t)end; line++, p++) {
+        if (p == ARG(P)) {
+            p = 0;
+            plane++;
+        }
+        row.down = find_taps(p * ARG(STRIDE_H) - ARG(PAD_H), ARG(R), ARG(DILATION_H), ARG(H),
+                             row.counts_padding ? ARG(H) + ARG(PAD_BOTTOM) : 0);
+        row.start = (plane * ARG(H) + row.down.first) * row.w * row.c;
         row.y = element_at(&args[POOL_Y], type, (size_t)(line * ARG(Q) * row.c));
         if (ARG(IS_MEAN))
             pool_row(type, &row, true, args[POOL_Q].u32);
