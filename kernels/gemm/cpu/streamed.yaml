@@ -10,5 +10,6 @@ defines:
   SUMMED: max(k, 1)
   ALONG: not trans_a if m > n else trans_b
 
-# AVX2's tiles of four rows read a wide B again so often that packing it is up to twice as fast.
-by_default: ISA != AVX2 or ALONG or not 32 <= m <= n or n < 1024
+constraints:
+  # AVX2's tiles of four rows read a wide B again so often that packing it is up to twice as fast.
+  - under 32 rows, or a B that is narrow or transposed: ISA != AVX2 or ALONG or not 32 <= m <= n or n < 1024
