@@ -40,6 +40,10 @@ static INLINE void multiply_grid(ktune_dtype type, size_t columns, real *sums, s
     UNROLL
     for (size_t row = 0; row < GRID_ROWS; row++)
         grid.rows[row] = from.data + min_u64(row, from.rows - 1) * step;
+    /* The last, partial vector comes first. After the loop, it crashes Clang 14's sanitizers. */
+    size_t whole = from.columns - from.columns % LANES;
+    if (whole < from.columns)
+        add_to_grid(type, columns, &grid, whole, from.columns - whole);
     NO_UNROLL
     for (; p + LANES <= from.columns; p += LANES, ahead += pace) {
         const char *next = from.data + (GRID_ROWS + p / LANES % GRID_ROWS) * step + ahead;
@@ -48,8 +52,6 @@ static INLINE void multiply_grid(ktune_dtype type, size_t columns, real *sums, s
             __builtin_prefetch(next + line, 0, INTO_L2);
         add_to_grid(type, columns, &grid, p, LANES);
     }
-    if (p < from.columns)
-        add_to_grid(type, columns, &grid, p, from.columns - p);
     real totals[GRID_SUMS];
     UNROLL
     for (size_t i = 0; i < columns * GRID_ROWS; i += LANES)
