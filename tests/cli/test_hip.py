@@ -24,7 +24,12 @@ def pretend_amd(ktune, card):
 
 @pytest.mark.parametrize(
     "card, third, kernel",
-    [("gfx90a", 0, []), ("gfx942", 1, []), ("gfx1100", 2, []), ("gfx1201", 0, ["gemm_to_f32"])],
+    [
+        ("gfx90a", 0, ["gemm_to_f32"]),
+        ("gfx942", 1, []),
+        ("gfx1100", 2, []),
+        ("gfx1201", 0, ["gemm_to_f32"]),
+    ],
 )
 @pytest.mark.slow
 def test_hiprtc_compiles_every_default(ktune, card, third, kernel):

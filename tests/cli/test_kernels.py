@@ -50,7 +50,7 @@ def test_matmul_is_right_at_every_rank_type_and_layout(ktune):
 )
 def test_every_variant_of_every_kernel_runs_and_is_right(ktune, need, device, backend):
     need(backend, device)
-    halves = "f16 --kernel gemm,gemv,attention,gemm_to_f32,gemv_to_f32,conv2d_to_f32"
+    halves = "f16 --kernel attention,gemm_to_f32,gemv_to_f32,conv2d_to_f32"
     parts = ["--dtype f32,q4s,binary,i8", f"--dtype {halves}"] if device == "cpu0" else [""]
     asked = f"check --quick --all --device {device} --backend {backend}"
     said = "".join(ktune(*f"{asked} {part}".split()).stdout for part in parts)

@@ -116,7 +116,7 @@ static const char *multiply_somehow(const host_call *call, const micro_kernels *
                     (blocking){tile->rows, 16 * (1 + pick(3)), tile->columns, tile->rows * 5,
                                tile->columns * 2,
                                problem->c.type == kernels->real ? 0 : tile->columns * 3,
-                               1 + pick(2), workspace});
+                               1 + pick(2), 1 + pick(2), workspace});
     return "packed";
 }
 

@@ -147,7 +147,7 @@ static INLINE void pool_row(ktune_dtype type, row *row, bool is_mean, size_t q)
 
 static INLINE void pool_rows(ktune_dtype type, const launch_arg *args, size_t first, size_t end)
 {
-    row row = {host_pointer(args[POOL_X].buffer),
+    row row = {element_at(&args[POOL_X], type, 0),
                .counts_padding = ARG(COUNTS_PADDING),
                .x_count = ARG(N) * ARG(C) * ARG(H) * ARG(W),
                .c = ARG(CHANNELS_LAST) ? ARG(C) : 1,
