@@ -5,6 +5,7 @@
 #include "tuner/manifest/manifest.h"
 #include "tuner/manifest/parse.h"
 #include "tuner/manifest/profile.h"
+#include "tuner/manifest/values.h"
 
 #define INPUT "/nowhere/input"
 

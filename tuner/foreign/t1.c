@@ -6,6 +6,7 @@
 #include "tuner/foreign/t1_parts.h"
 #include "tuner/manifest/input.h"
 #include "tuner/manifest/parse.h"
+#include "tuner/manifest/values.h"
 #include "tuner/search/space.h"
 #include "tuner/support/memory.h"
 

@@ -25,7 +25,3 @@ const expr *parse_define(scope *scope, size_t index);
 const expr *parse_size_expr(scope *scope, const node *scalar);
 /* Such a one, that is the greatest of an expression over all values of the parameters. */
 const expr *parse_greatest(scope *scope, const node *scalar);
-
-/* The values of a YAML list, or of an expression such as range(8, 65, 8). A scalar that is no
- * expression is text. */
-const value *parse_values(const node *node, size_t *out_count);

@@ -5,6 +5,7 @@
 
 #include "kernels/engine/pairs.h"
 #include "tuner/manifest/parts.h"
+#include "tuner/manifest/values.h"
 
 /* A shape of weight 0 is tuned, but counts for next to nothing. */
 #define LEAST_WEIGHT 1e-9

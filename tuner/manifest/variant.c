@@ -4,6 +4,7 @@
 #include "backends/dtype.h"
 #include "kernels/engine/pairs.h"
 #include "tuner/manifest/parts.h"
+#include "tuner/manifest/values.h"
 
 const node *inherit(const node *base, const node *own)
 {
