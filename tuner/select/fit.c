@@ -86,7 +86,7 @@ static void add_anchor(fitted_rule *fitted, const sample_row *row)
                 *name = (short)c;
             }
         }
-        named |= isfinite(least) ? UINT64_C(1) << *name : 0;
+        named |= *name == KT_NO_CONFIG ? 0 : UINT64_C(1) << *name;
     }
 }
 
