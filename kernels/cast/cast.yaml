@@ -66,8 +66,4 @@ variants:
     defines: {ROWS: "max(1, min(8, device.max_workgroup // 32))"}
     workgroup: [32, ROWS, 1]
     groups: ["min(ceil(n / 32), 65535)", "min(ceil(m / ROWS), 65535)", "min(batch, 65535)"]
-  - {name: avx512, base: cpu/walked.yaml, requires: [avx512], defines: {ISA: AVX512}}
-  - {name: avx2, base: cpu/walked.yaml, requires: [avx2], defines: {ISA: AVX2}}
-  - {name: neon, base: cpu/walked.yaml, requires: [neon], defines: {ISA: NEON}}
-  - {name: host, base: cpu/walked.yaml, defines: {ISA: PORTABLE}}
-  - cpu/plain.yaml
+  - per_isa: cpu/loops.yaml

@@ -38,7 +38,7 @@ variants:
     defines: {ROWS: "max(1, min(8, device.max_workgroup // 32))"}
     workgroup: [32, ROWS]
     groups: [ceil(n / 32), "min(ceil(m / ROWS), 65535)"]
-  - {name: host, source: host.c, entry: gemm_to_i32_on_host}
+  - per_isa: cpu/loops.yaml
   - name: cublas
     library: cublas
     entry: gemm_to_i32_by_library

@@ -1,9 +1,14 @@
 /* Each lane keeps its best key and where that was. The lanes share a row, or each has a column. */
+#include <math.h>
+
 #include "generated/argmax_args.h"
+#include "kernels/common/cpu/exponential.h"
 #include "kernels/common/cpu/jobs.h"
 #include "kernels/common/cpu/shuffle.h"
 
 #if REAL_BITS == 32
+
+enum { BLOCK = 8 * GROUP_LANES };
 
 typedef VECTOR_OF(int32_t, VECTOR_BYTES) integers;
 
@@ -12,10 +17,9 @@ typedef struct leaders {
 } leaders;
 
 /* Keys are in the numbers' order, with one for both zeros. Lanes past `count` have the least. */
-static INLINE void consider(ktune_dtype type, leaders *best, bool last, const char *from,
-                            bits indices, size_t count)
+static INLINE void consider(leaders *best, bool last, vector values, bits indices, size_t count)
 {
-    integers number = (integers)load_some_as(type, from, count), size = number & INT32_MAX;
+    integers number = (integers)values, size = number & INT32_MAX;
     integers keys = (integers)CHOOSE(size > 0x7F800000, INT32_MAX,
                                      (bits)((size ^ number >> 31) - (number >> 31)));
     if (count < LANES)
@@ -33,20 +37,48 @@ static INLINE leaders no_leaders(void)
 static INLINE void along_row(ktune_dtype type, leaders *best, bool last, const char *row, size_t i,
                              size_t count)
 {
-    consider(type, best, last, row + i * size_of(type), LANE_INDICES + (uint32_t)i, count);
+    consider(best, last, load_some_as(type, row + i * size_of(type), count), LANE_INDICES + (uint32_t)i, count);
 }
 
-static INLINE int32_t search_row(ktune_dtype type, bool last, const char *row, size_t n)
+static INLINE int32_t best_index(leaders best, bool last, size_t lanes)
 {
-    leaders best = no_leaders();
-    FOR_VECTORS(n, along_row, type, &best, last, row);
     size_t winner = 0;
-    for (size_t lane = 1; lane < min_u64(LANES, n); lane++)
+    for (size_t lane = 1; lane < lanes; lane++)
         if (best.keys[lane] == best.keys[winner]
                 ? (best.indices[lane] > best.indices[winner]) == last
                 : best.keys[lane] > best.keys[winner])
             winner = lane;
     return best.indices[winner];
+}
+
+/* Where the block with the winner begins. Maxima are cheaper than keys. The last block overlaps
+ * the one before it. */
+static INLINE size_t find_block(ktune_dtype type, bool last, const char *row, size_t n)
+{
+    leaders best = no_leaders();
+    for (size_t next = 0; next < n; next += BLOCK) {
+        size_t start = min_u64(next, n - BLOCK);
+        vector tops[GROUP];
+        FOR_GROUP(v, GROUP)
+            tops[v] = broadcast(-INFINITY);
+        for (size_t i = start; i < start + BLOCK; i += GROUP_LANES) {
+            FOR_GROUP(v, GROUP)
+                tops[v] = greater_or_nan(tops[v], load_as(type, row + (i + v * LANES) * size_of(type)));
+        }
+        FOR_GROUP(v, GROUP - 1)
+            tops[0] = greater_or_nan(tops[0], tops[v + 1]);
+        consider(&best, last, tops[0], (bits){0} + (uint32_t)start, LANES);
+    }
+    return (size_t)best_index(best, last, LANES);
+}
+
+static INLINE int32_t search_row(ktune_dtype type, bool last, const char *row, size_t n)
+{
+    bool is_long = n >= 3 * (size_t)BLOCK;
+    size_t start = is_long ? find_block(type, last, row, n) : 0, count = is_long ? BLOCK : n;
+    leaders best = no_leaders();
+    FOR_VECTORS(count, along_row, type, &best, last, row + start * size_of(type));
+    return (int32_t)start + best_index(best, last, min_u64(LANES, n));
 }
 
 static INLINE void search(ktune_dtype type, const launch_arg *args, size_t first, size_t end)
@@ -63,7 +95,7 @@ static INLINE void search(ktune_dtype type, const launch_arg *args, size_t first
         }
         leaders best = no_leaders();
         for (size_t i = 0; i < n; i++)
-            consider(type, &best, last, x + i * inner * size_of(type), (bits){0} + (uint32_t)i,
+            consider(&best, last, load_some_as(type, x + i * inner * size_of(type), count), (bits){0} + (uint32_t)i,
                      count);
         memcpy(y + line, &best.indices, count * sizeof *y);
     }

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "kernels/common/cpu/exponential.h"
+#include "kernels/common/cpu/product/product.h"
 #include "kernels/common/cpu/shuffle.h"
 
 #if REAL_BITS == 32
@@ -158,38 +159,56 @@ static TARGET void attend_wide(const job *job)
     store_results(job, sums, totals);
 }
 
-/* ---- Few rows. Each takes the block in turn, and the rest find it in the cache. ---- */
+/* ---- Few rows. The keys lie in the lanes, and the rows share each load of K and of V. ---- */
 
-static INLINE void add_block(const job *job, size_t row, const float *query, size_t start,
-                             float *scores, float *partial)
+/* Turns a row's scores into weights, and scales what it has summed to their top. */
+static INLINE void weigh_row(float *scores, size_t seen, size_t count, float *partial, size_t dv)
 {
-    size_t dv = job->values.columns,
-           count = min_u64(job->block_keys, min_u64(job->end, job->rows[row].seen) - start);
-    matrix keys = rows_of(job->keys, start, count), values = rows_of(job->values, start, count);
-    memset(scores, 0, count * sizeof *scores);
-    if (job->rows[row].mask) {
-        matrix mask =
-            row_major(job->rows[row].mask + start * size_of(keys.type), keys.type, 1, count, 0);
-        job->kernels->copy(scores, 0, &mask);
-    }
-    job->kernels->dot_rows(scores, &keys, query);
-    store(scores + count, broadcast(-INFINITY));
-
+    for (size_t i = seen; i < round_up(count, GROUP_LANES); i++)
+        scores[i] = -INFINITY;
     vector tops = broadcast(partial[dv]), added = {0};
-    for (size_t i = 0; i < count; i += LANES)
+    for (size_t i = 0; i < seen; i += LANES)
         tops = greater(load(scores + i), tops);
     float top = greatest_lane(tops), factor = top > partial[dv] ? expf(partial[dv] - top) : 1;
-    for (size_t i = 0; i < count; i += LANES) {
-        vector weights = load(scores + i) - top;
-        exponentiate(&weights, 1);
-        store(scores + i, weights);
-        added += weights;
+    for (size_t first = 0; first < count; first += GROUP_LANES) {
+        vector weights[GROUP];
+        FOR_GROUP(i, GROUP)
+            weights[i] = load(scores + first + i * LANES) - top;
+        exponentiate(weights, GROUP);
+        FOR_GROUP(i, GROUP) {
+            store(scores + first + i * LANES, weights[i]);
+            added += weights[i];
+        }
     }
     for (size_t i = 0; factor != 1 && i < dv; i++)
         partial[i] *= factor;
-    job->kernels->add_rows(partial, &values, scores);
     partial[dv] = top;
     partial[dv + 1] = partial[dv + 1] * factor + sum_lanes(added);
+}
+
+static INLINE void add_block(const job *job, matrix queries, size_t start, float *scores,
+                             output partial)
+{
+    size_t count = min_u64(job->block_keys, job->end - start), pitch = round_up(count, GROUP_LANES);
+    matrix keys = rows_of(job->keys, start, count), values = rows_of(job->values, start, count);
+    memset(scores, 0, queries.rows * pitch * sizeof *scores);
+    for (size_t row = 0; row < queries.rows && job->rows[row].mask; row++) {
+        matrix mask =
+            row_major(job->rows[row].mask + start * size_of(keys.type), keys.type, 1, count, 0);
+        job->kernels->copy(scores + row * pitch, 0, &mask);
+    }
+    if (queries.rows == 1)
+        job->kernels->dot_rows(scores, &keys, queries.data);
+    else
+        job->kernels->dot_grid(scores, pitch, &keys, &queries);
+    for (size_t row = 0; row < queries.rows; row++)
+        weigh_row(scores + row * pitch, min_u64(max_u64(job->rows[row].seen, start) - start, count),
+                  count, (float *)partial.data + row * partial.row_step, values.columns);
+    if (queries.rows == 1)
+        job->kernels->add_rows(partial.data, &values, scores);
+    else
+        job->kernels->multiply_small(&(product){row_major(scores, REAL, queries.rows, count, pitch),
+                                                transposed(values), partial, .batch = 1});
 }
 
 static TARGET void attend_thin(const job *job, float *out_partial, size_t row_step)
@@ -205,9 +224,8 @@ static TARGET void attend_thin(const job *job, float *out_partial, size_t row_st
         out_partial[row * row_step + dv] = LEAST;
     }
     for (size_t start = job->begin; start < job->end; start += job->block_keys)
-        for (size_t row = 0; row < job->row_count; row++)
-            if (start < job->rows[row].seen)
-                add_block(job, row, queries + row * d, start, scores, out_partial + row * row_step);
+        add_block(job, row_major(queries, REAL, job->row_count, d, d), start, scores,
+                  (output){(char *)out_partial, .type = REAL, .row_step = row_step, .alpha = 1, .beta = 1});
 }
 
 const attention_loops SIMD_NAME(attention_built) = {BLOCK_ROWS, attend_wide, attend_thin};

@@ -1,4 +1,4 @@
-# Many rows go in the lanes, a block at a time. A few are taken one by one, over slices of the keys.
+# Many rows go in the lanes, a block at a time. A few go through slices of the keys together.
 base: ../../common/cpu/isa.yaml
 source: driver.c
 entry: attention_on_host

@@ -7,12 +7,20 @@
 #define TARGET __attribute__((target("avx2,fma,f16c")))
 #define VECTOR_BYTES 32
 #define STREAM(to, value) _mm256_stream_si256(to, (__m256i)(value))
-#define MASK_BYTES 4
-#define FIRST_BYTES(count)                              \
-    _mm256_cmpgt_epi32(_mm256_set1_epi32((int)(count)), \
-                       _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28))
-#define LOAD_BYTES(from, count) _mm256_maskload_ps(from, FIRST_BYTES(count))
+#define MASK_BYTES 2
+#define LOAD_BYTES load_in_pieces
 #define STORE_BYTES(to, value, count) store_in_pieces(to, (__m256i)(value), count)
+
+/* Masks take whole words, so two bytes may be left over. */
+static INLINE __m256i load_in_pieces(const char *from, size_t count)
+{
+    __m256i ends = _mm256_setr_epi32(3, 7, 11, 15, 19, 23, 27, 31);
+    __m256i words = _mm256_maskload_epi32((const int *)from, _mm256_cmpgt_epi32(_mm256_set1_epi32((int)count), ends));
+    if (count % 4 == 0)
+        return words;
+    __m256i is_last = _mm256_cmpeq_epi32(_mm256_set1_epi32((int)count + 1), ends);
+    return words | (is_last & _mm256_set1_epi32(*(const uint16_t *)(from + count - 2)));
+}
 
 /* A masked store takes AMD's cores before Zen 4 some twenty cycles. */
 static INLINE void store_in_pieces(char *to, __m256i value, size_t count)

@@ -31,6 +31,13 @@ static INLINE vector greater(vector a, vector b)
 #endif
 }
 
+/* NaN, if either is. */
+static INLINE vector greater_or_nan(vector known, vector next)
+{
+    // NOLINTNEXTLINE(misc-redundant-expression): only a NaN differs from itself
+    return (vector)((bits)greater(next, known) | (bits)(next != next));
+}
+
 static INLINE real greatest_lane(vector value)
 {
     chunk folded = load_chunk(&value);

@@ -30,6 +30,7 @@
 #define LANE_INDICES ((bits){EACH_LANE(SAME_LANE, 0)})
 
 #define EVERY_OTHER(i, first) (2 * (i) + (first))
+#define OTHER_LANE(i, side) ((i) ^ (side))
 #define UPPER_ROW(i, side) ((i) & (side) ? LANES + (i) - (side) : (i))
 #define LOWER_ROW(i, side) ((i) & (side) ? LANES + (i) : (i) + (side))
 

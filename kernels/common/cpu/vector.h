@@ -8,8 +8,8 @@
  *   FROM_F16, TO_F16, EXTEND  if instructions convert f16, and zero-extend 16 bits to 32
  *   SHORTEN                   if they narrow 32 bits that fit 16
  *   STREAM, STREAM_HALVES     if instructions store past the caches
- *   LOAD_BYTES, STORE_BYTES   if they move a vector's first bytes: loads in multiples of
- * MASK_BYTES, and stores in any even count below the whole */
+ *   LOAD_BYTES, MASK_BYTES    if they load a vector's first bytes, and in multiples of what
+ *   STORE_BYTES               if they store its first bytes, in any even count below the whole */
 #pragma once
 
 #include <string.h>
@@ -151,6 +151,10 @@ static INLINE vector load_some_as(ktune_dtype type, const void *from, size_t cou
 {
     if (__builtin_constant_p(count) && count == LANES)
         return load_as(type, from);
+#if !defined(LOAD_BYTES)
+    if (count == LANES)
+        return load_as(type, from);
+#endif
     vector elements = load_bytes(from, count * size_of(type));
     return load_as(type, &elements);
 }

@@ -1,5 +1,4 @@
-/* Pools rows of Y. The lanes have a pixel's channels where those come last, and else neighbouring
- * windows. */
+/* Pools rows of Y. The lanes have a pixel's channels where those come last. Else they have neighbouring windows, or the columns of one wide window. */
 #include <math.h>
 
 #include "generated/pool_args.h"
@@ -18,8 +17,9 @@ typedef struct row {
     const char *x;
     char *y;
     bool counts_padding;
-    ptrdiff_t x_count, start,
-        row_step; /* in elements: all of X, the first tap row, and to the next */
+    bool is_wide; /* whether a window's columns fill the lanes better than neighbouring windows */
+    /* In elements: all of X; the first tap row; to the next; and what whole vectors read of one. */
+    ptrdiff_t x_count, start, row_step, reach;
     ptrdiff_t c, w, s, stride, dilation, pad, pad_right;
     taps down, across;
 } row;
@@ -38,11 +38,14 @@ static INLINE taps find_taps(ptrdiff_t start, ptrdiff_t count, ptrdiff_t dilatio
     return found;
 }
 
-/* `greater` keeps a NaN that it already has. */
 static INLINE vector join(bool is_mean, vector known, vector next)
 {
-    // NOLINTNEXTLINE(misc-redundant-expression): only a NaN differs from itself
-    return is_mean ? known + next : (vector)((bits)greater(next, known) | (bits)(next != next));
+    return is_mean ? known + next : greater_or_nan(known, next);
+}
+
+static INLINE vector none(bool is_mean)
+{
+    return broadcast(is_mean ? 0 : -INFINITY);
 }
 
 static INLINE void pool_channels(ktune_dtype type, const row *row, bool is_mean, size_t channel,
@@ -50,9 +53,9 @@ static INLINE void pool_channels(ktune_dtype type, const row *row, bool is_mean,
 {
     ptrdiff_t size = (ptrdiff_t)size_of(type),
               corner = row->start + row->across.first * row->c + (ptrdiff_t)channel;
-    vector none = broadcast(is_mean ? 0 : -INFINITY), result = none;
+    vector result = none(is_mean);
     for (ptrdiff_t i = 0; i < row->down.count; i++, corner += row->row_step) {
-        vector part = none;
+        vector part = none(is_mean);
         for (ptrdiff_t j = 0; j < row->across.count; j++)
             part = join(
                 is_mean, part,
@@ -64,82 +67,117 @@ static INLINE void pool_channels(ktune_dtype type, const row *row, bool is_mean,
     store_some_as(type, row->y + channel * size_of(type), result, count);
 }
 
-/* Elements that are `stride` apart. Lanes that are not wanted may hold any element of X. */
-static INLINE vector load_apart(ktune_dtype type, const row *row, ptrdiff_t at, bits wanted)
+/* Joins `count` neighbouring columns down the window's rows. */
+static INLINE vector join_down(ktune_dtype type, const row *row, bool is_mean, ptrdiff_t column, size_t count)
 {
-    ptrdiff_t size = (ptrdiff_t)size_of(type);
-    if (row->stride <= 2 && at >= 0 && at + row->stride * LANES <= row->x_count) {
-        vector first = load_as(type, row->x + at * size);
-        return row->stride == 1 ? first
-                                : even_lanes(first, load_as(type, row->x + (at + LANES) * size));
-    }
-    vector elements = {0};
-    NO_UNROLL
-    for (ptrdiff_t lane = 0; lane < LANES; lane++)
-        if (wanted[lane])
-            elements[lane] = load_one_as(type, row->x + (at + lane * row->stride) * size);
-    return elements;
+    ptrdiff_t size = (ptrdiff_t)size_of(type), at = row->start + column;
+    vector part = none(is_mean);
+    for (ptrdiff_t i = 0; i < row->down.count; i++, at += row->row_step)
+        part = join(is_mean, part, load_some_as(type, row->x + at * size, count));
+    return part;
 }
 
-static INLINE void pool_windows(ktune_dtype type, const row *row, bool is_mean, size_t first,
-                                size_t count)
+/* As that, for the columns of some lanes, which are a stride apart. */
+static INLINE vector join_down_apart(ktune_dtype type, const row *row, bool is_mean, ptrdiff_t column, bits wanted)
 {
-    vector none = broadcast(is_mean ? 0 : -INFINITY), result = none, counted = {0};
-    bits is_real = (bits)(LANE_INDICES < (uint32_t)count);
-    for (ptrdiff_t j = 0; j < row->s; j++) {
-        ptrdiff_t left = (ptrdiff_t)first * row->stride + j * row->dilation - row->pad;
-        bits columns = LANE_INDICES * (uint32_t)row->stride + (uint32_t)left;
-        bits is_inside = is_real & (bits)(columns < (uint32_t)row->w);
-        bits is_padded =
-            (bits)(columns + (uint32_t)row->pad < (uint32_t)(row->pad + row->w + row->pad_right));
-        vector part = none;
-        for (ptrdiff_t i = 0; i < row->down.count; i++)
-            part = join(is_mean, part,
-                        load_apart(type, row, row->start + i * row->row_step + left, is_inside));
-        result = join(is_mean, result, (vector)CHOOSE(is_inside, (bits)part, (bits)none));
-        counted += (vector)((row->counts_padding ? is_padded : is_inside) & (bits)broadcast(1));
-    }
-    if (is_mean)
-        result /= greater(counted * (real)row->down.counted, broadcast(1));
-    store_some_as(type, row->y + first * size_of(type), result, count);
-}
-
-/* Windows of two columns that lie side by side within the image. */
-static INLINE void pool_pairs(ktune_dtype type, const row *row, bool is_mean, size_t first,
-                              size_t count)
-{
-    ptrdiff_t size = (ptrdiff_t)size_of(type), at = row->start + 2 * (ptrdiff_t)first;
-    vector left = broadcast(is_mean ? 0 : -INFINITY), right = left;
+    ptrdiff_t size = (ptrdiff_t)size_of(type), at = row->start + column;
+    vector part = none(is_mean);
     for (ptrdiff_t i = 0; i < row->down.count; i++, at += row->row_step) {
-        bool has_room = at + 2 * (ptrdiff_t)LANES <= row->x_count;
-        size_t some = min_u64(2 * count, LANES);
-        const char *from = row->x + at * size;
-        left = join(is_mean, left, has_room ? load_as(type, from) : load_some_as(type, from, some));
-        from += (ptrdiff_t)(has_room ? LANES : some) * size;
-        right = join(is_mean, right,
-                     has_room ? load_as(type, from) : load_some_as(type, from, 2 * count - some));
+        vector elements = {0};
+        UNROLL
+        for (ptrdiff_t lane = 0; lane < LANES; lane++)
+            if (wanted[lane])
+                elements[lane] = load_one_as(type, row->x + (at + lane * row->stride) * size);
+        part = join(is_mean, part, elements);
     }
-    vector result = join(is_mean, even_lanes(left, right), SHUFFLED(left, right, EVERY_OTHER, 1));
+    return part;
+}
+
+/* What some neighbouring windows have so far. */
+typedef struct windows {
+    vector result, counted;
+    bits columns; /* of the next taps, which wrap around below 0 */
+    bool are_inside;
+} windows;
+
+static INLINE void add_taps(const row *row, bool is_mean, windows *some, vector part)
+{
+    if (!some->are_inside) {
+        bits is_inside = (bits)(some->columns < (uint32_t)row->w);
+        bits is_padded = (bits)(some->columns + (uint32_t)row->pad < (uint32_t)(row->pad + row->w + row->pad_right));
+        part = (vector)CHOOSE(is_inside, (bits)part, (bits)none(is_mean));
+        some->counted -= (vector)(~(row->counts_padding ? is_padded : is_inside) & (bits)broadcast(1));
+    }
+    some->result = join(is_mean, some->result, part);
+    some->columns += (uint32_t)row->dilation;
+}
+
+/* A `stride` of 1 or 2 reads whole vectors, which run into other rows of X. One of 0 reads single elements. */
+static INLINE void pool_windows(ktune_dtype type, const row *row, bool is_mean, int stride, size_t first, size_t count)
+{
+    ptrdiff_t left = (ptrdiff_t)first * row->stride - row->pad, end = left + row->s * row->dilation;
+    windows some = {none(is_mean), broadcast((real)row->s), LANE_INDICES * (uint32_t)row->stride + (uint32_t)left,
+                    left >= 0 && end - row->dilation + ((ptrdiff_t)count - 1) * row->stride < row->w};
+    for (; left < end; left += row->dilation) {
+        if (stride == 0) {
+            bits wanted = (bits)((LANE_INDICES < (uint32_t)count) & (some.columns < (uint32_t)row->w));
+            add_taps(row, is_mean, &some, join_down_apart(type, row, is_mean, left, wanted));
+        } else if (stride == 1) {
+            add_taps(row, is_mean, &some, join_down(type, row, is_mean, left, LANES));
+        } else {
+            vector a = join_down(type, row, is_mean, left, LANES), b = join_down(type, row, is_mean, left + LANES, LANES);
+            add_taps(row, is_mean, &some, even_lanes(a, b));
+            if (row->dilation == 1 && ++left < end)
+                add_taps(row, is_mean, &some, SHUFFLED(a, b, EVERY_OTHER, 1));
+        }
+    }
     if (is_mean)
-        result /= (real)max_u64(2 * (uint64_t)row->down.counted, 1);
-    store_some_as(type, row->y + first * size_of(type), result, count);
+        some.result /= greater(some.counted * (real)row->down.counted, broadcast(1));
+    store_some_as(type, row->y + first * size_of(type), some.result, count);
+}
+
+static INLINE void add_columns(ktune_dtype type, const row *row, bool is_mean, vector *result, size_t first, size_t count)
+{
+    vector part = join_down(type, row, is_mean, row->across.first + (ptrdiff_t)first, count);
+    *result = join(is_mean, *result, (vector)CHOOSE(LANE_INDICES < (uint32_t)count, (bits)part, (bits)none(is_mean)));
+}
+
+/* One window, which has no gaps between its columns. */
+static INLINE void pool_columns(ktune_dtype type, const row *row, bool is_mean)
+{
+    vector result = none(is_mean);
+    FOR_VECTORS((size_t)row->across.count, add_columns, type, row, is_mean, &result);
+    if (is_mean) {
+        result = broadcast(sum_lanes(result) / (real)max_u64((uint64_t)(row->down.counted * row->across.counted), 1));
+    } else {
+        result = greater_or_nan(result, SHUFFLED(result, result, OTHER_LANE, 8 % LANES));
+        result = greater_or_nan(result, SHUFFLED(result, result, OTHER_LANE, 4 % LANES));
+        result = greater_or_nan(result, SHUFFLED(result, result, OTHER_LANE, 2));
+        result = greater_or_nan(result, SHUFFLED(result, result, OTHER_LANE, 1));
+    }
+    store_some_as(type, row->y, result, 1);
 }
 
 static INLINE void pool_row(ktune_dtype type, row *row, bool is_mean, size_t q)
 {
-    if (row->c == 1 && row->s == 2 && row->stride == 2 && row->dilation == 1 && row->pad == 0 &&
-        2 * (ptrdiff_t)q <= row->w) {
-        FOR_VECTORS(q, pool_pairs, type, row, is_mean);
-        return;
-    }
-    if (row->c == 1) {
-        FOR_VECTORS(q, pool_windows, type, row, is_mean);
+    if (row->c == 1 && !row->is_wide) {
+        bool has_room = row->start >= row->pad && row->start + (row->down.count - 1) * row->row_step + row->reach <= row->x_count;
+        if (has_room && row->stride == 1)
+            FOR_VECTORS(q, pool_windows, type, row, is_mean, 1);
+        else if (has_room && row->stride == 2)
+            FOR_VECTORS(q, pool_windows, type, row, is_mean, 2);
+        else
+            for (size_t first = 0; first < q; first += LANES)
+                pool_windows(type, row, is_mean, 0, first, min_u64(LANES, q - first));
         return;
     }
     for (ptrdiff_t i = 0; i < (ptrdiff_t)q; i++, row->y += (size_t)row->c * size_of(type)) {
         row->across = find_taps(i * row->stride - row->pad, row->s, row->dilation, row->w,
                                 row->counts_padding ? row->w + row->pad_right : 0);
-        FOR_VECTORS((size_t)row->c, pool_channels, type, row, is_mean);
+        if (row->c == 1)
+            pool_columns(type, row, is_mean);
+        else
+            FOR_VECTORS((size_t)row->c, pool_channels, type, row, is_mean);
     }
 }
 
@@ -158,6 +196,8 @@ static INLINE void pool_rows(ktune_dtype type, const launch_arg *args, size_t fi
                .pad = ARG(PAD_W),
                .pad_right = ARG(PAD_RIGHT)};
     row.row_step = ARG(DILATION_H) * row.w * row.c;
+    row.reach = (ARG(Q) + LANES) * row.stride + row.s * row.dilation;
+    row.is_wide = row.dilation == 1 && row.s >= (row.stride > 2 ? 4 : 3 * ARG(Q));
     ptrdiff_t plane = (ptrdiff_t)first / ARG(P), p = (ptrdiff_t)first % ARG(P);
     for (ptrdiff_t line = (ptrdiff_t)first; line < (ptrdiff_t)end; line++, p++) {
         if (p == ARG(P)) {

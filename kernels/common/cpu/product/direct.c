@@ -106,16 +106,19 @@ static void multiply_in_blocks(const worker *self, product one)
     }
 }
 
-static bool needs_copy(const micro_kernels *kernels, matrix b)
+/* Tiles widen B in registers, which is quicker than a copy if few of them read each element. */
+static bool needs_copy(const micro_kernels *kernels, const product *part)
 {
-    return b.type != kernels->real || (b.row_step != 1 && b.rows > 1);
+    matrix b = part->b;
+    bool is_reread = part->a.rows > 2 * kernels->plain_rows || b.rows % 2;
+    return (b.type != kernels->real && is_reread) || (b.row_step != 1 && b.rows > 1);
 }
 
 static void multiply_by_tiles(const worker *self, const product *part)
 {
     const micro_kernels *kernels = self->plan->kernels;
     size_t n = part->b.rows, k = part->b.columns;
-    bool copies = needs_copy(kernels, part->b), plain = is_plain(kernels, part);
+    bool copies = needs_copy(kernels, part), plain = is_plain(kernels, part);
     if (plain && !copies) {
         kernels->multiply_small(part);
         return;

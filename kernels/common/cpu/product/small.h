@@ -7,23 +7,23 @@
 
 /* A tile of C, and what it is computed from. `last` counts the lanes of its last vector. */
 typedef struct small_tile {
-    const real *a, *b;
+    const real *a;
+    const char *b;
     real *c;
     size_t last;
 } small_tile;
 
-static INLINE void multiply_small_tile(const product *problem, small_tile tile, size_t rows,
-                                       size_t width)
+static INLINE void multiply_small_tile(ktune_dtype type, const product *problem, small_tile tile, size_t rows, size_t width)
 {
     vector sums[MAX_SUMS], b_row[MAX_WIDTH];
     clear_sums(sums, rows * width);
-    size_t lda = problem->a.row_step, ldc = problem->c.row_step;
+    size_t lda = problem->a.row_step, ldc = problem->c.row_step, size = size_of(type);
     NO_UNROLL
     for (size_t p = problem->a.columns; p > 0;
-         p--, tile.a += problem->a.column_step, tile.b += problem->b.column_step) {
+         p--, tile.a += problem->a.column_step, tile.b += problem->b.column_step * size) {
         UNROLL
         for (size_t v = 0; v < width; v++)
-            b_row[v] = load_some_as(REAL, tile.b + v * LANES, v + 1 < width ? LANES : tile.last);
+            b_row[v] = load_some_as(type, tile.b + v * LANES * size, v + 1 < width ? LANES : tile.last);
         add_outer_product(sums, rows, width, tile.a, lda, b_row);
     }
     real alpha = (real)problem->c.alpha, beta = (real)problem->c.beta;
@@ -42,38 +42,42 @@ static INLINE void multiply_small_tile(const product *problem, small_tile tile, 
                       i % width + 1 < width ? LANES : tile.last);
 }
 
-static INLINE void multiply_small_columns(const product *problem, small_tile tile, size_t width)
+static INLINE void multiply_small_columns(ktune_dtype type, const product *problem, small_tile tile, size_t width)
 {
     size_t left = problem->a.rows;
     UNROLL
     for (size_t halvings = 0; halvings < 4; halvings++) {
         size_t rows = (width == 1 ? BUSY_SUMS : PLAIN_ROWS) >> halvings;
         for (; rows > 0 && left >= rows; left -= rows) {
-            multiply_small_tile(problem, tile, rows, width);
+            multiply_small_tile(type, problem, tile, rows, width);
             tile.a += rows * problem->a.row_step;
             tile.c += rows * problem->c.row_step;
         }
     }
 }
 
-static TARGET void multiply_small(const product *given)
+static INLINE void multiply_small_as(ktune_dtype type, product problem)
 {
-    product problem = *given;
     for (size_t item = 0; item < problem.batch; item++) {
         product one = product_in_batch(&problem, item);
         for (size_t column = 0, width; column < problem.b.rows; column += width * LANES) {
             width = next_width(LANES, problem.b.rows - column);
-            small_tile tile = {(const real *)one.a.data, (const real *)one.b.data + column,
+            small_tile tile = {(const real *)one.a.data, one.b.data + column * size_of(type),
                                (real *)one.c.data + column,
                                min_u64(problem.b.rows - column - (width - 1) * LANES, LANES)};
             if (width == 1)
-                multiply_small_columns(&problem, tile, 1);
+                multiply_small_columns(type, &problem, tile, 1);
             else if (width == 2)
-                multiply_small_columns(&problem, tile, 2);
+                multiply_small_columns(type, &problem, tile, 2);
             else
-                multiply_small_columns(&problem, tile, 3);
+                multiply_small_columns(type, &problem, tile, 3);
         }
     }
+}
+
+static TARGET void multiply_small(const product *problem)
+{
+    FOR_TYPE(problem->b.type, multiply_small_as, *problem);
 }
 
 static INLINE void dot_pairs_as(ktune_dtype type, real *out_sums, matrix a, matrix b)

@@ -1,13 +1,13 @@
-/* A cast between floats on the cpu backend, as a walk. */
-#include "generated/cast_args.h"
+/* A cast on the cpu backend: a walk between floats that one real holds, and else runs. */
+#include "kernels/cast/runs.h"
+#include "kernels/common/cpu/jobs.h"
 #include "kernels/common/cpu/walk.h"
 
 typedef walk_function *walk_pointer;
 SIMD_TABLE(walk_pointer, cast_walks);
+SIMD_TABLE(span_pointer, cast_spans);
 
-host_function cast_walked;
-
-void cast_walked(const host_call *call)
+static void cast_walked(const host_call *call)
 {
     const launch_arg *args = call->args;
     ktune_dtype type = args[CAST_DTYPE].u32;
@@ -23,4 +23,16 @@ void cast_walked(const host_call *call)
                 {args[CAST_IN_COLUMN - i].u32, [WALK_INPUTS] = args[CAST_OUT_COLUMN - i].u32}};
     }
     walk_run(call, args[CAST_THREADS].u32, &walk, *cast_walks[isa][type == KTUNE_F64]);
+}
+
+host_function cast_on_host;
+
+void cast_on_host(const host_call *call)
+{
+    const launch_arg *args = call->args;
+    if (args[CAST_IS_WALKED].u32)
+        cast_walked(call);
+    else
+        run_spans(call, args[CAST_THREADS].u32,
+                  *cast_spans[args[CAST_ISA].u32][args[CAST_NEEDS_F64].u32], count_runs(args));
 }
