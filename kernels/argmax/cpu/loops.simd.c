@@ -37,7 +37,8 @@ static INLINE leaders no_leaders(void)
 static INLINE void along_row(ktune_dtype type, leaders *best, bool last, const char *row, size_t i,
                              size_t count)
 {
-    consider(best, last, load_some_as(type, row + i * size_of(type), count), LANE_INDICES + (uint32_t)i, count);
+    consider(best, last, load_some_as(type, row + i * size_of(type), count),
+             LANE_INDICES + (uint32_t)i, count);
 }
 
 static INLINE int32_t best_index(leaders best, bool last, size_t lanes)
@@ -63,7 +64,8 @@ static INLINE size_t find_block(ktune_dtype type, bool last, const char *row, si
             tops[v] = broadcast(-INFINITY);
         for (size_t i = start; i < start + BLOCK; i += GROUP_LANES) {
             FOR_GROUP(v, GROUP)
-                tops[v] = greater_or_nan(tops[v], load_as(type, row + (i + v * LANES) * size_of(type)));
+                tops[v] =
+                    greater_or_nan(tops[v], load_as(type, row + (i + v * LANES) * size_of(type)));
         }
         FOR_GROUP(v, GROUP - 1)
             tops[0] = greater_or_nan(tops[0], tops[v + 1]);
@@ -95,8 +97,8 @@ static INLINE void search(ktune_dtype type, const launch_arg *args, size_t first
         }
         leaders best = no_leaders();
         for (size_t i = 0; i < n; i++)
-            consider(&best, last, load_some_as(type, x + i * inner * size_of(type), count), (bits){0} + (uint32_t)i,
-                     count);
+            consider(&best, last, load_some_as(type, x + i * inner * size_of(type), count),
+                     (bits){0} + (uint32_t)i, count);
         memcpy(y + line, &best.indices, count * sizeof *y);
     }
 }

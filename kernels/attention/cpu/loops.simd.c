@@ -208,7 +208,8 @@ static INLINE void add_block(const job *job, matrix queries, size_t start, float
         job->kernels->add_rows(partial.data, &values, scores);
     else
         job->kernels->multiply_small(&(product){row_major(scores, REAL, queries.rows, count, pitch),
-                                                transposed(values), partial, .batch = 1});
+                                                transposed(values), partial, .batch = 1,
+                                                .b_stride = count * values.row_step});
 }
 
 static TARGET void attend_thin(const job *job, float *out_partial, size_t row_step)
@@ -225,7 +226,8 @@ static TARGET void attend_thin(const job *job, float *out_partial, size_t row_st
     }
     for (size_t start = job->begin; start < job->end; start += job->block_keys)
         add_block(job, row_major(queries, REAL, job->row_count, d, d), start, scores,
-                  (output){(char *)out_partial, .type = REAL, .row_step = row_step, .alpha = 1, .beta = 1});
+                  (output){(char *)out_partial, .type = REAL, .row_step = row_step, .alpha = 1,
+                           .beta = 1});
 }
 
 const attention_loops SIMD_NAME(attention_built) = {BLOCK_ROWS, attend_wide, attend_thin};

@@ -25,18 +25,22 @@ typedef struct elements {
     size_t step, count;
 } elements;
 
-#define FOR_RUN(dtype, run, statement)                                  \
-    case dtype:                                                         \
-        for (size_t i = 0, at = 0; (run).step == 1 && i < (run).count; i++, at++) \
-            (statement);                                                \
+#define FOR_RUN(dtype, run, statement)                                                        \
+    case dtype:                                                                               \
+        for (size_t i = 0, at = 0; (run).step == 1 && i < (run).count; i++, at++)             \
+            (statement);                                                                      \
         for (size_t i = 0, at = 0; (run).step != 1 && i < (run).count; i++, at += (run).step) \
-            (statement);                                                \
+            (statement);                                                                      \
         return;
-#define WIDEN(dtype, type, ...) FOR_RUN(dtype, from, out_numbers[i] = (real)((const type *)from.data)[at])
-#define WIDEN_TO_ODD(dtype, type) FOR_RUN(dtype, from, out_numbers[i] = rounded_to_odd(((const type *)from.data)[at]))
+#define WIDEN(dtype, type, ...) \
+    FOR_RUN(dtype, from, out_numbers[i] = (real)((const type *)from.data)[at])
+#define WIDEN_TO_ODD(dtype, type) \
+    FOR_RUN(dtype, from, out_numbers[i] = rounded_to_odd(((const type *)from.data)[at]))
 #define ROUND(dtype, type) FOR_RUN(dtype, to, ((type *)to.data)[at] = (type)numbers[i])
 #define CUT(dtype, type, least, most) \
-    FOR_RUN(dtype, to, ((type *)to.data)[at] = (type)(numbers[i] >= (real)(most) ? (most) : (type)above(numbers[i], least)))
+    FOR_RUN(dtype, to,                \
+            ((type *)to.data)[at] =   \
+                (type)(numbers[i] >= (real)(most) ? (most) : (type)above(numbers[i], least)))
 
 static INLINE real above(real number, real least)
 {
@@ -68,11 +72,13 @@ static INLINE void read_run(const micro_kernels *kernels, elements from, bool is
         WIDEN(KTUNE_F64, double, )
         INTEGERS(WIDEN)
     default:
-        copy_reals(kernels, out_numbers, 0, (matrix){from.data, from.type, 1, from.count, 0, from.step});
+        copy_reals(kernels, out_numbers, 0,
+                   (matrix){from.data, from.type, 1, from.count, 0, from.step});
     }
 }
 
-static INLINE void write_run(const micro_kernels *kernels, elements to, const real *restrict numbers)
+static INLINE void write_run(const micro_kernels *kernels, elements to,
+                             const real *restrict numbers)
 {
     switch (to.type) {
         ROUND(KTUNE_F32, float)
@@ -92,7 +98,8 @@ static TARGET void cast_runs(const launch_arg *args, size_t first, size_t end)
     _Alignas(LINE_BYTES) real numbers[RUN_LENGTH];
     for (size_t index = first; index < end; index++) {
         run run = find_run(args, index);
-        from.data = host_pointer(buffer_at(args[CAST_SOURCE].buffer, run.from * dtypes[from.type].size));
+        from.data =
+            host_pointer(buffer_at(args[CAST_SOURCE].buffer, run.from * dtypes[from.type].size));
         to.data = host_pointer(buffer_at(args[CAST_COPY].buffer, run.to * dtypes[to.type].size));
         from.count = to.count = run.count;
         read_run(kernels, from, to.type == KTUNE_F16 || to.type == KTUNE_BF16, numbers);

@@ -15,7 +15,8 @@
 static INLINE __m256i load_in_pieces(const char *from, size_t count)
 {
     __m256i ends = _mm256_setr_epi32(3, 7, 11, 15, 19, 23, 27, 31);
-    __m256i words = _mm256_maskload_epi32((const int *)from, _mm256_cmpgt_epi32(_mm256_set1_epi32((int)count), ends));
+    __m256i words = _mm256_maskload_epi32((const int *)from,
+                                          _mm256_cmpgt_epi32(_mm256_set1_epi32((int)count), ends));
     if (count % 4 == 0)
         return words;
     __m256i is_last = _mm256_cmpeq_epi32(_mm256_set1_epi32((int)count + 1), ends);

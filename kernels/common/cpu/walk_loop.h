@@ -63,7 +63,11 @@ static INLINE void walk_tile(ktune_dtype type, const walk *walk, const size_t *o
     size_t to_step = walk->axes[0].steps[WALK_INPUTS],
            row_bytes = walk->axes[1].steps[WALK_INPUTS] * size;
     uint32_t operation = walk->operation;
+    bool has_gaps = rows > 1 && to_step == 1 && row_bytes > columns * size;
     for (size_t row = 0; row < rows; row++, to += row_bytes) {
+        /* The next tile lies below, in pieces that are too short for the hardware to follow. */
+        for (size_t at = 0; has_gaps && at < columns * size; at += LINE_BYTES)
+            __builtin_prefetch(to + rows * row_bytes + at, true, INTO_L2);
         for (size_t column = 0; column < whole; column += LANES)
             walk_lanes(type, operation, inputs, to, to_step, column, LANES);
         if (whole < columns)

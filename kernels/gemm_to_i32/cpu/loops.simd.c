@@ -5,6 +5,14 @@
 
 #if REAL_BITS == 32
 
+static INLINE int32_t dot(const int8_t *a, const int8_t *b, size_t count)
+{
+    int32_t sum = 0;
+    for (size_t p = 0; p < count; p++)
+        sum += a[p] * b[p];
+    return sum;
+}
+
 static TARGET void multiply_strips(const launch_arg *args, size_t first, size_t end)
 {
     size_t m = args[GEMM_TO_I32_M].u32, n = args[GEMM_TO_I32_N].u32, k = args[GEMM_TO_I32_K].u32;
@@ -14,11 +22,11 @@ static TARGET void multiply_strips(const launch_arg *args, size_t first, size_t 
     const int8_t *b = host_pointer(args[GEMM_TO_I32_B].buffer);
     for (size_t item = first; item < end; item++) {
         size_t row = item % m, column = item / m * strip, count = min_u64(strip, n - column);
-        int32_t *restrict c = (int32_t *)host_pointer(args[GEMM_TO_I32_C].buffer) + row * n + column;
+        int32_t *restrict c =
+            (int32_t *)host_pointer(args[GEMM_TO_I32_C].buffer) + row * n + column;
         memset(c, 0, count * sizeof *c);
         for (size_t i = 0; trans_b && i < count; i++)
-            for (size_t p = 0; p < k; p++)
-                c[i] += a[row * k + p] * b[(column + i) * k + p];
+            c[i] = dot(a + row * k, b + (column + i) * k, k);
         for (size_t p = 0; !trans_b && p < k; p++)
             for (size_t i = 0; i < count; i++)
                 c[i] += a[row * k + p] * b[p * n + column + i];

@@ -1,4 +1,5 @@
-/* Pools rows of Y. The lanes have a pixel's channels where those come last. Else they have neighbouring windows, or the columns of one wide window. */
+/* Pools rows of Y. The lanes have a pixel's channels where those come last. Else they have
+ * neighbouring windows, or the columns of one wide window. */
 #include <math.h>
 
 #include "generated/pool_args.h"
@@ -68,7 +69,8 @@ static INLINE void pool_channels(ktune_dtype type, const row *row, bool is_mean,
 }
 
 /* Joins `count` neighbouring columns down the window's rows. */
-static INLINE vector join_down(ktune_dtype type, const row *row, bool is_mean, ptrdiff_t column, size_t count)
+static INLINE vector join_down(ktune_dtype type, const row *row, bool is_mean, ptrdiff_t column,
+                               size_t count)
 {
     ptrdiff_t size = (ptrdiff_t)size_of(type), at = row->start + column;
     vector part = none(is_mean);
@@ -78,7 +80,8 @@ static INLINE vector join_down(ktune_dtype type, const row *row, bool is_mean, p
 }
 
 /* As that, for the columns of some lanes, which are a stride apart. */
-static INLINE vector join_down_apart(ktune_dtype type, const row *row, bool is_mean, ptrdiff_t column, bits wanted)
+static INLINE vector join_down_apart(ktune_dtype type, const row *row, bool is_mean,
+                                     ptrdiff_t column, bits wanted)
 {
     ptrdiff_t size = (ptrdiff_t)size_of(type), at = row->start + column;
     vector part = none(is_mean);
@@ -104,28 +107,41 @@ static INLINE void add_taps(const row *row, bool is_mean, windows *some, vector 
 {
     if (!some->are_inside) {
         bits is_inside = (bits)(some->columns < (uint32_t)row->w);
-        bits is_padded = (bits)(some->columns + (uint32_t)row->pad < (uint32_t)(row->pad + row->w + row->pad_right));
+        bits is_padded = (bits)(some->columns + (uint32_t)row->pad <
+                                (uint32_t)(row->pad + row->w + row->pad_right));
         part = (vector)CHOOSE(is_inside, (bits)part, (bits)none(is_mean));
-        some->counted -= (vector)(~(row->counts_padding ? is_padded : is_inside) & (bits)broadcast(1));
+        some->counted -=
+            (vector)(~(row->counts_padding ? is_padded : is_inside) & (bits)broadcast(1));
     }
     some->result = join(is_mean, some->result, part);
     some->columns += (uint32_t)row->dilation;
 }
 
-/* A `stride` of 1 or 2 reads whole vectors, which run into other rows of X. One of 0 reads single elements. */
-static INLINE void pool_windows(ktune_dtype type, const row *row, bool is_mean, int stride, size_t first, size_t count)
+/* A `stride` of 1 or 2 reads whole vectors, which run into other rows of X. One of 0 reads single
+ * elements. */
+static INLINE void pool_windows(ktune_dtype type, const row *row, bool is_mean, int stride,
+                                size_t first, size_t count)
 {
     ptrdiff_t left = (ptrdiff_t)first * row->stride - row->pad, end = left + row->s * row->dilation;
-    windows some = {none(is_mean), broadcast((real)row->s), LANE_INDICES * (uint32_t)row->stride + (uint32_t)left,
-                    left >= 0 && end - row->dilation + ((ptrdiff_t)count - 1) * row->stride < row->w};
+    windows some = {none(is_mean), broadcast((real)row->s),
+                    LANE_INDICES * (uint32_t)row->stride + (uint32_t)left,
+                    left >= 0 &&
+                        end - row->dilation + ((ptrdiff_t)count - 1) * row->stride < row->w};
     for (; left < end; left += row->dilation) {
         if (stride == 0) {
-            bits wanted = (bits)((LANE_INDICES < (uint32_t)count) & (some.columns < (uint32_t)row->w));
+            bits wanted =
+                (bits)((LANE_INDICES < (uint32_t)count) & (some.columns < (uint32_t)row->w));
             add_taps(row, is_mean, &some, join_down_apart(type, row, is_mean, left, wanted));
         } else if (stride == 1) {
             add_taps(row, is_mean, &some, join_down(type, row, is_mean, left, LANES));
         } else {
-            vector a = join_down(type, row, is_mean, left, LANES), b = join_down(type, row, is_mean, left + LANES, LANES);
+            vector a = none(is_mean), b = a;
+            const char *from = row->x + (row->start + left) * (ptrdiff_t)size_of(type);
+            for (ptrdiff_t i = 0; i < row->down.count;
+                 i++, from += (size_t)row->row_step * size_of(type)) {
+                a = join(is_mean, a, load_as(type, from));
+                b = join(is_mean, b, load_as(type, from + LANES * size_of(type)));
+            }
             add_taps(row, is_mean, &some, even_lanes(a, b));
             if (row->dilation == 1 && ++left < end)
                 add_taps(row, is_mean, &some, SHUFFLED(a, b, EVERY_OTHER, 1));
@@ -136,10 +152,12 @@ static INLINE void pool_windows(ktune_dtype type, const row *row, bool is_mean, 
     store_some_as(type, row->y + first * size_of(type), some.result, count);
 }
 
-static INLINE void add_columns(ktune_dtype type, const row *row, bool is_mean, vector *result, size_t first, size_t count)
+static INLINE void add_columns(ktune_dtype type, const row *row, bool is_mean, vector *result,
+                               size_t first, size_t count)
 {
     vector part = join_down(type, row, is_mean, row->across.first + (ptrdiff_t)first, count);
-    *result = join(is_mean, *result, (vector)CHOOSE(LANE_INDICES < (uint32_t)count, (bits)part, (bits)none(is_mean)));
+    *result = join(is_mean, *result,
+                   (vector)CHOOSE(LANE_INDICES < (uint32_t)count, (bits)part, (bits)none(is_mean)));
 }
 
 /* One window, which has no gaps between its columns. */
@@ -148,7 +166,8 @@ static INLINE void pool_columns(ktune_dtype type, const row *row, bool is_mean)
     vector result = none(is_mean);
     FOR_VECTORS((size_t)row->across.count, add_columns, type, row, is_mean, &result);
     if (is_mean) {
-        result = broadcast(sum_lanes(result) / (real)max_u64((uint64_t)(row->down.counted * row->across.counted), 1));
+        result = broadcast(sum_lanes(result) /
+                           (real)max_u64((uint64_t)(row->down.counted * row->across.counted), 1));
     } else {
         result = greater_or_nan(result, SHUFFLED(result, result, OTHER_LANE, 8 % LANES));
         result = greater_or_nan(result, SHUFFLED(result, result, OTHER_LANE, 4 % LANES));
@@ -161,7 +180,9 @@ static INLINE void pool_columns(ktune_dtype type, const row *row, bool is_mean)
 static INLINE void pool_row(ktune_dtype type, row *row, bool is_mean, size_t q)
 {
     if (row->c == 1 && !row->is_wide) {
-        bool has_room = row->start >= row->pad && row->start + (row->down.count - 1) * row->row_step + row->reach <= row->x_count;
+        bool has_room =
+            row->start >= row->pad &&
+            row->start + (row->down.count - 1) * row->row_step + row->reach <= row->x_count;
         if (has_room && row->stride == 1)
             FOR_VECTORS(q, pool_windows, type, row, is_mean, 1);
         else if (has_room && row->stride == 2)

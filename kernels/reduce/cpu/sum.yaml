@@ -7,6 +7,7 @@ params:
   STRIP: [4096, 1024]
 
 defines:
+  TERM_COST: DTYPE_BYTES
   ROW_SLICE: 65536
   COLUMN_SLICE: 256
 

@@ -9,6 +9,7 @@ params:
   BYPASS: [1, 0]
 
 defines:
+  TERM_COST: 2 * max(4, DTYPE_BYTES)
   ROW_SLICE: 4096
   COLUMN_SLICE: 1024
   HOLDS_ROWS: inner == 1 and (SLICES <= 1 or n <= 2 ** 18 and outer >= THREADS)

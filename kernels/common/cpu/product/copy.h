@@ -5,7 +5,7 @@
 #include "kernels/common/cpu/product/micro_kernels.h"
 #include "kernels/common/cpu/shuffle.h"
 
-enum { TRANSPOSE_AHEAD = 4 * LINE_BYTES };
+enum { BYTES_AHEAD = 4 * LINE_BYTES };
 
 typedef VECTOR_OF(lane_bits, sizeof(chunk)) chunk_bits;
 
@@ -80,7 +80,7 @@ static INLINE void transpose_wide_square(ktune_dtype type, real *to, size_t to_s
     UNROLL
     for (size_t i = 0; i < LANES; i++, from += step_bytes) {
         rows[i] = load_some_as(type, from, columns);
-        __builtin_prefetch(from + TRANSPOSE_AHEAD, 0, INTO_L2);
+        __builtin_prefetch(from + BYTES_AHEAD, 0, INTO_L2);
     }
     transpose_vectors(rows);
     UNROLL
@@ -122,7 +122,7 @@ static INLINE void transpose_as(ktune_dtype type, real *to, size_t to_step, matr
             const char *corner = from.data + row * step;
             UNROLL
             for (size_t i = 0; i < CHUNK_LANES; i++)
-                __builtin_prefetch(corner + i * step + first * size + TRANSPOSE_AHEAD, 0, INTO_L2);
+                __builtin_prefetch(corner + i * step + first * size + BYTES_AHEAD, 0, INTO_L2);
             for (size_t column = first; column < end; column += CHUNK_LANES)
                 transpose_square(type, to + column * to_step + row, to_step, corner + column * size,
                                  step);
@@ -157,6 +157,7 @@ static INLINE void pick_as(ktune_dtype type, real *to, size_t to_step, matrix fr
 {
     for (size_t row = 0; row < from.rows; row++) {
         const char *elements = from.data + row * from.row_step * size_of(type);
+        __builtin_prefetch(elements + BYTES_AHEAD, 0, INTO_L2);
         if (from.column_step == 2 && from.columns > CHUNK_LANES) {
             pick_every_other(type, to + row * to_step, elements, from.columns);
             continue;

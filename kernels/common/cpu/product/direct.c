@@ -110,7 +110,7 @@ static void multiply_in_blocks(const worker *self, product one)
 static bool needs_copy(const micro_kernels *kernels, const product *part)
 {
     matrix b = part->b;
-    bool is_reread = part->a.rows > 2 * kernels->plain_rows || b.rows % 2;
+    bool is_reread = part->a.rows > 2 * kernels->plain_rows;
     return (b.type != kernels->real && is_reread) || (b.row_step != 1 && b.rows > 1);
 }
 

@@ -66,7 +66,8 @@ typedef struct micro_kernels {
     /* As dot_rows, for two or more rows of reals. Each has a row of sums, padded to a multiple
      * of 4. */
     void (*dot_grid)(void *sums, size_t sums_step, const matrix *from, const matrix *x);
-    /* For an A and a C of reals, a B that is contiguous along n, and no epilogue but alpha and beta. */
+    /* For an A and a C of reals, a B that is contiguous along n, and no epilogue but alpha and
+     * beta. */
     void (*multiply_small)(const struct product *problem);
     /* The dot product of each row of `a` with the same row of `b`. Both are contiguous along k. */
     void (*dot_pairs)(void *out_sums, const matrix *a, const matrix *b);

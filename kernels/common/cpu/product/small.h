@@ -1,5 +1,5 @@
-/* The kernels for products that are too small to pack. Their edges are masked, so they touch no
- * element beyond the operands' own. */
+/* The kernels for products that are too small to pack. They touch no element beyond the operands'
+ * own: a row's last vector overlaps the one before it, or is masked if it is the only one. */
 #pragma once
 
 #include "kernels/common/cpu/product/product.h"
@@ -13,36 +13,43 @@ typedef struct small_tile {
     size_t last;
 } small_tile;
 
-static INLINE void multiply_small_tile(ktune_dtype type, const product *problem, small_tile tile, size_t rows, size_t width)
+static INLINE void multiply_small_tile(ktune_dtype type, const product *problem, small_tile tile,
+                                       size_t rows, size_t width)
 {
     vector sums[MAX_SUMS], b_row[MAX_WIDTH];
     clear_sums(sums, rows * width);
     size_t lda = problem->a.row_step, ldc = problem->c.row_step, size = size_of(type);
+    size_t count = width == 1 ? tile.last : LANES, starts[MAX_WIDTH];
+    UNROLL
+    for (size_t v = 0; v < width; v++)
+        starts[v] = v * LANES - (v > 0 && v + 1 == width ? LANES - tile.last : 0);
     NO_UNROLL
     for (size_t p = problem->a.columns; p > 0;
          p--, tile.a += problem->a.column_step, tile.b += problem->b.column_step * size) {
         UNROLL
         for (size_t v = 0; v < width; v++)
-            b_row[v] = load_some_as(type, tile.b + v * LANES * size, v + 1 < width ? LANES : tile.last);
+            b_row[v] = load_some_as(type, tile.b + starts[v] * size, count);
+        UNROLL /* from the next item's B */
+            for (size_t at = 0; at < width * LANES * size; at += LINE_BYTES)
+                __builtin_prefetch(tile.b + problem->b_stride * size + at, 0, INTO_L2);
         add_outer_product(sums, rows, width, tile.a, lda, b_row);
     }
     real alpha = (real)problem->c.alpha, beta = (real)problem->c.beta;
     UNROLL
     for (size_t i = 0; i < rows * width; i++) {
-        real *to = tile.c + i / width * ldc + i % width * LANES;
-        size_t count = i % width + 1 < width ? LANES : tile.last;
+        real *to = tile.c + i / width * ldc + starts[i % width];
         sums[i] *= alpha;
         if (beta != 0)
             sums[i] = MULTIPLY_ADD(broadcast(beta), load_some_as(REAL, to, count), sums[i]);
     }
-    /* A load that overlaps an earlier masked store would wait for it. */
+    /* Only now, since vectors may overlap, and a load would wait for a masked store near it. */
     UNROLL
     for (size_t i = 0; i < rows * width; i++)
-        store_some_as(REAL, tile.c + i / width * ldc + i % width * LANES, sums[i],
-                      i % width + 1 < width ? LANES : tile.last);
+        store_some_as(REAL, tile.c + i / width * ldc + starts[i % width], sums[i], count);
 }
 
-static INLINE void multiply_small_columns(ktune_dtype type, const product *problem, small_tile tile, size_t width)
+static INLINE void multiply_small_columns(ktune_dtype type, const product *problem, small_tile tile,
+                                          size_t width)
 {
     size_t left = problem->a.rows;
     UNROLL
