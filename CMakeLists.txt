@@ -115,7 +115,7 @@ ktune_describe(ktune-tuner probe_kernels tuner/measure/probes "-O3;${uncounted}"
 sources(references kernels/*/reference.c kernels/common/reference/*.c)
 # Plain loops that the compiler is to vectorize.
 sources(plain_loops runtime/packed/*.c kernels/qgemm/cpu/problem.c kernels/gemm_to_i32/cpu/*.simd.c)
-set_source_files_properties(kernels/cast/cpu/runs.simd.c PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+set_source_files_properties(kernels/cast/cpu/converted.simd.c PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 set_source_files_properties(${references} ${plain_loops} tuner/measure/probes/sweep.c
                             PROPERTIES COMPILE_OPTIONS -O3)
 # ISO C would keep the peak's multiply-adds apart.

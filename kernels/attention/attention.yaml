@@ -85,7 +85,7 @@ check_shapes:
   - {heads: 4, kv_heads: 2, q: 67, kv: [67, 150, 20], d: 32, causal: [end, start]}
   - {heads: 3, q: [33, 2], kv: 77, d: 24, dv: 8, batch: 2, mask: 1, mask_batch: 5000, lengths: 1}
   - {heads: 2, kv_heads: 1, q: 2, kv: [66, 600], d: 20, dv: [5, 27], causal: end, mask: 1}
-  - {heads: 2, q: [3, 19], kv: 130, d: 37, dv: 70}
+  - {heads: 2, q: [3, 19, 26], kv: 130, d: 37, dv: 70}
   - {heads: 4, kv_heads: 1, q: 40, kv: 96, d: 128, q_head: 128, q_row: 768, k_row: 256, y_head: 128, y_row: 512}
 
 # With no table, the first variant whose default config is legal runs.

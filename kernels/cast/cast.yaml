@@ -56,6 +56,7 @@ check_shapes:
   - {n: [0, 1, 9001]}
   - {m: 67, n: 132, in_row: 136}
   - {batch: 3, m: 33, n: 35, in_row: 2, in_column: 67, in_matrix: 0}
+  - {m: 45, n: [2, 3], in_row: 1, in_column: 47}
   - {batch: 2, m: 67, n: 35, in_row: 1, in_column: 69, in_matrix: 2500}
 
 variants:

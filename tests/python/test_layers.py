@@ -78,15 +78,15 @@ def test_a_norm_works_in_place_and_far_from_zero(device, n):
     assert_array_equal(residual.numpy(), total)
 
 
-def test_argmax_takes_nan_for_the_greatest_and_both_zeros_for_equal(device):
-    x = np.full((4, 37), -INF, np.float32)
-    x[1, [3, 20, 35]], x[2, [9, 30]], x[3, [1, 36]] = (INF, -NAN, NAN), (-0.0, 0.0), (-2, -1)
+@pytest.mark.parametrize("gap", [1, 50])
+def test_argmax_takes_nan_for_the_greatest_and_both_zeros_for_equal(device, gap):
+    x = np.full((4, 36 * gap + 1), -INF, np.float32)
+    few = x[:, ::gap]
+    few[1, [3, 20, 35]], few[2, [9, 30]], few[3, [1, 36]] = (INF, -NAN, NAN), (-0.0, 0.0), (-2, -1)
     for given, axis in (x, 1), (x.T, 0):
         for last, expected in (False, [0, 20, 9, 36]), (True, [36, 35, 30, 36]):
-            assert (
-                list(result(device, device.argmax, [given], 4, "i32", axis=axis, last=last))
-                == expected
-            )
+            got = result(device, device.argmax, [given], 4, "i32", axis=axis, last=last)
+            assert_array_equal(got, gap * np.array(expected))
 
 
 def test_a_nan_in_a_window_is_its_maximum(device):
@@ -97,6 +97,13 @@ def test_a_nan_in_a_window_is_its_maximum(device):
     last, out = device.upload(x.transpose(0, 2, 3, 1)), device.empty((1, 1, 4, 4))
     device.max_pool(last.transpose(0, 3, 1, 2), out.transpose(0, 3, 1, 2), **options)
     assert_array_equal(out.numpy().transpose(0, 3, 1, 2), expected)
+
+
+def test_a_nan_anywhere_in_a_plane_is_its_maximum(device):
+    x = -np.ones((1, 20, 1, 19), np.float32)
+    x[0, range(19), 0, range(19)] = NAN
+    got = result(device, device.max_pool, [x], (1, 20, 1, 1), window=(1, 19))
+    assert_array_equal(got.ravel(), [NAN] * 19 + [-1])
 
 
 def test_an_index_out_of_range_gathers_zeros(device):
@@ -115,11 +122,14 @@ def test_an_index_out_of_range_gathers_zeros(device):
         (np.uint8([0, 255]), "f64", [0, 255]),
         # Each lies just past a tie, which a first rounding to f32 would reach.
         (np.float64([1 + 2**-11 + 2**-40, -1e300]), "f16", [1 + 2**-10, -INF]),
+        (np.float64([1 + 2**-10 + 2**-11 - 2**-40, NAN]), "f16", [1 + 2**-10, NAN]),
         (np.int32([2**30 + 2**22 + 1, -(2**31)]), "bf16", [0x4E81, 0xCF00]),
     ],
 )
 def test_a_cast_rounds_once_and_saturates(device, x, dtype, expected):
-    assert list(result(device, device.cast, [x], x.shape, dtype)) == expected
+    # Enough for a processor's vectors, and some more.
+    x, expected = np.tile(x, 41), np.tile(expected, 41)
+    assert_array_equal(result(device, device.cast, [x], x.shape, dtype), expected)
 
 
 def test_a_cast_takes_any_layout(device):

@@ -41,15 +41,20 @@ static INLINE void along_row(ktune_dtype type, leaders *best, bool last, const c
              LANE_INDICES + (uint32_t)i, count);
 }
 
-static INLINE int32_t best_index(leaders best, bool last, size_t lanes)
+static INLINE integers greater_integers(integers a, integers b)
 {
-    size_t winner = 0;
-    for (size_t lane = 1; lane < lanes; lane++)
-        if (best.keys[lane] == best.keys[winner]
-                ? (best.indices[lane] > best.indices[winner]) == last
-                : best.keys[lane] > best.keys[winner])
-            winner = lane;
-    return best.indices[winner];
+    return (integers)CHOOSE(a > b, (bits)a, (bits)b);
+}
+
+/* The first index is the greatest, with its bits flipped. */
+static INLINE int32_t best_index(leaders best, bool last)
+{
+    int32_t flip = last ? 0 : INT32_MAX;
+    integers top = best.keys;
+    FOLD_LANES(top, greater_integers);
+    integers places = (best.indices ^ flip) & (best.keys == top);
+    FOLD_LANES(places, greater_integers);
+    return places[0] ^ flip;
 }
 
 /* Where the block with the winner begins. Maxima are cheaper than keys. The last block overlaps
@@ -71,7 +76,7 @@ static INLINE size_t find_block(ktune_dtype type, bool last, const char *row, si
             tops[0] = greater_or_nan(tops[0], tops[v + 1]);
         consider(&best, last, tops[0], (bits){0} + (uint32_t)start, LANES);
     }
-    return (size_t)best_index(best, last, LANES);
+    return (size_t)best_index(best, last);
 }
 
 static INLINE int32_t search_row(ktune_dtype type, bool last, const char *row, size_t n)
@@ -80,7 +85,7 @@ static INLINE int32_t search_row(ktune_dtype type, bool last, const char *row, s
     size_t start = is_long ? find_block(type, last, row, n) : 0, count = is_long ? BLOCK : n;
     leaders best = no_leaders();
     FOR_VECTORS(count, along_row, type, &best, last, row + start * size_of(type));
-    return (int32_t)start + best_index(best, last, min_u64(LANES, n));
+    return (int32_t)start + best_index(best, last);
 }
 
 static INLINE void search(ktune_dtype type, const launch_arg *args, size_t first, size_t end)

@@ -53,21 +53,37 @@ static INLINE matrix as_floats(const job *job, matrix part, float *room)
     return row_major(room, REAL, part.rows, part.columns, part.columns);
 }
 
-/* The first row sees the fewest keys. */
-static INLINE void apply_masks(const job *job, size_t start, size_t count, line *scores)
+/* Squares of LANES rows pass between their own rows in memory and the lanes. This adds `count`
+ * elements of each row's query or mask, from `start` on, times a factor. */
+static INLINE void add_turned(const job *job, bool masks, size_t start, size_t count, float factor,
+                              line *lines)
 {
-    for (size_t row = 0; row < job->row_count; row++) {
-        const query_row *own = &job->rows[row];
-        size_t seen = min_u64(max_u64(own->seen, start) - start, count),
-               size = size_of(job->keys.type);
-        if (seen == count && !own->mask)
-            return;
-        for (size_t key = own->mask ? 0 : seen; key < count; key++) {
-            float *score = (float *)scores[key] + row;
-            *score = own->mask && key < seen
-                         ? *score + load_one_as(job->keys.type, own->mask + (start + key) * size)
-                         : -INFINITY;
+    ktune_dtype type = job->keys.type;
+    for (size_t v = 0; v < VECTORS; v++) {
+        for (size_t first = 0; first < count; first += LANES) {
+            vector square[LANES];
+            size_t some = min_u64(LANES, count - first);
+            NO_UNROLL
+            for (size_t i = 0; i < LANES; i++) {
+                const query_row *row = &job->rows[min_u64(v * LANES + i, job->row_count - 1)];
+                square[i] = load_some_as(
+                    type, (masks ? row->mask : row->query) + (start + first) * size_of(type), some);
+            }
+            transpose_vectors(square);
+            for (size_t i = 0; i < some; i++)
+                lines[first + i][v] += square[i] * factor;
         }
+    }
+}
+
+/* The first row sees the fewest keys. */
+static INLINE void hide_unseen(const job *job, const bits *seen, size_t start, size_t count,
+                               line *scores)
+{
+    for (size_t key = max_u64(job->rows[0].seen, start); key < start + count; key++) {
+        FOR_GROUP(v, VECTORS)
+            scores[key - start][v] = (vector)CHOOSE(
+                (uint32_t)key < seen[v], (bits)scores[key - start][v], (bits)broadcast(-INFINITY));
     }
 }
 
@@ -99,26 +115,6 @@ static INLINE void weigh(line *scores, size_t count, line tops, line totals, lin
         totals[v] = MULTIPLY_ADD(totals[v], out_factors[v], added[v]);
 }
 
-/* Squares of LANES rows pass between their own rows in memory and the lanes. */
-static INLINE void load_queries(const job *job, line *out_queries)
-{
-    ktune_dtype type = job->keys.type;
-    for (size_t v = 0; v < VECTORS; v++) {
-        for (size_t first = 0, d = job->keys.columns; first < d; first += LANES) {
-            vector square[LANES];
-            size_t count = min_u64(LANES, d - first);
-            NO_UNROLL
-            for (size_t i = 0; i < LANES; i++) {
-                const char *query = job->rows[min_u64(v * LANES + i, job->row_count - 1)].query;
-                square[i] = load_some_as(type, query + first * size_of(type), count) * job->scale;
-            }
-            transpose_vectors(square);
-            for (size_t i = 0; i < count; i++)
-                out_queries[first + i][v] = square[i];
-        }
-    }
-}
-
 static INLINE void store_results(const job *job, line *sums, const line totals)
 {
     ktune_dtype type = job->keys.type;
@@ -144,14 +140,19 @@ static TARGET void attend_wide(const job *job)
     line *queries = (line *)job->room, *sums = queries + d, *scores = sums + dv, tops, totals = {0},
          factors;
     float *room = (float *)(scores + job->block_keys);
-    load_queries(job, queries);
-    memset(sums, 0, dv * sizeof *sums);
+    bits seen[VECTORS] = {0};
+    for (size_t row = 0; row < job->row_count; row++)
+        seen[row / LANES][row % LANES] = (uint32_t)job->rows[row].seen;
+    memset(queries, 0, (d + dv) * sizeof *queries);
+    add_turned(job, false, 0, d, job->scale, queries);
     FOR_GROUP(v, VECTORS)
         tops[v] = broadcast(LEAST);
     for (size_t start = job->begin, count; start < job->end; start += count) {
         count = min_u64(job->block_keys, job->end - start);
         multiply(scores, NULL, as_floats(job, rows_of(job->keys, start, count), room), queries);
-        apply_masks(job, start, count, scores);
+        if (job->rows[0].mask)
+            add_turned(job, true, start, count, 1, scores);
+        hide_unseen(job, seen, start, count, scores);
         weigh(scores, count, tops, totals, factors);
         multiply(sums, factors,
                  transposed(as_floats(job, rows_of(job->values, start, count), room)), scores);

@@ -12,7 +12,7 @@ defines:
   THREADS: max(1, min(QUERIES * kv * (d + dv) // (SHARE * 1024), device.compute_units))
   # As loops.h has them.
   BLOCK_ROWS: 64 if ISA == AVX512 else 16 if ISA == AVX2 else 8
-  IS_THIN: SHARERS < max(5, BLOCK_ROWS // 5)
+  IS_THIN: SHARERS <= min(BLOCK_ROWS * 5 // 8, 24)
   SLICES: max(1, min(ceil(2 * THREADS / max(1, batch * kv_heads)), kv // 256)) if IS_THIN and THREADS > 1 else 1
   ROOM: 16 * ceil(((64 + KEYS) * (d + dv) + 64 * KEYS) / 16)
 

@@ -40,6 +40,18 @@ static INLINE vector even_lanes(vector a, vector b)
     return SHUFFLED(a, b, EVERY_OTHER, 0);
 }
 
+/* Joins all lanes of a variable, and leaves the result in each. */
+#define FOLD_LANES(value, join)   \
+    do {                          \
+        FOLD_ONCE(value, join, 8) \
+        FOLD_ONCE(value, join, 4) \
+        FOLD_ONCE(value, join, 2) \
+        FOLD_ONCE(value, join, 1) \
+    } while (0)
+#define FOLD_ONCE(value, join, side) \
+    if ((side) < LANES)              \
+        (value) = join(value, SHUFFLED(value, value, OTHER_LANE, (side) % LANES));
+
 /* Swaps the squares of that side which lie off the diagonal of each square twice as large. */
 #define SWAP_SQUARES(rows, side)                                              \
     UNROLL                                                                    \

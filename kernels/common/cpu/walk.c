@@ -4,6 +4,14 @@
 
 enum { JOB_ELEMENTS = 32768, TRANSPOSED_COLUMNS = 128 };
 
+/* `tiles` has the walk's axes, but counts tiles. */
+typedef struct walk_plan {
+    walk walk;
+    walk_function *function;
+    walk_axis tiles[WALK_AXES];
+    size_t rows, columns, count, job_tiles;
+} walk_plan;
+
 static bool continues(walk_axis inner, walk_axis outer)
 {
     for (size_t i = 0; i <= WALK_INPUTS; i++)
@@ -60,9 +68,34 @@ static walk_axis in_parts(walk_axis axis, size_t length)
     return axis;
 }
 
+static void walk_job(const void *data, size_t job)
+{
+    const walk_plan *plan = data;
+    size_t first = job * plan->job_tiles, end = min_u64(first + plan->job_tiles, plan->count);
+    size_t place[WALK_AXES], offsets[WALK_INPUTS + 1] = {0};
+    for (size_t axis = 0, rest = first; axis < WALK_AXES; rest /= plan->tiles[axis++].size) {
+        place[axis] = rest % plan->tiles[axis].size;
+        for (size_t i = 0; i <= WALK_INPUTS; i++)
+            offsets[i] += place[axis] * plan->tiles[axis].steps[i];
+    }
+    for (size_t tile = first; tile < end; tile++) {
+        plan->function(&plan->walk, offsets,
+                       min_u64(plan->rows, plan->walk.axes[1].size - place[0] * plan->rows),
+                       min_u64(plan->columns, plan->walk.axes[0].size - place[1] * plan->columns));
+        for (size_t axis = 0; axis < WALK_AXES; axis++) {
+            size_t next = place[axis] + 1 < plan->tiles[axis].size ? place[axis] + 1 : 0;
+            for (size_t i = 0; i <= WALK_INPUTS && next != place[axis]; i++)
+                offsets[i] += (next - place[axis]) * plan->tiles[axis].steps[i];
+            place[axis] = next;
+            if (next > 0)
+                break;
+        }
+    }
+}
+
 void walk_run(const host_call *call, size_t threads, const walk *walk, walk_function *function)
 {
-    walk_plan plan = {*walk, .count = 1};
+    walk_plan plan = {*walk, function, .count = 1};
     walk_axis *axes = plan.walk.axes;
     for (size_t i = 0; i < WALK_AXES; i++)
         if (axes[i].size == 0)
@@ -80,5 +113,5 @@ void walk_run(const host_call *call, size_t threads, const walk *walk, walk_func
         plan.count *= plan.tiles[i].size;
     }
     plan.job_tiles = JOB_ELEMENTS / (plan.rows * plan.columns);
-    team_run_jobs(call, threads, function, &plan, divide_up(plan.count, plan.job_tiles));
+    team_run_jobs(call, threads, walk_job, &plan, divide_up(plan.count, plan.job_tiles));
 }

@@ -16,21 +16,14 @@ typedef struct walk_axis {
 
 typedef struct walk {
     const micro_kernels *kernels;
-    ktune_dtype input_type, type; /* which one real holds */
+    ktune_dtype input_type, type;
     uint32_t operation;
     char *data[WALK_INPUTS + 1]; /* an unused input has steps of 0 */
     walk_axis axes[WALK_AXES];   /* innermost first; those that are left over have a size of 1 */
 } walk;
 
-/* What walk_run makes of that. The first two axes are a tile's columns and rows, and `tiles` has
- * axes that count tiles instead. */
-typedef struct walk_plan {
-    walk walk;
-    walk_axis tiles[WALK_AXES];
-    size_t rows, columns, count, job_tiles;
-} walk_plan;
-
-/* A team_job over a walk_plan, which walk_loop.h defines. */
-typedef void walk_function(const void *plan, size_t job);
+/* Does one tile. The first two axes are its columns and rows, and it begins at those offsets from
+ * the data, in elements. */
+typedef void walk_function(const walk *walk, const size_t *offsets, size_t rows, size_t columns);
 
 void walk_run(const host_call *call, size_t threads, const walk *walk, walk_function *function);

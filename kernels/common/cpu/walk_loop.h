@@ -2,7 +2,7 @@
  *
  * Needs: INPUTS, how many there are; and combine(operation, values), the result from a vector of
  *        each.
- * Gives: a walk_function called `walk_job`. */
+ * Gives: a walk_function called `walk_tile`, for floats that the real holds. */
 #pragma once
 
 #include "kernels/common/cpu/vector.h"
@@ -47,12 +47,12 @@ static INLINE void walk_lanes(ktune_dtype type, uint32_t operation, const tile_i
         memcpy(to + (column + lane) * to_step * size, elements + lane * size, size);
 }
 
-static INLINE void walk_tile(ktune_dtype type, const walk *walk, const size_t *offsets, size_t rows,
-                             size_t columns)
+static INLINE void walk_tile_as(ktune_dtype type, const walk *walk, const size_t *offsets,
+                                size_t rows, size_t columns)
 {
     _Alignas(LINE_BYTES) real rooms[INPUTS][WALK_TILE];
     tile_input inputs[INPUTS];
-    size_t size = size_of(type), whole = columns - columns % LANES;
+    size_t size = size_of(type);
     UNROLL
     for (size_t i = 0; i < INPUTS; i++)
         inputs[i] = find_input(walk, i,
@@ -63,6 +63,15 @@ static INLINE void walk_tile(ktune_dtype type, const walk *walk, const size_t *o
     size_t to_step = walk->axes[0].steps[WALK_INPUTS],
            row_bytes = walk->axes[1].steps[WALK_INPUTS] * size;
     uint32_t operation = walk->operation;
+    bool is_one_row = row_bytes == columns * to_step * size;
+    UNROLL
+    for (size_t i = 0; i < INPUTS; i++)
+        is_one_row &= inputs[i].row_step == (inputs[i].repeats ? 0 : columns);
+    if (is_one_row) {
+        columns *= rows;
+        rows = 1;
+    }
+    size_t whole = columns - columns % LANES;
     bool has_gaps = rows > 1 && to_step == 1 && row_bytes > columns * size;
     for (size_t row = 0; row < rows; row++, to += row_bytes) {
         /* The next tile lies below, in pieces that are too short for the hardware to follow. */
@@ -78,33 +87,7 @@ static INLINE void walk_tile(ktune_dtype type, const walk *walk, const size_t *o
     }
 }
 
-static INLINE void walk_tiles(ktune_dtype type, const walk_plan *plan, size_t first, size_t end)
+static TARGET void walk_tile(const walk *walk, const size_t *offsets, size_t rows, size_t columns)
 {
-    size_t place[WALK_AXES], offsets[WALK_INPUTS + 1] = {0};
-    for (size_t axis = 0, rest = first; axis < WALK_AXES; rest /= plan->tiles[axis++].size) {
-        place[axis] = rest % plan->tiles[axis].size;
-        for (size_t i = 0; i <= WALK_INPUTS; i++)
-            offsets[i] += place[axis] * plan->tiles[axis].steps[i];
-    }
-    for (size_t tile = first; tile < end; tile++) {
-        walk_tile(type, &plan->walk, offsets,
-                  min_u64(plan->rows, plan->walk.axes[1].size - place[0] * plan->rows),
-                  min_u64(plan->columns, plan->walk.axes[0].size - place[1] * plan->columns));
-        for (size_t axis = 0; axis < WALK_AXES; axis++) {
-            size_t next = place[axis] + 1 < plan->tiles[axis].size ? place[axis] + 1 : 0;
-            for (size_t i = 0; i <= WALK_INPUTS && next != place[axis]; i++)
-                offsets[i] += (next - place[axis]) * plan->tiles[axis].steps[i];
-            place[axis] = next;
-            if (next > 0)
-                break;
-        }
-    }
-}
-
-static TARGET void walk_job(const void *data, size_t job)
-{
-    const walk_plan *plan = data;
-    size_t first = job * plan->job_tiles;
-    FOR_TYPE(plan->walk.type, walk_tiles, plan, first,
-             min_u64(first + plan->job_tiles, plan->count));
+    FOR_TYPE(walk->type, walk_tile_as, walk, offsets, rows, columns);
 }

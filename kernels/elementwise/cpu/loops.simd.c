@@ -66,4 +66,4 @@ static TARGET void map_operation(const map_options *options, cursor *inputs, voi
     map(options, inputs, to + done * size, count - done);
 }
 
-const elementwise_loops SIMD_NAME(elementwise_built) = {map_operation, walk_job};
+const elementwise_loops SIMD_NAME(elementwise_built) = {map_operation, walk_tile};

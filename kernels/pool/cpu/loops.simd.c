@@ -165,15 +165,11 @@ static INLINE void pool_columns(ktune_dtype type, const row *row, bool is_mean)
 {
     vector result = none(is_mean);
     FOR_VECTORS((size_t)row->across.count, add_columns, type, row, is_mean, &result);
-    if (is_mean) {
+    if (is_mean)
         result = broadcast(sum_lanes(result) /
                            (real)max_u64((uint64_t)(row->down.counted * row->across.counted), 1));
-    } else {
-        result = greater_or_nan(result, SHUFFLED(result, result, OTHER_LANE, 8 % LANES));
-        result = greater_or_nan(result, SHUFFLED(result, result, OTHER_LANE, 4 % LANES));
-        result = greater_or_nan(result, SHUFFLED(result, result, OTHER_LANE, 2));
-        result = greater_or_nan(result, SHUFFLED(result, result, OTHER_LANE, 1));
-    }
+    else
+        FOLD_LANES(result, greater_or_nan);
     store_some_as(type, row->y, result, 1);
 }
 

@@ -51,12 +51,12 @@ static TARGET void copy(void *to, size_t to_step, const matrix *from)
 }
 
 static INLINE void transpose_square(ktune_dtype type, real *to, size_t to_step, const char *from,
-                                    size_t step_bytes)
+                                    size_t step_bytes, size_t count)
 {
     chunk rows[CHUNK_LANES], zipped[CHUNK_LANES];
     UNROLL
     for (size_t i = 0; i < CHUNK_LANES; i++)
-        rows[i] = load_chunk_as(type, from + i * step_bytes);
+        rows[i] = load_chunk_as(type, from + min_u64(i, count - 1) * step_bytes);
     UNROLL
     for (size_t round = 1; round < CHUNK_LANES; round *= 2) {
         UNROLL
@@ -125,9 +125,14 @@ static INLINE void transpose_as(ktune_dtype type, real *to, size_t to_step, matr
                 __builtin_prefetch(corner + i * step + first * size + BYTES_AHEAD, 0, INTO_L2);
             for (size_t column = first; column < end; column += CHUNK_LANES)
                 transpose_square(type, to + column * to_step + row, to_step, corner + column * size,
-                                 step);
+                                 step, CHUNK_LANES);
         }
     }
+    /* Fewer rows spill into the next column's place, which is written afterwards. */
+    if (from.rows < CHUNK_LANES && from.rows > 1 && to_step == from.rows)
+        for (; whole + CHUNK_LANES < from.columns; whole += CHUNK_LANES)
+            transpose_square(type, to + whole * to_step, to_step, from.data + whole * size, step,
+                             from.rows);
     for (size_t column = whole; column < from.columns; column++)
         for (size_t row = 0; row < from.rows; row++)
             to[column * to_step + row] = load_one_as(type, from.data + row * step + column * size);

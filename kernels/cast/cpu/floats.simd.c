@@ -1,4 +1,4 @@
-/* The copy for one instruction set and one real. Every f16 and bf16 survives its trip through f32.
+/* A cast between floats that one real holds. Every f16 and bf16 survives its trip through f32.
  */
 #include "kernels/common/cpu/vector.h"
 
@@ -7,4 +7,4 @@
 
 #include "kernels/common/cpu/walk_loop.h"
 
-walk_function *const SIMD_NAME(cast_walks) = walk_job;
+walk_function *const SIMD_NAME(float_casts) = walk_tile;
