@@ -112,7 +112,7 @@ static const char *multiply_somehow(const host_call *call, const micro_kernels *
         return "streamed";
     }
     const packed_kernel *tile = &kernels->packed[pick(kernels->packed_count)];
-    multiply_packed(call, kernels, problem,
+    multiply_packed(call, kernels, problem, NULL,
                     (blocking){tile->rows, 16 * (1 + pick(3)), tile->columns, tile->rows * 5,
                                tile->columns * 2,
                                problem->c.type == kernels->real ? 0 : tile->columns * 3,

@@ -39,7 +39,7 @@ void gemm_packed(const host_call *call)
 {
     product problem = read_product(call->args);
     multiply_packed(call, micro_kernels_for(call->args[GEMM_ISA].u32, problem.a.type), &problem,
-                    BLOCKING(GEMM, call->args));
+                    NULL, BLOCKING(GEMM, call->args));
 }
 
 void gemm_streamed(const host_call *call)

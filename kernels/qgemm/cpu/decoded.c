@@ -1,4 +1,4 @@
-/* For many rows of X: the threads decode a panel of W's rows to f32, and GEMM multiplies it. */
+/* For many rows of X: GEMM's packed product, which decodes W to f32 as it packs it. */
 #include "kernels/common/cpu/product/packed.h"
 #include "kernels/common/cpu/team.h"
 #include "kernels/qgemm/cpu/loops.h"
@@ -6,11 +6,11 @@
 enum { ELEMENTS_PER_THREAD = 1 << 15 }; /* that take about as long as waking it */
 
 typedef struct decoded_work {
+    decoder decoder;
     problem problem;
     const qgemm_loops *loops; /* NULL if they can't read W */
-    float *x, *panel;
+    float *x;
     size_t row_step;
-    size_t first_row, rows; /* of the panel */
 } decoded_work;
 
 static void prepare_row(const void *data, size_t row)
@@ -25,35 +25,23 @@ static void prepare_row(const void *data, size_t row)
         work->loops->reorder(problem->w.type, x, problem->k);
 }
 
-static void decode_rows(const void *data, size_t index)
+static void decode(const decoder *self, size_t row, size_t rows, size_t first, size_t depth,
+                   float *out_weights, size_t step)
 {
-    const decoded_work *work = data;
-    const problem *problem = &work->problem;
-    size_t row = index * PATCH_W_ROWS;
-    float *to = work->panel + row * work->row_step;
-    piece part = {.w_row = work->first_row + row,
-                  .w_rows = min_u64(PATCH_W_ROWS, work->rows - row)};
+    const decoded_work *work = (const decoded_work *)self;
     if (!work->loops) {
-        decode_plainly(problem, part.w_row, part.w_rows, 0, problem->k, to, work->row_step);
+        decode_plainly(&work->problem, row, rows, first, depth, out_weights, step);
         return;
     }
-    for (; part.first < problem->k; part.first += part.depth) {
+    for (size_t done = 0; done < rows; done += PATCH_W_ROWS) {
+        piece part = {.w_row = row + done,
+                      .w_rows = min_u64(PATCH_W_ROWS, rows - done),
+                      .first = first,
+                      .depth = depth};
         strip w;
-        part.depth = min_u64(MAX_PIECE_DEPTH, problem->k - part.first);
-        find_strip(problem, &part, &w);
-        work->loops->decode(&w, to + part.first, work->row_step);
+        find_strip(&work->problem, &part, &w);
+        work->loops->decode(&w, out_weights + done * step, step);
     }
-}
-
-static void multiply_panel(const host_call *call, const decoded_work *work)
-{
-    const problem *problem = &work->problem;
-    product part = {.a = row_major(work->x, KTUNE_F32, problem->m, problem->k, work->row_step),
-                    .b = row_major(work->panel, KTUNE_F32, work->rows, problem->k, work->row_step),
-                    .c = output_at(problem->y, 0, work->first_row),
-                    .batch = 1};
-    part.c.row_scales = NULL; /* which X has taken */
-    multiply_packed(call, problem->kernels, &part, BLOCKING(QGEMM, call->args));
 }
 
 host_function qgemm_decoded;
@@ -61,18 +49,18 @@ host_function qgemm_decoded;
 void qgemm_decoded(const host_call *call)
 {
     const launch_arg *args = call->args;
-    decoded_work work = {.problem = read_problem(call),
+    decoded_work work = {.decoder = {decode},
+                         .problem = read_problem(call),
                          .x = (float *)align_to_line(host_pointer(args[QGEMM_DECODED_X].buffer)),
-                         .panel = (float *)align_to_line(host_pointer(args[QGEMM_PANEL].buffer)),
                          .row_step = args[QGEMM_FLOAT_STEP].u32};
     size_t m = work.problem.m, n = work.problem.n, k = work.problem.k;
     if (args[QGEMM_IN_VECTORS].u32)
         work.loops = qgemm_loops_for(work.problem.isa);
     team_run_jobs(call, m * k / ELEMENTS_PER_THREAD, prepare_row, &work, m);
-    for (; work.first_row < n; work.first_row += work.rows) {
-        work.rows = min_u64(args[QGEMM_SLAB_N].u32, n - work.first_row);
-        team_run_jobs(call, work.rows * k / ELEMENTS_PER_THREAD, decode_rows, &work,
-                      divide_up(work.rows, PATCH_W_ROWS));
-        multiply_panel(call, &work);
-    }
+    product whole = {.a = row_major(work.x, KTUNE_F32, m, k, work.row_step),
+                     .b = {(const char *)work.problem.w.codes, KTUNE_F32, n, k},
+                     .c = work.problem.y,
+                     .batch = 1};
+    whole.c.row_scales = NULL; /* which X has taken */
+    multiply_packed(call, work.problem.kernels, &whole, &work.decoder, BLOCKING(QGEMM, args));
 }

@@ -15,6 +15,8 @@ constraints:
   - codes side by side, and a depth that is a multiple of 32, and blocks of 16: IN_STEPS
   - at most 48 rows: m <= 48
 
+by_default: m <= 24 or ISA != AVX2
+
 args:
   - {name: x_step, type: u32, value: X_STEP}
 

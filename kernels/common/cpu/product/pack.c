@@ -11,6 +11,21 @@ static void fill_panel(const packing *work, size_t row, size_t p, size_t depth)
     gather(work->kernels, to, part.rows, work->width, part);
 }
 
+/* Each piece is transposed while it is still in L1. */
+static void decode_panel(const packing *work, size_t row)
+{
+    enum { STEP = DECODED_DEPTH + LINE_BYTES / sizeof(float) };
+    _Alignas(LINE_BYTES) float elements[WIDEST_DECODED * STEP];
+    size_t rows = min_u64(work->width, work->from.rows - row);
+    for (size_t p = 0; p < work->from.columns; p += DECODED_DEPTH) {
+        size_t depth = min_u64(DECODED_DEPTH, work->from.columns - p);
+        work->decoder->decode(work->decoder, work->row + row, rows, work->column + p, depth,
+                              elements, STEP);
+        gather(work->kernels, (float *)panel_at(work, row) + p * work->width, depth, work->width,
+               transposed(row_major(elements, KTUNE_F32, rows, depth, STEP)));
+    }
+}
+
 static size_t strip_rows(const packing *work)
 {
     return round_up(STRIP_ROWS, work->width);
@@ -34,7 +49,7 @@ static void copy_strip(const packing *work, size_t first_row, size_t p)
 
 size_t pack_job_count(const packing *work)
 {
-    if (work->from.column_step == 1)
+    if (work->decoder || work->from.column_step == 1)
         return divide_up(work->from.rows, work->width);
     return divide_up(work->from.rows, strip_rows(work)) *
            divide_up(work->from.columns, STRIP_DEPTH);
@@ -43,7 +58,9 @@ size_t pack_job_count(const packing *work)
 void pack_job(const void *data, size_t index)
 {
     const packing *work = data;
-    if (work->from.column_step == 1) {
+    if (work->decoder) {
+        decode_panel(work, index * work->width);
+    } else if (work->from.column_step == 1) {
         fill_panel(work, index * work->width, 0, work->from.columns);
     } else {
         size_t strips = divide_up(work->from.columns, STRIP_DEPTH);

@@ -13,7 +13,6 @@
  * time. A batch of small products is split the other way: each thread takes whole products. */
 #include "kernels/common/cpu/product/packed.h"
 
-#include "kernels/common/cpu/product/pack.h"
 #include "kernels/common/cpu/team.h"
 
 enum {
@@ -28,6 +27,7 @@ typedef struct schedule {
     const micro_kernels *kernels;
     const packed_kernel *tile;
     const product *problem;
+    const decoder *b_decoder;
     blocking blocks;
     team team;
 } schedule;
@@ -147,7 +147,9 @@ static void multiply_own_block(const void *data, size_t index)
     size_t end = panels * (index + 1) / own->blocks * slab->b.width;
     if (slab->blocks == 0)
         pack_alone(&slab->a);
-    slab->b.from = rows_of(own->whole->b.from, first, end - first);
+    char *own_panels = slab->b.panels;
+    slab->b = packing_of_rows(own->whole->b, first, end - first);
+    slab->b.panels = own_panels;
     pack_alone(&slab->b);
     slab->sums = output_at(own->whole->sums, 0, first);
     slab->c = output_at(own->whole->c, 0, first);
@@ -180,7 +182,7 @@ static void multiply_shared_slabs(team_member *member, slab_product slab)
     size_t n = whole.b.from.rows, step = even_part(n, slab.plan->blocks.slab_n, slab.b.width);
     team_share(member, pack_job, &slab.a, pack_job_count(&slab.a));
     for (size_t column = 0; column < n; column += step) {
-        slab.b.from = rows_of(whole.b.from, column, step);
+        slab.b = packing_of_rows(whole.b, column, step);
         team_share(member, pack_job, &slab.b, pack_job_count(&slab.b));
         team_wait(member);
 
@@ -192,7 +194,7 @@ static void multiply_shared_slabs(team_member *member, slab_product slab)
 }
 
 /* Computes at most slab_m rows of C, and at most span_n columns if there is such a limit. */
-static void multiply_span(team_member *member, const schedule *plan, room room, matrix a, matrix b,
+static void multiply_span(team_member *member, const schedule *plan, room room, matrix a, packing b,
                           output c)
 {
     output sums = {room.sums, .type = plan->kernels->real, .row_step = plan->blocks.span_n,
@@ -203,10 +205,10 @@ static void multiply_span(team_member *member, const schedule *plan, room room, 
         c.alpha = 1;
         c.beta = 0;
     }
-    size_t step_k = even_part(a.columns, plan->blocks.panel_depth, DEPTH_UNIT);
+    size_t step_k =
+        even_part(a.columns, plan->blocks.panel_depth, b.decoder ? DECODED_DEPTH : DEPTH_UNIT);
     slab_product slab = {.plan = plan,
                          .a = {plan->kernels, .panels = room.a, .width = plan->tile->rows},
-                         .b = {plan->kernels, .panels = room.b, .width = plan->tile->columns},
                          .sums = sums,
                          .c = c};
 
@@ -214,7 +216,7 @@ static void multiply_span(team_member *member, const schedule *plan, room room, 
         slab.finishes = p + step_k >= a.columns &&
                         (plan->blocks.span_n || c.bias || c.residual || c.activation);
         slab.a.from = columns_of(a, p, step_k);
-        slab.b.from = columns_of(b, p, step_k);
+        slab.b = packing_of_columns(b, p, step_k);
         if (plan->blocks.a_copies > 1)
             multiply_own_blocks(member, &slab);
         else
@@ -237,13 +239,14 @@ static void multiply_one(team_member *member, const schedule *plan, room room, s
 {
     product one = product_in_batch(plan->problem, index);
     size_t m = one.a.rows, n = one.b.rows;
+    packing b = {plan->kernels, one.b, room.b, plan->tile->columns, plan->b_decoder};
     size_t step_m = even_part(m, plan->blocks.slab_m, plan->tile->rows);
     size_t step_n =
         plan->blocks.span_n ? even_part(n, plan->blocks.span_n, plan->tile->columns) : n;
     for (size_t row = 0; row < m; row += step_m)
         for (size_t column = 0; column < n; column += step_n)
             multiply_span(member, plan, room, rows_of(one.a, row, step_m),
-                          rows_of(one.b, column, step_n), output_at(one.c, row, column));
+                          packing_of_rows(b, column, step_n), output_at(one.c, row, column));
 }
 
 static void work_together(void *data, size_t rank)
@@ -295,7 +298,7 @@ static size_t threads_for(const product *problem, size_t count, size_t available
 }
 
 void multiply_packed(const host_call *call, const micro_kernels *kernels, const product *problem,
-                     blocking blocks)
+                     const decoder *b_decoder, blocking blocks)
 {
     if (finish_if_trivial(kernels, problem))
         return;
@@ -303,6 +306,7 @@ void multiply_packed(const host_call *call, const micro_kernels *kernels, const 
     plan.kernels = kernels;
     plan.tile = find_tile(kernels, blocks.tile_m);
     plan.problem = problem;
+    plan.b_decoder = b_decoder;
     plan.blocks = blocks;
     size_t rooms = blocks.side_by_side;
     if (rooms > 1)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/program.h"
-#include "kernels/common/cpu/product/micro_kernels.h"
+#include "kernels/common/cpu/product/pack.h"
 #include "kernels/common/cpu/product/product.h"
 
 /* The sizes are upper limits, and those along m and n are whole numbers of tiles. */
@@ -25,5 +25,6 @@ typedef struct blocking {
                 (args)[KERNEL##_SIDE_BY_SIDE].u32, (args)[KERNEL##_A_COPIES].u32, \
                 host_pointer((args)[KERNEL##_PACKED].buffer)})
 
+/* `b_decoder` may be NULL. */
 void multiply_packed(const host_call *call, const micro_kernels *kernels, const product *problem,
-                     blocking blocks);
+                     const decoder *b_decoder, blocking blocks);
