@@ -81,6 +81,10 @@ void conv_copy_runs(const conv_problem *problem, char *to, size_t to_step, conv_
         return;
     const char *first = problem->x + (rows.start + run.first_input) * size_of(problem->type);
     matrix from = {first, problem->type, rows.count, run.inside, rows.step, stride};
+    /* The planes are too many for the hardware to follow. */
+    for (size_t row = 0; stride == 1 && row < rows.count; row++)
+        __builtin_prefetch(
+            first + row * rows.step * size_of(problem->type) + 3 * (size_t)LINE_BYTES, 0, INTO_L2);
     copy_kernel *copy = stride == 1 ? problem->kernels->copy : problem->kernels->pick;
     copy(to + run.before * problem->real_bytes, to_step, &from);
 }
