@@ -121,6 +121,7 @@ check_shapes:
   - {n: 1, c: 3, h: 17, w: 31, k: 3, r: 2, s: 5, pad_h: 3, pad_w: 1, stride_h: 2, stride_w: 3,
      dilation_h: 3, dilation_w: 2, groups: 3, pad_bottom: 0, pad_right: 9, activation: silu,
      residual: 1}
+  - {n: 2, c: 3, h: 9, w: 21, k: 11, r: 3, s: 3, pad_h: 1, pad_w: 1, bias: 1, relu: 1}
   - {n: 1, c: 2, h: 40, w: 9, k: 5, r: 31, s: 2, pad_h: 20, pad_w: 1}
   - {n: 5, c: [37, 300], h: 7, w: 9, k: 70, r: 3, s: 3, pad_h: 1, pad_w: 1, channels_last: 1,
      filters_last: 1, bias: 1, residual: 1}

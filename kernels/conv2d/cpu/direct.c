@@ -13,6 +13,8 @@ typedef struct schedule {
     conv_problem problem;
     void (*sum_shifted)(const shifted_sum *work);
     size_t band_rows, bands, pitch, sheet_size, room_bytes;
+    size_t most_filters,
+        sums_step;     /* that are summed at once, and from the sums of one to the next */
     uint32_t *offsets; /* of each term, in the sheets */
     char *rooms;
     team team;
@@ -95,16 +97,24 @@ static void compute_band(const void *data, size_t index)
                        own->bias,
                        plan->offsets,
                        conv_terms(sizes),
-                       (rows - 1) * plan->pitch + out_w};
-    matrix sums = row_major(own->sums, problem->kernels->real, rows, out_w, plan->pitch);
-    for (size_t i = 0; i < sizes->filters; i++) {
+                       (rows - 1) * plan->pitch + out_w,
+                       plan->sums_step};
+    for (size_t i = 0, count; i < sizes->filters; i += count) {
         size_t filter = group % sizes->groups * sizes->filters + i;
-        gather(problem->kernels, own->weights, 1, sum.terms, rows_of(problem->weights, filter, 1));
-        conv_spread_bias(problem, own->bias, filter, 1, 1);
-        plan->sum_shifted(&sum);
-        output to = output_at(problem->y, group * sizes->filters + i, first_row * out_w);
-        to.row_step = out_w;
-        problem->kernels->finish(&to, &sums);
+        /* Sharing pays from three filters on. */
+        size_t summed = sizes->filters - i >= 3 ? plan->most_filters : 1;
+        count = min_u64(summed, sizes->filters - i);
+        gather(problem->kernels, own->weights, summed, sum.terms,
+               rows_of(problem->weights, filter, count));
+        conv_spread_bias(problem, own->bias, filter, count, 1);
+        (summed > 1 ? problem->loops->sum_shared : plan->sum_shifted)(&sum);
+        for (size_t j = 0; j < count; j++) {
+            output to = output_at(problem->y, group * sizes->filters + i + j, first_row * out_w);
+            matrix sums = row_major(own->sums + j * plan->sums_step * problem->real_bytes,
+                                    problem->kernels->real, rows, out_w, plan->pitch);
+            to.row_step = out_w;
+            problem->kernels->finish(&to, &sums);
+        }
     }
 }
 
@@ -114,9 +124,9 @@ static void work(void *data, size_t rank)
     const conv_geometry *sizes = &plan->problem.sizes;
     size_t size = plan->problem.real_bytes;
     worker own = {plan, .sums = plan->rooms + rank * plan->room_bytes};
-    own.sheets = own.sums + plan->band_rows * plan->pitch * size + RUN_BYTES;
-    own.bias = own.sums + plan->room_bytes - size;
-    own.weights = own.bias - conv_terms(sizes) * size;
+    own.sheets = own.sums + plan->most_filters * plan->sums_step * size;
+    own.bias = own.sums + plan->room_bytes - plan->most_filters * size;
+    own.weights = own.bias - plan->most_filters * conv_terms(sizes) * size;
     team_member member = {.team = &plan->team, .rank = rank};
     team_share(&member, compute_band, &own, sizes->images * sizes->groups * plan->bands);
 }
@@ -136,6 +146,8 @@ void conv2d_direct(const host_call *call)
     plan.bands = divide_up(down->out, plan.band_rows);
     plan.pitch = across->out + shift_of(across, across->taps - 1);
     plan.sheet_size = (plan.band_rows + shift_of(down, down->taps - 1)) * plan.pitch;
+    plan.most_filters = args[CONV2D_AT_ONCE].u32;
+    plan.sums_step = round_up(plan.band_rows * plan.pitch, 16) + RUN_BYTES / sizeof(float);
     plan.room_bytes = args[CONV2D_ROOM_SIZE].u32 * plan.problem.real_bytes;
     plan.offsets = host_pointer(args[CONV2D_OFFSETS].buffer);
     plan.rooms = align_to_line(host_pointer(args[CONV2D_DIRECT_ROOMS].buffer));

@@ -1,4 +1,5 @@
-# For depthwise convolution, and other groups with too few filters to fill a packed tile.
+# For groups with too few filters to fill a packed tile, as in depthwise convolution, or with too few
+# terms to pay for packing, as in a network's first layer.
 base: common.yaml
 source: direct.c
 entry: conv2d_direct
@@ -13,18 +14,24 @@ defines:
   # See direct.c.
   SHEETS: GROUP_CHANNELS * min(r, stride_h) * min(s, stride_w)
   PITCH: OUT_W + (s - 1) // stride_w * dilation_w
-  BAND_ROWS: max(min(BAND_ELEMENTS // (max(SHEETS, 1) * PITCH), OUT_H), 1)
+  # As loops.h's SHARING_FILTERS.
+  AT_ONCE: 4 if GROUP_FILTERS >= 3 else 1
+  BAND_ROWS: max(min(BAND_ELEMENTS // (max(SHEETS, AT_ONCE) * PITCH), OUT_H), 1)
   SHEET_SIZE: (BAND_ROWS + (r - 1) // stride_h * dilation_h) * PITCH
-  # The sums and the sheets, with 128 to spare after each; and a filter with its bias.
-  ROOM_SIZE: 16 * ceil((BAND_ROWS * PITCH + SHEETS * SHEET_SIZE + 2 * 128 + TERMS + 1) / 16)
+  # Each filter's sums, weights and bias; and the sheets. Sums and sheets have some to spare.
+  ROOM_SIZE: 16 * ceil((AT_ONCE * (BAND_ROWS * PITCH + 144 + TERMS + 1) + SHEETS * SHEET_SIZE + 128) / 16)
 
 constraints:
   - row-major tensors: not channels_last
-  - at most 8 filters in a group: GROUP_FILTERS <= 8 and GROUP_CHANNELS > 0
+  - at most 8 filters in a group, or at most 32 terms in windows that overlap: >-
+      GROUP_CHANNELS > 0 and (GROUP_FILTERS <= 8 or TERMS <= 32 and r * s > 2 * stride_h * stride_w)
   - a band of rows that fits its scratch space: ROOM_SIZE <= 2 ** 20
 
+# A job takes all of a group's filters.
+by_default: GROUP_FILTERS <= 8 or n * groups * ceil(OUT_H / BAND_ROWS) >= ROOMS
+
 args:
-  - {type: u32, each: [BAND_ROWS, LONG_RUNS, ROOM_SIZE]}
+  - {type: u32, each: [BAND_ROWS, LONG_RUNS, AT_ONCE, ROOM_SIZE]}
 
 workspace:
   - {name: offsets, type: u32, size: TERMS}

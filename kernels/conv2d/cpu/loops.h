@@ -4,15 +4,19 @@
 #include "kernels/common/cpu/product/micro_kernels.h"
 #include "kernels/engine/panels.h"
 
-enum { RUN_BYTES = 8 * LINE_BYTES }; /* of the longest run of sums that is kept in registers */
+enum {
+    RUN_BYTES = 8 * LINE_BYTES, /* of the longest run of sums that is kept in registers */
+    SHARING_FILTERS = 4
+};
 
 /* sums[i] = *first + the sum over t of weights[t] * source[offsets[t] + i], all in reals. It goes
- * on past `count`, in `sums` and in `source`, by less than RUN_BYTES. */
+ * on past `count`, in `sums` and in `source`, by less than RUN_BYTES. Further filters have the next
+ * of `first`, the next `terms` weights, and sums `sums_step` on. */
 typedef struct shifted_sum {
     void *sums;
     const void *source, *weights, *first;
     const uint32_t *offsets;
-    size_t terms, count;
+    size_t terms, count, sums_step;
 } shifted_sum;
 
 enum { PLANE_TAPS = 3 * 3 };
@@ -54,6 +58,7 @@ typedef struct winograd_tile {
 
 typedef struct conv_loops {
     void (*sum_shifted[2])(const shifted_sum *work); /* in runs of 4 and of 8 vectors */
+    void (*sum_shared)(const shifted_sum *work);     /* for SHARING_FILTERS */
     void (*sum_windows)(window_sums *work);          /* for up to PLAIN_VECTORS */
     /* The same, but each lane takes its own element of the patch, from that one on. */
     void (*sum_channels)(const window_sums *work);

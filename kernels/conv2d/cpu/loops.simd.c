@@ -5,34 +5,41 @@
 #include "kernels/common/cpu/shuffle.h"
 #include "kernels/common/epilogue/cpu.h"
 
-static INLINE void sum_runs(shifted_sum work, size_t vectors)
+static INLINE void sum_runs(shifted_sum work, size_t filters, size_t vectors)
 {
     const real *weights = work.weights;
     for (size_t start = 0; start < work.count; start += vectors * LANES) {
-        vector sums[RUN_BYTES / LINE_BYTES];
+        vector sums[MAX_SUMS], elements[RUN_BYTES / LINE_BYTES];
         UNROLL
-        for (size_t v = 0; v < vectors; v++)
-            sums[v] = broadcast(*(const real *)work.first);
+        for (size_t i = 0; i < filters * vectors; i++)
+            sums[i] = broadcast(((const real *)work.first)[i / vectors]);
         for (size_t term = 0; term < work.terms; term++) {
             const real *run = (const real *)work.source + work.offsets[term] + start;
             UNROLL
             for (size_t v = 0; v < vectors; v++)
-                sums[v] = MULTIPLY_ADD(load(run + v * LANES), broadcast(weights[term]), sums[v]);
+                elements[v] = load(run + v * LANES);
+            add_outer_product(sums, filters, vectors, weights + term, work.terms, elements);
         }
         UNROLL
-        for (size_t v = 0; v < vectors; v++)
-            store((real *)work.sums + start + v * LANES, sums[v]);
+        for (size_t i = 0; i < filters * vectors; i++)
+            store((real *)work.sums + i / vectors * work.sums_step + start + i % vectors * LANES,
+                  sums[i]);
     }
+}
+
+static TARGET void sum_shared(const shifted_sum *work)
+{
+    sum_runs(*work, SHARING_FILTERS, PLAIN_VECTORS);
 }
 
 static TARGET void sum_short_runs(const shifted_sum *work)
 {
-    sum_runs(*work, 4);
+    sum_runs(*work, 1, 4);
 }
 
 static TARGET void sum_long_runs(const shifted_sum *work)
 {
-    sum_runs(*work, 8);
+    sum_runs(*work, 1, 8);
 }
 
 #define LATER_LANE(i, by) ((i) + (by))
@@ -305,6 +312,7 @@ static TARGET void transform_sums(const winograd_tile *given)
 }
 
 const conv_loops SIMD_NAME(conv2d_loops) = {{sum_short_runs, sum_long_runs},
+                                            sum_shared,
                                             sum_windows,
                                             sum_channels,
                                             transform_inputs,
