@@ -106,6 +106,16 @@ static void multiply_in_blocks(const worker *self, product one)
     }
 }
 
+/* Tiles go down the columns, so a wide C is taken a few rows at a time. */
+static void multiply_in_bands(const micro_kernels *kernels, const product *one)
+{
+    size_t rows = one->b.rows > BLOCK_COLUMNS ? kernels->plain_rows : one->a.rows;
+    for (size_t row = 0; row < one->a.rows; row += rows) {
+        product band = {rows_of(one->a, row, rows), one->b, output_at(one->c, row, 0), .batch = 1};
+        kernels->multiply_small(&band);
+    }
+}
+
 /* Tiles widen B in registers, which is quicker than a copy if few of them read each element. */
 static bool needs_copy(const micro_kernels *kernels, const product *part)
 {
@@ -119,7 +129,7 @@ static void multiply_by_tiles(const worker *self, const product *part)
     const micro_kernels *kernels = self->plan->kernels;
     size_t n = part->b.rows, k = part->b.columns;
     bool copies = needs_copy(kernels, part), plain = is_plain(kernels, part);
-    if (plain && !copies) {
+    if (plain && !copies && n <= BLOCK_COLUMNS) {
         kernels->multiply_small(part);
         return;
     }
@@ -130,7 +140,7 @@ static void multiply_by_tiles(const worker *self, const product *part)
         if (copies)
             one.b = transposed(row_major(self->b, kernels->real, k, n, n));
         if (plain)
-            kernels->multiply_small(&one);
+            multiply_in_bands(kernels, &one);
         else
             multiply_in_blocks(self, one);
     }
