@@ -16,8 +16,7 @@
     FOR_LINE(KTUNE_I32, int32_t, statement)  \
     FOR_LINE(KTUNE_U32, uint32_t, statement)
 
-/* A row or a column of a tile: its elements, which are `step` apart, and its reals, `pitch` apart.
- */
+/* A row or a column of a tile. Its elements are `step` apart, and its reals `pitch`. */
 typedef struct line {
     void *elements;
     real *restrict reals;
@@ -54,7 +53,7 @@ static INLINE float rounded_to_odd(double number)
         float value;
         uint32_t bits;
     } near = {(float)number};
-    near.bits = (near.bits - (fabs(near.value) > fabs(number))) | (near.value != number);
+    near.bits = (near.bits - (fabs((double)near.value) > fabs(number))) | (near.value != number);
     return near.value;
 }
 

@@ -129,7 +129,7 @@ static INLINE void transpose_as(ktune_dtype type, real *to, size_t to_step, matr
         }
     }
     /* Fewer rows spill into the next column's place, which is written afterwards. */
-    if (from.rows < CHUNK_LANES && from.rows > 1 && to_step == from.rows)
+    if (whole == 0 && from.rows > 1 && to_step == from.rows)
         for (; whole + CHUNK_LANES < from.columns; whole += CHUNK_LANES)
             transpose_square(type, to + whole * to_step, to_step, from.data + whole * size, step,
                              from.rows);
