@@ -13,9 +13,9 @@ typedef struct schedule {
     conv_problem problem;
     void (*sum_shifted)(const shifted_sum *work);
     size_t band_rows, bands, pitch, sheet_size, room_bytes;
-    size_t most_filters,
-        sums_step;     /* that are summed at once, and from the sums of one to the next */
-    uint32_t *offsets; /* of each term, in the sheets */
+    size_t most_filters; /* that are summed at once */
+    size_t sums_step;    /* from one filter's sums to the next's */
+    uint32_t *offsets;   /* of each term, in the sheets */
     char *rooms;
     team team;
 } schedule;

@@ -29,9 +29,10 @@ static INLINE void multiply_small_tile(ktune_dtype type, const product *problem,
         UNROLL
         for (size_t v = 0; v < width; v++)
             b_row[v] = load_some_as(type, tile.b + starts[v] * size, count);
-        UNROLL /* from the next item's B */
-            for (size_t at = 0; at < width * LANES * size; at += LINE_BYTES)
-                __builtin_prefetch(tile.b + problem->b_stride * size + at, 0, INTO_L2);
+        /* The same part of the next item's B. */
+        UNROLL
+        for (size_t at = 0; at < width * LANES * size; at += LINE_BYTES)
+            __builtin_prefetch(tile.b + problem->b_stride * size + at, 0, INTO_L2);
         add_outer_product(sums, rows, width, tile.a, lda, b_row);
     }
     real alpha = (real)problem->c.alpha, beta = (real)problem->c.beta;
