@@ -55,8 +55,10 @@ static void print_opening(FILE *stream, const program_source *source)
     fputs("extern \"C\" __global__ void __launch_bounds__(WORKGROUP_X * WORKGROUP_Y * "
           "WORKGROUP_Z) " PORTABLE_ENTRY "(",
           stream);
-    print_parameters(stream, source, "*__restrict__ ");
-    fputs(")\n{\nKT_SCRATCH(__shared__)\n", stream);
+    print_parameters(stream, source,
+                     source->is_users ? "*__restrict__ " : "*KT_RESTRICT_UNLESS_EARLY ");
+    fprintf(stream, ")\n{\n%sKT_SCRATCH(__shared__)\n",
+            source->is_users ? "" : "KT_AWAIT_INPUTS\n");
     print_arrays(stream, source);
 }
 

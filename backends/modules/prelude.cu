@@ -54,6 +54,16 @@ typedef kt_vector<u32> u32x4;
 #define GROUPS_Y gridDim.y
 #define GROUPS_Z gridDim.z
 
+/* On Hopper a built-in kernel lets the next launch start at once, and then awaits the one before. Its
+ * pointers are not restricted there, since the compiler may move loads through those above the wait. */
+#if __CUDA_ARCH__ >= 900
+#define KT_RESTRICT_UNLESS_EARLY
+#define KT_AWAIT_INPUTS asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" ::: "memory");
+#else
+#define KT_RESTRICT_UNLESS_EARLY __restrict__
+#define KT_AWAIT_INPUTS
+#endif
+
 #define BARRIER() __syncthreads()
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")

@@ -68,9 +68,10 @@ ktune_status module_load(context *context, const program_source *source, blob bi
     if (!loaded)
         return out_of_memory();
     loaded->array_bytes = module_array_dynamic_bytes(source);
-    loaded->starts_early = !source->is_users && target_has(&context->target, FEATURE_SM90) &&
-                           driver_of(context)->cuLaunchKernelEx &&
-                           strstr(source->text, "await_inputs();");
+    loaded->starts_early =
+        !source->is_users && target_has(&context->target, FEATURE_SM90) &&
+        driver_of(context)->cuLaunchKernelEx &&
+        (source->language == LANGUAGE_PORTABLE || strstr(source->text, "await_inputs();"));
     loaded->arg_count = source->arg_count;
     memcpy(loaded->args, source->args, source->arg_count * sizeof *source->args);
     ktune_status status = load_function(context, binary, loaded);

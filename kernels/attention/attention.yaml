@@ -86,10 +86,12 @@ check_shapes:
   - {heads: 3, q: [33, 2], kv: 77, d: 24, dv: 8, batch: 2, mask: 1, mask_batch: 5000, lengths: 1}
   - {heads: 2, kv_heads: 1, q: 2, kv: [66, 600], d: 20, dv: [5, 27], causal: end, mask: 1}
   - {heads: 2, q: [3, 19, 26], kv: 130, d: 37, dv: 70}
+  - {heads: 2, kv_heads: 1, q: 200, kv: [200, 1100], d: 80, dv: [128, 48], causal: [none, end], lengths: 1}
   - {heads: 4, kv_heads: 1, q: 40, kv: 96, d: 128, q_head: 128, q_row: 768, k_row: 256, y_head: 128, y_row: 512}
 
 # With no table, the first variant whose default config is legal runs.
 variants:
+  - wgmma.yaml
   - {base: cooperative.yaml, when: DTYPE == 'f16'}
   - {base: cooperative.yaml, when: DTYPE == 'bf16', requires: [bf16_matrices]}
   - tiled.yaml

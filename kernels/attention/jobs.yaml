@@ -1,4 +1,4 @@
-# What the portable variants share. Each defines ROWS and KEYS, the sides of a tile of scores; and
+# What the variants for GPUs share. Each defines ROWS and KEYS, the sides of a tile of scores; and
 # FILL, the workgroups to aim for on each compute unit. See job.kc.
 
 defines:
@@ -15,6 +15,7 @@ defines:
   FOURS_V: ceil(dv / 4)
   JOBS: batch * kv_heads * ceil(SHARERS / ROWS)
   SLICES: max(1, min(FILL * UNITS // max(JOBS, 1), kv // (2 * KEYS), 128))
+  CACHED_KEYS: (device.l2_cache or 2 ** 22) * 3 // 4 // ((d + dv) * DTYPE_BYTES)
   JOINS: QUERIES * ceil(FOURS_V / 16) if SLICES > 1 else 0
 
 args:

@@ -139,6 +139,7 @@ variants:
     defines: {REPACKS: 1}
     launches: [cuda/repack.yaml, cuda/persistent_launch.yaml]
   - cuda/wgmma_gathered.yaml
+  - cuda/mma_piped.yaml
   - {name: mma_cluster, base: [cuda/mma.yaml, cuda/mma_cluster.yaml]}
   - cuda/mma.yaml
   - streamed.yaml

@@ -94,6 +94,18 @@ def test_cubins_are_made_with_no_card_and_serve_only_their_own(ktune):
     assert "give --architecture" in ktune(*export, status=2).stderr
 
 
+def test_gemm_runs_from_cubins_on_gpu0(ktune, need):
+    need("cuda", "gpu0")
+    listing = ktune("devices").stdout
+    export = ["export", "--format", "bundle", "--architecture", re.search(r"sm_\d+", listing)[0]]
+    ktune(*export, "--kernel", "gemm", "--shape", "m=1..300:20,n=128,k=128", "-o", "g.bundle")
+    app = ktune.build(PRODUCTS, f"-I{ROOT}")
+    env = {**ktune.env, "LD_DEBUG": "files", "KTUNE_CACHE_DIR": "empty"}
+    command = [app, "g.bundle", "gpu0", "cuda", "100"]
+    result = subprocess.run(command, cwd=ktune.folder, env=env, capture_output=True, text=True)
+    assert result.returncode == 0 and "libnvrtc" not in result.stderr
+
+
 def test_nothing_that_is_asked_for_is_silently_left_out(ktune):
     def refusal(*more):
         asked = ["--backend", "vulkan", "--kernel", "gather", *more]

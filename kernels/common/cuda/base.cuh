@@ -1,8 +1,8 @@
 /* What every built-in CUDA kernel starts from, since NVRTC comes with no headers.
  *
  * Needs: nothing.
- * Gives: the dialect's scalar types, Run, Divisor, await_inputs and shared_memory. The backend
- *        defines PARAMETERS, the launch's parameter list. */
+ * Gives: the dialect's scalar types, Run, Divisor, await_inputs, prefetch_to_l2 and shared_memory.
+ *        The backend defines PARAMETERS, the launch's parameter list. */
 #pragma once
 
 #define DEVICE __device__ __forceinline__
@@ -103,14 +103,24 @@ DEVICE u32 lane_index()
 }
 
 /* A kernel that calls this is started on Hopper while the launch before it is ending. It must not
- * read that launch's results, or write anything, until the call returns. It then lets the next
- * launch start, which can therefore read at once whatever this one does not write. */
+ * read or write global memory until the call returns. It then lets the next launch start. */
 DEVICE void await_inputs()
 {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;\n"
                  "griddepcontrol.launch_dependents;" ::
                      : "memory");
+#endif
+}
+
+/* Starts to bring a range into L2, all but its unaligned ends. That is safe before await_inputs,
+ * whatever is still to be written there, so weights can arrive during the launch before. */
+DEVICE void prefetch_to_l2(const void *first, u32 bytes)
+{
+#if __CUDA_ARCH__ >= 900
+    const u64 begin = (u64(first) + 15) & ~15ULL, end = (u64(first) + bytes) & ~15ULL;
+    if (begin < end)
+        asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" : : "l"(begin), "r"(u32(end - begin)));
 #endif
 }
 

@@ -16,19 +16,19 @@
 constexpr u32 consumer_warps = THREADS / 32 - 1;
 
 /* BLOCK_K depths of an operand's lines, which are the rows of op(A) or the columns of op(B). They
- * lie as in memory, in panels that are 64 elements wide. Lines that run along k make just one. */
+ * lie as in memory, in panels that are as wide. Both are 128 bytes. Lines that run along k make just one. */
 template <int lines, bool along_k> struct Tile {
-    static constexpr int panels = along_k ? 1 : lines / 64;
+    static constexpr int panels = along_k ? 1 : lines / BLOCK_K;
     static constexpr int rows = along_k ? lines : BLOCK_K;
 
-    DTYPE at[panels][rows][64];
+    DTYPE at[panels][rows][BLOCK_K];
 
     template <int sharers>
     DEVICE void load(const TensorMap &map, u32 line, u32 depth, u32 product, Barrier &barrier)
     {
         const u32 row = blockIdx.x % sharers * (rows / sharers);
         UNROLL for (int panel = 0; panel < panels; panel++)
-            load_box<sharers>(at[panel][row], map, along_k ? depth : line + 64 * panel,
+            load_box<sharers>(at[panel][row], map, along_k ? depth : line + BLOCK_K * panel,
                               (along_k ? line : depth) + row, product, barrier);
     }
 
@@ -46,13 +46,13 @@ template <int lines, bool along_k> struct Tile {
 
     static DEVICE u32 bytes_up_to(u32 end, u32 line)
     {
-        return min(end - min(line, end), u32(lines)) * sizeof(DTYPE[64]);
+        return min(end - min(line, end), u32(lines)) * sizeof(DTYPE[BLOCK_K]);
     }
 
     /* A description holds an address in units of 16 bytes, so the depth can simply be added. */
     DEVICE u64 describe(u32 line, u32 depth) const
     {
-        const DTYPE *start = along_k ? at[0][line] : at[line / 64][0];
+        const DTYPE *start = along_k ? at[0][line] : at[line / BLOCK_K][0];
         const u32 depth_bytes = depth * (along_k ? sizeof(DTYPE) : sizeof **at);
         return describe_matrix(start, along_k ? 16 : sizeof *at) + depth_bytes / 16;
     }
@@ -166,6 +166,17 @@ class Pipeline {
             barriers(stage).freed.wait(lap ^ 1);
             filled.arrive_expecting(bytes);
             load(current(), step, filled);
+        }
+    }
+
+    /* For warps that have done with a stage when `multiply` returns. */
+    template <typename Multiply> DEVICE void consume_each(u32 steps, Multiply multiply)
+    {
+        NO_UNROLL for (u32 step = 0; step < steps; step++, advance()) {
+            barriers(stage).filled.wait(lap);
+            multiply(current());
+            __syncwarp();
+            release(stage);
         }
     }
 

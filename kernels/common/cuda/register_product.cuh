@@ -3,16 +3,17 @@
  *
  * Needs: WIDTH, WARPGROUPS, STAGES and SHARED_BYTES; and the macros WGMMA_FORM and WGMMA_OPTIONS,
  *        for the instruction, and SUM_KIND, for its sums.
- * Gives: pin, start_product, Slot, and take_turn and end_turn. */
+ * Gives: pin, start_product, DEFINE_PRODUCT, Slot, and take_turn and end_turn. */
 #pragma once
 #include "tma.cuh"
 #include "warpgroup.cuh"
 
 /* The compiler takes a product as done once it has started, and moves arithmetic freely past its
  * fence and its wait. It cannot move that on these registers past this. */
-DEVICE void pin(Patch (&sums)[WIDTH / 8])
+template <int count> DEVICE void pin(Patch (&sums)[count])
 {
-    asm volatile("" : OF_WIDTH(OPERANDS_, WIDTH)(SUM_KIND));
+    UNROLL for (int i = 0; i < count; i++)
+        asm volatile("" : PATCH_OPERANDS(SUM_KIND, sums[i]));
 }
 
 template <int count> DEVICE void pin(u32 (&words)[count])
@@ -21,30 +22,34 @@ template <int count> DEVICE void pin(u32 (&words)[count])
         asm volatile("" : "+r"(words[i]));
 }
 
-/* Takes two registers for each half of the strip. Unless it `adds`, it overwrites the sums. The
- * registers go in as pairs, since only three operands can come before the sums. */
-DEVICE void start_product(Patch (&sums)[WIDTH / 8], const u32 *upper, const u32 *lower, u64 other,
-                          bool adds)
-{
-    u64 pairs[2];
-    UNROLL for (int i = 0; i < 2; i++)
-        asm("mov.b64 %0, {%1, %2};" : "=l"(pairs[i]) : "r"(upper[i]), "r"(lower[i]));
-#define START_PRODUCT(adds)                                                        \
+/* The registers go in as pairs, since only three operands can come before the sums. */
+#define START_PRODUCT(width, options)                                              \
     asm volatile("{\n"                                                             \
                  ".reg .b32 w<4>;\n"                                               \
                  "mov.b64 {w0, w1}, %0;\n"                                         \
                  "mov.b64 {w2, w3}, %1;\n"                                         \
-                 "wgmma.mma_async.sync.aligned.m64n" QUOTED(WIDTH) WGMMA_FORM " {" \
-                 OF_WIDTH(REGISTERS_, WIDTH) "}, {w0, w1, w2, w3}, %2, "           \
-                 #adds WGMMA_OPTIONS ";\n"                                         \
+                 "wgmma.mma_async.sync.aligned.m64n" QUOTED(width) WGMMA_FORM " {" \
+                 OF_WIDTH(REGISTERS_, width) "}, {w0, w1, w2, w3}, %2, "           \
+                 options ";\n"                                                     \
                  "}"                                                               \
                  : "+l"(pairs[0]), "+l"(pairs[1]), "+l"(other),                    \
-                   OF_WIDTH(OPERANDS_, WIDTH)(SUM_KIND))
-    if (adds)
-        START_PRODUCT(1);
-    else
-        START_PRODUCT(0);
-}
+                   OF_WIDTH(OPERANDS_, width)(SUM_KIND))
+
+/* A product takes two registers for each half of the strip. Unless it `adds`, it overwrites the sums. */
+#define DEFINE_PRODUCT(name, width, options)                                                 \
+    DEVICE void name(Patch (&sums)[width / 8], const u32 *upper, const u32 *lower, u64 other, \
+                     bool adds)                                                              \
+    {                                                                                        \
+        u64 pairs[2];                                                                        \
+        UNROLL for (int i = 0; i < 2; i++)                                                   \
+            asm("mov.b64 %0, {%1, %2};" : "=l"(pairs[i]) : "r"(upper[i]), "r"(lower[i]));    \
+        if (adds)                                                                            \
+            START_PRODUCT(width, "1" options);                                               \
+        else                                                                                 \
+            START_PRODUCT(width, "0" options);                                               \
+    }
+
+DEFINE_PRODUCT(start_product, WIDTH, WGMMA_OPTIONS)
 
 /* The ring's place for a slice's step number `count`. The barriers end the shared memory. A new
  * barrier counts the lap before the first as ended. */

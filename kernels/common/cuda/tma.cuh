@@ -79,7 +79,8 @@ struct Barrier {
         return ended;
     }
 
-    /* Traps after some seconds rather than hang the device. */
+    /* Faults after some seconds rather than hang the device. With a trap here, the compiler would not
+     * use the registers that setmaxnreg gives. */
     DEVICE void wait(u32 parity)
     {
         if (has_ended(parity))
@@ -87,7 +88,7 @@ struct Barrier {
         const long long deadline = clock64() + (1LL << 34);
         while (!has_ended(parity))
             if (clock64() > deadline)
-                __trap();
+                asm volatile("st.global.u32 [%0], 0;" : : "l"(0ULL));
     }
 };
 
@@ -118,6 +119,18 @@ DEVICE void load_box(void *to, const TensorMap &map, u32 column, u32 row, u32 pr
         LOAD_BOX(".multicast::cluster", ", %6");
     else
         LOAD_BOX("", "");
+}
+
+/* From a map with two axes of batches. */
+DEVICE void load_box(void *to, const TensorMap &map, u32 column, i32 row, u32 inner, u32 outer,
+                     Barrier &barrier)
+{
+    asm volatile("cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes"
+                 " [%0], [%1, {%2, %3, %4, %5}], [%6];"
+                 :
+                 : "r"(shared_address(to)), "l"(&map), "r"(column), "r"(row), "r"(inner), "r"(outer),
+                   "r"(shared_address(&barrier))
+                 : "memory");
 }
 
 /* A window's corner in an image, which padding makes negative; or a tap's offset from it. */

@@ -32,7 +32,7 @@ args:
     tensor_map:
       dims: [A_COLUMNS, A_ROWS, 0 if PACKS_A else COUNT_A]
       strides: [lda, stride_a if COUNT_A > 1 else lda]
-      box: [64, BOX_ROWS_A, 1]
+      box: [BLOCK_K, BOX_ROWS_A, 1]
       swizzle: 128
   - name: b_map
     type: DTYPE
@@ -40,7 +40,7 @@ args:
     tensor_map:
       dims: [B_COLUMNS, B_ROWS, 0 if PACKS_B else COUNT_B]
       strides: [ldb, stride_b if COUNT_B > 1 else ldb]
-      box: [64, BOX_ROWS_B, 1]
+      box: [BLOCK_K, BOX_ROWS_B, 1]
       swizzle: 128
   - name: a_edge_map
     type: DTYPE
@@ -48,7 +48,7 @@ args:
     tensor_map:
       dims: [k, m, COUNT_A if EDGE_ROWS_A else 0]
       strides: [lda, stride_a if COUNT_A > 1 else lda]
-      box: [64, EDGE_ROWS_A, 1]
+      box: [BLOCK_K, EDGE_ROWS_A, 1]
       swizzle: 128
   - name: b_edge_map
     type: DTYPE
@@ -56,21 +56,21 @@ args:
     tensor_map:
       dims: [k, n, COUNT_B if EDGE_ROWS_B else 0]
       strides: [ldb, stride_b if COUNT_B > 1 else ldb]
-      box: [64, EDGE_ROWS_B, 1]
+      box: [BLOCK_K, EDGE_ROWS_B, 1]
       swizzle: 128
   - name: packed_a_map
     type: DTYPE
     of: packed_a
     tensor_map:
       dims: [PITCH_A, A_ROWS, PACKS_A * COUNT_A]
-      box: [64, BOX_ROWS_A, 1]
+      box: [BLOCK_K, BOX_ROWS_A, 1]
       swizzle: 128
   - name: packed_b_map
     type: DTYPE
     of: packed_b
     tensor_map:
       dims: [PITCH_B, B_ROWS, PACKS_B * COUNT_B]
-      box: [64, BOX_ROWS_B, 1]
+      box: [BLOCK_K, BOX_ROWS_B, 1]
       swizzle: 128
   - name: c_map
     type: OUT

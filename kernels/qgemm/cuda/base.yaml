@@ -1,6 +1,6 @@
 # What the CUDA variants share.
 entry: qgemm
-when: HAS_OWN_DECODER and not DTYPE_HAS_OFFSETS
+when: HAS_OWN_DECODER
 requires: [sm80]
 
 defines:
@@ -14,7 +14,8 @@ defines:
 constraints:
   - codes side by side, and buffers that start on 16 bytes:
       CANONICAL and min(align(x), align(values)) >= 16
-  - activations in f16, or in i8 by ternary weights: act.f16 or act.i8 and DTYPE_IS_TERNARY
+  - activations in f16, in bf16 by integer weights, or in i8 by ternary ones:
+      act.f16 or act.bf16 and not DTYPE_EXPONENT_BITS or act.i8 and DTYPE_IS_TERNARY
   - a product that is neither empty nor vast:
       min(m, n, k) > 0 and k < 2 ** 23 and max(m, n) < 2 ** 31
   # Rows and spans consist of whole packs of 16 bytes.

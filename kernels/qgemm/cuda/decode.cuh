@@ -1,5 +1,5 @@
 /* Turns packed codes into the registers that the matrix units multiply. A register holds neighbours
- * along k, in their order: two f16, or four i8 if that is X's type. Nothing is rounded. */
+ * along k, in their order: two halves or four i8, as X has. Nothing is rounded. */
 #pragma once
 #include "../../common/cuda/base.cuh"
 
@@ -19,8 +19,12 @@ constexpr bool is_integer = ACT_BYTES == 1;
 constexpr int word_registers = 32 / DTYPE_WIDTH * ACT_BYTES / 4;
 using Decoded = Run<u32, word_registers>;
 
-/* A decoded f16 is too small by this factor, which is cheaper to put on its sum. */
-constexpr f32 decoded_unit = exponent_bits >= 4 ? 1 : exponent_bits == 2 ? 1 << 14 : 1 << 9;
+/* Of X's halves. The greatest power of two brings the least subnormal to 2 ^ -short_bits. */
+constexpr int fraction_bits = ACT_IS_BF16 ? 7 : 10, top_exponent = ACT_IS_BF16 ? 127 : 15;
+constexpr int short_bits = fraction_bits - 1;
+
+/* A decoded half is too small by this factor, which is cheaper to put on its sum. */
+constexpr f32 decoded_unit = exponent_bits >= 4 ? 1 : exponent_bits == 2 ? 1 << 14 : 1 << short_bits;
 
 /* Each digit of `picks` names a byte of the two words; or with 8 added, copies of its top bit. */
 DEVICE u32 pick_bytes(u32 low, u32 high, u32 picks)
@@ -48,7 +52,11 @@ DEVICE u32 blend(u32 mask, u32 inside, u32 outside)
 DEVICE u32 fma_halves(u32 a, u32 b, u32 c)
 {
     u32 result;
+#if ACT_IS_BF16
+    asm("fma.rn.bf16x2 %0, %1, %2, %3;" : "=r"(result) : "r"(a), "r"(b), "r"(c));
+#else
     asm("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(result) : "r"(a), "r"(b), "r"(c));
+#endif
     return result;
 }
 
@@ -59,15 +67,16 @@ DEVICE u32 in_register(u32 constant)
     return constant + threadIdx.z;
 }
 
-/* As an f16. */
+/* As a half. */
 DEVICE constexpr u32 power_of_two(int exponent)
 {
-    return (exponent + 15) << 10;
+    return (exponent + top_exponent) << fraction_bits;
 }
 
-/* An integer code, with `integer_flips` flipped, is its value plus 2 ^ offset_bit. */
+/* An integer code, with `integer_flips` flipped, is its value plus 2 ^ offset_bit. One of a
+ * type with offsets has no sign, and is its value. */
 constexpr u32 lowest_bits = ~0u / ((1 << DTYPE_WIDTH) - 1);
-constexpr u32 integer_flips = is_ternary ? 0 : lowest_bits << (DTYPE_WIDTH - 1);
+constexpr u32 integer_flips = is_ternary || DTYPE_HAS_OFFSETS ? 0 : lowest_bits << (DTYPE_WIDTH - 1);
 constexpr int offset_bit = is_ternary ? 0 : DTYPE_WIDTH - 1;
 
 /* That holds for ternary once its 11 has become 01. */
@@ -82,7 +91,8 @@ DEVICE Decoded decode_integers(u32 word)
 {
     constexpr int width = DTYPE_WIDTH;
     constexpr u32 mask = ((1 << width) - 1) * 0x01010101u;
-    const u32 less_offset = (0x8000 | power_of_two(offset_bit - 9)) * 0x00010001;
+    const u32 less_offset =
+        DTYPE_HAS_OFFSETS ? 0 : (0x8000 | power_of_two(offset_bit - short_bits)) * 0x00010001;
     Decoded decoded;
     UNROLL for (int i = 0; i < word_registers; i++) {
         const int byte = 2 * i * width / 8, place = 2 * i * width % 8;
@@ -91,7 +101,8 @@ DEVICE Decoded decode_integers(u32 word)
         const u32 second = flip_and_mask(word, integer_flips, mask << next_place);
         const u32 pair = width == 8 ? pick_bytes(first, 0, 0x4140 + 0x0101 * byte)
                                     : pick_bytes(first, second, 0x8480 + 0x1111 * byte);
-        const u32 factors = power_of_two(15 - place) | power_of_two(15 - next_place) << 16;
+        const u32 factors =
+            power_of_two(top_exponent - place) | power_of_two(top_exponent - next_place) << 16;
         decoded.at[i] = fma_halves(pair, in_register(factors), less_offset);
     }
     return decoded;

@@ -6,7 +6,7 @@
 #if ACT_BYTES == 1
 #define MMA_FORM "m16n8k32.row.col.s32.s8.s8.s32"
 #else
-#define MMA_FORM "m16n8k16.row.col.f32.f16.f16.f32"
+#define MMA_FORM "m16n8k16.row.col.f32." QUOTED(ACT) "." QUOTED(ACT) ".f32"
 #endif
 
 /* `upper` and `lower` are for the two halves of the patch. */

@@ -7,7 +7,8 @@
 #include "../../common/epilogue/cuda.cuh"
 #include "decode.cuh"
 
-#define SCALES_FROM(first_row) Scales{scales, first_row, n, block_n, scale_row_step}
+#define SCALES_FROM(first_row) \
+    Scales{scales, first_row, n, block_n, scale_row_step, (const i8 *)values + n * (k / in_byte)}
 #define OUTPUT \
     Output{y, n, residual, {has_bias != 0, activation, bias}, x_scales, is_integer ? f32(*scales) : 1}
 
@@ -15,6 +16,18 @@
 struct Scales {
     const SCALE *all;
     u32 first_row, n, block_n, row_step;
+    const i8 *multipliers; /* of sub-blocks */
+
+    /* Offsets are numbered on from the scales. */
+    DEVICE f32 at(u32 index) const
+    {
+        return SUB_BLOCKS ? f32(all[index / max(SUB_BLOCKS, 1)]) * multipliers[index] : f32(all[index]);
+    }
+
+    DEVICE u32 count() const
+    {
+        return (ROWS_SHARE_SCALES ? divide_up(n, block_n) : n) * row_step;
+    }
 
     DEVICE u32 row_of_w(u32 row) const
     {
@@ -28,9 +41,28 @@ struct Scales {
 
     DEVICE ACC of_whole_row(u32 row) const
     {
-        return BLOCKWISE || is_integer ? 1 : f32(all[first_index(row)]);
+        return BLOCKWISE || DTYPE_HAS_OFFSETS || is_integer ? 1 : at(first_index(row));
     }
 };
+
+/* Before await_inputs, a thread for each of a block's rows of W asks for `bytes` of its codes from
+ * `first_byte` on, and the first two for the rows' scales and their offsets. */
+template <u32 rows>
+DEVICE void prefetch_weights(const u8 *values, const Scales &scales, u32 k, u32 first_byte, u32 bytes)
+{
+    const u32 pitch = k / in_byte;
+    const u32 row = scales.first_row + threadIdx.x;
+    if (threadIdx.x < rows && row < scales.n && first_byte < pitch)
+        prefetch_to_l2(values + u64(row) * pitch + first_byte, min(bytes, pitch - first_byte));
+    if (threadIdx.x <= DTYPE_HAS_OFFSETS) {
+        const u32 first = scales.first_index(0) + threadIdx.x * scales.count();
+        const u32 count = scales.first_index(rows - 1) + scales.row_step - scales.first_index(0);
+        constexpr u32 sharers = SUB_BLOCKS ? SUB_BLOCKS : 1;
+        prefetch_to_l2(scales.all + first / sharers, count / sharers * sizeof(SCALE));
+        if (SUB_BLOCKS)
+            prefetch_to_l2(scales.multipliers + first, count);
+    }
+}
 
 /* Y's rows consist of whole, aligned runs of RUN_C. */
 struct Output {

@@ -1,6 +1,7 @@
 # What the variants for several rows of X share. Each defines the tile of Y, BLOCK_M by BLOCK_N; its
 # ring, by BLOCK_K, STAGES and RING_BYTES; and CLUSTER and WARPS_K, which say how k is cut.
 # See split_k.cuh.
+when: HAS_OWN_DECODER and not DTYPE_HAS_OFFSETS
 
 defines:
   RUN_C: 4 if n % 4 == 0 and min(align(y), align(residual)) >= 16 else 1
@@ -15,6 +16,8 @@ defines:
 
   TILES: max(1, ceil(m / BLOCK_M) * ceil(n / BLOCK_N))
   PARTIAL: 0
+  # Of each row's codes, which are asked for while the launch before is ending.
+  EARLY_BYTES: 1024
 
 constraints:
   - several rows: m > 1

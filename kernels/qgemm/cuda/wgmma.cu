@@ -121,6 +121,8 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) CLUSTER_SHAPE(1,
         prefetch_map(x_map);
         Ring::init_all(1 + producers);
     }
+    prefetch_weights<BLOCK_N>(values, SCALES_FROM(slice.left), k, slice.first_step * ROW_BYTES,
+                              min(slice.steps * ROW_BYTES, EARLY_BYTES / 2));
     __syncthreads();
     await_inputs();
 

@@ -6,7 +6,7 @@
 #define WGMMA_FORM "k32.s32.s8.s8"
 #define WGMMA_OPTIONS ""
 #else
-#define WGMMA_FORM "k16.f32.f16.f16"
+#define WGMMA_FORM "k16.f32." QUOTED(ACT) "." QUOTED(ACT)
 #define WGMMA_OPTIONS ", 1, 1, 0"
 #endif
 
