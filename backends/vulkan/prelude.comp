@@ -99,7 +99,9 @@ spirv_instruction(extensions = ["SPV_KHR_integer_dot_product"], capabilities = [
 #define fmin(x, y) min(x, y)
 #define popcount(x) u32(bitCount(x))
 #define f32_to_bits(x) floatBitsToUint(x)
+#ifndef f32_from_bits
 #define f32_from_bits(x) uintBitsToFloat(x)
+#endif
 #define f64_to_bits(x) unpackDouble2x32(x)
 #define f64_from_bits(low, high) packDouble2x32(uvec2(low, high))
 

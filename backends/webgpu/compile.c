@@ -54,9 +54,12 @@ static void print_opening(FILE *stream, const program_source *source)
     glsl_print_entry(stream, source);
 }
 
+/* WebGPU refuses a constant that is infinite or NaN. A recent shaderc would fold one from its bits,
+ * but for a 0 that only the driver can see. */
 static const dialect webgpu_dialect = {
     backends_vulkan_prelude_comp, print_opening,
-    "#define KT_LANES 0\n#define KT_LIKE_CUDA 0\n#define KT_ROUNDING 0\n#define KT_SUBNORMALS 0\n"};
+    "#define KT_LANES 0\n#define KT_LIKE_CUDA 0\n#define KT_ROUNDING 0\n#define KT_SUBNORMALS 0\n"
+    "#define f32_from_bits(x) uintBitsToFloat((x) | gl_LocalInvocationID.z >> 31)\n"};
 
 void webgpu_describe_compiler(target *target)
 {

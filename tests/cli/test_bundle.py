@@ -43,6 +43,19 @@ int main(int argc, char **argv)
 }
 """
 
+# A toolkit's NVRTC is also sought by its whole path, which no empty library can hide.
+HIDE_NVRTC = r"""
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <string.h>
+
+void *dlopen(const char *file, int mode)
+{
+    void *(*next)(const char *, int) = dlsym(RTLD_NEXT, "dlopen");
+    return next(file && strstr(file, "nvrtc") ? "/nowhere" : file, mode);
+}
+"""
+
 
 def run_alone(ktune, app, *args):
     """Empty libraries hide the compilers, and glslc is not on the path."""
@@ -100,10 +113,12 @@ def test_gemm_runs_from_cubins_on_gpu0(ktune, need):
     export = ["export", "--format", "bundle", "--architecture", re.search(r"sm_\d+", listing)[0]]
     ktune(*export, "--kernel", "gemm", "--shape", "m=1..300:20,n=128,k=128", "-o", "g.bundle")
     app = ktune.build(PRODUCTS, f"-I{ROOT}")
-    env = {**ktune.env, "LD_DEBUG": "files", "KTUNE_CACHE_DIR": "empty"}
-    command = [app, "g.bundle", "gpu0", "cuda", "100"]
-    result = subprocess.run(command, cwd=ktune.folder, env=env, capture_output=True, text=True)
-    assert result.returncode == 0 and "libnvrtc" not in result.stderr
+    (ktune.folder / "hide.c").write_text(HIDE_NVRTC)
+    subprocess.run("cc -shared -fPIC hide.c -o hide.so".split(), cwd=ktune.folder, check=True)
+    env = {**ktune.env, "LD_PRELOAD": "./hide.so", "KTUNE_CACHE_DIR": "empty"}
+    for bundle, status in ("g.bundle", 0), ("", 1):
+        command = [app, bundle, "gpu0", "cuda", "100"]
+        assert subprocess.run(command, cwd=ktune.folder, env=env).returncode == status
 
 
 def test_nothing_that_is_asked_for_is_silently_left_out(ktune):

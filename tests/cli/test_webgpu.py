@@ -25,6 +25,15 @@ def test_the_built_in_kernels_are_right(ktune, more):
     assert re.search(r"all is well, in \d\d+ checks\n$", ktune(*asked.split()).stdout)
 
 
+def test_a_recent_shaderc_folds_no_infinity_that_webgpu_would_refuse(ktune):
+    link_from_conda(ktune, "libshaderc.so.1")
+    (ktune.folder / "libshaderc.so.1").unlink()
+    ktune.env["LD_LIBRARY_PATH"] = str(ROOT / "build/conda/lib")
+    ktune.env["KTUNE_CACHE_DIR"] = "empty"
+    asked = "check --device cpu0 --backend webgpu --kernel softmax --dtype f32 --shape n=9 --evals 1"
+    assert re.search(r"softmax/\w+ in f32: [1-9]\d* right", ktune(*asked.split()).stdout)
+
+
 def test_a_shader_is_tuned_and_its_wrong_and_oversized_configs_get_their_status(ktune):
     shutil.copytree(EXAMPLE, ktune.folder, dirs_exist_ok=True)
     shader = ktune.folder / "blend.wgsl"
