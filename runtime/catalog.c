@@ -468,9 +468,12 @@ const catalog_kernel *catalog_find(const catalog *catalog, const char *name, ktu
     const catalog_kernel *found = NULL;
     for (size_t i = with_users ? 0 : catalog->users_count; i < catalog->kernel_count; i++) {
         const catalog_kernel *next = &catalog->kernels[i];
-        if ((!dtype || next->kernel->dtype == dtype) && !strcmp(next->kernel->name, name) &&
-            (!found || (!found->usable && next->usable)))
-            found = next;
+        if ((dtype && next->kernel->dtype != dtype) || next->kernel->name[0] != name[0] ||
+            strcmp(next->kernel->name, name) != 0)
+            continue;
+        if (next->usable)
+            return catalog_ready(catalog, next);
+        found = found ? found : next;
     }
     return catalog_ready(catalog, found);
 }

@@ -30,7 +30,8 @@ ktune_status plan_launch(const ktune_plan *plan, queue *queue, const ktune_buffe
         TRY(check_buffer(backend_of(queue), "workspace", workspace, FULL_ALIGNMENT));
     TRY(call_set_symbols(call, queue, buffers));
     if (plan->device->record)
-        TRY(record_add(plan->device->record, plan->kernel->kernel, &plan->shape));
+        TRY(record_add(plan->device->record, plan->kernel->kernel, &plan->shape,
+                       queue->captured != NULL));
     if (plan->device->statistics.is_on)
         return statistics_launch(plan, queue, buffers, workspace);
     return call_launch(call, queue, buffers, workspace);

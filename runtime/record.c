@@ -24,6 +24,7 @@ typedef struct profile {
 typedef struct shortcut {
     const kernel *kernel;
     shape shape;
+    bool is_in_graph;
     tally_line *line;
 } shortcut;
 
@@ -52,6 +53,8 @@ static int by_shape(const void *a, const void *b)
     const shortcut *first = a, *second = b;
     if (first->kernel != second->kernel)
         return (uintptr_t)first->kernel < (uintptr_t)second->kernel ? -1 : 1;
+    if (first->is_in_graph != second->is_in_graph)
+        return first->is_in_graph ? 1 : -1;
     return memcmp(&first->shape, &second->shape, first->kernel->size_count * sizeof(int64_t));
 }
 
@@ -86,34 +89,35 @@ static void format_sizes(const kernel *kernel, const shape *shape, char out[MAX_
     }
 }
 
-static tally_line *find_line(record *record, const kernel *kernel, const shape *shape)
+static tally_line *find_line(record *record, const shortcut *asked)
 {
     char entry[MAX_PAIRS_TEXT] = "", sizes[MAX_PAIRS_TEXT] = "";
-    format_entry(record, kernel, entry);
-    text_append(entry, sizeof entry, "\n    backend: %s", record->backend);
-    format_sizes(kernel, shape, sizes);
+    format_entry(record, asked->kernel, entry);
+    text_append(entry, sizeof entry, "\n    backend: %s%s", record->backend,
+                asked->is_in_graph ? "\n    cache: chain" : "");
+    format_sizes(asked->kernel, &asked->shape, sizes);
     return tally_find(&record->profile->tally, entry, sizes);
 }
 
 static ktune_status count_call(record *record, const shortcut *asked)
 {
     shortcut **known = (shortcut **)tfind(asked, &record->shortcuts, by_shape);
-    tally_line *line = known ? (*known)->line : find_line(record, asked->kernel, &asked->shape);
+    tally_line *line = known ? (*known)->line : find_line(record, asked);
     if (!line)
         return out_of_memory();
     line->calls++;
     record->profile->has_unsaved = true;
     shortcut *fresh = known ? NULL : malloc(sizeof *fresh);
     if (fresh)
-        *fresh = (shortcut){asked->kernel, asked->shape, line};
+        *fresh = (shortcut){asked->kernel, asked->shape, asked->is_in_graph, line};
     if (fresh && !tsearch(fresh, &record->shortcuts, by_shape))
         free(fresh);
     return KTUNE_OK;
 }
 
-ktune_status record_add(record *record, const kernel *kernel, const shape *shape)
+ktune_status record_add(record *record, const kernel *kernel, const shape *shape, bool is_in_graph)
 {
-    return EXCLUSIVELY(count_call(record, &(shortcut){kernel, *shape}));
+    return EXCLUSIVELY(count_call(record, &(shortcut){kernel, *shape, is_in_graph}));
 }
 
 /* ---- Saving ---- */

@@ -13,7 +13,7 @@ ktune_status record_open(const char *path, const char *table_path, const backend
                          record **out_record);
 
 /* Counts one call. A user's kernel has its manifest's path from the table's folder. */
-ktune_status record_add(record *record, const kernel *kernel, const shape *shape);
+ktune_status record_add(record *record, const kernel *kernel, const shape *shape, bool is_in_graph);
 ktune_status record_save(record *record);
 
 /* Saves, and lets go of the device's part. NULL is allowed. */

@@ -6,7 +6,7 @@ _ktune() {
     case $before in
     --backend) choices="cuda opencl vulkan webgpu hip cpu" ;;
     --embed) choices="cuda opencl vulkan hip" ;;
-    --cache) choices="cold warm" ;;
+    --cache) choices="cold warm chain" ;;
     --format) choices="table header bundle t4" ;;
     --objective) choices="time energy" ;;
     --strategy) choices="auto exhaustive random annealing" ;;

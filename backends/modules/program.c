@@ -10,7 +10,8 @@
 #include "backends/signature.h"
 
 enum { FUNCTION_MAX_THREADS = 0, FUNCTION_STATIC_SHARED = 1, FUNCTION_MAX_DYNAMIC_SHARED = 8 };
-enum { PROMOTE_TO_L2_BY_128_BYTES = 2 };
+/* Reading a box's neighbour ahead gains a thin product up to 2%. */
+enum { PROMOTE_TO_L2_BY_128_BYTES = 2, PROMOTE_TO_L2_BY_256_BYTES };
 enum { PROGRAMMATIC_STREAM_SERIALIZATION = 6 };
 
 typedef struct encoded_map {
@@ -152,7 +153,7 @@ static ktune_status encode_map(context *context, ktune_dtype type, const launch_
     }
     return CALL_IN(context, cuTensorMapEncodeTiled, out_map, map_types[type], map->rank,
                    host_pointer(arg->buffer), map->dims, strides, map->box, steps, 0, swizzle,
-                   PROMOTE_TO_L2_BY_128_BYTES, 0);
+                   PROMOTE_TO_L2_BY_256_BYTES, 0);
 }
 
 double module_occupancy(context *context, program *base, const launch_grid *grid)

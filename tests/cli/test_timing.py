@@ -76,3 +76,13 @@ def test_only_the_allowed_cores_are_used(ktune):
     core = str(min(os.sched_getaffinity(0)))
     listing = subprocess.check_output(["taskset", "-c", core, ktune.program, "devices", "--json"])
     assert json.loads(listing)["devices"][0]["backends"][0]["limits"]["compute_units"] == 1
+
+
+def test_a_chain_gives_each_of_its_calls_a_share_and_is_a_problem_of_its_own(ktune):
+    ktune.kernel(params={"US": [160, 80]})
+    ktune.write("p.yaml", "tune: [{manifest: k.yaml, cache: chain}]")
+    ktune("run", "p.yaml")
+    ktune("run", "p.yaml", "--cache", "cold")
+    times = {row["cache"]: (row["config"], row["time_us"]) for row in ktune.rows("show")}
+    assert times == {"chain": ("US=80", "10"), "cold": ("US=80", "80")}
+    assert "cold, warm or chain" in ktune("run", "p.yaml", "--cache", "hot", status=2).stderr

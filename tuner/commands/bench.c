@@ -135,7 +135,7 @@ static ktune_status face_peer(bench *bench, const task *first, const task *end, 
                      options->timeout);
     for (const task *task = first; task < end && !interrupted(); task++) {
         problem problem;
-        TRY(problem_init(&problem, task->kernel, task->target, &task->shape, bench->job.cold));
+        TRY(problem_init(&problem, task->kernel, task->target, &task->shape, bench->job.cache));
         score *score = bench->scores ? &bench->scores[task - bench->task_list.tasks] : NULL;
         if (score && !is_worth_facing(bench, task, peer))
             continue;
@@ -223,7 +223,9 @@ static ktune_status run_bench(bench *bench)
     bench->worker.timeout = options->timeout;
     bench->job.host = *bench->task_list.host;
     bench->job.without_shipped_tables = options->without_shipped_tables;
-    bench->job.cold = !options->warm;
+    bench->job.cache = options->cache;
+    if (options->cache == CACHE_CHAIN)
+        return fail(KTUNE_INVALID, "bench times single calls; 'ktune compare' takes --cache chain");
     TRY(peaks_find(bench->task_list.device, bench->task_list.host, options->timeout, &bench->store,
                    &bench->peaks));
     sheet_columns(&bench->sheet, "kernel,dtype,backend,shape,peer,time_us,peer_time_us,speedup,"

@@ -19,7 +19,7 @@ static ktune_status pair_up(const options *options, store *store)
     const char *old = options->files[0], *new = options->files[1];
     if (is_table(old) != is_table(new))
         return fail(KTUNE_INVALID, "give two databases or two tables, not one of each");
-    if (!is_table(old) && (options->device || options->warm))
+    if (!is_table(old) && (options->device || options->cache != CACHE_COLD))
         return fail(KTUNE_INVALID, "--device and --cache are for timing two tables");
     TRY(is_table(old) ? store_open_in_memory(store) : store_open(old, false, store));
     store->more_statements = tuner_commands_compare_sql;

@@ -92,7 +92,7 @@ static ktune_status time_section(comparison *comparison, const table_section *se
         if (verdict)
             store_do(comparison->store, "add_pair", verdict, section->headings[TABLE_KERNEL],
                      section->headings[TABLE_DTYPE], target->model, target->backend,
-                     section->entries[i].shape, comparison->job.cold ? "cold" : "warm",
+                     section->entries[i].shape, cache_state_name(comparison->job.cache),
                      result->us[OLD], result->us[NEW], &result->configs[OLD][0],
                      &result->configs[NEW][0]);
     }
@@ -127,7 +127,7 @@ static ktune_status time_tables(comparison *comparison)
     const device *devices = machine->devices;
     if (options->device)
         TRY(machine_find(machine, options->device, &devices));
-    comparison->job = (job){JOB_REMATCH, .host = *host, .cold = !options->warm};
+    comparison->job = (job){JOB_REMATCH, .host = *host, .cache = options->cache};
     const table *old = &comparison->tables[OLD];
     for (size_t i = 0; i < old->section_count; i++) {
         const target *target =

@@ -101,9 +101,10 @@ static void set_value(options *options, const char *name, const char *text)
         options->jobs = (uint64_t)node_integer(&value, 1, MAX_WORKERS - 1);
         options->has_jobs = true;
     } else if (strcmp(name, "--cache") == 0) {
-        if (!is_one_of(text, "cold warm"))
-            input_reject(name, "'%s' is neither cold nor warm", text);
-        options->warm = strcmp(text, "warm") == 0;
+        options->cache = cache_state_named(text);
+        options->has_cache = true;
+        if (options->cache == CACHE_STATES)
+            input_reject(name, "'%s' is not cold, warm or chain", text);
     } else if (strcmp(name, "--objective") == 0) {
         if (!is_one_of(text, "time energy"))
             input_reject(name, "'%s' is neither time nor energy", text);

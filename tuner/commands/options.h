@@ -4,6 +4,7 @@
 #include "backends/machine.h"
 #include "runtime/table.h"
 #include "tuner/search/search.h"
+#include "tuner/support/cache_state.h"
 #include "tuner/support/sheet.h"
 
 /* A list has commas between its items, and is NULL if it was not given. */
@@ -17,7 +18,9 @@ typedef struct options {
     double fail_over;       /* in percent; infinite if it was not given */
     uint64_t evals, seed, seeds, jobs, max_configs, alignment;
     strategy strategy;
-    bool has_jobs, has_strategy, warm, more, dry_run, quick, all, png, help, without_shipped_tables;
+    cache_state cache;
+    bool has_cache, has_jobs, has_strategy, more, dry_run, quick, all, png, help,
+        without_shipped_tables;
     bool shows_manifest, shows_source, by_energy;
     sheet_format sheet_format;
 } options;

@@ -81,7 +81,7 @@ typedef struct task_key {
     size_t index;
 } task_key;
 
-/* A shape that a file lists twice is tuned once, with both weights. */
+/* A shape that a file lists twice is tuned once, with both weights, and in a chain if either is. */
 static void add_task(making *making, const task *fresh)
 {
     task_list *task_list = making->task_list;
@@ -90,10 +90,13 @@ static void add_task(making *making, const task *fresh)
     key->hash = hash_bytes(hash_number((uintptr_t)fresh->target, (uintptr_t)fresh->kernel),
                            fresh->shape.shape.sizes, fresh->kernel->size_count * sizeof(int64_t));
     const task_key *known = *(task_key **)must(tsearch(key, &making->known, by_first_u64));
-    if (known == key)
+    if (known == key) {
         APPEND(task_list->tasks, task_list->count, *fresh);
-    else if (!making->options->shape_count && !making->options->shapes_file)
-        task_list->tasks[known->index].shape.weight += fresh->shape.weight;
+    } else if (!making->options->shape_count && !making->options->shapes_file) {
+        listed_shape *first = &task_list->tasks[known->index].shape;
+        first->weight += fresh->shape.weight;
+        first->cache = fresh->shape.cache == CACHE_CHAIN ? CACHE_CHAIN : first->cache;
+    }
 }
 
 static void keep_key(void *key)
@@ -125,6 +128,7 @@ static void add_workload(making *making, const target *target, const workload *w
     for (size_t i = 0;
          task.variants && is_listed(target->backend, workload->backends) && i < shapes.count; i++) {
         task.shape = shapes.items[i];
+        task.shape.cache = workload->cache;
         if (!task.shape.dtype || task.shape.dtype == kernel->dtype)
             add_task(making, &task);
     }

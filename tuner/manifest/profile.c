@@ -107,8 +107,11 @@ static void read_entry(profile *profile, const node *entry, const char *asked_ty
     const node *file = node_get(entry, "manifest"), *shapes = node_get(entry, "shapes");
     workload workload = {.backends = read_backends(node_get(entry, "backend")),
                          .with_libraries = node_flag(node_get(entry, "libraries"))};
+    const node *cache = node_get(entry, "cache");
+    if (cache && (workload.cache = cache_state_named(node_text(cache))) == CACHE_STATES)
+        input_reject(cache->where, "an entry's cache is 'cold', 'warm' or 'chain'");
     if (file) {
-        node_allow_keys(entry, "manifest shapes backend device");
+        node_allow_keys(entry, "manifest shapes backend cache device");
         const manifest *manifest =
             manifest_read(document_read(file->where, node_path(file)), false);
         workload.kernel = &manifest->kernel;
@@ -154,8 +157,8 @@ profile profile_read(const node *root, bool for_gpu, const char *types)
         input_require(budget->where, parse_duration(node_text(budget), &profile.budget));
     for (size_t i = 0; i < node_length(entries, MAX_ENTRIES); i++) {
         const node *entry = node_item(entries, i), *device = node_get(entry, "device");
-        node_allow_keys(entry,
-                        "kernel manifest dtype default_dtype shapes backend device libraries");
+        node_allow_keys(
+            entry, "kernel manifest dtype default_dtype shapes backend cache device libraries");
         if (device && !is_one_of(node_text(device), "gpu cpu"))
             input_reject(device->where, "an entry's device is 'gpu' or 'cpu'");
         if (!device || strcmp(device->text, kind) == 0)

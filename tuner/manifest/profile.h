@@ -8,6 +8,7 @@ typedef struct workload {
     shape_list shapes;
     const char *backends; /* with commas between, or NULL for all */
     bool with_libraries;
+    cache_state cache;
 } workload;
 
 typedef struct profile {

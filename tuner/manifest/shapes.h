@@ -3,6 +3,7 @@
 
 #include "kernels/engine/kernel.h"
 #include "tuner/manifest/document.h"
+#include "tuner/support/cache_state.h"
 
 enum { MAX_SHAPES = 100000 };
 
@@ -10,6 +11,7 @@ typedef struct listed_shape {
     shape shape;
     double weight;
     ktune_dtype dtype; /* 0 unless its row names one */
+    cache_state cache;
 } listed_shape;
 
 typedef struct shape_list {

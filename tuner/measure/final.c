@@ -8,7 +8,7 @@
 
 typedef struct race {
     rig *rig;
-    bool cold;
+    cache_state cache;
     int count;
     contender contenders[MAX_FINALISTS];
     series times[MAX_FINALISTS];
@@ -51,7 +51,7 @@ static ktune_status run_rounds(race *race, double seconds, outcome *out_outcome)
             if (!race->running[i])
                 continue;
             race->rig->progress->entrant = i;
-            TRY_TRIAL(trial_sample(&race->contenders[i], race->cold, &race->times[i].us[round],
+            TRY_TRIAL(trial_sample(&race->contenders[i], race->cache, &race->times[i].us[round],
                                    out_outcome));
             race->times[i].count = round + 1;
         }
@@ -120,10 +120,10 @@ static ktune_status find_thriftiest(race *race, int *out_challenger, outcome *ou
     return KTUNE_OK;
 }
 
-ktune_status final_run(fixture *fixture, const final *final, bool cold, final_result *out_result,
-                       outcome *out_outcome)
+ktune_status final_run(fixture *fixture, const final *final, cache_state cache,
+                       final_result *out_result, outcome *out_outcome)
 {
-    race race = {fixture->rig, cold, .count = final->count, .joules = out_result->joules};
+    race race = {fixture->rig, cache, .count = final->count, .joules = out_result->joules};
     int base = final->default_index, challenger = NOT_SET;
     double seconds = final->seconds;
     for (int i = 0; i < final->count; i++) {
@@ -146,12 +146,12 @@ ktune_status final_run(fixture *fixture, const final *final, bool cold, final_re
     return KTUNE_OK;
 }
 
-ktune_status final_between(const contender old_and_new[2], bool cold, rematch_result *out_result,
-                           outcome *out_outcome)
+ktune_status final_between(const contender old_and_new[2], cache_state cache,
+                           rematch_result *out_result, outcome *out_outcome)
 {
     const double seconds = 2;
     race race = {old_and_new->fixture->rig,
-                 cold,
+                 cache,
                  2,
                  {old_and_new[0], old_and_new[1]},
                  .running = {true, true}};

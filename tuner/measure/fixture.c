@@ -149,6 +149,7 @@ static void free_operand(context *context, operand *operand)
     buffer_release(context, &operand->initial);
     buffer_release(context, &operand->expected);
     buffer_release(context, &operand->bound);
+    buffer_release(context, &operand->links);
 }
 
 void fixture_free(fixture *fixture)
@@ -215,9 +216,9 @@ ktune_status fixture_attach(fixture *fixture, call *call)
     return call_set_symbols(call, fixture->rig->queue, fixture->buffers);
 }
 
-ktune_status fixture_launch(fixture *fixture, const call *call)
+ktune_status fixture_launch_on(fixture *fixture, const call *call, const ktune_buffer *buffers)
 {
-    return call_launch(call, fixture->rig->queue, fixture->buffers,
+    return call_launch(call, fixture->rig->queue, buffers,
                        buffer_at(fixture->workspace.work, GUARD_BYTES));
 }
 

@@ -71,7 +71,12 @@ ktune_status fixture_is_intact(const fixture *fixture, bool *out_is_intact);
 
 /* Lets a call's bindings reach into the guard zones, and gives it its __constant__ data. */
 ktune_status fixture_attach(fixture *fixture, call *call);
-ktune_status fixture_launch(fixture *fixture, const call *call);
+ktune_status fixture_launch_on(fixture *fixture, const call *call, const ktune_buffer *buffers);
+
+static inline ktune_status fixture_launch(fixture *fixture, const call *call)
+{
+    return fixture_launch_on(fixture, call, fixture->buffers);
+}
 
 static inline ktune_buffer fixture_data(const fixture *fixture, ktune_buffer whole)
 {

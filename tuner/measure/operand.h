@@ -23,6 +23,7 @@ typedef struct operand {
      * and -1 only the expected bits. Between -1 and 0, it is a share of the expected value. */
     ktune_buffer bound;
     uint64_t bound_hash;
+    ktune_buffer links; /* copies of `initial`, for chain.h */
 } operand;
 
 static inline bool operand_is_output(const operand *operand)

@@ -53,7 +53,7 @@ static ktune_status dispatch(const catalog *catalog, const fixture *fixture,
     return candidate_enter(out_candidate, own->kernel, target, &shape, &choice.entrant, NULL);
 }
 
-ktune_status rematch_run(const rematch *rematch, fixture *fixture, bool cold,
+ktune_status rematch_run(const rematch *rematch, fixture *fixture, cache_state cache,
                          rematch_result *out_result, outcome *out_outcome)
 {
     contender sides[2];
@@ -66,5 +66,5 @@ ktune_status rematch_run(const rematch *rematch, fixture *fixture, bool cold,
                   STEP_COMPILE, out_outcome));
         TRY_TRIAL(trial_check_candidate(fixture, &candidate, &sides[i], out_outcome));
     }
-    return final_between(sides, cold, out_result, out_outcome);
+    return final_between(sides, cache, out_result, out_outcome);
 }

@@ -4,6 +4,7 @@
 
 #include "runtime/catalog.h"
 #include "tuner/measure/trial.h"
+#include "tuner/support/cache_state.h"
 
 typedef struct rematch {
     catalog catalogs[2]; /* of the old table, and of the new */
@@ -14,5 +15,5 @@ ktune_status rematch_open(const char *const old_and_new[2], const target *target
 
 /* If a side fails, the outcome is that one's, and the rig's progress says which. The new one is
  * checked first. */
-ktune_status rematch_run(const rematch *rematch, fixture *fixture, bool cold,
+ktune_status rematch_run(const rematch *rematch, fixture *fixture, cache_state cache,
                          rematch_result *out_result, outcome *out_outcome);

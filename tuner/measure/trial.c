@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "tuner/measure/chain.h"
 #include "tuner/measure/compare.h"
 #include "tuner/measure/failure.h"
 #include "tuner/measure/fence.h"
@@ -152,13 +153,17 @@ ktune_status trial_check_often(fixture *fixture, const entrant *entrant, const r
     return KTUNE_OK;
 }
 
-ktune_status trial_sample(contender *contender, bool cold, double *out_us, outcome *out_outcome)
+ktune_status trial_sample(contender *contender, cache_state cache, double *out_us,
+                          outcome *out_outcome)
 {
     rig *rig = contender->fixture->rig;
     for (int attempt = 0; attempt < TIMER_RETRIES; attempt++) {
         progress_begin(rig->progress, STEP_PROBE);
         TRY(fixture_rewind(contender->fixture));
-        TRY_CONFIG(rig_time(rig, cold, launch, contender, out_us), STEP_LAUNCH);
+        TRY_CONFIG(cache == CACHE_CHAIN && rig_target(rig)->is_gpu
+                       ? chain_time(contender->fixture, &contender->call, out_us)
+                       : rig_time(rig, cache != CACHE_WARM, launch, contender, out_us),
+                   STEP_LAUNCH);
         if (time_is_valid(*out_us))
             return KTUNE_OK;
     }
@@ -180,7 +185,7 @@ static bool has_enough(const rig *rig, const series *times, double fastest, doub
 
 /* Checks a config before timing it, so that a wrong kernel can never win; and again after, since
  * a race or hidden state may show only on a later launch. */
-ktune_status trial_run(fixture *fixture, const entrant *entrant, bool cold, double best_us,
+ktune_status trial_run(fixture *fixture, const entrant *entrant, cache_state cache, double best_us,
                        outcome *out_outcome)
 {
     contender contender = {0};
@@ -189,7 +194,7 @@ ktune_status trial_run(fixture *fixture, const entrant *entrant, bool cold, doub
 
     double started = seconds_now(), fastest = INFINITY;
     do {
-        TRY_TRIAL(trial_sample(&contender, cold, &times.us[times.count], out_outcome));
+        TRY_TRIAL(trial_sample(&contender, cache, &times.us[times.count], out_outcome));
         fastest = fmin(fastest, times.us[times.count++]);
     } while (!has_enough(fixture->rig, &times, fastest, best_us, seconds_now() - started));
     out_outcome->samples = times.count;

@@ -5,6 +5,7 @@
 #include "tuner/measure/fixture.h"
 #include "tuner/measure/meter.h"
 #include "tuner/measure/outcome.h"
+#include "tuner/support/cache_state.h"
 
 /* Sets the outcome of a config's step that returned `status`, and passes on what is not its fault.
  */
@@ -35,10 +36,11 @@ ktune_status trial_check_candidate(fixture *fixture, candidate *candidate, conte
 ktune_status trial_check_often(fixture *fixture, const entrant *entrant, const repeats *repeats,
                                outcome *out_outcome);
 
-ktune_status trial_sample(contender *contender, bool cold, double *out_us, outcome *out_outcome);
+ktune_status trial_sample(contender *contender, cache_state cache, double *out_us,
+                          outcome *out_outcome);
 
 /* A config that is clearly slower than `best_us` gets only a sample or two. */
-ktune_status trial_run(fixture *fixture, const entrant *entrant, bool cold, double best_us,
+ktune_status trial_run(fixture *fixture, const entrant *entrant, cache_state cache, double best_us,
                        outcome *out_outcome);
 
 /* In energy.c. The whole device's, for one launch; it takes about ENERGY_SECONDS. */
@@ -46,9 +48,9 @@ ktune_status trial_energy(contender *contender, meter *meter, double *out_joules
                           outcome *out_outcome);
 
 /* In final.c. If an entrant fails, the outcome is that one's, and the rig's progress says which. */
-ktune_status final_run(fixture *fixture, const final *final, bool cold, final_result *out_result,
-                       outcome *out_outcome);
+ktune_status final_run(fixture *fixture, const final *final, cache_state cache,
+                       final_result *out_result, outcome *out_outcome);
 
 /* Likewise. Times an old and a new contender in turns. */
-ktune_status final_between(const contender old_and_new[2], bool cold, rematch_result *out_result,
-                           outcome *out_outcome);
+ktune_status final_between(const contender old_and_new[2], cache_state cache,
+                           rematch_result *out_result, outcome *out_outcome);

@@ -110,7 +110,7 @@ static ktune_status race(const field *field, int first, double seconds, worker_p
     job_set_kernel(&pool->job, problem->kernel);
     pool->job.kind = JOB_FINAL;
     pool->job.setting = (setting){problem->shape};
-    pool->job.cold = problem->cold;
+    pool->job.cache = problem->cache;
     *final = (struct final){.count = field->count - first,
                             .default_index = first ? NOT_SET : field->default_index,
                             .holder_index = first ? NOT_SET : field->holder_index,

@@ -25,7 +25,7 @@ static ktune_status load_timings(group *group)
     timings_free(&group->timings);
     ktune_status status =
         timings_load(group->schedule->tuning->store, problem->target_id, problem->target,
-                     problem->kernel, problem->cold ? "cold" : "warm", true, &group->timings);
+                     problem->kernel, cache_state_name(problem->cache), true, &group->timings);
     group->timings.is_hopeful = true;
     return status;
 }

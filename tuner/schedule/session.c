@@ -334,7 +334,7 @@ ktune_status session_work(session *session, worker_pool *pool)
     job_set_kernel(job, session->problem->kernel);
     job->kind = JOB_TRIAL;
     job->setting = (setting){session->problem->shape};
-    job->cold = session->problem->cold;
+    job->cache = session->problem->cache;
     pace_pool(&pool_context);
     ktune_status status =
         session->is_dry ? KTUNE_OK

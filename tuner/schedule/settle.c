@@ -23,7 +23,7 @@ typedef struct doubt {
 
 static doubt *find_doubts(store *store, const problem *sibling, size_t *out_count)
 {
-    enum { IS_OK = 2, ID, SHAPE, WEIGHT, IS_COLD };
+    enum { IS_OK = 2, ID, SHAPE, WEIGHT, CACHE };
     const kernel *kernel = sibling->kernel;
     doubt *doubts = NULL;
     *out_count = 0;
@@ -35,7 +35,7 @@ static doubt *find_doubts(store *store, const problem *sibling, size_t *out_coun
         doubt.problem.id = sqlite3_column_int64(row, ID);
         doubt.problem.text = keep_format("%s", column_text(row, SHAPE));
         doubt.problem.weight = sqlite3_column_double(row, WEIGHT);
-        doubt.problem.cold = sqlite3_column_int(row, IS_COLD);
+        doubt.problem.cache = cache_state_named(column_text(row, CACHE));
         if (column_entrant(row, kernel, &doubt.winner) &&
             shape_parse(kernel, doubt.problem.text, &doubt.problem.shape) == KTUNE_OK &&
             problem_allows(&doubt.problem, &doubt.winner))

@@ -47,8 +47,8 @@ static inline bool may_serve_untuned(const timings *timings, const timed_config 
     return !config->faulty && (timings->is_hopeful || !config->is_unchecked);
 }
 
-/* Takes the trials whose configs are legal. `cache` is "cold", "warm" or NULL for either. Those of
- * a built-in kernel from before it changed are aged. Free the timings after a failure too. */
+/* Takes the trials whose configs are legal. `cache` is a cache_state's name, or NULL for any. Those
+ * of a built-in kernel from before it changed are aged. Free the timings after a failure too. */
 ktune_status timings_load(store *store, int64_t target_id, const target *target,
                           const kernel *kernel, const char *cache, bool with_aged,
                           timings *out_timings);

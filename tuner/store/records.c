@@ -26,13 +26,13 @@ reach reach_named(const char *name)
 }
 
 ktune_status problem_init(problem *problem, const kernel *kernel, const target *target,
-                          const listed_shape *shape, bool cold)
+                          const listed_shape *shape, cache_state cache)
 {
     *problem = (struct problem){.kernel = kernel,
                                 .target = target,
                                 .shape = shape->shape,
                                 .weight = shape->weight,
-                                .cold = cold};
+                                .cache = cache};
     char text[MAX_PAIRS_TEXT];
     shape_format(kernel, &shape->shape, text);
     problem->text = keep_format("%s", text);
@@ -190,7 +190,7 @@ ktune_status problem_register(store *store, problem *problem, bool tuning,
         register_variants(store, problem);
     problem->id =
         store_do(store, "add_problem", problem->target_id, kernel->name, dtypes[kernel->dtype].name,
-                 problem->text, problem->cold ? "cold" : "warm", problem->weight, problem->flops,
+                 problem->text, cache_state_name(problem->cache), problem->weight, problem->flops,
                  problem->bytes);
     if (commits)
         store_do(store, "commit");

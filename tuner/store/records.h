@@ -4,6 +4,7 @@
 #include "tuner/manifest/shapes.h"
 #include "tuner/measure/outcome.h"
 #include "tuner/store/store.h"
+#include "tuner/support/cache_state.h"
 
 /* The backend and the variant of an imported trial. */
 #define IMPORTED "imported"
@@ -14,14 +15,14 @@ typedef struct problem {
     const target *target;
     shape shape;
     double weight, flops, bytes, timeout;
-    bool cold;
+    cache_state cache;
     const char *text; /* of the shape */
     size_t position;  /* in the run */
     int64_t id, target_id, variant_ids[MAX_VARIANTS];
 } problem;
 
 ktune_status problem_init(problem *problem, const kernel *kernel, const target *target,
-                          const listed_shape *shape, bool cold);
+                          const listed_shape *shape, cache_state cache);
 
 /* Whether the config is legal there. If not, the error message says why. */
 /* On a usual processor or GPU, for as long as nothing has been timed. */

@@ -153,7 +153,7 @@ ORDER BY v.name, v.hash, c.config, c.reach = 'none';
 
 -- Problems whose winner has since failed, or has not had this version of the thorough check.
 -- name: doubtful_winners
-SELECT v.name, t.config, t.status = 'ok', p.id, p.shape, p.weight, p.cache = 'cold'
+SELECT v.name, t.config, t.status = 'ok', p.id, p.shape, p.weight, p.cache
 FROM problems p CROSS JOIN decisions d ON d.id = p.decision CROSS JOIN trials t ON t.id = d.winner
 CROSS JOIN variants v ON v.id = t.variant AND v.current
 WHERE p.target = ?1 AND p.kernel = ?2 AND p.dtype = ?3 AND (t.status != 'ok' OR t.thorough < ?4)
@@ -192,7 +192,7 @@ CROSS JOIN trials t ON t.id IN (SELECT id FROM trials WHERE problem = p.id AND t
 JOIN variants v ON v.id = t.variant
 WHERE p.id != ?1 AND p.kernel = ?2 AND p.dtype IN (?3, '');
 
--- Of a shape's cold and warm problems, the one that was decided last.
+-- Of a shape's problems for each state of the caches, the one that was decided last.
 -- name: timed_shapes
 SELECT p.id, shape, weight, max(coalesce(d.created, '') || ' ' || cache)
 FROM problems p LEFT JOIN decisions d ON d.id = p.decision
@@ -312,7 +312,7 @@ ORDER BY kernel, dtype, path, manifest;
 
 -- A model's backends are ranked by how many of the user's kernels they run, and then by the time that
 -- the weighted workload takes, against the fastest's, over the shapes that more than one of them has.
--- Of cold and warm winners, the later is taken.
+-- Of the winners for each state of the caches, the latest is taken.
 -- A built-in kernel has no manifest, and its winners outlive its source. The device's own backend has
 -- kernels that others lack, so another must be clearly faster at the shapes that both were tuned at.
 -- name: table_sections

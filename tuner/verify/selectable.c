@@ -102,7 +102,7 @@ static bool entry_problem(const problem *sibling, const table_entry *entry, cons
 {
     listed_shape listed = {.weight = 1};
     return shape_parse(sibling->kernel, entry->shape, &listed.shape) == KTUNE_OK &&
-           problem_init(out_problem, sibling->kernel, sibling->target, &listed, sibling->cold) ==
+           problem_init(out_problem, sibling->kernel, sibling->target, &listed, sibling->cache) ==
                KTUNE_OK &&
            problem_allows(out_problem, entrant);
 }

@@ -8,6 +8,7 @@
 #include "tuner/measure/fixture.h"
 #include "tuner/measure/outcome.h"
 #include "tuner/measure/peaks.h"
+#include "tuner/support/cache_state.h"
 
 #define WORKER_FLAG "--worker"
 
@@ -48,7 +49,7 @@ typedef struct job {
     setting setting;
     double patience; /* the seconds that the reference may take, or 0 for the usual limit */
     repeats repeats; /* of a check */
-    bool cold;
+    cache_state cache;
     double best_us;
     entrant entrant;
     /* A duel's peer runs `entrant` of the same kernel, or of this one; or else it is a copy. */

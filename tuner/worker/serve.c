@@ -136,7 +136,7 @@ static ktune_status hold_rematch(server *server, const job *job, reply *reply)
         TRY(rematch_open(
             (const char *[]){input_find(OLD_TABLE)->data, input_find(BENCH_TABLE)->data},
             rig_target(&server->rig), &server->rematch));
-    return rematch_run(&server->rematch, &server->fixture, job->cold, &reply->rematch,
+    return rematch_run(&server->rematch, &server->fixture, job->cache, &reply->rematch,
                        &reply->outcome);
 }
 
@@ -151,10 +151,11 @@ static ktune_status try_configs(server *server, const job *job, reply *reply)
     if (job->kind == JOB_CHECK)
         return trial_check_often(&server->fixture, &job->entrant, &job->repeats, &reply->outcome);
     if (job->kind == JOB_TRIAL)
-        return trial_run(&server->fixture, &job->entrant, job->cold, job->best_us, &reply->outcome);
+        return trial_run(&server->fixture, &job->entrant, job->cache, job->best_us,
+                         &reply->outcome);
     if (job->kind == JOB_REMATCH)
         return hold_rematch(server, job, reply);
-    return final_run(&server->fixture, &job->final, job->cold, &reply->final, &reply->outcome);
+    return final_run(&server->fixture, &job->final, job->cache, &reply->final, &reply->outcome);
 }
 
 /* A wild write, by this config or an earlier one, may have spoilt what a user's kernel is compared
@@ -260,8 +261,8 @@ static ktune_status serve(server *server, const job *job, reply *reply)
     rival rival = {job->peer_is_copy ? NULL : server->kernel, job->peer_shape, job->entrant};
     if (job->stand_in_dtype)
         rival.kernel = kernel_find(built_in_kernels, job->stand_in, job->stand_in_dtype);
-    return duel_run(&server->duel, server->kernel, &job->setting.shape, &rival, job->cold,
-                    &reply->duel);
+    return duel_run(&server->duel, server->kernel, &job->setting.shape, &rival,
+                    job->cache != CACHE_WARM, &reply->duel);
 }
 
 /* Takes a compiler that the worker started along with it. */

@@ -112,8 +112,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1) CLUSTER_SHAPE(1, 1, CLU
         commit_copies();
     };
 
-    prefetch_weights<BLOCK_N>(values, own_scales, k, slice.first_step * (BLOCK_K / in_byte),
-                              min(slice.steps * (BLOCK_K / in_byte), EARLY_BYTES));
+    prefetch_slice(values, own_scales, k, slice);
     await_inputs();
 
     /* Multiplying lags behind fetching, so a step refills the stage that the last one read. */

@@ -43,26 +43,20 @@ struct Scales {
     {
         return BLOCKWISE || DTYPE_HAS_OFFSETS || is_integer ? 1 : at(first_index(row));
     }
-};
 
-/* Before await_inputs, a thread for each of a block's rows of W asks for `bytes` of its codes from
- * `first_byte` on, and the first two for the rows' scales and their offsets. */
-template <u32 rows>
-DEVICE void prefetch_weights(const u8 *values, const Scales &scales, u32 k, u32 first_byte, u32 bytes)
-{
-    const u32 pitch = k / in_byte;
-    const u32 row = scales.first_row + threadIdx.x;
-    if (threadIdx.x < rows && row < scales.n && first_byte < pitch)
-        prefetch_to_l2(values + u64(row) * pitch + first_byte, min(bytes, pitch - first_byte));
-    if (threadIdx.x <= DTYPE_HAS_OFFSETS) {
-        const u32 first = scales.first_index(0) + threadIdx.x * scales.count();
-        const u32 count = scales.first_index(rows - 1) + scales.row_step - scales.first_index(0);
+    /* Those of some rows, for one thread before await_inputs. */
+    DEVICE void prefetch(u32 rows) const
+    {
         constexpr u32 sharers = SUB_BLOCKS ? SUB_BLOCKS : 1;
-        prefetch_to_l2(scales.all + first / sharers, count / sharers * sizeof(SCALE));
-        if (SUB_BLOCKS)
-            prefetch_to_l2(scales.multipliers + first, count);
+        const u32 length = first_index(rows - 1) + row_step - first_index(0);
+        UNROLL for (u32 kind = 0; kind <= DTYPE_HAS_OFFSETS; kind++) {
+            const u32 first = first_index(0) + kind * count();
+            prefetch_to_l2(all + first / sharers, length / sharers * sizeof(SCALE));
+            if (SUB_BLOCKS)
+                prefetch_to_l2(multipliers + first, length);
+        }
     }
-}
+};
 
 /* Y's rows consist of whole, aligned runs of RUN_C. */
 struct Output {

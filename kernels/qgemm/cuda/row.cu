@@ -102,7 +102,11 @@ DEVICE ACC add_shares(const ACC (&shares)[8 * WARPS][block_rows], u32 row)
 extern "C" __global__ void __launch_bounds__(32 * WARPS, RESIDENT) qgemm(PARAMETERS)
 {
     const Scales own_scales = SCALES_FROM(blockIdx.x * block_rows);
-    prefetch_weights<block_rows>(values, own_scales, k, 0, EARLY_BYTES);
+    if (threadIdx.x == 0 && EARLY) {
+        const u32 pitch = k / in_byte, rows = min(n - own_scales.first_row, block_rows);
+        prefetch_to_l2(values + u64(own_scales.first_row) * pitch, min(rows * pitch, EARLY * 1024));
+        own_scales.prefetch(block_rows);
+    }
     await_inputs();
     const Output output = OUTPUT;
     const u32 own_row = threadIdx.x / row_lanes;

@@ -8,9 +8,10 @@ params:
   # as many where its neighbours have others.
   HEIGHT: [4, 8]
   # At most; a block has the fewest that need no more rounds of turns.
-  WARPS: [2, 4, 8]
+  WARPS: [1, 2, 4, 8]
+  EARLY: [0, 16, 64]
 
-default: {HEIGHT: 4, WARPS: 4}
+default: {HEIGHT: 4, WARPS: 4, EARLY: 16}
 untuned:
   WARPS: 8 if SPREAD > 1 and n <= 8192 else 4
 
@@ -21,8 +22,6 @@ defines:
   ROWS: FULL_ROWS if SPREAD == 1 else FULL_ROWS // 2
   RUN_C: 1
   TURNS: max(1, ceil(k * SPREAD / (32 * PACK)))
-  # Of each row's codes, which are asked for while the launch before is ending.
-  EARLY_BYTES: 4096
   # Many resident warps hide memory's delay better than more registers would.
   RESIDENT: (32 if FULL_ROWS == 4 else 20 if FULL_ROWS == 8 else 16) // WARPS
 

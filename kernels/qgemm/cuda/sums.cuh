@@ -13,6 +13,19 @@ constexpr int span_packs = SPAN_DEPTH / PACK;
 constexpr int strip_patches = BLOCK_M / 8;
 using Strip = Patch[strip_patches];
 
+/* Asks for the first EARLY_BYTES of each of the slice's rows of codes, and for their scales. */
+DEVICE void prefetch_slice(const u8 *values, const Scales &scales, u32 k, const Slice &slice)
+{
+    constexpr u32 step_bytes = BLOCK_K / in_byte;
+    const u32 pitch = k / in_byte, first = min(slice.first_step * step_bytes, pitch);
+    const u32 bytes = min(min(slice.steps * step_bytes, pitch - first), EARLY_BYTES);
+    const u32 row = slice.left + lane_index() * (THREADS / 32) + threadIdx.x / 32;
+    if (row < min(slice.left + BLOCK_N, scales.n))
+        prefetch_to_l2(values + u64(row) * pitch + first, bytes);
+    if (threadIdx.x == 0)
+        scales.prefetch(BLOCK_N);
+}
+
 /* A warp's STRIPS strips, which begin at row `first_row` of the tile's part of W. */
 class Sums {
     u32 places[STRIPS][2];
