@@ -56,16 +56,24 @@ static void print_opening(FILE *stream, const program_source *source)
 
 /* WebGPU refuses a constant that is infinite or NaN. A recent shaderc would fold one from its bits,
  * but for a 0 that only the driver can see. */
-static const dialect webgpu_dialect = {
-    backends_vulkan_prelude_comp, print_opening,
-    "#define KT_LANES 0\n#define KT_LIKE_CUDA 0\n#define KT_ROUNDING 0\n#define KT_SUBNORMALS 0\n"
-    "#define f32_from_bits(x) uintBitsToFloat((x) | gl_LocalInvocationID.z >> 31)\n"};
+#define SWITCHES(is_like_cuda)                                                       \
+    "#define KT_LANES 0\n#define KT_ROUNDING 0\n#define KT_SUBNORMALS 0\n"           \
+    "#define f32_from_bits(x) uintBitsToFloat((x) | gl_LocalInvocationID.z >> 31)\n" \
+    "#define KT_LIKE_CUDA " #is_like_cuda "\n"
+
+/* NVIDIA's own driver converts halves as it does for vulkan. */
+static const dialect *dialect_of(const target *target)
+{
+    static const dialect dialects[] = {{backends_vulkan_prelude_comp, print_opening, SWITCHES(0)},
+                                       {backends_vulkan_prelude_comp, print_opening, SWITCHES(1)}};
+    return &dialects[strncmp(target->driver, "NVIDIA ", strlen("NVIDIA ")) == 0];
+}
 
 void webgpu_describe_compiler(target *target)
 {
     char name[MAX_NAME];
     SET_TEXT(name, "wgpu 27, and %.100s", target->compiler);
-    dialect_describe_compiler(&webgpu_dialect, name, target);
+    dialect_describe_compiler(dialect_of(target), name, target);
     target->prelude_hash = hash_text(target->prelude_hash, backends_webgpu_prelude_comp);
 }
 
@@ -73,16 +81,21 @@ ktune_status webgpu_expand(const context *context, const program_source *source,
 {
     return source->language == LANGUAGE_WGSL
                ? wgsl_expand(source, out_text)
-               : dialect_expand(&webgpu_dialect, &context->target, source, out_text);
+               : dialect_expand(dialect_of(&context->target), &context->target, source, out_text);
 }
 
+/* wgpu drops the hints to unroll, and gives each loop a counter that keeps the driver from doing
+ * it. So shaderc unrolls first, or arrays would not stay in registers. */
 ktune_status webgpu_compile(context *context, const program_source *source, blob *out_binary)
 {
     blob glsl;
     if (source->language == LANGUAGE_WGSL)
         return wgsl_expand(source, out_binary);
     TRY(webgpu_expand(context, source, &glsl));
-    ktune_status status = glsl_compile(source, glsl.data, out_binary);
+    static const char *const optimize[] = {"-O"};
+    ktune_status status = glsl_compile(
+        &(program_source){LANGUAGE_PORTABLE, source->file, .options = optimize, .option_count = 1},
+        glsl.data, out_binary);
     blob_free(&glsl);
     return status;
 }

@@ -112,6 +112,7 @@ check_shapes:
   - {m: 136, n: 12, k: 4100, trans_a: [0, 1], trans_b: [0, 1], bias: 1}
   - {m: 3, n: 2, k: 40001, accumulate: 1}
   - {m: 136, n: 264, k: 72, batch: 35, trans_b: 1}
+  - {m: [197, 300], n: 250, k: 64, trans_b: 1, bias: 1, residual: 1}
   - {m: 15, n: [3, 49, 115], k: 23, trans_a: [0, 1], trans_b: [0, 1], batch: 70, accumulate: 1}
   - {m: 2005, n: 5, k: 3, bias: 1, relu: 1}
   - {m: 1, n: [1, 9], k: 83, trans_b: 1, batch: 3100, bias: [0, 1]}

@@ -29,7 +29,8 @@ for n, k in WEIGHTS:
     x, w, y, expected = (
         torch.randn(shape).bfloat16() for shape in [(ROWS, k), (n, k), (ROWS, n), (ROWS, n)]
     )
-    ours = partial(device.gemm, x, device.prepare_dense(w.view(torch.uint16).numpy(), "bf16"), y)
+    prepared = device.prepare_dense(w.view(torch.uint16).numpy().T, "bf16")
+    ours = partial(device.gemm, x, prepared, y)
     theirs = partial(torch.mm, x, w.t(), out=expected)
     times = zip(*([seconds(ours), seconds(theirs)] for _ in range(TURNS)))
     own, peer = map(statistics.median, times)

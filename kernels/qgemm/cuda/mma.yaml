@@ -4,16 +4,19 @@ base: [base.yaml, tiled.yaml]
 source: mma.cu
 
 params:
-  WARPS_N: [1, 2, 4, 8]
+  WARPS_N: [1, 2, 4]
   WARPS: [4, 8]
   # The depth of a warp's turn, unless that would leave a stage too large.
   TURN: [128, 256]
 
 default: {WARPS_N: 2, WARPS: 4, TURN: 256}
+untuned:
+  WARPS_N: 4 if n >= 128 * device.compute_units else 2
+  WARPS: 8 if k >= 8192 and n < 64 * device.compute_units and m <= 16 else 4
 
 defines:
   THREADS: 32 * WARPS
-  WARPS_K: max(1, WARPS // WARPS_N)
+  WARPS_K: WARPS // WARPS_N
   STRIPS: 2
   BLOCK_M: 8 if m <= 8 else 16 if m <= 16 else 32 if m <= 32 else 64
   BLOCK_N: 16 * STRIPS * WARPS_N
@@ -27,12 +30,13 @@ defines:
   RING_BYTES: STAGES * STAGE_BYTES
   SHARED_BYTES: max(RING_BYTES + SHEETS_BYTES, SUMS_BYTES)
   RESIDENT: device.shared_memory // SHARED_BYTES
-  # A cluster cuts k into WANTED slices, but not thin ones. Clusters of more than two leave up to a
-  # sixth of the device unused.
-  WANTED: 1
+  FILL: 0
+  # A cluster cuts k until there are FILL blocks for each compute unit, but not into thin slices.
+  # Clusters of more than two leave up to a sixth of the device unused.
+  WANTED: FILL * device.compute_units // TILES
   FITTING: max(2, RESIDENT * device.compute_units * 5 // 6 // TILES)
   CLUSTER: max(1, min(8, WANTED, FITTING, k // (2 * BLOCK_K)))
 
 constraints:
   - narrow codes and at most 16 rows: TURN == 256 or DTYPE_WIDTH < 8 and m <= 16
-  - BLOCK_N >= BLOCK_M and WARPS_N <= WARPS <= 4 * WARPS_N
+  - BLOCK_N >= BLOCK_M and WARPS_K <= 4

@@ -66,22 +66,20 @@ DEVICE void add_turn(ACC (&totals)[ROWS], const u8 *x, const u8 *values, const S
             from_x[i] = (reinterpret_cast<const Decoded *>(x) + own * lane_words)[i];
 
     const u32 block = BLOCKWISE ? own * PACK / SPAN_DEPTH / SCALE_SPANS : 0;
-    ACC factors[ROWS], offsets[ROWS];
+    const ACC sum_of_x = DTYPE_HAS_OFFSETS ? product_of_all(lowest_bits, from_x) : 0;
+    ACC factors[ROWS];
     UNROLL for (u32 row = 0; row < ROWS; row++) {
         const u32 index = scales.first_index(lanes_row(row)) + block;
         factors[row] = BLOCKWISE || DTYPE_HAS_OFFSETS ? scales.at(index) : 1;
-        offsets[row] = DTYPE_HAS_OFFSETS ? scales.at(scales.count() + index) : 0;
+        if (DTYPE_HAS_OFFSETS)
+            totals[row] += scales.at(scales.count() + index) * sum_of_x;
     }
 
     const ACC too_much = RAISED ? product_of_all(zero_codes, from_x) : 0;
-    const ACC sum_of_x = DTYPE_HAS_OFFSETS ? product_of_all(lowest_bits, from_x) : 0;
     UNROLL for (u32 row = 0; row < ROWS; row += 2) {
         const Run<ACC, 2> terms = dot_products(codes[row], codes[row + 1], from_x);
-        UNROLL for (int i = 0; i < 2; i++) {
+        UNROLL for (int i = 0; i < 2; i++)
             totals[row + i] += factors[row + i] * (terms.at[i] - too_much);
-            if (DTYPE_HAS_OFFSETS)
-                totals[row + i] += offsets[row + i] * sum_of_x;
-        }
     }
 }
 
@@ -102,9 +100,10 @@ DEVICE ACC add_shares(const ACC (&shares)[8 * WARPS][block_rows], u32 row)
 extern "C" __global__ void __launch_bounds__(32 * WARPS, RESIDENT) qgemm(PARAMETERS)
 {
     const Scales own_scales = SCALES_FROM(blockIdx.x * block_rows);
-    if (threadIdx.x == 0 && EARLY) {
-        const u32 pitch = k / in_byte, rows = min(n - own_scales.first_row, block_rows);
-        prefetch_to_l2(values + u64(own_scales.first_row) * pitch, min(rows * pitch, EARLY * 1024));
+    if (threadIdx.x == 0) {
+        const u32 pitch = k / in_byte, first_turns = min(pitch, blockDim.x / SPREAD * 16);
+        UNROLL for (u32 row = 0; row < block_rows; row++)
+            prefetch_to_l2(values + u64(own_scales.row_of_w(row)) * pitch, first_turns);
         own_scales.prefetch(block_rows);
     }
     await_inputs();

@@ -8,16 +8,16 @@ params:
   # as many where its neighbours have others.
   HEIGHT: [4, 8]
   # At most; a block has the fewest that need no more rounds of turns.
-  WARPS: [1, 2, 4, 8]
-  EARLY: [0, 16, 64]
+  WARPS: [2, 4, 8]
 
-default: {HEIGHT: 4, WARPS: 4, EARLY: 16}
+default: {HEIGHT: 4, WARPS: 4}
 untuned:
+  HEIGHT: 8 if SPREAD > 1 and not RAISED and n >= 4096 else 4
   WARPS: 8 if SPREAD > 1 and n <= 8192 else 4
 
 defines:
   RAISED: DTYPE_WIDTH == 2 and act.f16
-  SPREAD: 4 if DTYPE_HAS_OFFSETS or BLOCKWISE and SPAN_DEPTH < 4 * PACK else 1
+  SPREAD: 4 if BLOCKWISE and SPAN_DEPTH < 4 * PACK else 1
   FULL_ROWS: 2 * HEIGHT if RAISED else HEIGHT
   ROWS: FULL_ROWS if SPREAD == 1 else FULL_ROWS // 2
   RUN_C: 1

@@ -3,10 +3,6 @@
 # See split_k.cuh.
 when: HAS_OWN_DECODER and not DTYPE_HAS_OFFSETS
 
-params:
-  EARLY: [0, 64]
-default: {EARLY: 64}
-
 defines:
   RUN_C: 4 if n % 4 == 0 and min(align(y), align(residual)) >= 16 else 1
   SUMS_PITCH: BLOCK_N + 4
@@ -21,7 +17,7 @@ defines:
   TILES: max(1, ceil(m / BLOCK_M) * ceil(n / BLOCK_N))
   PARTIAL: 0
   # Of each row's codes, which are asked for while the launch before is ending.
-  EARLY_BYTES: EARLY * 1024 // BLOCK_N
+  EARLY_BYTES: 512
 
 constraints:
   - several rows: m > 1

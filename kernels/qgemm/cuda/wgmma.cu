@@ -33,77 +33,52 @@ static_assert(sizeof(Stage[STAGES]) == RING_BYTES);
 
 using Ring = Slot<Stage>;
 
-/* A stage has a turn on the matrix units for each span of each strip. */
-constexpr int stage_turns = stage_spans * STRIPS;
-
-/* A lane's weights for a turn. */
-struct Weights {
+/* BLOCKWISE sums start afresh. */
+DEVICE void multiply_span(Strip &sums, const Stage &stage, u32 first_row, u32 span, bool is_first,
+                          bool is_last)
+{
+    const u32 warp = warp_index();
     Decoded upper[span_packs], lower[span_packs];
-
-    DEVICE void decode_from(const Ring &slot, u32 first_row, int turn)
-    {
-        const u32 row = first_row + 16 * (turn % STRIPS), first_pack = turn / STRIPS * span_packs;
-        UNROLL for (int i = 0; i < span_packs; i++) {
-            upper[i] = decode(own_codes(slot.stage.pack(row, first_pack + i)));
-            lower[i] = decode(own_codes(slot.stage.pack(row + 8, first_pack + i)));
-            pin(upper[i].at);
-            pin(lower[i].at);
-        }
+    UNROLL for (int i = 0; i < span_packs; i++) {
+        upper[i] = decode(own_codes(stage.pack(first_row, span * span_packs + i)));
+        lower[i] = decode(own_codes(stage.pack(first_row + 8, span * span_packs + i)));
+        pin(upper[i].at);
+        pin(lower[i].at);
     }
-
-    /* BLOCKWISE sums start afresh. */
-    DEVICE void start_products(Strip &sums, const Stage &stage, u32 span) const
-    {
-        begin_products();
-        UNROLL for (int i = 0; i < span_packs; i++) {
-            UNROLL for (int j = 0; j < word_registers; j += 2)
-                start_product(sums, upper[i].at + j, lower[i].at + j,
-                              stage.describe_x(((span * span_packs + i) * word_registers + j) * 16),
-                              !BLOCKWISE || i > 0 || j > 0);
-        }
-        commit_products();
+    take_turn(warp, is_first);
+    begin_products();
+    UNROLL for (int i = 0; i < span_packs; i++) {
+        UNROLL for (int j = 0; j < word_registers; j += 2)
+            start_product(sums, upper[i].at + j, lower[i].at + j,
+                          stage.describe_x(((span * span_packs + i) * word_registers + j) * 16),
+                          !BLOCKWISE || i > 0 || j > 0);
     }
-};
+    commit_products();
+    end_turn(warp, is_last);
+    await_products<0>();
+    pin(sums);
+}
 
-/* With AHEAD, a turn's weights are decoded during the products of the turn before. The second wait
- * there only keeps the compiler from awaiting those products first. */
-DEVICE void consume(Sums &sums, const Slice &slice, u32 warp)
+DEVICE void consume(Sums &sums, const Slice &slice)
 {
     Strip terms = {};
-    Weights next;
-    if (AHEAD && slice.steps > 0) {
-        Ring::of(0).filled.wait(0);
-        next.decode_from(Ring::of(0), sums.first_row, 0);
-    }
-    _Pragma(QUOTED(unroll UNROLLED_STEPS)) for (u32 count = 0; count < slice.steps; count++) {
+    NO_UNROLL for (u32 count = 0; count < slice.steps; count++) {
         const Ring slot = Ring::of(count);
-        if (!AHEAD)
-            slot.filled.wait(slot.lap);
-        UNROLL for (int turn = 0; turn < stage_turns; turn++) {
-            const int strip = turn % STRIPS, span = turn / STRIPS;
-            const bool ends_stage = turn + 1 == stage_turns;
-            const bool is_last = ends_stage && count + 1 == slice.steps;
-            const auto scales = BLOCKWISE ? sums.span_scales(strip, slice.first_step + count, span)
-                                          : Run<f32, 2>{};
-            Strip &products = BLOCKWISE ? terms : sums.strips[strip];
-            if (!AHEAD)
-                next.decode_from(slot, sums.first_row, turn);
-            const Weights own = next;
-            take_turn(warp, count + turn == 0);
-            own.start_products(products, slot.stage, span);
-            end_turn(warp, is_last);
-            if (AHEAD) {
-                const Ring following = Ring::of(count + (ends_stage && !is_last));
-                if (ends_stage)
-                    following.filled.wait(following.lap);
-                next.decode_from(following, sums.first_row, (turn + 1) % stage_turns);
-                following.filled.wait(following.lap);
-            }
-            await_products<0>();
-            pin(products);
-            if (BLOCKWISE) {
-                sums.add_span(strip, terms, scales);
-                pin(sums.strips[strip]);
+        slot.filled.wait(slot.lap);
+        UNROLL for (u32 span = 0; span < stage_spans; span++) {
+            UNROLL for (int strip = 0; strip < STRIPS; strip++) {
+                const u32 first_row = sums.first_row + 16 * strip;
+                const bool is_first = count + span + strip == 0;
+                const bool is_last =
+                    count + 1 == slice.steps && span + 1 == stage_spans && strip + 1 == STRIPS;
+                if (BLOCKWISE) {
+                    const auto scales = sums.span_scales(strip, slice.first_step + count, span);
+                    multiply_span(terms, slot.stage, first_row, span, is_first, is_last);
+                    sums.add_span(strip, terms, scales);
+                    pin(sums.strips[strip]);
+                } else {
+                    multiply_span(sums.strips[strip], slot.stage, first_row, span, is_first, is_last);
+                }
             }
         }
         slot.free();
@@ -160,7 +135,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) CLUSTER_SHAPE(1,
         asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" : : "n"(consumer_share));
         const Output output = OUTPUT;
         Sums sums(SCALES_FROM(slice.left), warp * 16 * STRIPS);
-        consume(sums, slice, warp);
+        consume(sums, slice);
         asm volatile("bar.sync 1, %0;" : : "n"(consumers) : "memory");
         sums.stage(0);
         add_staged<consumers>(slice, m, output);

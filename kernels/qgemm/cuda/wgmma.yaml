@@ -9,10 +9,8 @@ params:
   HEIGHT: [64, 96, 128, 160, 192]
   # Of 16 rows of W, for each warp.
   STRIPS: [1, 2]
-  # Whether a warp decodes while its own products run, which takes 32 more registers.
-  AHEAD: [0, 1]
 
-default: {HEIGHT: 128, STRIPS: 1, AHEAD: 1}
+default: {HEIGHT: 128, STRIPS: 1}
 
 defines:
   THREADS: 384
@@ -23,9 +21,7 @@ defines:
   BLOCK_N: 128 * STRIPS
   BLOCK_K: 128 if BLOCK_M > 32 or DTYPE_WIDTH == 8 else 256
   ROW_BYTES: BLOCK_K * DTYPE_WIDTH // 8
-  RESIDENT: 2 if BLOCK_M <= 32 and STRIPS == 1 and not AHEAD else 1
-  # Two sets of registers take turns.
-  UNROLLED_STEPS: 1 + AHEAD
+  RESIDENT: 2 if BLOCK_M <= 32 and STRIPS == 1 else 1
   STEPS: ceil(k / BLOCK_K)
   OVERHEAD: 3
   # What each of RESIDENT blocks has for its ring. The device keeps 1 KiB for each.
@@ -38,7 +34,7 @@ defines:
 
 constraints:
   - more rows, for so high a tile: HEIGHT == 128 or m > max(64, HEIGHT - 32)
-  - registers for its sums: BLOCK_M * (STRIPS + BLOCKWISE) <= 384 - 96 * AHEAD
+  - registers for its sums: BLOCK_M * (STRIPS + BLOCKWISE) <= 384
   - shared memory for two stages: STAGES >= 2
   # A thin Y is for mma, unless it is very wide.
   - over 16 rows, or over 8 very wide ones: m > 16 or m > 8 and TILES > device.compute_units

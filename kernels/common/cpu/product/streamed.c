@@ -2,6 +2,8 @@
  * part of one piece into sums in the workspace. With one part, it also finishes them, and no thread
  * waits for another. With more, a second round of jobs adds the parts up, always in their order.
  *
+ * A short side that is too long for the caches is taken in slabs, one after the other.
+ *
  * The workspace holds spare memory for each thread, and then sums for each thread or each job. */
 #include "kernels/common/cpu/product/streamed.h"
 
@@ -118,15 +120,13 @@ static void lay_out(schedule *plan, void *workspace, size_t threads)
     plan->sums_step = plan->kind == SWEEP_ALONG ? short_side : long_side;
 }
 
-void multiply_streamed(const host_call *call, const micro_kernels *kernels, const product *problem,
-                       streaming cut)
+static void multiply_slab(const host_call *call, const micro_kernels *kernels, product problem,
+                          bool large_is_a, streaming cut)
 {
-    if (finish_if_trivial(kernels, problem))
-        return;
     schedule plan; /* not cleared: most of it is counters for threads that aren't there */
     plan.kernels = kernels;
-    plan.problem = with_long_rows(*problem);
-    plan.large_is_a = plan.problem.a.rows > plan.problem.b.rows;
+    plan.problem = problem;
+    plan.large_is_a = large_is_a;
     matrix large = plan.large_is_a ? plan.problem.a : plan.problem.b;
     matrix small = plan.large_is_a ? plan.problem.b : plan.problem.a;
     plan.kind = sweep_kind_for(kernels, large, small);
@@ -139,8 +139,24 @@ void multiply_streamed(const host_call *call, const micro_kernels *kernels, cons
     plan.parts = divide_up(large.columns, plan.part);
     plan.block_k = cut.block_k;
 
-    size_t jobs = problem->batch * plan.pieces * plan.parts;
+    size_t jobs = problem.batch * plan.pieces * plan.parts;
     size_t threads = min_u64(cut.threads, jobs);
     lay_out(&plan, cut.workspace, threads);
     team_run(&plan.team, call, threads, work, &plan);
+}
+
+void multiply_streamed(const host_call *call, const micro_kernels *kernels, const product *problem,
+                       streaming cut)
+{
+    if (finish_if_trivial(kernels, problem))
+        return;
+    const product whole = with_long_rows(*problem);
+    bool large_is_a = whole.a.rows > whole.b.rows;
+    for (size_t first = 0; first < min_u64(whole.a.rows, whole.b.rows); first += cut.slab) {
+        product slab = whole;
+        matrix *small = large_is_a ? &slab.b : &slab.a;
+        *small = rows_of(*small, first, cut.slab);
+        slab.c = large_is_a ? output_at(whole.c, 0, first) : output_at(whole.c, first, 0);
+        multiply_slab(call, kernels, slab, large_is_a, cut);
+    }
 }

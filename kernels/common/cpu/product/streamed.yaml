@@ -13,18 +13,20 @@ params:
   DEPTH: [100, 50, 200]
 
 defines:
-  PADDED: 16 * ceil(SHORT / 16)
+  # Slabs are as equal as whole tiles allow.
+  SLAB: SHORT if SHORT <= 192 else 48 * ceil(SHORT / ceil(SHORT / 192) / 48)
+  PADDED: 16 * ceil(SLAB / 16)
   # The reals that a thread keeps in L2 for its sums, and again for its copy of the small operand.
   IN_L2: 262144 // ACC_BYTES
 
-  WORK: ITEMS * LONG * SUMMED * (DTYPE_BYTES + ACC_BYTES * SHORT // 24)
+  WORK: ITEMS * LONG * SUMMED * (DTYPE_BYTES + ACC_BYTES * SLAB // 24)
   THREADS: max(1, min(WORK // (SHARE * 1024), device.compute_units))
   # The jobs for one product: enough that those of the whole batch divide evenly among the threads.
   EVEN: min(max(ITEMS & -ITEMS, 1), THREADS & -THREADS)
   CREW: THREADS // EVEN if ITEMS < 4 * THREADS else 1
   # Each piece copies the small operand again, and each part adds a pass over the sums. They balance
   # where a job is about four times as deep as it is wide.
-  BALANCED: min(sqrt(CREW * SUMMED / LONG / 4), SUMMED / SHORT / 16) * SPLIT / 100
+  BALANCED: min(sqrt(CREW * SUMMED / LONG / 4), SUMMED / SLAB / 16) * SPLIT / 100
   PARTS: max(min(1 << floor(log2(max(BALANCED, 1))), CREW & -CREW), CREW // ceil(LONG / 16))
   WIDEST: 16 * max(1, IN_L2 // PADDED // 16)
 
@@ -40,12 +42,12 @@ defines:
   SUMS: (PADDED if SHORT > 1 else 1) * max(SUMS_BY_THREAD, SUMS_BY_JOB if PARTS > 1 else 0)
 
 constraints:
-  - at most 192 rows or columns: SHORT <= 192
+  - at most 192 rows or columns, or a large operand that runs along k: SHORT <= 192 or ALONG
 
 args:
   - {name: threads, type: u32, value: THREADS}
   - {name: pieces, type: u32, value: CREW // PARTS}
-  - {type: u32, each: [PARTS, WIDEST, BLOCK_K]}
+  - {type: u32, each: [SLAB, PARTS, WIDEST, BLOCK_K]}
 
 workspace:
   # With 16 more to align it to a cache line.
