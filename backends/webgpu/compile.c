@@ -84,18 +84,25 @@ ktune_status webgpu_expand(const context *context, const program_source *source,
                : dialect_expand(dialect_of(&context->target), &context->target, source, out_text);
 }
 
+ktune_status webgpu_translate(const context *context, const program_source *source, bool unrolls,
+                              blob *out_binary)
+{
+    static const char *const optimize[] = {"-O"};
+    blob glsl;
+    TRY(webgpu_expand(context, source, &glsl));
+    ktune_status status =
+        glsl_compile(&(program_source){LANGUAGE_PORTABLE, source->file, .options = optimize,
+                                       .option_count = unrolls},
+                     glsl.data, out_binary);
+    blob_free(&glsl);
+    return status;
+}
+
 /* wgpu drops the hints to unroll, and gives each loop a counter that keeps the driver from doing
  * it. So shaderc unrolls first, or arrays would not stay in registers. */
 ktune_status webgpu_compile(context *context, const program_source *source, blob *out_binary)
 {
-    blob glsl;
-    if (source->language == LANGUAGE_WGSL)
-        return wgsl_expand(source, out_binary);
-    TRY(webgpu_expand(context, source, &glsl));
-    static const char *const optimize[] = {"-O"};
-    ktune_status status = glsl_compile(
-        &(program_source){LANGUAGE_PORTABLE, source->file, .options = optimize, .option_count = 1},
-        glsl.data, out_binary);
-    blob_free(&glsl);
-    return status;
+    return source->language == LANGUAGE_WGSL
+               ? wgsl_expand(source, out_binary)
+               : webgpu_translate(context, source, strstr(source->text, "UNROLL"), out_binary);
 }

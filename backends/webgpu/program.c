@@ -112,9 +112,8 @@ static void *create_layout(void *device, webgpu_program *program)
         device, &(wgpu_layout_desc){.count = program->group_count, .items = program->layouts});
 }
 
-static ktune_status create_pipeline(webgpu_context *context, const program_source *source,
-                                    blob binary, const wgsl_interface *interface,
-                                    webgpu_program *program)
+static ktune_status create_module(webgpu_context *context, const program_source *source,
+                                  blob binary, void **out_module)
 {
     struct {
         wgpu_link link;
@@ -125,15 +124,30 @@ static ktune_status create_pipeline(webgpu_context *context, const program_sourc
         wgpu_link link;
         wgpu_text code;
     } wgsl = {{NULL, SOURCE_WGSL}, {binary.data, binary.size}};
+    webgpu_watch(context);
+    *out_module = wgpu.DeviceCreateShaderModule(
+        context->device,
+        &(wgpu_heading){source->language == LANGUAGE_WGSL ? &wgsl.link : &spirv.link,
+                        {source->file, strlen(source->file)}});
+    return webgpu_verdict(context, KTUNE_COMPILE_FAILED);
+}
+
+static ktune_status create_pipeline(webgpu_context *context, const program_source *source,
+                                    blob binary, const wgsl_interface *interface,
+                                    webgpu_program *program)
+{
     const char *entry = program->is_portable ? "main" : source->entry;
     wgpu_pipeline_desc desc = {.entry = {entry, strlen(entry)},
                                .override_count = interface->override_count,
                                .overrides = interface->overrides};
-    webgpu_watch(context);
-    desc.module = wgpu.DeviceCreateShaderModule(
-        context->device, &(wgpu_heading){program->is_portable ? &spirv.link : &wgsl.link,
-                                         {source->file, strlen(source->file)}});
-    ktune_status status = webgpu_verdict(context, KTUNE_COMPILE_FAILED);
+    ktune_status status = create_module(context, source, binary, &desc.module);
+    /* wgpu can't follow every flow of control that the optimizer leaves. */
+    if (status != KTUNE_OK && program->is_portable) {
+        wgpu.ShaderModuleRelease(desc.module);
+        TRY(webgpu_translate(&context->base, source, false, &binary));
+        status = create_module(context, source, binary, &desc.module);
+        blob_free(&binary);
+    }
     if (status == KTUNE_OK) {
         webgpu_watch(context);
         desc.layout = create_layout(context->device, program);
