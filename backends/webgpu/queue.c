@@ -6,6 +6,7 @@
 #include "backends/support/numbers.h"
 
 enum { WORD = 4, TIMESTAMP_QUERIES = 2, MAP_FOR_READING = 1 };
+enum { START_QUERY, END_QUERY, QUERIES };
 #define MOST_STAGED (64 * MIB)
 
 static webgpu_context *context_of(const queue *queue)
@@ -59,10 +60,18 @@ static void *encoder_of(webgpu_queue *queue)
     return queue->encoder;
 }
 
+/* Only a pass can write a timestamp. While the timer runs, each one's end is the latest. */
+static void begin_pass(webgpu_queue *queue, uint32_t start_query)
+{
+    wgpu_stamps stamps = {queue->queries, start_query, END_QUERY};
+    queue->pass = wgpu.CommandEncoderBeginComputePass(
+        encoder_of(queue), &(wgpu_pass_desc){.stamps = queue->is_timing ? &stamps : NULL});
+}
+
 void *webgpu_pass(webgpu_queue *queue)
 {
     if (!queue->pass)
-        queue->pass = wgpu.CommandEncoderBeginComputePass(encoder_of(queue), NULL);
+        begin_pass(queue, UINT32_MAX);
     return queue->pass;
 }
 
@@ -200,43 +209,37 @@ ktune_status webgpu_copy(queue *queue, ktune_buffer to, ktune_buffer from, size_
     return status;
 }
 
-/* Only a pass can write a timestamp, so an empty one does. */
-static ktune_status stamp(webgpu_queue *queue, uint32_t index)
-{
-    webgpu_context *context = context_of(&queue->base);
-    webgpu_watch(context);
-    if (!queue->queries)
-        queue->queries = wgpu.DeviceCreateQuerySet(
-            context->device, &(wgpu_queries_desc){.type = TIMESTAMP_QUERIES, .count = 2});
-    wgpu_stamps stamps = {queue->queries, UINT32_MAX, index};
-    queue->pass = wgpu.CommandEncoderBeginComputePass(encoder_of(queue),
-                                                      &(wgpu_pass_desc){.stamps = &stamps});
-    if (index == 1)
-        wgpu.CommandEncoderResolveQuerySet(encoder_of(queue), queue->queries, 0, 2, queue->stamps,
-                                           0);
-    end_pass(queue);
-    return webgpu_verdict(context, KTUNE_DRIVER_ERROR);
-}
-
 ktune_status webgpu_start_timer(queue *base)
 {
     webgpu_queue *queue = (webgpu_queue *)base;
     if (!wgpu.DeviceHasFeature(context_of(base)->device, HAS_TIMESTAMPS))
         return fail(KTUNE_UNSUPPORTED, "the WebGPU device has no timestamps");
     if (!queue->stamps)
-        TRY(webgpu_make_buffer(context_of(base), USE_QUERIES | USE_COPY_FROM, 2 * sizeof(uint64_t),
-                               &queue->stamps));
+        TRY(webgpu_make_buffer(context_of(base), USE_QUERIES | USE_COPY_FROM,
+                               sizeof(uint64_t[QUERIES]), &queue->stamps));
     TRY(webgpu_flush(base));
-    return stamp(queue, 0);
+    webgpu_watch(context_of(base));
+    if (!queue->queries)
+        queue->queries = wgpu.DeviceCreateQuerySet(
+            context_of(base)->device,
+            &(wgpu_queries_desc){.type = TIMESTAMP_QUERIES, .count = QUERIES});
+    queue->is_timing = true;
+    begin_pass(queue, START_QUERY);
+    return webgpu_verdict(context_of(base), KTUNE_DRIVER_ERROR);
 }
 
 ktune_status webgpu_stop_timer(queue *base, double *out_us)
 {
     webgpu_queue *queue = (webgpu_queue *)base;
-    uint64_t ticks[2];
-    TRY(stamp(queue, 1));
+    uint64_t ticks[QUERIES];
+    webgpu_watch(context_of(base));
+    webgpu_pass(queue);
+    queue->is_timing = false;
+    wgpu.CommandEncoderResolveQuerySet(encoder_of(queue), queue->queries, 0, QUERIES, queue->stamps,
+                                       0);
+    TRY(webgpu_verdict(context_of(base), KTUNE_DRIVER_ERROR));
     TRY(webgpu_read(base, ticks, (ktune_buffer){queue->stamps}, sizeof ticks));
-    *out_us =
-        (double)(ticks[1] - ticks[0]) * wgpu.QueueGetTimestampPeriod(context_of(base)->queue) / 1e3;
+    *out_us = (double)(ticks[END_QUERY] - ticks[START_QUERY]) *
+              wgpu.QueueGetTimestampPeriod(context_of(base)->queue) / 1e3;
     return KTUNE_OK;
 }

@@ -11,6 +11,7 @@ typedef struct webgpu_queue {
     void *uniforms, *queries, *stamps;
     size_t uniform_bytes;
     char scalars[QUEUE_UNIFORM_BYTES];
+    bool is_timing;
 } webgpu_queue;
 
 ktune_status webgpu_open_queue(queue *queue);

@@ -39,7 +39,8 @@ constraints:
   # The wide operand is read once for every THIN lines, which only a small product can afford.
   - few rows or columns, or a small product:
       FEW <= 4 * THIN or FEW <= 16 * THIN and batch * m * n * k <= 2 ** 25
-  - enough rows and columns to half fill its strip: THIN <= max(8, 2 * FEW - 1)
+  - enough rows and columns to half fill its strip:
+      THIN <= max(2 * FEW - 1, 8 if k < 1024 else min(8, 2 * FEW))
   # The odd sizes are there to save padding.
   - a size at which its odd strip saves padding: THIN % 3 or -FEW % THIN < -FEW % 16
 

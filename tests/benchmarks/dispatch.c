@@ -125,6 +125,7 @@ static int do_nothing(void)
 static void silence_launches(void)
 {
     void *const launching[] = {&cuda.cuLaunchKernel,
+                               &cuda.cuLaunchKernelEx,
                                &opencl.clSetKernelArg,
                                &opencl.clEnqueueNDRangeKernel,
                                &vulkan.vkAllocateDescriptorSets,

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "backends/backend.h"
+#include "backends/support/clock.h"
 #include "backends/support/hash.h"
 
 enum { PCI_DOMAIN = 0x7e57 };
@@ -163,6 +164,16 @@ static double uniform(uint64_t stream)
     return ((double)(hash_number(samples, stream) >> 11) + 0.5) * 0x1p-53;
 }
 
+/* After a pause, the clock is slow for a dozen timings. */
+static double drowsiness(void)
+{
+    static double last_timed;
+    static uint64_t awake_at;
+    awake_at = last_timed > 0 && seconds_now() > last_timed + 0.2 ? samples + 12 : awake_at;
+    last_timed = seconds_now();
+    return samples < awake_at ? 6 : 1;
+}
+
 static ktune_status stop_timer(queue *queue, double *out_us)
 {
     (void)queue;
@@ -173,6 +184,8 @@ static ktune_status stop_timer(queue *queue, double *out_us)
     double us = last.us * exp(noise * normal) * spike / (1 + fmin(drift * (double)samples, 0.3));
     if (setting("SCRIPTED_STEADY_SAMPLES") && (double)samples >= setting("SCRIPTED_STEADY_SAMPLES"))
         us *= setting("SCRIPTED_LATER_SLOWNESS");
+    if (scripted_backend.slows_when_idle)
+        us = (last.idle ? 1000 : us) * drowsiness();
     const double broken[] = {us, 0, -us, NAN, us - 0x1p36 / 1e3, samples % 2 ? 0 : us};
     *out_us = broken[(int)last.timer];
     return KTUNE_OK;
@@ -181,6 +194,7 @@ static ktune_status stop_timer(queue *queue, double *out_us)
 __attribute__((constructor)) static void derive(void)
 {
     scripted_backend = cpu_backend;
+    scripted_backend.slows_when_idle = setting("SCRIPTED_DOZES") != 0;
     scripted_backend.name = setting("SCRIPTED_WORKGROUP") ? "opencl" : "scripted";
     scripted_backend.languages |= setting("SCRIPTED_WORKGROUP") ? LANGUAGE_BIT(LANGUAGE_OPENCL) : 0;
     /* For selecting only: nothing here can compile those. */

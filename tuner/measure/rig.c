@@ -1,6 +1,7 @@
 #include "tuner/measure/rig.h"
 
 #include "backends/cpu/prelude.h"
+#include "backends/support/clock.h"
 #include "backends/support/numbers.h"
 #include "kernels/engine/defaults.h"
 #include "tuner/measure/probes/random.kc"
@@ -116,16 +117,42 @@ static ktune_status evict(rig *rig)
     return KTUNE_OK;
 }
 
+/* Work that touches no memory. The host gets ahead, so that its own delays aren't timed. The longer
+ * form, about a millisecond, keeps the GPU too busy to lower its clock. */
+static ktune_status lead_in(rig *rig)
+{
+    shape sizes = {{backend_of(rig->queue)->slows_when_idle ? 7000 : 1000, 1}};
+    return rig_probe(rig, "multiply", &sizes, &rig->found);
+}
+
+/* After a pause the clock may be a sixth of its best, and takes a while to rise. */
+static ktune_status raise_clock(rig *rig)
+{
+    const double pause = 0.05, patience = 2, near = 1.25;
+    const backend *backend = backend_of(rig->queue);
+    double began = seconds_now(), us = 0;
+    for (bool is_slow = began - rig->last_timed > pause; is_slow;) {
+        TRY(backend->start_timer(rig->queue));
+        TRY(lead_in(rig));
+        TRY(backend->stop_timer(rig->queue, &us));
+        is_slow =
+            rig->lead_in_us > 0 && us > near * rig->lead_in_us && seconds_now() < began + patience;
+    }
+    /* A clock that would not rise is the best from now on. */
+    if (time_is_valid(us) && (us < rig->lead_in_us || us > near * rig->lead_in_us))
+        rig->lead_in_us = us;
+    return KTUNE_OK;
+}
+
 ktune_status rig_time(rig *rig, bool cold, launcher *launch, void *state, double *out_us)
 {
     const backend *backend = backend_of(rig->queue);
     if (rig_target(rig)->is_gpu) {
+        if (backend->slows_when_idle)
+            TRY(raise_clock(rig));
         if (cold)
             TRY(evict(rig));
-        /* Work that touches no memory. The host gets ahead, so that its own delays aren't timed.
-         * The longer form, about a millisecond, keeps the GPU too busy to lower its clock. */
-        shape lead_in = {{backend->slows_when_idle ? 7000 : 1000, 1}};
-        TRY(rig_probe(rig, "multiply", &lead_in, &rig->found));
+        TRY(lead_in(rig));
     } else {
         TRY(backend->wait(rig->queue));
         if (cold)
@@ -134,5 +161,7 @@ ktune_status rig_time(rig *rig, bool cold, launcher *launch, void *state, double
     progress_begin(rig->progress, STEP_LAUNCH);
     TRY(backend->start_timer(rig->queue));
     TRY(launch(state));
-    return backend->stop_timer(rig->queue, out_us);
+    TRY(backend->stop_timer(rig->queue, out_us));
+    rig->last_timed = seconds_now();
+    return KTUNE_OK;
 }

@@ -16,6 +16,7 @@ typedef struct rig {
     progress *progress;
     program_cache probes, programs;
     ktune_buffer found, sweep;
+    double last_timed, lead_in_us; /* in seconds; and at the device's best clock */
 } rig;
 
 ktune_status rig_init(rig *rig, queue *queue, struct rig *host, progress *progress);

@@ -4,7 +4,7 @@ source: driver.c
 entry: gemm_streamed
 
 # Many cores with wide vectors spend longer on packing a transposed B than on reading it again.
-by_default: SHORT <= 192 or ISA == AVX512 and DTYPE_BYTES >= 4 and device.compute_units >= 8 and SHORT <= 1024
+by_default: SHORT <= 192 or ISA == AVX512 and DTYPE_BYTES >= 4 and device.compute_units >= 8 and SHORT <= 384
 
 defines:
   ITEMS: batch

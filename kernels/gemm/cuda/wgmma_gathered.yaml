@@ -17,6 +17,10 @@ defines:
   PACKS_A: m * (3 - trans_a) < n * (2 + trans_b)
   PACKED_COUNT: COUNT_A if PACKS_A else COUNT_B
 
+constraints:
+  # With fewer, `streamed` already multiplies f32 as fast as it can be read.
+  - over 4 rows and columns, or a small product: DTYPE != 'f32' or min(m, n) > 4 or m * n * k < 2 ** 22
+
 # A narrower tile gathers and splits as much of the other operand, and so saves little.
 tiles: [PACKED_LINES / WIDEST, OTHER_LINES / (64 * WARPGROUPS), batch]
 
