@@ -8,6 +8,7 @@
 enum { WORD = 4, TIMESTAMP_QUERIES = 2, MAP_FOR_READING = 1 };
 enum { START_QUERY, END_QUERY, QUERIES };
 #define MOST_STAGED (64 * MIB)
+#define MOST_READ (8 * MIB)
 
 static webgpu_context *context_of(const queue *queue)
 {
@@ -26,6 +27,8 @@ void webgpu_close_queue(queue *base)
     webgpu_wait(base);
     if (queue->uniforms)
         wgpu.BufferRelease(queue->uniforms);
+    if (queue->staging)
+        wgpu.BufferRelease(queue->staging);
     if (queue->stamps)
         wgpu.BufferRelease(queue->stamps);
     if (queue->queries)
@@ -138,17 +141,17 @@ static ktune_status read_staged(queue *queue, void *staging, void *to, ktune_buf
     return KTUNE_OK;
 }
 
-ktune_status webgpu_read(queue *queue, void *to, ktune_buffer from, size_t bytes)
+/* The staging buffer stays, since memory that the host can map is slow to get. */
+ktune_status webgpu_read(queue *base, void *to, ktune_buffer from, size_t bytes)
 {
-    void *staging;
-    TRY(webgpu_make_buffer(context_of(queue), USE_MAP_READ | USE_COPY_TO,
-                           round_up(min_u64(bytes, MOST_STAGED), WORD) + WORD, &staging));
-    ktune_status status = KTUNE_OK;
-    for (size_t done = 0; status == KTUNE_OK && done < bytes; done += MOST_STAGED)
-        status = read_staged(queue, staging, (char *)to + done, buffer_at(from, done),
-                             min_u64(bytes - done, MOST_STAGED));
-    wgpu.BufferRelease(staging);
-    return status;
+    webgpu_queue *queue = (webgpu_queue *)base;
+    if (!queue->staging)
+        TRY(webgpu_make_buffer(context_of(base), USE_MAP_READ | USE_COPY_TO, MOST_READ + WORD,
+                               &queue->staging));
+    for (size_t done = 0; done < bytes; done += MOST_READ)
+        TRY(read_staged(base, queue->staging, (char *)to + done, buffer_at(from, done),
+                        min_u64(bytes - done, MOST_READ)));
+    return KTUNE_OK;
 }
 
 static ktune_status write_words(queue *queue, ktune_buffer to, const void *from, size_t bytes)

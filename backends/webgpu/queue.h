@@ -8,7 +8,7 @@ enum { QUEUE_UNIFORM_BYTES = 256 * BINDING_ALIGNMENT };
 typedef struct webgpu_queue {
     queue base;
     void *encoder, *pass; /* or NULL */
-    void *uniforms, *queries, *stamps;
+    void *uniforms, *staging, *queries, *stamps;
     size_t uniform_bytes;
     char scalars[QUEUE_UNIFORM_BYTES];
     bool is_timing;

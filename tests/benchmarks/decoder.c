@@ -158,6 +158,16 @@ static int by_size(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+static double time_launch(ktune_graph *graph)
+{
+    struct timespec began, ended;
+    clock_gettime(CLOCK_MONOTONIC, &began);
+    must(ktune_graph_launch(graph));
+    must(ktune_queue_wait(queue));
+    clock_gettime(CLOCK_MONOTONIC, &ended);
+    return (double)(ended.tv_sec - began.tv_sec) + 1e-9 * (double)(ended.tv_nsec - began.tv_nsec);
+}
+
 /* Gives bytes a second, by the median of the host's times from a launch to its end. */
 static double measure(const char *name, size_t (*work)(int64_t), int64_t rows, double bandwidth)
 {
@@ -166,15 +176,11 @@ static double measure(const char *name, size_t (*work)(int64_t), int64_t rows, d
     must(ktune_graph_begin(queue));
     double bytes = (double)work(rows);
     must(ktune_graph_end(queue, &graph));
-    for (size_t i = 0; i < ROUNDS; i++) {
-        struct timespec began, ended;
-        clock_gettime(CLOCK_MONOTONIC, &began);
-        must(ktune_graph_launch(graph));
-        must(ktune_queue_wait(queue));
-        clock_gettime(CLOCK_MONOTONIC, &ended);
-        seconds[i] =
-            (double)(ended.tv_sec - began.tv_sec) + 1e-9 * (double)(ended.tv_nsec - began.tv_nsec);
-    }
+    /* Under Vulkan, a GPU that has been idle takes about a second to raise its clock. */
+    for (double warming = 0; warming < 1.5;)
+        warming += time_launch(graph);
+    for (size_t i = 0; i < ROUNDS; i++)
+        seconds[i] = time_launch(graph);
     ktune_graph_destroy(graph);
     qsort(seconds, ROUNDS, sizeof *seconds, by_size);
     double speed = bytes / seconds[ROUNDS / 2];

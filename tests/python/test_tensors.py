@@ -64,3 +64,14 @@ def test_a_failed_capture_leaves_the_device_working(device):
         graph.launch()
     device.add(x, x, x)
     assert_array_equal(x.numpy(), 2 * X)
+
+
+def test_a_graphs_calls_are_recorded_for_timing_in_a_chain(tmp_path):
+    device = ktune.Device("cpu0", backend="cpu", record=tmp_path / "r.yaml")
+    short, long = (device.upload(np.ones(n, np.float32)) for n in (8, 24))
+    device.relu(short, short)
+    with device.capture() as graph:
+        device.relu(long, long)
+    del graph, short, long, device
+    entries = (tmp_path / "r.yaml").read_text().split("kernel: relu")[1:]
+    assert sorted(("cache: chain" in e, "n: 24" in e) for e in entries) == [(False,) * 2, (True,) * 2]

@@ -17,7 +17,7 @@ untuned:
 
 defines:
   RAISED: DTYPE_WIDTH == 2 and act.f16
-  SPREAD: 4 if BLOCKWISE and SPAN_DEPTH < 4 * PACK else 1
+  SPREAD: 4 if DTYPE_HAS_OFFSETS or BLOCKWISE and SPAN_DEPTH < 4 * PACK else 1
   FULL_ROWS: 2 * HEIGHT if RAISED else HEIGHT
   ROWS: FULL_ROWS if SPREAD == 1 else FULL_ROWS // 2
   RUN_C: 1
