@@ -91,7 +91,10 @@ def test_a_chain_gives_each_of_its_calls_a_share_and_is_a_problem_of_its_own(ktu
 
 def test_a_clock_that_fell_in_a_pause_is_raised_before_the_next_trial(ktune):
     ktune.script(dozes=1)
-    ktune.kernel("static int calls; if (i == 0 && !calls++) usleep(250000);" + RIGHT, params={"US": [100, 80, 90]})
+    ktune.kernel(
+        "static int calls; if (i == 0 && !calls++) usleep(250000);" + RIGHT,
+        params={"US": [100, 80, 90]},
+    )
     ktune.write("k.c", "#include <unistd.h>\n" + (ktune.folder / "k.c").read_text())
     ktune.tune("--strategy", "exhaustive")
     assert sorted(row["time_us"] for row in ktune.trials().values()) == ["100", "80", "90"]

@@ -30,7 +30,9 @@ def test_a_recent_shaderc_folds_no_infinity_that_webgpu_would_refuse(ktune):
     (ktune.folder / "libshaderc.so.1").unlink()
     ktune.env["LD_LIBRARY_PATH"] = str(ROOT / "build/conda/lib")
     ktune.env["KTUNE_CACHE_DIR"] = "empty"
-    asked = "check --device cpu0 --backend webgpu --kernel softmax --dtype f32 --shape n=9 --evals 1"
+    asked = (
+        "check --device cpu0 --backend webgpu --kernel softmax --dtype f32 --shape n=9 --evals 1"
+    )
     assert re.search(r"softmax/\w+ in f32: [1-9]\d* right", ktune(*asked.split()).stdout)
 
 

@@ -74,4 +74,7 @@ def test_a_graphs_calls_are_recorded_for_timing_in_a_chain(tmp_path):
         device.relu(long, long)
     del graph, short, long, device
     entries = (tmp_path / "r.yaml").read_text().split("kernel: relu")[1:]
-    assert sorted(("cache: chain" in e, "n: 24" in e) for e in entries) == [(False,) * 2, (True,) * 2]
+    assert sorted(("cache: chain" in e, "n: 24" in e) for e in entries) == [
+        (False,) * 2,
+        (True,) * 2,
+    ]

@@ -40,8 +40,8 @@ static ktune_status launch_links(void *state)
         ktune_buffer buffers[MAX_ARGS] = {0};
         for (size_t i = 0; i < fixture->count; i++) {
             const operand *operand = &fixture->operands[i];
-            buffers[i] =
-                fixture_data(fixture, buffer_at(operand->links, link * link_bytes(fixture, operand)));
+            buffers[i] = fixture_data(
+                fixture, buffer_at(operand->links, link * link_bytes(fixture, operand)));
         }
         TRY(fixture_launch_on(fixture, chain->call, buffers));
     }
