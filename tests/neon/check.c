@@ -107,8 +107,9 @@ static const char *multiply_somehow(const host_call *call, const micro_kernels *
     }
     if (pick(2)) {
         multiply_streamed(call, kernels, problem,
-                          (streaming){1 + pick(THREADS), 1 + pick(2), 1 + pick(4),
-                                      16 * (1 + pick(5)), 16 * (1 + pick(2)), workspace});
+                          (streaming){1 + pick(THREADS), 24 * (1 + pick(4)), 1 + pick(2),
+                                      1 + pick(4), 16 * (1 + pick(5)), 16 * (1 + pick(2)),
+                                      workspace});
         return "streamed";
     }
     const packed_kernel *tile = &kernels->packed[pick(kernels->packed_count)];
