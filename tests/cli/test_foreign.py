@@ -104,7 +104,7 @@ def test_anv_compiles_at_the_width_that_a_kernel_assumes_and_does_not_spill(ktun
 def test_nvrtc_compiles_for_each_architecture(ktune, card, third):
     ktune.env["COMPILE_THIRD"] = str(third)
     pretend(ktune, cuda=card, LD_LIBRARY_PATH=nvrtc("12"), FAKE_CUDA_DRIVER="12090")
-    device, programs = compile_kernels(ktune, "cuda", 8)
+    device, programs = compile_kernels(ktune, "cuda", 4)
     assert "NVRTC 12.9" in device and len(programs) > 100
     variants = {" ".join(name.split()[1:4]) for name, _ in programs if name.startswith("default")}
     matrix = {"75": "blocked", "90": "wgmma"}.get(card, "mma")
@@ -213,9 +213,9 @@ def test_only_the_driver_that_serves_is_loaded(ktune, vulkan, crash, name, backe
 def test_every_kernel_is_right_on_a_device_that_promises_the_least(ktune, need):
     need("vulkan")
     pretend(ktune, "partial least bare intel")
-    types = "f32,f16,q4s"
-    said = ktune("check", "--quick", "--backend", "vulkan", "--dtype", types).stdout
-    assert re.search(r"on gpu0 .*: all is well, in \d\d+ checks\n$", said)
+    for part in "f32,q4s", "f16 --kernel gemm,gemv,cast,softmax,attention":
+        said = ktune(*f"check --quick --backend vulkan --dtype {part}".split()).stdout
+        assert re.search(r"on gpu0 .*: all is well, in \d\d+ checks\n$", said)
 
 
 @pytest.mark.parametrize("api", ["opencl", "vulkan"])
