@@ -213,9 +213,9 @@ def test_only_the_driver_that_serves_is_loaded(ktune, vulkan, crash, name, backe
 def test_every_kernel_is_right_on_a_device_that_promises_the_least(ktune, need):
     need("vulkan")
     pretend(ktune, "partial least bare intel")
-    for part in "f32,q4s", "f16 --kernel gemm,gemv,cast,softmax,attention":
-        said = ktune(*f"check --quick --backend vulkan --dtype {part}".split()).stdout
-        assert re.search(r"on gpu0 .*: all is well, in \d\d+ checks\n$", said)
+    types = "f32,f16,q4s"
+    said = ktune("check", "--quick", "--backend", "vulkan", "--dtype", types).stdout
+    assert re.search(r"on gpu0 .*: all is well, in \d\d+ checks\n$", said)
 
 
 @pytest.mark.parametrize("api", ["opencl", "vulkan"])
