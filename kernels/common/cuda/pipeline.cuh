@@ -16,7 +16,8 @@
 constexpr u32 consumer_warps = THREADS / 32 - 1;
 
 /* BLOCK_K depths of an operand's lines, which are the rows of op(A) or the columns of op(B). They
- * lie as in memory, in panels that are as wide. Both are 128 bytes. Lines that run along k make just one. */
+ * lie as in memory, in panels that are BLOCK_K elements, or 128 bytes, wide. Lines that run along k
+ * make just one. */
 template <int lines, bool along_k> struct Tile {
     static constexpr int panels = along_k ? 1 : lines / BLOCK_K;
     static constexpr int rows = along_k ? lines : BLOCK_K;

@@ -1,7 +1,6 @@
-/* GEMM in f64 on Hopper. A block takes a tile of C and a slice of k, as split_k.cuh says, and its
- * operands arrive as pipeline.cuh says. Each of eight warps sums half of the tile's rows by a quarter
- * of its columns. B is the instruction's first operand, so that the rows come in eights. */
-#include "../../common/cuda/sliced_output.cuh"
+/* GEMM in f64 on Hopper. Each of eight warps sums half of the tile's rows by a quarter of its columns.
+ * B is the instruction's first operand, so that the rows come in eights. */
+#include "../../common/cuda/sliced.cuh"
 #include "arguments.cuh"
 #include "maps.cuh"
 #include "mma.cuh"
@@ -22,6 +21,8 @@ struct Warp {
     const u32 half, first_band; /* of each band of rows; and of the columns */
     Patch sums[warp_bands][row_bands] = {};
 
+    DEVICE explicit Warp(u32 index) : half(index / 4), first_band(index % 4 * warp_bands) {}
+
     DEVICE void multiply(const Stage &stage)
     {
         constexpr int band = 16 * BLOCK_K;
@@ -40,7 +41,12 @@ struct Warp {
         }
     }
 
-    DEVICE void stage_sums() const
+    DEVICE void sum(Pipeline &pipeline, u32 steps)
+    {
+        pipeline.consume_each(steps, [&](const Stage &stage) { multiply(stage); });
+    }
+
+    DEVICE void stage_sums(u32) const
     {
         UNROLL for (int j = 0; j < warp_bands; j++)
             UNROLL for (int i = 0; i < row_bands; i++)
@@ -48,22 +54,8 @@ struct Warp {
     }
 };
 
-extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) CLUSTER_SHAPE(1, 1, CLUSTER)
-    gemm(PARAMETERS)
+extern "C" __global__ void SLICED gemm(PARAMETERS)
 {
     const Slice slice(k, CLUSTER);
-    const u32 index = warp_index();
-    Pipeline pipeline(MATRICES, index);
-
-    if (index == consumer_warps) {
-        if (is_elected())
-            pipeline.produce(MATRICES, slice, slice.first_step, slice.steps);
-        __syncwarp();
-    } else {
-        Warp warp{index / 4, index % 4 * warp_bands};
-        pipeline.consume_each(slice.steps, [&](const Stage &stage) { warp.multiply(stage); });
-        asm volatile("bar.sync 1, %0;" : : "n"(32 * consumer_warps) : "memory");
-        warp.stage_sums();
-    }
-    write_staged(slice, OUTPUT_OF(slice.product), nullptr);
+    multiply_slice<Warp>(MATRICES, slice, OUTPUT_OF(slice.product));
 }
