@@ -5,8 +5,8 @@
  * The floor is the time that a copy takes to move as many bytes as the weights and
  * the cache have. */
 #include <string.h>
-#include <time.h>
 
+#include "backends/support/clock.h"
 #include "examples/must.h"
 
 enum { WIDTH = 4096, INNER = 14336, HEADS = 32, KV_HEADS = 8, D = 128, VOCABULARY = 128256 };
@@ -160,12 +160,10 @@ static int by_size(const void *a, const void *b)
 
 static double time_launch(ktune_graph *graph)
 {
-    struct timespec began, ended;
-    clock_gettime(CLOCK_MONOTONIC, &began);
+    double began = seconds_now();
     must(ktune_graph_launch(graph));
     must(ktune_queue_wait(queue));
-    clock_gettime(CLOCK_MONOTONIC, &ended);
-    return (double)(ended.tv_sec - began.tv_sec) + 1e-9 * (double)(ended.tv_nsec - began.tv_nsec);
+    return seconds_now() - began;
 }
 
 /* Gives bytes a second, by the median of the host's times from a launch to its end. */

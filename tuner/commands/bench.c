@@ -104,7 +104,7 @@ static bool does_much_arithmetic(const task *task)
 {
     enum { OPERATIONS_A_BYTE = 8 };
     problem problem;
-    return problem_init(&problem, task->kernel, task->target, &task->shape, true) == KTUNE_OK &&
+    return problem_init(&problem, task->kernel, task->target, &task->shape) == KTUNE_OK &&
            problem.flops > OPERATIONS_A_BYTE * problem.bytes;
 }
 
@@ -135,7 +135,8 @@ static ktune_status face_peer(bench *bench, const task *first, const task *end, 
                      options->timeout);
     for (const task *task = first; task < end && !interrupted(); task++) {
         problem problem;
-        TRY(problem_init(&problem, task->kernel, task->target, &task->shape, bench->job.cache));
+        TRY(problem_init(&problem, task->kernel, task->target, &task->shape));
+        problem.cache = bench->job.cache;
         score *score = bench->scores ? &bench->scores[task - bench->task_list.tasks] : NULL;
         if (score && !is_worth_facing(bench, task, peer))
             continue;
@@ -200,6 +201,8 @@ static ktune_status run_bench(bench *bench)
     if (options->evals < ORACLE_LEAST_EVALS)
         return fail(KTUNE_INVALID, "--evals: the oracle searches for at least %d trials",
                     ORACLE_LEAST_EVALS);
+    if (options->cache == CACHE_CHAIN)
+        return fail(KTUNE_INVALID, "bench times single calls; 'ktune compare' takes --cache chain");
     spread_anew(options->seed);
     TRY(task_list_make(options, false, &bench->task_list));
     bench->missing = "";
@@ -224,8 +227,6 @@ static ktune_status run_bench(bench *bench)
     bench->job.host = *bench->task_list.host;
     bench->job.without_shipped_tables = options->without_shipped_tables;
     bench->job.cache = options->cache;
-    if (options->cache == CACHE_CHAIN)
-        return fail(KTUNE_INVALID, "bench times single calls; 'ktune compare' takes --cache chain");
     TRY(peaks_find(bench->task_list.device, bench->task_list.host, options->timeout, &bench->store,
                    &bench->peaks));
     sheet_columns(&bench->sheet, "kernel,dtype,backend,shape,peer,time_us,peer_time_us,speedup,"

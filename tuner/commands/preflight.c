@@ -16,7 +16,7 @@ enum { MOST_CHECKED = 256 };
 static ktune_status survey(const task *task, uint64_t steps, FILE *stream, bool *out_any)
 {
     problem problem;
-    if (problem_init(&problem, task->kernel, task->target, &task->shape, true) != KTUNE_OK)
+    if (problem_init(&problem, task->kernel, task->target, &task->shape) != KTUNE_OK)
         return KTUNE_INVALID;
     *out_any = false;
     for (size_t i = 0; i < task->kernel->variant_count; i++) {
@@ -145,7 +145,7 @@ ktune_status preflight(const options *options, const task_list *task_list)
         problem problem;
         if (!is_first && i % stride != 0)
             continue;
-        if (problem_init(&problem, task->kernel, task->target, &task->shape, true) != KTUNE_OK)
+        if (problem_init(&problem, task->kernel, task->target, &task->shape) != KTUNE_OK)
             return KTUNE_INVALID;
         if (!task->kernel->path)
             continue;

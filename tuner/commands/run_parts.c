@@ -28,8 +28,9 @@ static ktune_status register_each(const part *part, const task *tasks, size_t po
         const task *task = &tasks[i];
         problem *problem = &schedule->entries[i].problem;
         schedule->entries[i].variants = task->variants;
-        TRY(problem_init(problem, task->kernel, task->target, &task->shape,
-                         options->has_cache ? options->cache : task->shape.cache));
+        TRY(problem_init(problem, task->kernel, task->target, &task->shape));
+        if (options->has_cache)
+            problem->cache = options->cache;
         problem->timeout = options->timeout;
         problem->position = part->first_position + position + i;
         const struct problem *sibling =

@@ -26,13 +26,13 @@ reach reach_named(const char *name)
 }
 
 ktune_status problem_init(problem *problem, const kernel *kernel, const target *target,
-                          const listed_shape *shape, cache_state cache)
+                          const listed_shape *shape)
 {
     *problem = (struct problem){.kernel = kernel,
                                 .target = target,
                                 .shape = shape->shape,
                                 .weight = shape->weight,
-                                .cache = cache};
+                                .cache = shape->cache};
     char text[MAX_PAIRS_TEXT];
     shape_format(kernel, &shape->shape, text);
     problem->text = keep_format("%s", text);

@@ -22,7 +22,7 @@ typedef struct problem {
 } problem;
 
 ktune_status problem_init(problem *problem, const kernel *kernel, const target *target,
-                          const listed_shape *shape, cache_state cache);
+                          const listed_shape *shape);
 
 /* Whether the config is legal there. If not, the error message says why. */
 /* On a usual processor or GPU, for as long as nothing has been timed. */

@@ -100,10 +100,9 @@ static bool is_own_section(const table_section *section, const problem *problem)
 static bool entry_problem(const problem *sibling, const table_entry *entry, const entrant *entrant,
                           problem *out_problem)
 {
-    listed_shape listed = {.weight = 1};
+    listed_shape listed = {.weight = 1, .cache = sibling->cache};
     return shape_parse(sibling->kernel, entry->shape, &listed.shape) == KTUNE_OK &&
-           problem_init(out_problem, sibling->kernel, sibling->target, &listed, sibling->cache) ==
-               KTUNE_OK &&
+           problem_init(out_problem, sibling->kernel, sibling->target, &listed) == KTUNE_OK &&
            problem_allows(out_problem, entrant);
 }
 
