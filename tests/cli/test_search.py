@@ -40,6 +40,14 @@ def test_the_model_finds_what_chance_does_not(ktune):
     assert 0.98 < shares["auto"] > shares["annealing"] > shares["random"]
 
 
+def test_the_model_gives_up_rules_of_thumb_that_a_kernel_breaks(ktune):
+    def best_at_odd_and_small_sizes(a, b, _, d):
+        return 1 + abs(math.log2(a) - 1) / 4 + abs(b - 11) / 4 + abs(d - 3) / 4
+
+    ktune.write("c.json", cache_text(best_at_odd_and_small_sizes))
+    assert share(ktune, "c.json", "--evals", 40) > 0.98
+
+
 @pytest.mark.parametrize("strategy", ["auto", "exhaustive", "random", "annealing"])
 def test_a_strategy_tries_each_config_once_and_a_seed_repeats_it(ktune, strategy):
     ktune.write("c.json", cache_text())

@@ -66,7 +66,9 @@ static void find_workgroup(variant *variant)
         for (uint32_t p = 0; p < variant->param_count; p++) {
             if (strcmp(variant->params[p].name, names[axis]) != 0)
                 continue;
-            launch->workgroup[axis] = keep_copy(&(expr){EXPR_SLOT, SLOT_PARAMS + p}, sizeof(expr));
+            expr size = {EXPR_SLOT, SLOT_PARAMS + p};
+            expr_summarize(&size);
+            launch->workgroup[axis] = keep_copy(&size, sizeof size);
             variant->launches = launch;
         }
     }

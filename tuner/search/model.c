@@ -7,15 +7,19 @@
 
 #include "tuner/support/memory.h"
 
-#define NOISE 0.008 /* as a share of the scores' variance */
+#define NOISE 0.015 /* as a share of the scores' variance */
 
 /* Before anything is learnt, how much it matters to go from one end of an axis to the other. */
 #define SIZE_WEIGHT 0.65
-#define SWITCH_WEIGHT 0.6
-#define POWER_OF_TWO_WEIGHT 0.17
-#define FIRMNESS 4 /* of those weights, against the evidence */
+#define SWITCH_WEIGHT 0.4
+#define POWER_OF_TWO_WEIGHT 0.25
+#define WORK_WEIGHT 0.5
+#define FIRMNESS 4 /* of those weights, and of the trust in the prior, against the evidence */
 /* The fastest configs stand out more than the scatter of the rest suggests. */
 #define BOLDNESS 1.7
+/* A config promises only what it may score beyond the best by this much, or else the search would
+ * spend its trials on a plateau round the leader. */
+#define WORTHWHILE_GAIN 0.1
 
 enum { LEARNING_STEPS = 2 };
 
@@ -26,7 +30,8 @@ static bool is_power_of_two(value value)
 }
 
 /* Adds an axis, scaled to run from 0 to 1, unless every value has the same place on it. */
-static void add_axis(model *model, size_t param, float *places, size_t count, double weight)
+static void add_axis(model *model, size_t param, float *places, size_t count, double weight,
+                     bool is_work)
 {
     float low = INFINITY, high = -INFINITY;
     for (size_t i = 0; i < count; i++) {
@@ -40,15 +45,28 @@ static void add_axis(model *model, size_t param, float *places, size_t count, do
     for (size_t i = 0; i < count; i++)
         places[i] = (places[i] - low) / (high - low);
     model->weights[model->axis_count] = model->usual_weights[model->axis_count] = weight;
-    model->axes[model->axis_count++] = (axis){param, places};
+    model->axes[model->axis_count++] = (axis){param, places, is_work ? high - low : 0};
 }
 
-/* Sizes act by their ratios, and hardware favours powers of two: an axis for each of those. */
+/* A bit for each parameter that the workgroup's size depends on. */
+static uint64_t workgroup_params(const variant *variant)
+{
+    uint64_t params = 0;
+    for (int axis = 0; variant->launches && axis < 3; axis++)
+        if (variant->launches->workgroup[axis])
+            params |= variant->launches->workgroup[axis]->params;
+    return params;
+}
+
+/* Sizes act by their ratios, and hardware favours powers of two: an axis for each of those.
+ * The sizes other than the workgroup's mostly multiply to a thread's work, and so to its registers.
+ * The last axis is that product, on which a tile of 2 by 8 is like one of 4 by 4. */
 model *model_create(const candidate *candidate)
 {
     const variant *variant = candidate->variant;
     model *model = must(calloc(1, sizeof *model));
     model->candidate = *candidate;
+    model->next_trust = 1;
     for (size_t p = 0; p < variant->param_count; p++) {
         const param_spec *param = &variant->params[p];
         float *sizes = must(calloc(param->value_count, sizeof *sizes)),
@@ -58,10 +76,15 @@ model *model_create(const candidate *candidate)
             sizes[i] = value.kind == VALUE_TEXT ? (float)i : (float)asinh(value_number(value));
             powers[i] = is_power_of_two(value);
         }
-        add_axis(model, p, sizes, param->value_count,
-                 param->value_count == 2 ? SWITCH_WEIGHT : SIZE_WEIGHT);
-        add_axis(model, p, powers, param->value_count, POWER_OF_TWO_WEIGHT);
+        bool is_switch = param->value_count == 2;
+        bool is_work = !is_switch && param->values->kind == VALUE_INTEGER &&
+                       !(workgroup_params(variant) >> p & 1);
+        add_axis(model, p, sizes, param->value_count, is_switch ? SWITCH_WEIGHT : SIZE_WEIGHT,
+                 is_work);
+        add_axis(model, p, powers, param->value_count, POWER_OF_TWO_WEIGHT, false);
     }
+    model->weights[model->axis_count] = model->usual_weights[model->axis_count] = WORK_WEIGHT;
+    model->feature_count = model->axis_count + 1;
     return model;
 }
 
@@ -72,11 +95,16 @@ void model_destroy(model *model)
     free(model);
 }
 
+static float place_on(const axis *axis, const config *config)
+{
+    return axis->places[config->choices[axis->param]];
+}
+
 /* Large sizes do best as powers of two, and a GPU's workgroups as whole warps of 128 to 256
- * threads. */
+ * threads. More work for a thread reuses more of what it loads. */
 double model_prior(model *model, const config *config)
 {
-    const double odd_size = 0.35, each_octave = 0.1, partial_warp = 0.15;
+    const double odd_size = 0.35, each_octave = 0.15, partial_warp = 0.15, least_work = 0.05;
     candidate *candidate = &model->candidate;
     const variant *variant = candidate->variant;
     double prior = 0, threads = 1;
@@ -86,6 +114,8 @@ double model_prior(model *model, const config *config)
         prior -=
             odd_size * (size.kind == VALUE_INTEGER && size.integer > 8 && !is_power_of_two(size));
     }
+    for (const axis *axis = model->axes; axis < model->axes + model->axis_count; axis++)
+        prior -= axis->work_span > 0 ? least_work * (1 - place_on(axis, config)) : 0;
     if (!variant->launches || (candidate->target && !candidate->target->is_gpu))
         return prior;
     for (int axis = 0; axis < 3; axis++)
@@ -96,8 +126,13 @@ double model_prior(model *model, const config *config)
 
 static void locate(const model *model, const config *config, point *out_point)
 {
-    for (size_t a = 0; a < model->axis_count; a++)
-        out_point->along[a] = model->axes[a].places[config->choices[model->axes[a].param]];
+    float work = 0, most_work = 0;
+    for (size_t a = 0; a < model->axis_count; a++) {
+        out_point->along[a] = place_on(&model->axes[a], config);
+        work += model->axes[a].work_span * out_point->along[a];
+        most_work += model->axes[a].work_span;
+    }
+    out_point->along[model->axis_count] = most_work > 0 ? work / most_work : 0;
 }
 
 static double apart(const point *a, const point *b, size_t axis)
@@ -108,7 +143,7 @@ static double apart(const point *a, const point *b, size_t axis)
 static double distance(const model *model, const point *a, const point *b)
 {
     double sum = 0;
-    for (size_t i = 0; i < model->axis_count; i++)
+    for (size_t i = 0; i < model->feature_count; i++)
         sum += model->weights[i] * apart(a, b, i);
     return sum;
 }
@@ -173,16 +208,32 @@ static void learn_weights(model *model, size_t count)
             double pressure =
                 dot(inverse[i] + i, inverse[j] + i, count - i) - shares[i] * shares[j] / variance;
             pressure *= similarity(model, a, b);
-            for (size_t axis = 0; axis < model->axis_count; axis++)
+            for (size_t axis = 0; axis < model->feature_count; axis++)
                 slopes[axis] += pressure * apart(a, b, axis);
         }
     }
-    for (size_t axis = 0; axis < model->axis_count; axis++) {
+    for (size_t axis = 0; axis < model->feature_count; axis++) {
         double *weight = &model->weights[axis];
         double slope =
             slopes[axis] * *weight - FIRMNESS * log(*weight / model->usual_weights[axis]);
         *weight *= exp(fmax(fmin(0.15 * slope, 0.3), -0.3));
     }
+}
+
+/* Regresses the scores on the prior, so that a kernel that breaks the rules of thumb is soon
+ * searched without them. */
+static void learn_trust(model *model, size_t count)
+{
+    double priors[MAX_OBSERVED], mean = 0;
+    double variance = model->scale * model->scale;
+    for (size_t i = 0; i < count; i++)
+        mean += model->priors[i] / (double)count;
+    for (size_t i = 0; i < count; i++)
+        priors[i] = model->priors[i] - mean;
+    solve(model, priors, count);
+    double step = (dot(priors, model->pull, count) + FIRMNESS * variance * (1 - model->trust)) /
+                  (dot(priors, priors, count) + FIRMNESS * variance);
+    model->next_trust = fmax(fmin(model->trust + step, 1.5), 0);
 }
 
 /* A score follows mostly from a config's rank, so that one very slow config can't outweigh the
@@ -195,12 +246,13 @@ static void score(model *model, const observation *const *chosen, size_t count)
         double us = chosen[i]->time_us, by_rank = pow(1 - (double)i / (double)count, 1.2);
         model->scores[i] =
             isfinite(us) ? by_rank + of_speed * (chosen[0]->time_us / us - by_rank) : 0;
-        model->scores[i] -= model_prior(model, &chosen[i]->config);
+        model->priors[i] = model_prior(model, &chosen[i]->config);
+        model->scores[i] -= model->trust * model->priors[i];
         mean += model->scores[i] / (double)count;
     }
     for (size_t i = 0; i < count; i++)
         model->scores[i] -= mean;
-    model->best_score = 1 - mean;
+    model->goal = 1 + WORTHWHILE_GAIN - mean;
 }
 
 void model_fit(model *model, const observation *observations, size_t count)
@@ -220,6 +272,7 @@ void model_fit(model *model, const observation *observations, size_t count)
                                                               (used - leaders)];
         locate(model, &chosen[i]->config, &model->points[i]);
     }
+    model->trust = model->next_trust;
     score(model, chosen, used);
     factorize(model, used);
     for (int step = 0; step < LEARNING_STEPS; step++) {
@@ -227,6 +280,7 @@ void model_fit(model *model, const observation *observations, size_t count)
         factorize(model, used);
     }
     model->scale = sqrt(dot(model->pull, model->pull, used) / (double)used) + 1e-9;
+    learn_trust(model, used);
 
     /* A pending config is taken to score as predicted, which sends the next ones elsewhere. */
     for (model->count = used; model->count < used + pending; model->count++) {
@@ -246,8 +300,8 @@ double model_promise(model *model, const config *config)
         row[i] = similarity(model, &point, &model->points[i]);
     solve(model, row, model->count);
     double doubt = BOLDNESS * model->scale * sqrt(fmax(1 - dot(row, row, model->count), 1e-9));
-    double lead =
-        (dot(row, model->pull, model->count) + model_prior(model, config) - model->best_score) /
-        doubt;
+    double lead = (dot(row, model->pull, model->count) + model->trust * model_prior(model, config) -
+                   model->goal) /
+                  doubt;
     return doubt * (lead * erfc(-lead / M_SQRT2) / 2 + exp(-lead * lead / 2) / sqrt(2 * M_PI));
 }
