@@ -33,6 +33,7 @@ check_shapes:
   - {n: [3001, 777], outer: 2, inner: 40}
   - {n: [3001, 37], inner: 3}
   - {n: 13, outer: 1003, inner: 3}
+  - {n: 13, outer: 7, inner: 37}
 
 # With no table, the first variant whose default config is legal runs.
 variants:

@@ -28,6 +28,8 @@ static void run_member(void *data, size_t rank)
     if (args[SOFTMAX_IS_SMALL].u32) {
         team_share(&member, loops->small_matrices, &work,
                    divide_up(work.tiles.outer, work.job_rows));
+    } else if (args[SOFTMAX_IS_SHORT].u32) {
+        team_share(&member, loops->short_lines, &work, work.short_jobs);
     } else if (args[SOFTMAX_HOLDS_ROWS].u32) {
         team_share(&member, loops->whole_rows, &work, divide_up(work.tiles.outer, work.job_rows));
     } else if (work.tiles.slices == 1) {
@@ -59,6 +61,7 @@ void softmax_on_host(const host_call *call)
                        .y = host_pointer(args[SOFTMAX_Y].buffer),
                        .bypass = args[SOFTMAX_BYPASS].u32,
                        .job_rows = divide_up(rows, jobs),
+                       .short_jobs = threads > 1 ? threads * JOBS_FOR_A_THREAD : 1,
                        .fold = args[SOFTMAX_FOLD].u32,
                        .kernels = micro_kernels_for(args[SOFTMAX_ISA].u32, args[SOFTMAX_DTYPE].u32),
                        .slice_tops = host_pointer(args[SOFTMAX_SLICE_TOPS].buffer),

@@ -16,14 +16,15 @@ typedef struct softmax_work {
     char *y;
     bool bypass;     /* y may be written past the caches */
     size_t job_rows; /* of whole rows, or small matrices */
-    size_t fold;     /* narrow rows of a matrix that are taken as one */
+    size_t short_jobs;
+    size_t fold; /* narrow rows of a matrix that are taken as one */
     const micro_kernels *kernels;
     void *own;
     void *slice_tops, *slice_sums; /* as [outer, slices, inner] */
 } softmax_work;
 
 typedef struct softmax_loops {
-    team_job *whole_rows, *whole_columns, *small_matrices;
+    team_job *whole_rows, *whole_columns, *short_lines, *small_matrices;
     /* Three rounds for lines of several slices. The second leaves each line's top and sum in the
      * place of its first slice's. */
     team_job *measure_slices, *merge_slices, *normalize_slices;

@@ -1,7 +1,8 @@
-/* The jobs of softmax. Whole rows are read from memory once, and take one exponential for each
- * term; other lines take two. */
+/* The jobs of softmax. Whole rows and short lines are read from memory once, and take one
+ * exponential for each term; other lines take two. */
 #include "kernels/softmax/cpu/loops.h"
 
+#include "kernels/softmax/cpu/short.h"
 #include "kernels/softmax/cpu/sweep.h"
 
 /* ---- Rows ---- */
@@ -153,6 +154,28 @@ static TARGET void normalize_columns(const softmax_work *work, const tile *tile)
     pass_columns(WRITE, work, tile, work->own, sums);
 }
 
+static void whole_columns(const void *data, size_t job)
+{
+    const softmax_work *work = data;
+    for (size_t at = first_tile(&work->tiles, job); at < first_tile(&work->tiles, job + 1); at++) {
+        tile tile = tile_at(&work->tiles, at);
+        measure_columns(work, &tile);
+        normalize_columns(work, &tile);
+    }
+}
+
+/* ---- Short lines ---- */
+
+static void short_lines(const void *data, size_t job)
+{
+    const softmax_work *work = data;
+    size_t count = work->tiles.outer * divide_up(work->tiles.inner, LANES);
+    normalize_short(
+        work->type,
+        (strands){work->x, work->y, work->tiles.n, work->tiles.inner, .kept = work->own},
+        count * job / work->short_jobs, count * (job + 1) / work->short_jobs);
+}
+
 /* Some small matrices are transposed, so that their lines become the columns of one. */
 static void small_matrices(const void *data, size_t job)
 {
@@ -165,29 +188,13 @@ static void small_matrices(const void *data, size_t job)
         real *terms = work->own;
         copy_reals(work->kernels, terms, count,
                    transposed(row_major(work->x + first * bytes, work->type, count, each, each)));
-        tile tile = {work->tiles.inner * count, work->tiles.n};
-        softmax_work one = {{.inner = tile.lines, .width = tile.lines},
-                            REAL,
-                            (char *)terms,
-                            (char *)terms,
-                            .fold = 1,
-                            .own = terms + SMALL_TERMS};
-        measure_columns(&one, &tile);
-        normalize_columns(&one, &tile);
+        strands columns = {(char *)terms, (char *)terms, work->tiles.n, work->tiles.inner * count,
+                           .kept = terms + SMALL_TERMS};
+        normalize_short(REAL, columns, 0, divide_up(columns.inner, LANES));
         finish_transposed(
             work->kernels,
             (output){work->y + first * bytes, .type = work->type, .row_step = each, .alpha = 1},
             transposed(row_major(terms, REAL, each, count, count)));
-    }
-}
-
-static void whole_columns(const void *data, size_t job)
-{
-    const softmax_work *work = data;
-    for (size_t at = first_tile(&work->tiles, job); at < first_tile(&work->tiles, job + 1); at++) {
-        tile tile = tile_at(&work->tiles, at);
-        measure_columns(work, &tile);
-        normalize_columns(work, &tile);
     }
 }
 
@@ -247,5 +254,6 @@ static TARGET void normalize_slices(const void *data, size_t job)
     end_streams();
 }
 
-const softmax_loops SIMD_NAME(softmax_kernels) = {whole_rows,     whole_columns, small_matrices,
-                                                  measure_slices, merge_slices,  normalize_slices};
+const softmax_loops SIMD_NAME(softmax_kernels) = {whole_rows,      whole_columns,  short_lines,
+                                                  small_matrices,  measure_slices, merge_slices,
+                                                  normalize_slices};

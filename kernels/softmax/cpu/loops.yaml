@@ -14,21 +14,23 @@ defines:
   COLUMN_SLICE: 1024
   HOLDS_ROWS: inner == 1 and (SLICES <= 1 or n <= 2 ** 18 and outer >= THREADS)
   # Lines that would leave most lanes idle.
-  IS_SMALL: outer >= 8 and n * inner <= 256 and (n < 24 if inner == 1 else inner < 16)
+  IS_SMALL: outer >= 8 and n * inner <= 256 and (n < 24 if inner == 1 else inner < 8)
   FOLD: 16 if 1 < inner < 32 and inner % 16 and n >= 32 else 1
-  # A row or a slice of one; or a tile's tops and sums, perhaps after its terms. In cache lines.
-  COLUMNS_OWN: 3 * 4096 if IS_SMALL else 2 * STRIP * FOLD
-  OWN: 16 * ceil((COLUMNS_OWN if IS_SMALL or inner > 1 else n if HOLDS_ROWS else SLICE) / 16)
+  # Longer columns gain as little if they are far apart.
+  IS_SHORT: n <= (96 if inner == 1 else 32 if FOLD > 1 or inner > 256 else 128)
+  # A row or a slice of one; or a tile's tops and sums; or short lines, after a transposed copy. In cache lines.
+  COLUMNS_OWN: 4096 + 64 * n if IS_SMALL or IS_SHORT else 2 * STRIP * FOLD
+  OWN: 16 * ceil((COLUMNS_OWN if IS_SMALL or IS_SHORT or inner > 1 else n if HOLDS_ROWS else SLICE) / 16)
   IS_LARGE: outer * n * DTYPE_BYTES >= 2 ** 23
 
 constraints:
-  - an axis that is not the last: STRIP == 512 or inner > 1
-  - a large tensor, along its last axis: BYPASS or inner == 1 and IS_LARGE
+  - a long axis that is not the last: STRIP == 512 or inner > 1 and not IS_SHORT
+  - a large tensor, along a long last axis: BYPASS or inner == 1 and IS_LARGE and not IS_SHORT
 
 args:
   - {name: holds_rows, type: u32, value: HOLDS_ROWS}
   - {name: bypass, type: u32, value: BYPASS and IS_LARGE}
-  - {type: u32, each: [OWN, IS_SMALL, FOLD]}
+  - {type: u32, each: [OWN, IS_SMALL, IS_SHORT, FOLD]}
 
 workspace:
   # With 16 more to align it to a cache line.
