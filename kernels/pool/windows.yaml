@@ -27,7 +27,7 @@ defines:
 constraints:
   - small windows that touch or overlap: ROWS == 1 or KNOWN_R and stride_h <= r * dilation_h <= 8
   - a shorter loop, since the driver cuts long ones off:
-      not device.max_loop or ROWS * r * dilation_h * (s + ROWS + 1) * (WIDTH + 1) < device.max_loop
+      not device.max_loop or ROWS * r * DILATION_H * (s + ROWS + 1) * (WIDTH + 1) < device.max_loop
 
 workgroup: [THREADS]
 # Every API allows 65535 groups on each axis.

@@ -5,6 +5,7 @@
 #include "generated/pool_args.h"
 #include "kernels/common/cpu/exponential.h"
 #include "kernels/common/cpu/jobs.h"
+#include "kernels/common/cpu/lookahead.h"
 #include "kernels/common/cpu/shuffle.h"
 
 #if REAL_BITS == 32
@@ -21,6 +22,7 @@ typedef struct row {
     bool is_wide; /* whether a window's columns fill the lanes better than neighbouring windows */
     /* In elements: all of X; the first tap row; to the next; and what whole vectors read of one. */
     ptrdiff_t x_count, start, row_step, reach;
+    ptrdiff_t below; /* the elements to the next row of windows */
     ptrdiff_t c, w, s, stride, dilation, pad, pad_right;
     taps down, across;
 } row;
@@ -49,23 +51,50 @@ static INLINE vector none(bool is_mean)
     return broadcast(is_mean ? 0 : -INFINITY);
 }
 
-static INLINE void pool_channels(ktune_dtype type, const row *row, bool is_mean, size_t channel,
-                                 size_t count)
+/* Several whole vectors share the window's loops; or one has `count` lanes. The hardware does not
+ * follow so many short runs, and so each load prefetches its like in the next row of windows. */
+static INLINE void pool_channels(ktune_dtype type, const row *row, bool is_mean, size_t vectors,
+                                 size_t channel, size_t count)
 {
-    ptrdiff_t size = (ptrdiff_t)size_of(type),
-              corner = row->start + row->across.first * row->c + (ptrdiff_t)channel;
-    vector result = none(is_mean);
-    for (ptrdiff_t i = 0; i < row->down.count; i++, corner += row->row_step) {
-        vector part = none(is_mean);
-        for (ptrdiff_t j = 0; j < row->across.count; j++)
-            part = join(
-                is_mean, part,
-                load_some_as(type, row->x + (corner + j * row->dilation * row->c) * size, count));
-        result = join(is_mean, result, part);
+    ptrdiff_t size = (ptrdiff_t)size_of(type), step = row->dilation * row->c * size;
+    ptrdiff_t corner = (row->start + row->across.first * row->c + (ptrdiff_t)channel) * size;
+    vector results[GROUP], parts[GROUP];
+    FOR_GROUP(v, vectors)
+        results[v] = none(is_mean);
+    for (ptrdiff_t i = 0; i < row->down.count; i++, corner += row->row_step * size) {
+        FOR_GROUP(v, vectors)
+            parts[v] = none(is_mean);
+        for (ptrdiff_t j = 0; j < row->across.count; j++) {
+            FOR_GROUP(v, vectors) {
+                const char *from = row->x + corner + j * step + v * LANES * size_of(type);
+                __builtin_prefetch(from + row->below * size, 0, INTO_L2);
+                parts[v] = join(is_mean, parts[v], load_some_as(type, from, count));
+            }
+        }
+        FOR_GROUP(v, vectors)
+            results[v] = join(is_mean, results[v], parts[v]);
     }
-    if (is_mean)
-        result /= (real)max_u64((uint64_t)(row->down.counted * row->across.counted), 1);
-    store_some_as(type, row->y + channel * size_of(type), result, count);
+    real counted = (real)max_u64((uint64_t)(row->down.counted * row->across.counted), 1);
+    FOR_GROUP(v, vectors)
+        store_some_as(type, row->y + (channel + v * LANES) * size_of(type),
+                      is_mean ? results[v] / counted : results[v], count);
+}
+
+static INLINE void pool_pixel(ktune_dtype type, const row *row, bool is_mean)
+{
+    size_t channels = (size_t)row->c, first = 0;
+    for (; first + GROUP_LANES <= channels; first += GROUP_LANES)
+        pool_channels(type, row, is_mean, GROUP, first, LANES);
+    if (first + 2 * LANES <= channels) {
+        pool_channels(type, row, is_mean, 2, first, LANES);
+        first += 2 * LANES;
+    }
+    if (first + LANES <= channels) {
+        pool_channels(type, row, is_mean, 1, first, LANES);
+        first += LANES;
+    }
+    if (first < channels)
+        pool_channels(type, row, is_mean, 1, first, channels - first);
 }
 
 /* Joins `count` neighbouring columns down the window's rows. */
@@ -194,7 +223,7 @@ static INLINE void pool_row(ktune_dtype type, row *row, bool is_mean, size_t q)
         if (row->c == 1)
             pool_columns(type, row, is_mean);
         else
-            FOR_VECTORS((size_t)row->c, pool_channels, type, row, is_mean);
+            pool_pixel(type, row, is_mean);
     }
 }
 
@@ -213,6 +242,7 @@ static INLINE void pool_rows(ktune_dtype type, const launch_arg *args, size_t fi
                .pad = ARG(PAD_W),
                .pad_right = ARG(PAD_RIGHT)};
     row.row_step = ARG(DILATION_H) * row.w * row.c;
+    row.below = ARG(STRIDE_H) * row.w * row.c;
     row.reach = (ARG(Q) + LANES) * row.stride + row.s * row.dilation;
     row.is_wide = row.dilation == 1 && row.s >= (row.stride > 2 ? 4 : 3 * ARG(Q));
     ptrdiff_t plane = (ptrdiff_t)first / ARG(P), p = (ptrdiff_t)first % ARG(P);
