@@ -269,8 +269,12 @@ static ktune_status note_origin(const resolving *job, section_origin *origin)
     TRY(copy_text(job->catalog, &identity->backend));
     job->section->compute_units = (double)number_in(job->text, TABLE_COMPUTE_UNITS);
     SET_TEXT(sibling, "%s in %s", headings[TABLE_KERNEL], headings[TABLE_DTYPE]);
-    *origin = (section_origin){job->text->is_shipped,
-                               section_is_for(job->text, job->owner->kernel) ? NULL : sibling};
+    const kernel *kernel = job->owner->kernel;
+    *origin =
+        section_is_for(job->text, kernel)
+            ? (section_origin){job->text->is_shipped}
+            : (section_origin){job->text->is_shipped, sibling,
+                               variants_beyond_sibling(job->text, kernel, job->catalog->target)};
     return copy_text(job->catalog, &origin->sibling);
 }
 

@@ -9,6 +9,7 @@
 typedef struct section_origin {
     bool is_shipped;
     const char *sibling; /* the kernel and type that it was tuned for, if those are others */
+    uint64_t unrivalled; /* a bit for each variant that the sibling has no match for here */
 } section_origin;
 
 typedef struct catalog_kernel {

@@ -34,6 +34,20 @@ bool section_is_sibling(const table_section *section, const kernel *kernel)
     return other && other != kernel && strcmp(other->family, kernel->family) == 0;
 }
 
+uint64_t variants_beyond_sibling(const table_section *section, const kernel *kernel,
+                                 const target *target)
+{
+    const struct kernel *sibling = kernel_find(built_in_kernels, section->headings[TABLE_KERNEL],
+                                               dtype_named(section->headings[TABLE_DTYPE]));
+    uint64_t lacking = 0;
+    for (size_t i = 0; i < kernel->variant_count; i++) {
+        const variant *match = variant_find(sibling, kernel->variants[i].name);
+        lacking |= (uint64_t)(!match || (target && variant_check_target(match, target) != KTUNE_OK))
+                   << i;
+    }
+    return lacking;
+}
+
 typedef struct sites {
     short (*places)[MAX_SIZES];
     size_t count;

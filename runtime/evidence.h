@@ -9,6 +9,10 @@
 
 /* Whether the section is of another built-in kernel or type that the same configs should suit. */
 bool section_is_sibling(const table_section *section, const kernel *kernel);
+/* A bit for each of the kernel's variants that the section's sibling lacks, or can't run on the
+ * target. */
+uint64_t variants_beyond_sibling(const table_section *section, const kernel *kernel,
+                                 const target *target);
 
 /* `rule` is the section's own. One for `anywhere` has the evidence of the table's others. */
 ktune_status region_of_section(const table *table, const table_section *section,

@@ -73,13 +73,17 @@ static bool offer(asking *asking, const choice *choice)
            asking->status == KTUNE_DEVICE_LOST;
 }
 
-/* Another backend or architecture may lack the variant that is fastest here, such as one for matrix
- * units. So its evidence only chooses among the configs of the variant that would have run. A
- * section with no shapes at all was written by hand, and is obeyed. */
+/* Another backend, architecture or type may lack the variant that is fastest here, such as one for
+ * matrix units. So its evidence only chooses among the configs of the variant that would have run.
+ * A section with no shapes at all was written by hand, and is obeyed. */
 static ktune_status check_kinship(const asking *asking)
 {
-    if (asking->walk.kinship < KT_OTHER_BACKEND || !asking->has_standby || asking->is_beyond ||
-        asking->walk.section->region.place_count == 0)
+    const catalog_kernel *entry = asking->question->kernel;
+    const kt_section *section = asking->walk.section;
+    if (!asking->has_standby || asking->is_beyond || section->region.place_count == 0)
+        return KTUNE_OK;
+    if (asking->walk.kinship < KT_OTHER_BACKEND &&
+        !(entry->origins[section - entry->sections].unrivalled >> asking->standby.variant & 1))
         return KTUNE_OK;
     const variant *usual = &asking->candidate.kernel->variants[asking->standby.variant];
     return usual == asking->candidate.variant

@@ -53,6 +53,20 @@ def test_a_sibling_type_lends_its_rule_and_no_other_does(ktune):
     assert "tier: default" in explain(ktune, "m=256,n=256,k=256", ALONE, dtype="f16")
 
 
+def test_a_sibling_does_not_hide_a_variant_that_it_lacks(ktune):
+    asked = ["explain", "--device", "cpu0", "--backend", "cpu", "--kernel", "gemm", "--dtype", "bf16"]
+    asked += ["--shape", "m=256,n=256,k=256", ALONE]
+    untuned = re.search("config: (amx|avx512_dots) .*", ktune(*asked).stdout)
+    if not untuned:
+        pytest.skip("cpu0 has no instructions that multiply bf16")
+    model = re.search(r"on cpu0 \((.*), cpu\)", untuned.string)[1]
+    widened = "avx512 0000000000000000 L1_SHARE=150 L2_SHARE=30 SLAB_ROWS=4096 TILE_M=8"
+    table = LONE.format(backend="cpu", dtype="f16", config=widened)
+    ktune.write("own.table", re.sub("Hopper\n.*\n.*", model, table))
+    told = ktune(*asked, "--table", "own.table").stdout
+    assert untuned[0] in told and "nothing shows that it beats the variant" in told
+
+
 def test_another_backend_only_chooses_within_the_default_variant(ktune):
     told = explain(ktune, "m=256,n=256,k=256", ALONE, backend="vulkan")
     assert "tier: default" in told and "nothing shows that it beats the variant" in told
