@@ -155,6 +155,8 @@ variants:
   - implicit_narrow.yaml
   - implicit.yaml
   - general.yaml
+  - {name: amx, base: cpu/dots.yaml, requires: [avx512, amx], defines: {AMX: 1}}
+  - {name: avx512_dots, base: cpu/dots.yaml, requires: [avx512, bf16_dot], defines: {AMX: 0}}
   - per_isa:
       - {name: pointwise, base: cpu/pointwise.yaml}
       - {name: planes, base: cpu/planes.yaml}

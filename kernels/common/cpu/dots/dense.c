@@ -4,13 +4,6 @@
 
 enum { BF16_BYTES = 2 };
 
-typedef struct dense_operands {
-    const micro_kernels *kernels;
-    dense_method method;
-    matrix rows, columns;
-    size_t rows_stride, columns_stride;
-} dense_operands;
-
 static matrix part_of(matrix whole, size_t stride, dot_range range)
 {
     whole.data += range.item * stride * size_of(whole.type);
@@ -34,7 +27,7 @@ static void pack_matrix(const dot_unit *unit, matrix part, size_t words, char *p
     }
 }
 
-static void pack(const void *data, dot_range range, char *panels, size_t panel_bytes)
+void dense_pack(const void *data, dot_range range, char *panels, size_t panel_bytes)
 {
     const dense_operands *operands = data;
     pack_matrix(operands->method.unit, part_of(operands->columns, operands->columns_stride, range),
@@ -65,7 +58,7 @@ static void copy_rows(matrix part, size_t words, const strip_room *room)
     }
 }
 
-static void find_rows(const void *data, dot_range range, const strip_room *room, dot_strip *strip)
+void dense_find_rows(const void *data, dot_range range, const strip_room *room, dot_strip *strip)
 {
     const dense_operands *operands = data;
     matrix part = part_of(operands->rows, operands->rows_stride, range);
@@ -115,8 +108,8 @@ void multiply_dense(const host_call *call, const micro_kernels *kernels, const p
         .c_stride = problem->c_stride,
         .c_is_transposed = method.swaps,
         .operands = &operands,
-        .find_rows = find_rows,
-        .pack = pack,
+        .find_rows = dense_find_rows,
+        .pack = dense_pack,
         .panels = method.has_panels ? problem->b.data : NULL,
         .columns_run_along_k = operands.columns.column_step == 1};
     multiply_dots(call, &dots, blocks);

@@ -31,7 +31,7 @@ typedef struct dot_product {
 
     const void *operands;
     /* Sets the strip's rows and row_bytes, and perhaps its scales, block_words and upcoming_rows.
-     */
+     * In the first pass it may also start the sums, and then sets `accumulate`. */
     void (*find_rows)(const void *operands, dot_range range, const strip_room *room,
                       dot_strip *strip);
     void (*pack)(const void *operands, dot_range range, char *panels, size_t panel_bytes);
