@@ -168,35 +168,57 @@ static inline int kt_offer_exact(kt_walk *walk, const kt_section *sections, cons
     return 0;
 }
 
-enum { KT_MOST_OFFERED = 32 };
+enum { KT_MOST_OFFERED = 64 };
 
+/* A distance takes a scan of the section's shapes, and most sections never get a turn. So each
+ * stands in line as if it were at distance 0, and is measured when it comes to the front. */
 typedef struct kt_standing {
-    int section, distance;
+    int section, is_measured, distance;
     float loss;
 } kt_standing;
 
-/* Of the sections that are within their reach, or else beyond it, lists those that are expected to
- * lose the least first. `anywhere` takes no notice of the shape, and so comes last. */
-static inline int kt_line_up(const kt_problem *problem, const kt_section *sections,
-                             const int *kinships, int count, int beyond, kt_standing *line)
+/* `anywhere` takes no notice of the shape, and so comes last. */
+static inline float kt_loss_of(const kt_section *section, int kinship, int distance)
 {
     static const float losses[KT_UNRELATED] = {0, 0.03F, 0.15F, 0.2F, 0.25F, 0.3F, 100, 200};
+    return losses[kinship] + kt_expected_loss(&section->region, distance);
+}
+
+static inline int kt_precedes(kt_standing a, kt_standing b)
+{
+    return a.loss < b.loss || (a.loss <= b.loss && a.section < b.section);
+}
+
+/* Lists the sections that are expected to lose the least first. */
+static inline int kt_line_up(const kt_section *sections, const int *kinships, int count,
+                             kt_standing *line)
+{
     int length = 0;
     for (int i = 0; i < count; i++) {
-        const kt_region *region = &sections[i].region;
         if (kinships[i] >= KT_UNRELATED)
             continue;
-        kt_standing next = {i, kt_distance(region, problem), losses[kinships[i]]};
-        next.loss += kt_expected_loss(region, next.distance);
-        if ((next.distance > region->reach) != beyond)
-            continue;
+        kt_standing next = {i, 0, 0, kt_loss_of(&sections[i], kinships[i], 0)};
         int place = length;
-        for (; place > 0 && next.loss < line[place - 1].loss; place--)
+        for (; place > 0 && kt_precedes(next, line[place - 1]); place--)
             line[place] = line[place - 1];
         line[place] = next;
         length += length < KT_MOST_OFFERED;
     }
     return length;
+}
+
+/* Measures the line's first, and moves it back to its true place. */
+static inline void kt_measure_first(const kt_problem *problem, const kt_section *sections,
+                                    const int *kinships, kt_standing *line, int length)
+{
+    kt_standing first = line[0];
+    int place = 0;
+    first.is_measured = 1;
+    first.distance = kt_distance(&sections[first.section].region, problem);
+    first.loss = kt_loss_of(&sections[first.section], kinships[first.section], first.distance);
+    for (; place + 1 < length && kt_precedes(line[place + 1], first); place++)
+        line[place] = line[place + 1];
+    line[place] = first;
 }
 
 /* Whether any config was accepted. The default config comes between the sections that reach this
@@ -207,13 +229,15 @@ static inline int kt_offer(kt_walk *walk, const kt_section *sections, const int 
     kt_standing line[KT_MOST_OFFERED + 1];
     if (!beyond && kt_offer_exact(walk, sections, kinships, count))
         return 1;
-    int length = kt_line_up(&walk->problem, sections, kinships, count, beyond, line);
+    int length = kt_line_up(sections, kinships, count, line);
     for (int i = 0; i < length; i++) {
+        while (!line[i].is_measured)
+            kt_measure_first(&walk->problem, sections, kinships, line + i, length - i);
         walk->section = &sections[line[i].section];
         walk->kinship = kinships[line[i].section];
         walk->tier = kt_tier_of(walk->kinship);
         walk->distance = line[i].distance;
-        if (kt_offer_rule(walk))
+        if ((walk->distance > walk->section->region.reach) == beyond && kt_offer_rule(walk))
             return 1;
     }
     return 0;
