@@ -1,5 +1,5 @@
 # C[m,n] = A[m,k] op(B)[k,n], from i8 to exact i32. It is the dense product that `ktune bench` sets
-# beside bitgemm, so only the library's variant is fast.
+# beside bitgemm. On a GPU, only the library's variant uses the matrix units.
 kernel: gemm_to_i32
 
 types:
@@ -28,8 +28,10 @@ check_shapes:
   - {m: 1, n: 1, k: [0, 1]}
   - {m: 0, n: 3, k: 5}
   - {m: [8, 33], n: [32, 67], k: 132, trans_b: [0, 1]}
+  - {m: [3, 19], n: 131, k: [48, 1040], trans_b: 1}
 
 variants:
+  - dots.yaml
   - name: general
     source: general.kc
     constraints:
