@@ -146,6 +146,7 @@ variants:
   - streamed.yaml
   - {base: ../common/portable/matrices/cooperative.yaml, when: DTYPE == 'f16'}
   - {base: ../common/portable/matrices/cooperative.yaml, when: DTYPE == 'bf16', requires: [bf16_matrices]}
+  - split.yaml
   - ../common/portable/product/blocked.yaml
   - general.yaml
   - {name: amx, base: cpu/dots.yaml, requires: [avx512, amx], defines: {AMX: 1}}

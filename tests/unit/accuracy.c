@@ -1,11 +1,27 @@
 /* GEMM in f32 is as accurate as a chain of FMAs, and keeps IEEE 754's special values. On Hopper
- * these products are large enough for the matrix units, which take each f32 as three bf16. */
+ * these products are large enough for the matrix units, which take each f32 as three bf16. On
+ * opencl they run the variant that does so portably, and are small, since PoCL emulates the units.
+ */
 #include <float.h>
 #include <math.h>
 
-#include "tests/unit/bench.h"
+#include "tests/unit/forced.h"
 
-enum { SIDE = 512, SAMPLES = 2048, DEEPEST = 65536 };
+enum { SAMPLES = 2048, DEEPEST = 65536 };
+
+static const char split_table[] =
+    "ktune-table 1\nanywhere\nbackend opencl\nkernel gemm\ndtype f32\n"
+    "config 0 split 0000000000000000 FILL=2 BLOCK_M=32 BLOCK_N=32 BLOCK_K=16\nend\n";
+
+static bool is_split(void **state)
+{
+    return strcmp(*state, "opencl") == 0;
+}
+
+static size_t side_for(void **state)
+{
+    return is_split(state) ? 64 : 512;
+}
 
 typedef struct product {
     int64_t m, n, k;
@@ -58,7 +74,9 @@ static void discard(product product)
 
 static void multiply(void **state, const product *product)
 {
-    ktune_device *device = open_test_device(state, (ktune_options){.without_shipped_tables = true});
+    ktune_device *device =
+        open_test_device(state, (ktune_options){.table_text = is_split(state) ? split_table : NULL,
+                                                .without_shipped_tables = true});
     ktune_queue *queue;
     ktune_gemm_desc desc = {.size = sizeof desc,
                             .dtype = KTUNE_F32,
@@ -67,6 +85,12 @@ static void multiply(void **state, const product *product)
                             .n = product->n,
                             .k = product->k,
                             .alpha = 1};
+    if (is_split(state)) {
+        ktune_plan *plan;
+        OK(ktune_plan_gemm(device, &desc, &plan));
+        expect_variant(plan, "split");
+        ktune_plan_destroy(plan);
+    }
     OK(ktune_queue_create(device, &queue));
     OK(ktune_gemm_on_host(&queue, 1, &desc, product->a, product->b, product->c, NULL));
     ktune_queue_destroy(queue);
@@ -99,8 +123,8 @@ static void is_as_accurate_as_fmas(void **state)
 {
     distribution *const distributions[] = {normal, positive, wide};
     for (size_t i = 0; i < sizeof distributions / sizeof *distributions; i++) {
-        expect_accuracy(state, SIDE, 256, distributions[i]);
-        expect_accuracy(state, 128, 4096, distributions[i]);
+        expect_accuracy(state, (int64_t)side_for(state), 256, distributions[i]);
+        expect_accuracy(state, is_split(state) ? 32 : 128, 4096, distributions[i]);
         if (getenv("KTUNE_TEST_DEVICE"))
             expect_accuracy(state, 256, DEEPEST, distributions[i]);
     }
@@ -109,12 +133,13 @@ static void is_as_accurate_as_fmas(void **state)
 static void leaves_any_float_as_it_is_times_the_identity(void **state)
 {
     static const float scales[] = {1, 1e-36F, 1e-41F, 1e30F};
-    product product = draw(SIDE, SIDE, normal, NULL);
-    for (size_t i = 0; i < (size_t)SIDE * SIDE; i++)
-        product.a[i] = i % 1001 == 0 ? FLT_MAX : product.a[i] * scales[i / SIDE % 4];
+    const size_t side = side_for(state);
+    product product = draw((int64_t)side, (int64_t)side, normal, NULL);
+    for (size_t i = 0; i < side * side; i++)
+        product.a[i] = i % 1001 == 0 ? FLT_MAX : product.a[i] * scales[i / side % 4];
     multiply(state, &product);
     size_t changed = 0;
-    for (size_t i = 0; i < (size_t)SIDE * SIDE; i++)
+    for (size_t i = 0; i < side * side; i++)
         changed += product.c[i] != product.a[i];
     discard(product);
     assert_int_equal(changed, 0);
@@ -123,20 +148,21 @@ static void leaves_any_float_as_it_is_times_the_identity(void **state)
 /* Row 9 has terms that overflow a part's sum, and then cancel. */
 static void puts_infinities_and_nans_where_they_belong(void **state)
 {
-    product product = draw(SIDE, SIDE, normal, sign);
-    float(*a)[SIDE] = (float(*)[SIDE])product.a, (*b)[SIDE] = (float(*)[SIDE])product.b;
+    const size_t side = side_for(state);
+    product product = draw((int64_t)side, (int64_t)side, normal, sign);
+    float(*a)[side] = (float(*)[side])product.a, (*b)[side] = (float(*)[side])product.b;
     a[3][5] = INFINITY;
-    a[200][SIDE - 1] = -INFINITY;
-    a[300][0] = NAN;
-    b[77][100] = INFINITY;
-    for (size_t i = 0; i < SIDE; i++)
-        a[9][i] = i == 1 || i == 401 ? 0x1p100F : 0;
+    a[side * 2 / 5][side - 1] = -INFINITY;
+    a[side * 3 / 5][0] = NAN;
+    b[side / 7][side / 5] = INFINITY;
+    for (size_t i = 0; i < side; i++)
+        a[9][i] = i == 1 || i == side * 4 / 5 ? 0x1p100F : 0;
     multiply(state, &product);
     size_t wrong = 0;
-    for (size_t i = 0; i < (size_t)SIDE * SIDE; i++) {
+    for (size_t i = 0; i < side * side; i++) {
         double exact = 0, own = product.c[i];
-        for (size_t depth = 0; depth < SIDE; depth++)
-            exact += (double)a[i / SIDE][depth] * b[i % SIDE][depth];
+        for (size_t depth = 0; depth < side; depth++)
+            exact += (double)a[i / side][depth] * b[i % side][depth];
         wrong += isnan(exact) ? !isnan(own) : own != exact && !(fabs(own - exact) < 1e-2);
     }
     discard(product);
@@ -146,7 +172,10 @@ static void puts_infinities_and_nans_where_they_belong(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {ON(is_as_accurate_as_fmas, "cpu"),
+                                       ON(is_as_accurate_as_fmas, "opencl"),
                                        ON(leaves_any_float_as_it_is_times_the_identity, "cpu"),
-                                       ON(puts_infinities_and_nans_where_they_belong, "cpu")};
+                                       ON(leaves_any_float_as_it_is_times_the_identity, "opencl"),
+                                       ON(puts_infinities_and_nans_where_they_belong, "cpu"),
+                                       ON(puts_infinities_and_nans_where_they_belong, "opencl")};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

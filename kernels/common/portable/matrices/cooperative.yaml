@@ -35,10 +35,11 @@ defines:
   THREADS: SUBGROUPS * SUBGROUP
   TILES_SIZE: max(SIZE_A + SIZE_B, SUBGROUPS * MATRIX_M * PITCH_C)
   # In shared memory, in vectors of eight halves; see tiles.kc.
-  PITCH_A: (BLOCK_M if TRANS_A else BLOCK_K) // 8 + 1
-  PITCH_B: (BLOCK_K if TRANS_B else BLOCK_N) // 8 + 1
-  SIZE_A: PITCH_A * (BLOCK_K if TRANS_A else BLOCK_M)
-  SIZE_B: PITCH_B * (BLOCK_N if TRANS_B else BLOCK_K)
+  TILE_K: BLOCK_K
+  PITCH_A: (BLOCK_M if TRANS_A else TILE_K) // 8 + 1
+  PITCH_B: (TILE_K if TRANS_B else BLOCK_N) // 8 + 1
+  SIZE_A: PITCH_A * (TILE_K if TRANS_A else BLOCK_M)
+  SIZE_B: PITCH_B * (BLOCK_N if TRANS_B else TILE_K)
   # And in vectors of four sums.
   PITCH_C: PATCH_N // 4 + 1
   # Vectors need every row to begin on a multiple of 16 bytes, and to end on one.
