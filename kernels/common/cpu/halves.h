@@ -47,12 +47,16 @@ static INLINE halves encode_f16(vector value)
 }
 #endif
 
+#ifndef TO_BF16
+#define TO_BF16 encode_bf16
+
 static INLINE halves encode_bf16(vector value)
 {
     // NOLINTNEXTLINE(misc-redundant-expression): only a NaN differs from itself
     bits rounded = round_off((bits)value, 16) | (bits)(value != value) >> 17;
     return (halves)SHORTEN(rounded);
 }
+#endif
 
 static INLINE vector widen(ktune_dtype type, halves value)
 {
@@ -61,7 +65,7 @@ static INLINE vector widen(ktune_dtype type, halves value)
 
 static INLINE halves narrow(ktune_dtype type, vector value)
 {
-    return type == KTUNE_F16 ? (halves)TO_F16(value) : encode_bf16(value);
+    return type == KTUNE_F16 ? (halves)TO_F16(value) : (halves)TO_BF16(value);
 }
 
 static INLINE vector load_as(ktune_dtype type, const void *from)

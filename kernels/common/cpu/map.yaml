@@ -13,7 +13,9 @@ params:
   AHEAD: [2048, 0, 512, 8192]
 
 defines:
-  THREADS: max(1, min(MOVED // (SHARE * 1024), device.compute_units))
+  # Or the bytes that could be moved in the time of its arithmetic.
+  WORK: MOVED
+  THREADS: max(1, min(WORK // (SHARE * 1024), device.compute_units))
   CACHE: device.l3_cache or device.l2_cache or 2 ** 24
 
 args:

@@ -6,6 +6,7 @@
  *   MULTIPLY_ADD(a, b, c)     a * b + c
  *   GREATER(a, b)             if an instruction gives a > b ? a : b
  *   FROM_F16, TO_F16, EXTEND  if instructions convert f16, and zero-extend 16 bits to 32
+ *   TO_BF16                   if they round to bf16 in fewer steps than plain C
  *   SHORTEN                   if they narrow 32 bits that fit 16
  *   STREAM, STREAM_HALVES     if instructions store past the caches
  *   LOAD_BYTES, MASK_BYTES    if they load a vector's first bytes, and in multiples of what

@@ -40,12 +40,35 @@ static INLINE vector combine(uint32_t operation, const vector values[INPUTS])
 #include "kernels/common/cpu/map_loop.h"
 #include "kernels/common/cpu/walk_loop.h"
 
-/* The pattern of a unary operation has b repeat. */
+/* Maps as many of `most` elements as lie together, in whole groups of vectors, and returns how
+ * many. Each result is one long chain of operations, so those of a group take turns. */
 static INLINE size_t map_smooth(ktune_dtype type, uint32_t operation, map_options options,
                                 cursor *inputs, char *to, size_t most)
 {
-    options.operation = operation;
-    return map_fitting(type, operation == ELEMENTWISE_SWIGLU ? 0 : 2, options, inputs, to, most);
+    bool is_unary = operation != ELEMENTWISE_SWIGLU;
+    size_t count = count_fitting(type, is_unary ? 2 : 0, inputs, most) / GROUP_LANES * GROUP_LANES;
+    size_t bytes = LANES * size_of(type);
+    if (count == 0)
+        return 0;
+    const char *a = cursor_element(&inputs[0]), *b = cursor_element(&inputs[1]);
+    for (size_t at = 0; at < count * size_of(type); at += GROUP * bytes) {
+        vector results[GROUP];
+        FOR_GROUP(i, GROUP) {
+            size_t own = at + i * bytes;
+            __builtin_prefetch(a + own + options.ahead, 0, INTO_L2);
+            if (!is_unary)
+                __builtin_prefetch(b + own + options.ahead, 0, INTO_L2);
+            results[i] = load_as(type, a + own);
+        }
+        FOR_GROUP(i, GROUP)
+            results[i] = smooth(operation, results[i],
+                                is_unary ? results[i] : load_as(type, b + at + i * bytes));
+        FOR_GROUP(i, GROUP)
+            put(type, options.streams, to + at + i * bytes, results[i]);
+    }
+    cursor_advance(&inputs[0], count);
+    cursor_advance(&inputs[1], count);
+    return count;
 }
 
 /* Arithmetic limits the smooth activations, so each has a loop of its own for an aligned run. */
