@@ -78,6 +78,12 @@ def test_a_norm_works_in_place_and_far_from_zero(device, n):
     assert_array_equal(residual.numpy(), total)
 
 
+@pytest.mark.parametrize("n", [100, 20000])
+def test_a_row_of_equal_numbers_has_a_layer_norm_of_zero(device, n):
+    x = np.repeat(f32(3.3, 0.1, 1000.1, -123456.7)[:, None], n, 1)
+    assert not result(device, device.layer_norm, [x], x.shape, epsilon=1e-12).any()
+
+
 @pytest.mark.parametrize("gap", [1, 50])
 def test_argmax_takes_nan_for_the_greatest_and_both_zeros_for_equal(device, gap):
     x = np.full((4, 36 * gap + 1), -INF, np.float32)
@@ -104,6 +110,13 @@ def test_a_nan_anywhere_in_a_plane_is_its_maximum(device):
     x[0, range(19), 0, range(19)] = NAN
     got = result(device, device.max_pool, [x], (1, 20, 1, 1), window=(1, 19))
     assert_array_equal(got.ravel(), [NAN] * 19 + [-1])
+
+
+def test_ceil_mode_lets_even_the_first_window_overhang(device):
+    x = f32(0, 1, 2, 3).reshape(1, 1, 2, 2)
+    options = {"window": (3, 3), "strides": (2, 2), "ceil_mode": True}
+    assert result(device, device.max_pool, [x], (1, 1, 1, 1), **options) == 3
+    assert result(device, device.average_pool, [x], (1, 1, 1, 1), **options) == 1.5
 
 
 def test_an_index_out_of_range_gathers_zeros(device):

@@ -21,30 +21,49 @@ static INLINE vector load_total(ktune_dtype type, const row *row, size_t i, size
     return row->residual ? x + load_some_as(type, row->residual + i * size_of(type), count) : x;
 }
 
-static INLINE void add_terms(ktune_dtype type, const row *row, bool squares, vector *sum,
+/* The means of a row's distances from its `mean`, and of their squares. */
+typedef struct moments {
+    double first, second;
+} moments;
+
+static INLINE void add_terms(ktune_dtype type, const row *row, vector *sum, vector *squares,
                              size_t start, size_t i, size_t count)
 {
     vector terms = load_total(type, row, start + i, count) - row->mean;
     if (count < LANES)
         terms = (vector)CHOOSE(LANE_INDICES < (lane_bits)count, (bits)terms, 0);
-    *sum = MULTIPLY_ADD(terms, squares ? terms : broadcast(1), *sum);
+    *sum += terms;
+    *squares = MULTIPLY_ADD(terms, terms, *squares);
 }
 
-static INLINE double mean_of(ktune_dtype type, const row *row, bool squares, size_t n)
+/* A moment that the caller leaves unused is not computed. */
+static INLINE moments moments_of(ktune_dtype type, const row *row, size_t n)
 {
-    double total = 0;
+    moments total = {0};
     for (size_t first = 0; first < n; first += BLOCK) {
-        vector sums[SUMS] = {0};
+        vector sums[SUMS] = {0}, squares[SUMS] = {0};
         size_t i = first, end = min_u64(first + BLOCK, n);
         for (; i + STEP <= end; i += STEP) {
             UNROLL
             for (size_t s = 0; s < SUMS; s++)
-                add_terms(type, row, squares, &sums[s], i, s * LANES, LANES);
+                add_terms(type, row, &sums[s], &squares[s], i, s * LANES, LANES);
         }
-        FOR_VECTORS(end - i, add_terms, type, row, squares, sums, i);
-        total += sum_lanes(sums[0] + sums[1] + (sums[2] + sums[3]));
+        FOR_VECTORS(end - i, add_terms, type, row, sums, squares, i);
+        total.first += sum_lanes(sums[0] + sums[1] + (sums[2] + sums[3]));
+        total.second += sum_lanes(squares[0] + squares[1] + (squares[2] + squares[3]));
     }
-    return total / (double)n;
+    return (moments){total.first / (double)n, total.second / (double)n};
+}
+
+/* Sets the row's mean, and gives its variance. The second pass corrects the first one's mean, whose
+ * error would otherwise be the whole spread of a row of equal numbers. */
+static INLINE double centre(ktune_dtype type, row *row, size_t n)
+{
+    row->mean = (real)moments_of(type, row, n).first;
+    moments around = moments_of(type, row, n);
+    row->mean = (real)(row->mean + around.first);
+    double variance = around.second - around.first * around.first;
+    return variance < 0 ? 0 : variance;
 }
 
 static INLINE void finish(ktune_dtype type, const row *row, size_t i, size_t count)
@@ -69,9 +88,9 @@ static INLINE __attribute__((unused)) void normalize(ktune_dtype type, const lau
             element_at(&args[NORM_X], type, at),     optional_at(&args[NORM_RESIDUAL], type, at),
             optional_at(&args[NORM_SCALE], type, 0), optional_at(&args[NORM_BIAS], type, 0),
             element_at(&args[NORM_Y], type, at),     optional_at(&args[NORM_TOTAL], type, at)};
-        if (args[NORM_IS_CENTRED].u32)
-            row.mean = (real)mean_of(type, &row, false, n);
-        row.inverse = (real)(1 / sqrt(mean_of(type, &row, true, n) + args[NORM_EPSILON].f32));
+        double square =
+            args[NORM_IS_CENTRED].u32 ? centre(type, &row, n) : moments_of(type, &row, n).second;
+        row.inverse = (real)(1 / sqrt(square + args[NORM_EPSILON].f32));
         FOR_VECTORS(n, finish, type, &row);
     }
 }
