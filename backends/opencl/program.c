@@ -67,7 +67,8 @@ static ktune_status build(const opencl_context *context, const program_source *s
                           cl_program program)
 {
     char options[MAX_MESSAGE];
-    SET_TEXT(options, "%s", source->language == LANGUAGE_OPENCL ? "-cl-kernel-arg-info " : "");
+    /* PoCL prints a count of warnings, and the dialect's constants cause harmless ones. */
+    SET_TEXT(options, "%s", source->language == LANGUAGE_OPENCL ? "-cl-kernel-arg-info " : "-w ");
     for (size_t i = 0; i < source->option_count; i++)
         text_append(options, sizeof options, "%s ", source->options[i]);
     cl_int result = opencl.clBuildProgram(program, 1, &context->device, options, NULL, NULL);

@@ -16,7 +16,8 @@ extern "C" {
 /* ---- RoPE ---- */
 
 /* Turns the pair (a, b) number i of each head into (a cos - b sin, b cos + a sin), by the entries
- * [position, i] of two tables. The rest of a head is copied. y may be x.
+ * [position, i] of two tables. The rest of a head is copied, and its whole size is even. y may be
+ * x.
  *
  * A token is left out if the tables lack its position, or y has no place for it. */
 typedef struct ktune_rope_desc {
@@ -65,7 +66,7 @@ typedef struct ktune_attention_desc {
     ktune_causality causality;
     double scale; /* 0 means 1 / sqrt(d) */
     /* NULL, or numbers of that type that broadcast to [batch, heads, queries, keys], with one for
-     * each key. -inf hides a key. */
+     * each key. -inf hides a key. A hidden key's weight is 0, so its row of v must be finite. */
     const ktune_tensor *mask;
     /* NULL, or for each item of the batch the number of its keys. The rest of k and v is not read.
      */

@@ -14,7 +14,8 @@ extern "C" {
 typedef struct ktune_pool_desc {
     size_t size;
     ktune_dtype dtype;
-    bool ceil_mode;      /* a last window may overhang the padding */
+    /* A last window may overhang the padding, and none begins past the image. */
+    bool ceil_mode;
     bool counts_padding; /* a mean takes the padding for zeros, and else leaves it out */
     int64_t window_h, window_w;
     int64_t pad_top, pad_bottom, pad_left, pad_right;

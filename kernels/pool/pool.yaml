@@ -36,7 +36,7 @@ defines:
 
 rules:
   - min(h, w, r, s, stride_h, stride_w, dilation_h, dilation_w) > 0
-  - min(ROOM_H, ROOM_W) >= 0
+  - min(P, Q) > 0
   - max(h + pad_h + pad_bottom + stride_h, w + pad_w + pad_right + stride_w) < 2 ** 24
 
 args:
@@ -57,6 +57,7 @@ check_shapes:
   - {n: 2, c: 3, h: 9, w: [27, 68], r: [2, 3], s: 2, pad_h: 1, stride_h: 2, stride_w: 2}
   - {n: 1, c: 2, h: 9, w: 61, r: 4, s: [5, 19], pad_h: 1, pad_w: 2, stride_h: 3, stride_w: 6, counts_padding: 1}
   - {n: 2, c: 44, h: 53, w: 56, r: 3, s: 3, pad_h: 1, pad_w: 1, stride_h: 2, stride_w: 2}
+  - {n: 2, c: 20, h: 2, w: [1, 9], r: 3, s: 3, stride_h: 2, stride_w: 3, ceil_mode: 1, channels_last: [0, 1]}
   - {n: 3, c: 117, h: 7, w: 7, r: 7, s: 7, channels_last: [0, 1]}
 
 variants:

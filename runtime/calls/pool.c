@@ -28,8 +28,8 @@ static ktune_status read_desc(const char *kernel, const ktune_pool_desc *theirs,
 /* As pool.yaml has it. `end` is where the image ends, counted from the start of its padding. */
 static int64_t count_windows(bool ceil_mode, int64_t end, int64_t room, int64_t stride)
 {
-    return 1 + (ceil_mode ? (int64_t)min_u64((uint64_t)(room + stride), (uint64_t)end) - 1 : room) /
-                   stride;
+    int64_t last_start = ceil_mode ? (room + stride < end ? room + stride : end) - 1 : room;
+    return last_start < 0 ? 0 : 1 + last_start / stride;
 }
 
 static ktune_status find_shape(const char *kernel, const ktune_pool_desc *desc,
@@ -40,17 +40,19 @@ static ktune_status find_shape(const char *kernel, const ktune_pool_desc *desc,
     int64_t bottom = desc->pad_top + x->sizes[HEIGHT], right = desc->pad_left + x->sizes[WIDTH];
     int64_t room_h = bottom + desc->pad_bottom - (desc->window_h - 1) * desc->dilation_h - 1;
     int64_t room_w = right + desc->pad_right - (desc->window_w - 1) * desc->dilation_w - 1;
-    if (!desc->window_h || !desc->window_w || !x->sizes[HEIGHT] || !x->sizes[WIDTH] || room_h < 0 ||
-        room_w < 0)
-        return fail(
-            KTUNE_INVALID,
-            "%s: x is %s and the window %" PRId64 " by %" PRId64
-            "; neither may be empty, and the dilated window must fit into the padded images",
-            kernel, SHAPE(x), desc->window_h, desc->window_w);
+    int64_t rows = count_windows(desc->ceil_mode, bottom, room_h, desc->stride_h);
+    int64_t columns = count_windows(desc->ceil_mode, right, room_w, desc->stride_w);
+    if (!desc->window_h || !desc->window_w || !x->sizes[HEIGHT] || !x->sizes[WIDTH] || !rows ||
+        !columns)
+        return fail(KTUNE_INVALID,
+                    "%s: x is %s and the window %" PRId64 " by %" PRId64
+                    "; neither may be empty, and the dilated window must fit into the padded "
+                    "images, or with ceil_mode overhang them by less than a stride",
+                    kernel, SHAPE(x), desc->window_h, desc->window_w);
     out_sizes[0] = x->sizes[0];
     out_sizes[1] = x->sizes[1];
-    out_sizes[HEIGHT] = count_windows(desc->ceil_mode, bottom, room_h, desc->stride_h);
-    out_sizes[WIDTH] = count_windows(desc->ceil_mode, right, room_w, desc->stride_w);
+    out_sizes[HEIGHT] = rows;
+    out_sizes[WIDTH] = columns;
     return KTUNE_OK;
 }
 
