@@ -105,7 +105,9 @@ static void add_edges(const task *task, const table_section *section, const tabl
     edge_source source = edge_source_of(task->kernel, task->target, &next.placed.entrant, tuned);
     source.guards = guards;
     shape base = edge_base(&source);
-    for (size_t i = 0, count = edge_list(&source, &base, edges); i < count; i++)
+    for (size_t i = 0,
+                count = edge_list_further(&source, &base, edge_list(&source, &base, edges), edges);
+         i < count; i++)
         if (edge_is_allowed(&source, &edges[i], &next.placed.shape))
             add_if_legal(task, &next, cases);
 }

@@ -24,7 +24,7 @@ static inline const char *trial_status_name(trial_status status)
 
 /* Stored with each verdict. Raise it when the checks become stricter, and winners are checked anew.
  */
-enum { CHECKER_VERSION = 1 };
+enum { CHECKER_VERSION = 2 };
 
 typedef struct outcome {
     trial_status status;

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "backends/dtype.h"
+#include "backends/support/hash.h"
 #include "kernels/engine/candidate.h"
 #include "kernels/engine/definition/definition.h"
 #include "kernels/engine/pairs.h"
@@ -197,7 +198,8 @@ ktune_status problem_register(store *store, problem *problem, bool tuning,
     return store_status(store);
 }
 
-/* Edge shapes are derived within these, so a verdict does not outlive them. */
+/* Edge shapes are derived within these, and include a user's check shapes, so a verdict does not
+ * outlive them. */
 static const char *rules_of(const kernel *kernel, const variant *variant)
 {
     uint64_t hash = 0;
@@ -205,6 +207,9 @@ static const char *rules_of(const kernel *kernel, const variant *variant)
         hash = hash_expr(hash, kernel, NULL, kernel->rules[i]);
     for (size_t i = 0; i < variant->constraint_count; i++)
         hash = hash_expr(hash, kernel, variant, variant->constraints[i]);
+    for (size_t i = 0; kernel->path && i < kernel->check_shape_count; i++)
+        hash =
+            hash_bytes(hash, kernel->check_shapes[i].sizes, kernel->size_count * sizeof(int64_t));
     return hex(hash);
 }
 

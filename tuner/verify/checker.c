@@ -260,7 +260,8 @@ static bool has_fixed_results(const kernel *kernel)
 static ktune_status try_other_data(pass *pass)
 {
     const kernel *kernel = pass->checker->kernel;
-    if (pass->depth == DEPTH_QUICK || pass->facts.longest_input == 0 || has_fixed_results(kernel))
+    if (pass->depth == DEPTH_QUICK || pass->depth == DEPTH_FURTHER ||
+        pass->facts.longest_input == 0 || has_fixed_results(kernel))
         return KTUNE_OK;
     if (!kernel->path && pass->depth == DEPTH_TUNED && seconds_for_a_set(pass) > SLOW_SET_SECONDS)
         return KTUNE_OK; /* it gets them at its edges */
@@ -310,6 +311,8 @@ static repeats repeats_for(const pass *pass)
     double seconds = pass->checker->seconds;
     if (pass->depth == DEPTH_QUICK)
         return (repeats){1, 1};
+    if (pass->depth == DEPTH_FURTHER)
+        return (repeats){1, 1, 0, true};
     return is_at_edge(pass) ? (repeats){1, MOST_EDGE_LAUNCHES, seconds / 20, true}
                             : (repeats){LEAST_LAUNCHES, MOST_LAUNCHES, seconds, true};
 }

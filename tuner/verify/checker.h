@@ -26,7 +26,8 @@ typedef enum depth {
     DEPTH_COMPLETE, /* every data set */
     /* At a derived shape, for which checker_survey must have seen one of the user's. */
     DEPTH_EDGE,
-    DEPTH_LARGE /* the usual and the sparse data */
+    DEPTH_FURTHER, /* the usual data */
+    DEPTH_LARGE    /* the usual and the sparse data */
 } depth;
 
 typedef struct checker {

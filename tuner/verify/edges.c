@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "backends/dtype.h"
+#include "backends/support/hash.h"
 #include "backends/support/numbers.h"
 #include "kernels/engine/pairs.h"
 
@@ -260,6 +261,16 @@ static void add_along(listing *listing, size_t axis)
     }
 }
 
+static void add_listed(listing *listing, double times_base)
+{
+    const kernel *kernel = listing->source->kernel;
+    for (size_t i = 0; i < min_u64(kernel->check_shape_count, MOST_CHECK_SHAPES); i++) {
+        shape listed = loosened(kernel, &kernel->check_shapes[i]);
+        if (is_quick(listing->source, &listed, times_base))
+            add(listing, &listed);
+    }
+}
+
 /* Each class of shape may cost a built-in kernel a compile, so it changes all of its sizes at once.
  */
 size_t edge_list(const edge_source *source, const shape *base, shape out_edges[MOST_EDGES])
@@ -273,12 +284,95 @@ size_t edge_list(const edge_source *source, const shape *base, shape out_edges[M
     }
     for (size_t i = 0; kernel->path && i < kernel->size_count; i++)
         add_along(&listing, i);
-    for (size_t i = 0; kernel->path && i < min_u64(kernel->check_shape_count, MOST_CHECK_SHAPES);
-         i++) {
-        shape listed = loosened(kernel, &kernel->check_shapes[i]);
-        if (is_quick(source, &listed, 1))
-            add(&listing, &listed);
+    if (kernel->path)
+        add_listed(&listing, 1);
+    return listing.count;
+}
+
+/* ---- Further edges ---- */
+
+/* A vector path is taken at multiples of its width, and may still lack a tail. */
+static void add_odd_multiples(listing *listing, size_t axis)
+{
+    enum { WIDEST = 64 };
+    for (int64_t unit = 2; unit <= WIDEST; unit *= 2)
+        add_with_size(listing, *listing->base, axis,
+                      listing->base->sizes[axis] / (2 * unit) * (2 * unit) + unit);
+}
+
+/* A sum of no terms still has results. */
+static void add_empty(listing *listing, size_t axis)
+{
+    const kernel *kernel = listing->source->kernel;
+    shape empty = *listing->base, complete;
+    candidate sizes;
+    empty.sizes[axis] = 0;
+    if (!edge_is_allowed(listing->source, &empty, &complete))
+        return;
+    candidate_init(&sizes, kernel, kernel->variants, listing->source->target, &complete);
+    for (size_t i = 0; i < kernel->arg_count; i++) {
+        const arg_spec *arg = kernel->variants->args[i];
+        if (arg->declared.writable && candidate_number(&sizes, arg->size, 0) > 0)
+            add(listing, &empty);
     }
+}
+
+/* A flag with each later one, and with every stride padded. */
+static void add_flag_pairs(listing *listing, size_t flag)
+{
+    const kernel *kernel = listing->source->kernel;
+    shape turned = all_changed(listing, ODD);
+    turned.sizes[flag] = other_kind(&kernel->sizes[flag], turned.sizes[flag]);
+    shape padded = turned;
+    for (size_t i = 0; i < kernel->size_count; i++) {
+        const size_spec *size = &kernel->sizes[i];
+        shape complete = padded;
+        if (size->is_flag && i > flag)
+            add_with_size(listing, turned, i, other_kind(size, turned.sizes[i]));
+        else if (!size->is_flag && !size_is_amount(size) &&
+                 shape_complete(kernel, &complete) == KTUNE_OK)
+            padded.sizes[i] = complete.sizes[i] + 3;
+    }
+    add(listing, &padded);
+}
+
+/* For faults of no kind that was foreseen. They are the same in every run. */
+static void add_scattered(listing *listing)
+{
+    enum { COUNT = 12 };
+    const kernel *kernel = listing->source->kernel;
+    for (uint64_t draw = 0; draw < COUNT; draw++) {
+        shape wanted = *listing->base;
+        for (size_t i = 0; i < kernel->size_count; i++) {
+            if (size_follows_others(&kernel->sizes[i]))
+                wanted.sizes[i] = NOT_SET;
+            else if (!kernel->sizes[i].is_flag)
+                wanted.sizes[i] =
+                    1 + (int64_t)(hash_number(draw, i) % (uint64_t)(3 * wanted.sizes[i] + 1));
+        }
+        if (is_quick(listing->source, &wanted, 4))
+            add(listing, &wanted);
+    }
+}
+
+size_t edge_list_further(const edge_source *source, const shape *base, size_t count,
+                         shape edges[MOST_EDGES])
+{
+    const kernel *kernel = source->kernel;
+    listing listing = {source, base, edges, count};
+    if (!kernel->path)
+        return count;
+    add_listed(&listing, 16);
+    for (size_t i = 0; i < kernel->size_count; i++) {
+        if (size_is_amount(&kernel->sizes[i])) {
+            add_odd_multiples(&listing, i);
+            add_empty(&listing, i);
+        }
+    }
+    for (size_t i = 0; i < kernel->size_count; i++)
+        if (kernel->sizes[i].is_flag)
+            add_flag_pairs(&listing, i);
+    add_scattered(&listing);
     return listing.count;
 }
 

@@ -7,7 +7,7 @@
 #include "kernels/engine/candidate.h"
 #include "runtime/guard.h"
 
-enum { MOST_EDGES = 64 };
+enum { MOST_EDGES = 160 };
 
 /* A config, and all that limits its shapes besides the manifest. */
 typedef struct edge_source {
@@ -35,6 +35,12 @@ shape edge_base(const edge_source *source);
 
 /* The base, and shapes around it: one more, one less, odd, least, and other layouts. */
 size_t edge_list(const edge_source *source, const shape *base, shape out_edges[MOST_EDGES]);
+
+/* Appends to those `count` the many more that a user's kernel gets, at which one data set will do:
+ * odd multiples of vectors' widths, empty sums, pairs of flags, larger check shapes, and some at
+ * random. Gives the new count. */
+size_t edge_list_further(const edge_source *source, const shape *base, size_t count,
+                         shape edges[MOST_EDGES]);
 
 /* A size that can be varied as an amount. */
 static inline bool size_is_amount(const size_spec *size)

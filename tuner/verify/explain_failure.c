@@ -220,3 +220,42 @@ ktune_status explain_failure(checker *checker, applicant *applicant, const shape
         applicant->reach = REACH_TUNED;
     return inquiry.status;
 }
+
+/* ---- Bounds together ---- */
+
+/* With each other amount at twice its tuned value, or as near to that as is allowed. */
+static bool fails_at_corner(inquiry *inquiry, const kt_guard *bound)
+{
+    const applicant *applicant = inquiry->applicant;
+    const edge_source *source = &applicant->source;
+    shape corner = edge_long(source, &applicant->base, (size_t)bound->size, bound->number),
+          complete;
+    shape thin = corner;
+    for (size_t i = 0; i < source->kernel->size_count; i++) {
+        if ((int)i == bound->size || !size_is_amount(&source->kernel->sizes[i]))
+            continue;
+        shape wider = corner;
+        for (wider.sizes[i] = 2 * source->tuned.sizes[i]; wider.sizes[i] > corner.sizes[i];
+             wider.sizes[i] /= 2)
+            if (edge_is_allowed(source, &wider, &complete))
+                corner = wider;
+    }
+    return memcmp(&corner, &thin, sizeof thin) != 0 &&
+           try_shape(inquiry, &corner) == FINDING_FAILED;
+}
+
+ktune_status confirm_bounds(checker *checker, applicant *applicant, double until)
+{
+    inquiry inquiry = {checker, applicant, until};
+    const edge_source *source = &applicant->source;
+    bool is_joint = false;
+    for (const kt_guard *guard = source->guards.items;
+         !is_joint && guard < source->guards.items + source->guards.count; guard++)
+        is_joint = guard->kind == KT_AT_MOST &&
+                   size_is_amount(&source->kernel->sizes[guard->size]) &&
+                   fails_at_corner(&inquiry, guard);
+    for (; is_joint && inquiry.axis < source->kernel->size_count; inquiry.axis++)
+        if (size_is_amount(&source->kernel->sizes[inquiry.axis]))
+            add_guard(&inquiry, KT_AT_MOST, source->tuned.sizes[inquiry.axis], 0);
+    return inquiry.status;
+}

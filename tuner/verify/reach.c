@@ -126,6 +126,24 @@ static void add_edges(attempts *attempts, applicant *applicant)
         add_attempt(attempts, applicant, &edges[i]);
 }
 
+static ktune_status try_further_edges(checker *checker, applicant *applicants, size_t count)
+{
+    attempts attempts = {0};
+    for (applicant *next = applicants; next < applicants + count; next++) {
+        shape edges[MOST_EDGES];
+        size_t first = edge_list(&next->source, &next->base, edges);
+        for (size_t i = first, end = edge_list_further(&next->source, &next->base, first, edges);
+             is_open(next) && i < end; i++)
+            add_attempt(&attempts, next, &edges[i]);
+    }
+    ktune_status status =
+        attempts.count ? compile_attempts(checker, &attempts, checker->gives_up_at) : KTUNE_OK;
+    if (status == KTUNE_OK)
+        status = run_attempts(checker, DEPTH_FURTHER, &attempts);
+    free(attempts.items);
+    return status;
+}
+
 /* ---- Long shapes ---- */
 
 static bool may_loop(const variant *variant)
@@ -200,6 +218,7 @@ static ktune_status confirm_guards(checker *checker, applicant *applicant)
         ktune_status status = run_attempts(checker, DEPTH_EDGE, &attempts);
         free(attempts.items);
         TRY(status);
+        TRY(try_further_edges(checker, applicant, 1));
         // NOLINTNEXTLINE: a copy has the same padding
         if (memcmp(&before, &applicant->source.guards, sizeof before) == 0)
             return KTUNE_OK;
@@ -213,12 +232,15 @@ static ktune_status check_all(checker *checker, applicant *applicants, size_t co
 {
     const kernel *kernel = checker->kernel;
     TRY(run_attempts(checker, DEPTH_EDGE, attempts));
+    TRY(try_further_edges(checker, applicants, count));
     for (size_t axis = 0; kernel->path && axis < kernel->size_count; axis++)
         if (size_is_amount(&kernel->sizes[axis]))
             TRY(grow_along(checker, applicants, count, axis));
     for (applicant *next = applicants; next < applicants + count; next++) {
-        if (next->failure)
+        if (next->failure) {
+            TRY(confirm_bounds(checker, next, seconds_now() + EXPLAINING_SECONDS));
             TRY(confirm_guards(checker, next));
+        }
         if (is_open(next) && is_late(checker))
             next->reach = next->failure ? REACH_TUNED : REACH_UNKNOWN;
         else if (is_open(next))

@@ -25,5 +25,9 @@ ktune_status reach_find(checker *checker, applicant *applicants, size_t count, d
 ktune_status explain_failure(checker *checker, applicant *applicant, const shape *failed_at,
                              double until);
 
+/* There too. An upper bound was found while the other sizes stood still, and a limit may be on a
+ * product of sizes. If the bound fails with the others larger, each is held to its tuned value. */
+ktune_status confirm_bounds(checker *checker, applicant *applicant, double until);
+
 /* Takes note of a failure, and narrows the reach if no guard could excuse it. */
 void applicant_note(applicant *applicant, const suspect *suspect, const shape *loose);
