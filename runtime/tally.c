@@ -93,11 +93,41 @@ static bool skip(char **text, const char *opening)
     return matches;
 }
 
+/* Undoes what an editor may do: a byte order mark, CRLF, spaces at lines' ends, and blank lines in
+ * the list. */
+static void tidy(char *text)
+{
+    char *end = text;
+    bool is_in_list = false;
+    for (const char *line = skip_byte_order_mark(text), *next; *line; line = next) {
+        size_t length = strcspn(line, "\n");
+        next = line + length + (line[length] != '\0');
+        while (length > 0 && strchr(" \t\r", line[length - 1]))
+            length--;
+        if (is_in_list && length == 0)
+            continue;
+        is_in_list |= strncmp(line, "tune:", strlen("tune:")) == 0;
+        if (end > text)
+            *end++ = '\n';
+        end = (char *)memmove(end, line, length) + length;
+    }
+    *end = '\0';
+}
+
+/* Skips the end of a line, or of the text. */
+static bool skip_line_end(char **text)
+{
+    return skip(text, "\n") || (*text && !**text);
+}
+
 static bool read_list(recording *recording)
 {
+    tidy(recording->text.data);
     char *next = recording->text.data, *entry = NULL;
-    if (!skip(&next, FIRST_LINE) || !(next = cut_at(next, "\ntune:")) ||
-        !(skip(&next, " []\n") || skip(&next, "\n")))
+    if (!skip(&next, FIRST_LINE) || !(next = cut_at(next, "\ntune:")))
+        return false;
+    skip(&next, " []");
+    if (!skip_line_end(&next))
         return false;
     while (next && *next) {
         if (skip(&next, BEFORE_ENTRY)) {
@@ -112,7 +142,7 @@ static bool read_list(recording *recording)
         if (!line)
             return false;
         line->calls += strtoull(next, &next, 10);
-        if (!skip(&next, "}\n"))
+        if (!skip(&next, "}") || !skip_line_end(&next))
             return false;
     }
     return next;

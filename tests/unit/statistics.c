@@ -142,6 +142,24 @@ static void test_processes_add_up_their_shapes(void **state)
     assert_non_null(strstr(text, "    shapes:\n      - {m: 7, n: 64, weight: 81}\n"));
 }
 
+static void test_a_record_may_be_saved_by_an_editor(void **state)
+{
+    static const char saved[] =
+        "\xEF\xBB\xBF# The shapes that a program dispatched.\r\nbudget: 9s\r\n"
+        "tune: \r\n  - kernel: relu\r\n    shapes:\r\n\r\n      - {n: 5, weight: 3}";
+    char path[] = "/tmp/ktune-record-XXXXXX", text[1024];
+    int descriptor = mkstemp(path);
+    assert_true(write(descriptor, saved, strlen(saved)) > 0);
+    close(descriptor);
+    ktune_device *device = open_test_device(state, (ktune_options){.record_path = path});
+    OK(ktune_record_save(device));
+    ktune_close(device);
+    read_file(path, text);
+    unlink(path);
+    assert_string_equal(text, "# The shapes that a program dispatched.\nbudget: 9s\n"
+                              "tune:\n  - kernel: relu\n    shapes:\n      - {n: 5, weight: 3}\n");
+}
+
 static void test_a_file_that_is_no_record_is_left_alone(void **state)
 {
     static const char mine[] = "name: mine\ntune: []\n";
@@ -174,6 +192,7 @@ int main(void)
         ON_EACH(test_memory_is_counted),
         ON(test_devices_that_name_one_file_add_up_their_shapes, "cpu"),
         ON(test_processes_add_up_their_shapes, "cpu"),
+        ON(test_a_record_may_be_saved_by_an_editor, "cpu"),
         ON(test_a_file_that_is_no_record_is_left_alone, "cpu"),
         ON(test_a_record_that_cannot_be_written_is_refused_at_once, "cpu"),
     };
