@@ -286,8 +286,9 @@ static ktune_status set_args(const opencl_queue *queue, opencl_program *program,
             status = set_image(queue, program->kernel, index++, arg, &args[i], &out_made[i]);
         else if (arg->is_sampler)
             status = set_sampler(queue, program, index++, args[i].u32);
-        else if (arg->kind == ARG_LOCAL)
-            status = OPENCL(clSetKernelArg, program->kernel, index++, args[i].bytes, NULL);
+        else if (arg->kind == ARG_LOCAL) /* which OpenCL does not allow to be empty */
+            status = OPENCL(clSetKernelArg, program->kernel, index++,
+                            args[i].bytes ? args[i].bytes : 1, NULL);
         else
             status = OPENCL(clSetKernelArg, program->kernel, index++,
                             lanes * dtypes[arg->type].size, args[i].scalar);

@@ -54,6 +54,18 @@ KERNELS = {
         }""",
         ["groups: [ceil(width / 8), ceil(height / 8)]", "pitch, type: i32, value: width"],
     ),
+    "widen.c": (
+        "cpu",
+        """#include <complex.h>
+        #if !defined(STEP)
+        #define STEP (0x4u)
+        #endif
+        void widen(int n, const float complex *null, double _Complex *out) {
+            for (unsigned i = 0; i < n; i += STEP)
+                for (unsigned j = i; j < i + STEP && j < n; j++) out[j] = null[j];
+        }""",
+        ["STEP: [4, 8]", '{name: "null", type: f32, size: 2 * n', "f64, size: 2 * n"],
+    ),
     "my scale.comp": ("vulkan", SHADER, ["IN_TYPE: [float]", "REPEATS: 1", "set: 1, binding: 0"]),
     "sum.c": (
         "cpu",

@@ -1,6 +1,7 @@
 """What a config must pass before it is selected, and where it is then selected."""
 
 import contextlib
+import json
 import shutil
 import sqlite3
 import subprocess
@@ -59,6 +60,7 @@ def by_header(ktune, sizes):
         ("(n - 2) % 16 == 0", (66, 130), "n % 16 == 2", [34, 258], [64, 67]),
         ("!(n & (n - 1))", (64, 256), "(n & (n - 1)) == 0", [128, 1024], [192, 65]),
         ("n <= 1024", (64, 256), "n <= 1024", [1000, 65], [1025, 50000]),
+        ("n % 8 || i < n / 32 * 32", (64, 128), "n % 32 == 0", [96, 256], [48, 72]),
         ("n >= 5", (64, 256), "n >= 5", [5, 1001], [1, 4]),
     ],
 )
@@ -75,6 +77,70 @@ def test_a_config_serves_only_where_it_was_found_right(
     )
     assert (ktune.folder / "results/b.table").read_text() == ktune.table()
     assert "0 failed" in ktune("check", "--table", "results/ktune.table").stdout
+
+
+ROWS = """void k(int m, int n, int ld, int flip, int twice, const float *x, float *y) {
+    for (int i = 0; i < m; i++) {
+        float sum = 0;
+        for (int j = 0; j < n; j++) sum += x[(flip ? m - 1 - i : i) * ld + j];
+        y[i] = (twice ? 2 : 1) * sum + (%s);
+    }
+}"""
+
+
+def tune_rows(ktune, is_wrong, **keys):
+    """Its only config is wrong where the condition holds."""
+    ktune.write("k.c", ROWS % is_wrong)
+    ktune.write("reference.c", ROWS % 0)
+    manifest = {
+        "kernel": "k",
+        "source": "k.c",
+        "sizes": {"m": None, "n": None, "ld": "n", "flip": {"flag": 0}, "twice": {"flag": 0}},
+        "rules": ["ld >= n"],
+        "shapes": [{"m": 64, "n": 64}],
+        "args": [
+            {"type": "i32", "each": ["m", "n", "ld", "flip", "twice"]},
+            {"name": "x", "type": "f32", "size": "m * ld", "access": "in"},
+            {"name": "y", "type": "f32", "size": "m", "access": "out"},
+        ],
+        "reference": {"source": "reference.c", "entry": "k"},
+    }
+    ktune.write("k.yaml", json.dumps(manifest | keys))
+    ktune.tune()
+
+
+@pytest.mark.plain_build
+@pytest.mark.parametrize(
+    ("is_wrong", "shape"),
+    [
+        ("m * n > 4200", "m=66,n=66"),
+        ("m * n > 65536", "m=300,n=300"),
+        ("flip && twice", "m=64,n=64,flip=1,twice=1"),
+        ("flip && ld != n", "m=64,n=64,ld=80,flip=1"),
+        ("n == 0", "m=64,n=0"),
+    ],
+)
+def test_a_fault_that_needs_two_sizes_or_an_empty_sum_is_kept_out(ktune, is_wrong, shape):
+    tune_rows(ktune, is_wrong)
+    ktune("explain", "--kernel", "k", "--shape", "m=60,n=56")
+    told = ktune("explain", "--kernel", "k", "--shape", shape, status=1).stderr
+    assert "right only where" in told
+
+
+@pytest.mark.plain_build
+def test_a_new_check_shape_is_checked(ktune):
+    tune_rows(ktune, "m == 700 && n == 900")
+    asked = ("explain", "--kernel", "k", "--shape", "m=700,n=900")
+    ktune(*asked)
+    tune_rows(ktune, "m == 700 && n == 900", check_shapes=[{"m": 700, "n": 900}])
+    assert "right only where" in ktune(*asked, status=1).stderr
+
+
+def test_a_parameter_that_the_source_overrides_is_named(ktune):
+    fixed = "\n#define PER 4\n#ifndef STEP\n#define STEP 1\n#endif\n/*\n#define US 1\n*/\n"
+    ktune.kernel(fixed + RIGHT, params={"PER": [1, 2], "STEP": [1], "US": [1]})
+    (warning,) = warnings_in(ktune.tune("--dry-run").stderr)
+    assert "has its own #define of PER" in warning
 
 
 def test_a_default_with_no_tail_is_refused_there(ktune):

@@ -1,6 +1,7 @@
 /* A macro is left open if the source defines it only under #ifndef, or uses it and defines it
  * nowhere. */
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "backends/support/compiler.h"
@@ -70,25 +71,52 @@ static bool is_declared(tokens code, const char *word)
     return false;
 }
 
-/* Anywhere but in its own #ifndef and #define. */
+/* Anywhere but in its own condition and #define. */
 static bool is_used(tokens raw, const char *name)
 {
     for (size_t i = 1; i < raw.count; i++)
-        if (strcmp(raw.items[i], name) == 0 && !token_is(raw, i - 1, "ifndef define"))
+        if (strcmp(raw.items[i], name) == 0 && !token_is(raw, i - 1, "ifndef define defined") &&
+            !token_is(raw, i - 2, "defined"))
             return true;
     return false;
+}
+
+/* Skips any brackets too. */
+static const char *next_token(tokens raw, size_t *at)
+{
+    while (token_is(raw, *at, "( )"))
+        ++*at;
+    return token_at(raw, (*at)++);
+}
+
+/* From the directive at `at`, if that is #ifndef or #if !defined, and a whole number's #define
+ * follows. */
+static void add_default(draft *draft, tokens raw, size_t at)
+{
+    if (token_is(raw, at, "if") && token_is(raw, at + 1, "!") && token_is(raw, at + 2, "defined"))
+        at += 2;
+    else if (!token_is(raw, at, "ifndef"))
+        return;
+    at++;
+    const char *name = next_token(raw, &at);
+    if (next_token(raw, &at)[0] != '\n' || !token_is(raw, at + 1, "define") ||
+        !token_is(raw, at + 2, name))
+        return;
+    at += 3;
+    const char *number = next_token(raw, &at);
+    char *suffix;
+    long long usual = strtoll(number, &suffix, 0);
+    if (suffix > number && !suffix[strspn(suffix, "uUlL")] && next_token(raw, &at)[0] == '\n' &&
+        is_used(raw, name))
+        draft_add_param(draft, name)->usual = keep_format("%lld", usual);
 }
 
 static void add_defaults_and_switches(draft *draft, tokens raw)
 {
     for (size_t i = 0; i < raw.count; i++) {
-        const char *name = token_at(raw, i + 2), *usual = token_at(raw, i + 7);
         if (!token_is(raw, i, "#"))
             continue;
-        if (token_is(raw, i + 1, "ifndef") && token_is(raw, i + 5, "define") &&
-            token_is(raw, i + 6, name) && usual[0] && !usual[strspn(usual, "0123456789")] &&
-            token_at(raw, i + 8)[0] == '\n' && is_used(raw, name))
-            draft_add_param(draft, name)->usual = usual;
+        add_default(draft, raw, i + 1);
         for (size_t at = i + 2;
              token_is(raw, i + 1, "if elif") && !strchr("\n", *token_at(raw, at)); at++)
             if (looks_like_macro(raw.items[at]) && !token_is(raw, at - 1, "defined") &&

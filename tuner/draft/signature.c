@@ -15,7 +15,7 @@ typedef struct span {
 typedef struct c_type {
     ktune_dtype element;
     uint32_t lanes;
-    bool is_unsigned, is_pointer, is_const, is_local;
+    bool is_unsigned, is_pointer, is_const, is_local, is_complex;
     const char *name; /* the first word that is not the language's own */
     span members;     /* of a struct */
 } c_type;
@@ -76,6 +76,7 @@ static void read_type(const draft *draft, tokens code, span words, int depth, c_
         type->is_const |= !type->is_pointer && is_one_of(word, "const __constant constant");
         type->is_local |= is_one_of(word, "__local local");
         type->is_unsigned |= strcmp(word, "unsigned") == 0;
+        type->is_complex |= is_one_of(word, "complex _Complex");
         type->is_pointer |= is_one_of(word, "* [");
         if (*word == '{')
             type->members = (span){i + 1, closing_bracket(code, i)};
@@ -103,7 +104,7 @@ static draft_arg *add_arg(draft *draft, const char *name, c_type type)
                              ? dtype_named(keep_format("u%s", dtypes[element].name + 1))
                              : element;
     arg->declared.kind = !type.is_pointer ? ARG_SCALAR : type.is_local ? ARG_LOCAL : ARG_BUFFER;
-    arg->declared.lanes = max_u64(type.lanes, 1);
+    arg->declared.lanes = type.is_complex ? 2 : max_u64(type.lanes, 1);
     arg->declared.writable = !type.is_const;
     arg->unknown_type = type.element || type.is_unsigned ? NULL : type.name ? type.name : "nothing";
     return arg;

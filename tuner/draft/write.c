@@ -157,7 +157,8 @@ static void print_arg(FILE *out, const draft *draft, const draft_arg *given, siz
     const char *count = arg->lanes > 1 ? keep_format("%u * ", arg->lanes) : "";
     if (arg->opens)
         fprintf(out, "  - struct: %s\n    members:\n", arg->opens);
-    fprintf(out, "%s  - {name: %s, ", is_member(arg) ? "    " : "", arg->name);
+    fprintf(out, "%s  - {name: %s, ", is_member(arg) ? "    " : "",
+            strcmp(arg->name, "null") ? arg->name : "\"null\"");
     if (!arg->is_sampler)
         fprintf(out, "type: %s, ", dtypes[arg->type].name);
     if (arg->is_sampler) {

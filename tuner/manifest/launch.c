@@ -243,6 +243,18 @@ static uint64_t find_unused_params(const variant *variant, const launch_spec *la
     return unused;
 }
 
+static void warn_of_fixed_params(const variant *variant, const launch_spec *launch,
+                                 const char *where)
+{
+    const char *fixed = source_fixed_macros(launch->text);
+    for (size_t i = 0; i < variant->param_count; i++)
+        if (is_one_of(variant->params[i].name, fixed))
+            input_warn(where,
+                       "%s has its own #define of %s, which overrides every value of that "
+                       "parameter; put it under #ifndef",
+                       launch->file, variant->params[i].name);
+}
+
 static launch_spec read_library_call(scope *scope, const node *map, bool built_in)
 {
     const node *library = node_need(map, "library");
@@ -270,6 +282,8 @@ launch_spec read_launch(scope *scope, const node *map, bool built_in)
                            : node_text(node_get(map, "kernel") ? node_get(map, "kernel")
                                                                : node_need(map, "entry"));
     read_text(scope, map, built_in, &launch);
+    if (!built_in && launch.language != LANGUAGE_SPIRV)
+        warn_of_fixed_params(scope->variant, &launch, node_need(map, "source")->where);
     launch.unused_params = built_in ? find_unused_params(scope->variant, &launch) : 0;
     read_passed(scope->variant, map, &launch);
     if (!built_in || launch.language != LANGUAGE_HOST)

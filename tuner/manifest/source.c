@@ -47,6 +47,38 @@ static const char *directive(const char *line, const char *name)
                : NULL;
 }
 
+static bool ends_in_comment(const char *line, size_t length, bool in_comment)
+{
+    bool in_string = false;
+    for (size_t i = 0; i + 1 < length; i++) {
+        in_string ^= !in_comment && line[i] == '"';
+        if (!in_comment && !in_string && !strncmp(line + i, "//", 2))
+            break;
+        if (!in_string && !strncmp(line + i, in_comment ? "*/" : "/*", 2)) {
+            in_comment = !in_comment;
+            i++;
+        }
+    }
+    return in_comment;
+}
+
+const char *source_fixed_macros(const char *text)
+{
+    const char *names = "";
+    int depth = 0;
+    bool in_comment = false;
+    for (size_t length; *text; text += length + (text[length] != '\0')) {
+        length = strcspn(text, "\n");
+        const char *name = in_comment || depth > 0 ? NULL : directive(text, "define");
+        if (name)
+            names = keep_format("%.*s %s", (int)strcspn(name, " \t\n("), name, names);
+        if (!in_comment)
+            depth += (directive(text, "if") != NULL) - (directive(text, "endif") != NULL);
+        in_comment = ends_in_comment(text, length, in_comment);
+    }
+    return names;
+}
+
 static const char *find_include(const expansion *expansion, const char *from, const char *spec)
 {
     if (spec && isalpha((unsigned char)*spec))
@@ -63,21 +95,6 @@ static const char *find_include(const expansion *expansion, const char *from, co
             return path;
     }
     return NULL;
-}
-
-static bool ends_in_comment(const char *line, size_t length, bool in_comment)
-{
-    bool in_string = false;
-    for (size_t i = 0; i + 1 < length; i++) {
-        in_string ^= !in_comment && line[i] == '"';
-        if (!in_comment && !in_string && !strncmp(line + i, "//", 2))
-            break;
-        if (!in_string && !strncmp(line + i, in_comment ? "*/" : "/*", 2)) {
-            in_comment = !in_comment;
-            i++;
-        }
-    }
-    return in_comment;
 }
 
 /* The file with plain line ends, however it was saved. */

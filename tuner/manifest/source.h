@@ -21,6 +21,8 @@ static inline const char *source_expand(const node *path, const char *const *fol
 /* The file's name, as it can stand in a #line. */
 const char *source_label(const char *path);
 bool source_mentions(const char *text, const char *name);
+/* The macros that it defines under no #if, parted by spaces. */
+const char *source_fixed_macros(const char *text);
 
 /* Of the macro that stands in for a #pragma once. */
 #define ONCE_PREFIX "KT_ONCE_"
