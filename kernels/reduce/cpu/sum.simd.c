@@ -69,6 +69,16 @@ static INLINE void add_rows(ktune_dtype type, const char *x, size_t pitch, size_
             added += load_as(type, x + row * pitch + i * size);
         store(sums + i, load(sums + i) + added);
     }
+#if defined(LOAD_BYTES)
+    if (i + 1 < columns && columns * size % MASK_BYTES == 0) {
+        vector added = load_some_as(type, x + i * size, columns - i);
+        UNROLL
+        for (size_t row = 1; row < rows; row++)
+            added += load_some_as(type, x + row * pitch + i * size, columns - i);
+        store(sums + i, load(sums + i) + added);
+        return;
+    }
+#endif
     for (; i < columns; i++) {
         real added = load_one_as(type, x + i * size);
         UNROLL
@@ -118,7 +128,7 @@ static TARGET void run_job(const void *data, size_t job)
     real sums[MAX_TILE_LINES];
     for (size_t at = first_tile(&pass->tiles, job); at < first_tile(&pass->tiles, job + 1); at++) {
         tile tile = tile_at(&pass->tiles, at);
-        memset(sums, 0, tile.lines * sizeof *sums);
+        memset(sums, 0, round_up(tile.lines, LANES) * sizeof *sums);
         FOR_TYPE(pass->x_type, sum_tile, pass, &tile, sums);
         store_sums(pass, &tile, sums);
     }

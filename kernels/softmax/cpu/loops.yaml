@@ -16,8 +16,8 @@ defines:
   # Lines that would leave most lanes idle.
   IS_SMALL: outer >= 8 and n * inner <= 256 and (n < 24 if inner == 1 else inner < 8)
   FOLD: 16 if 1 < inner < 32 and inner % 16 and n >= 32 else 1
-  # Longer columns gain as little if they are far apart.
-  IS_SHORT: n <= (96 if inner == 1 else 32 if FOLD > 1 or inner > 256 else 128)
+  # Longer columns gain nothing if they are far apart, or fill few lanes.
+  IS_SHORT: n <= (96 if inner == 1 else 64 if 8 <= inner < 16 else 32 if FOLD > 1 or inner > 256 else 128)
   # A row or a slice of one; or a tile's tops and sums; or short lines, after a transposed copy. In cache lines.
   COLUMNS_OWN: 4096 + 64 * n if IS_SMALL or IS_SHORT else 2 * STRIP * FOLD
   OWN: 16 * ceil((COLUMNS_OWN if IS_SMALL or IS_SHORT or inner > 1 else n if HOLDS_ROWS else SLICE) / 16)
