@@ -136,11 +136,13 @@ void conv2d_dots(const host_call *call)
     operands.filters.method =
         (dense_method){dot_unit_for(args[CONV2D_ISA].u32, args[CONV2D_AMX].u32),
                        .copies = args[CONV2D_COPIES_ROWS].u32, .prefetches = true};
+    size_t words = divide_up(conv_terms(sizes), IN_WORD);
     for (; operands.group < sizes->groups; operands.group++) {
         dot_product dots = {.unit = operands.filters.method.unit,
                             .kernels = problem->kernels,
                             .format = TWO_BF16,
-                            .words = round_up(divide_up(conv_terms(sizes), IN_WORD), STEP_WORDS),
+                            .words = round_up(words, STEP_WORDS),
+                            .padding = -words % STEP_WORDS,
                             .planes = 1,
                             .c = problem->y,
                             .operands = &operands,

@@ -47,17 +47,6 @@ static void transpose_rows(const dense_operands *operands, matrix part, size_t w
     }
 }
 
-static void copy_rows(matrix part, size_t words, const strip_room *room)
-{
-    size_t bytes = part.columns * size_of(part.type);
-    for (size_t row = 0; row < part.rows; row++) {
-        char *to = room->memory + row * room->row_bytes;
-        memcpy(to, rows_of(part, row, 1).data, bytes);
-        if (bytes < words * WORD_BYTES)
-            memset(to + bytes, 0, words * WORD_BYTES - bytes);
-    }
-}
-
 void dense_find_rows(const void *data, dot_range range, const strip_room *room, dot_strip *strip)
 {
     const dense_operands *operands = data;
@@ -71,7 +60,7 @@ void dense_find_rows(const void *data, dot_range range, const strip_room *room, 
         transpose_rows(operands, part, range.words, room);
     } else if (operands->method.copies || part.rows < STRIP_ROWS ||
                part.columns * size < range.words * WORD_BYTES) {
-        copy_rows(part, range.words, room);
+        operands->method.unit->copy_rows(room->memory, room->row_bytes, range.words, &part);
     } else {
         strip->rows = part.data;
         strip->row_bytes = part.row_step * size;
@@ -94,23 +83,23 @@ void multiply_dense(const host_call *call, const micro_kernels *kernels, const p
     if (method.swaps)
         operands = (dense_operands){kernels,           method,           problem->b, problem->a,
                                     problem->b_stride, problem->a_stride};
-    dot_product dots = {
-        .unit = method.unit,
-        .kernels = kernels,
-        .format = problem->a.type == KTUNE_F32 ? ONE_F32 : TWO_BF16,
-        .batch = problem->batch,
-        .rows = operands.rows.rows,
-        .columns = operands.columns.rows,
-        .words = round_up(divide_up(problem->a.columns * size_of(problem->a.type), WORD_BYTES),
-                          STEP_WORDS),
-        .planes = 1,
-        .c = problem->c,
-        .c_stride = problem->c_stride,
-        .c_is_transposed = method.swaps,
-        .operands = &operands,
-        .find_rows = dense_find_rows,
-        .pack = dense_pack,
-        .panels = method.has_panels ? problem->b.data : NULL,
-        .columns_run_along_k = operands.columns.column_step == 1};
+    size_t words = divide_up(problem->a.columns * size_of(problem->a.type), WORD_BYTES);
+    dot_product dots = {.unit = method.unit,
+                        .kernels = kernels,
+                        .format = problem->a.type == KTUNE_F32 ? ONE_F32 : TWO_BF16,
+                        .batch = problem->batch,
+                        .rows = operands.rows.rows,
+                        .columns = operands.columns.rows,
+                        .words = round_up(words, STEP_WORDS),
+                        .padding = -words % STEP_WORDS,
+                        .planes = 1,
+                        .c = problem->c,
+                        .c_stride = problem->c_stride,
+                        .c_is_transposed = method.swaps,
+                        .operands = &operands,
+                        .find_rows = dense_find_rows,
+                        .pack = dense_pack,
+                        .panels = method.has_panels ? problem->b.data : NULL,
+                        .columns_run_along_k = operands.columns.column_step == 1};
     multiply_dots(call, &dots, blocks);
 }

@@ -109,6 +109,7 @@ static void multiply_pass(const slab *slab, size_t top, size_t bottom, dot_range
                        .panel_bytes = slab->panel_bytes,
                        .words = columns.words,
                        .planes = problem->planes,
+                       .padding = left == 0 ? problem->padding : 0,
                        .block_words = columns.words,
                        .sums = slab->sums,
                        .sums_step = slab->sums_step,

@@ -25,6 +25,7 @@ typedef struct dot_product {
     const micro_kernels *kernels;
     word_format format;
     size_t batch, rows, columns, words, planes;
+    size_t padding; /* the words beyond k */
     output c;
     size_t c_stride;
     bool c_is_transposed; /* it has a row for each column of the sums */

@@ -6,6 +6,18 @@
 
 enum { BYTES_AHEAD = 4 * LINE_BYTES, ROWS_AHEAD = 8 };
 
+static TARGET void copy_rows(char *strip, size_t row_bytes, size_t words, const matrix *from)
+{
+    size_t bytes = from->columns * size_of(from->type), step = from->row_step * size_of(from->type);
+    const char *row = from->data;
+    for (size_t left = from->rows; left > 0; left--, row += step, strip += row_bytes) {
+        for (size_t at = 0; at < words * WORD_BYTES; at += VECTOR_BYTES)
+            store(strip + at, at + VECTOR_BYTES <= bytes ? load(row + at)
+                              : at < bytes               ? load_bytes(row + at, bytes - at)
+                                                         : broadcast(0));
+    }
+}
+
 static INLINE void pack_square(char *to, const char *from, size_t rows, size_t bytes, size_t step)
 {
     vector square[LANES];

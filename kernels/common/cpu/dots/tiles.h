@@ -149,5 +149,6 @@ static const dot_unit tile_unit = {.tile_rows = STRIP_ROWS,
                                    .multiply = multiply_in_tiles,
                                    .borrow = borrow_tiles,
                                    .give_back = give_back_tiles,
+                                   .copy_rows = copy_rows,
                                    .pack_rows = pack_rows,
                                    .pack_columns = pack_columns};

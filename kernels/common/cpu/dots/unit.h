@@ -35,6 +35,7 @@ typedef struct dot_strip {
     const char *rows, *panels;
     size_t row_count, row_bytes, panel_count, panel_bytes;
     size_t words, planes; /* the former in whole steps */
+    size_t padding; /* the last words, fewer than a step, which are zeros and may be skipped */
     /* Or NULL, for bf16. Each block of words, in whole steps, has a factor for each row. */
     const float (*scales)[STRIP_ROWS];
     size_t block_words;
@@ -57,6 +58,8 @@ typedef struct dot_unit {
     void (*borrow)(unit_state *out_state);
     void (*give_back)(const unit_state *state);
 
+    /* A strip, from a matrix whose rows run along k. Zeros fill each up to `words`. */
+    void (*copy_rows)(char *strip, size_t row_bytes, size_t words, const matrix *from);
     /* One panel of one plane, from up to 16 rows of `bytes`. Zeros fill it up to `words`. */
     void (*pack_rows)(char *panel, size_t words, const char *from, size_t rows, size_t bytes,
                       size_t step_bytes);

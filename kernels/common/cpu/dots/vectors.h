@@ -58,12 +58,13 @@ static INLINE vector line_of(const char *lines, size_t panel_bytes, size_t v)
 }
 
 static INLINE void add_plane(dot_tile tile, vector (*sums)[MOST_VECTORS], const char *rows,
-                             size_t row_bytes, const char *lines, size_t panel_bytes)
+                             size_t row_bytes, const char *lines, size_t panel_bytes,
+                             size_t padding)
 {
     size_t length = STEP_WORDS / tile.chains, kept = tile.width * tile.chains;
     NO_UNROLL
-    for (const char *end = rows + length * WORD_BYTES; rows < end;
-         rows += WORD_BYTES, lines += LINE_BYTES) {
+    for (const char *end = rows + (length - (tile.chains == 1 ? padding : 0)) * WORD_BYTES;
+         rows < end; rows += WORD_BYTES, lines += LINE_BYTES) {
         vector line[MOST_VECTORS];
         UNROLL
         for (size_t v = 0; v < kept; v++) {
@@ -127,7 +128,8 @@ static INLINE void multiply_tile(dot_tile tile, dot_strip *strip, size_t first_r
     for (size_t word = 0, plane = 0; word < tile.words; lines += STEP_BYTES) {
         look_ahead(&strip->upcoming_rows);
         look_ahead(&strip->upcoming_panels);
-        add_plane(tile, sums, rows + word * WORD_BYTES, row_bytes, lines, strip->panel_bytes);
+        add_plane(tile, sums, rows + word * WORD_BYTES, row_bytes, lines, strip->panel_bytes,
+                  tile.word + word + STEP_WORDS == strip->words ? strip->padding : 0);
         plane = plane + 1 < strip->planes ? plane + 1 : 0;
         word += plane == 0 ? STEP_WORDS : 0;
     }
@@ -183,5 +185,6 @@ static const dot_unit vector_unit = {.tile_rows = TILE_ROWS,
                                      .tile_panels = TILE_PANELS,
                                      .row_bias = ROW_BIAS,
                                      .multiply = multiply_in_vectors,
+                                     .copy_rows = copy_rows,
                                      .pack_rows = pack_rows,
                                      .pack_columns = pack_columns};
