@@ -54,7 +54,17 @@ def test_a_sibling_type_lends_its_rule_and_no_other_does(ktune):
 
 
 def test_a_sibling_does_not_hide_a_variant_that_it_lacks(ktune):
-    asked = ["explain", "--device", "cpu0", "--backend", "cpu", "--kernel", "gemm", "--dtype", "bf16"]
+    asked = [
+        "explain",
+        "--device",
+        "cpu0",
+        "--backend",
+        "cpu",
+        "--kernel",
+        "gemm",
+        "--dtype",
+        "bf16",
+    ]
     asked += ["--shape", "m=256,n=256,k=256", ALONE]
     untuned = re.search("config: (amx|avx512_dots) .*", ktune(*asked).stdout)
     if not untuned:
