@@ -84,7 +84,6 @@ model *model_create(const candidate *candidate)
         add_axis(model, p, powers, param->value_count, POWER_OF_TWO_WEIGHT, false);
     }
     model->weights[model->axis_count] = model->usual_weights[model->axis_count] = WORK_WEIGHT;
-    model->feature_count = model->axis_count + 1;
     return model;
 }
 
@@ -143,7 +142,7 @@ static double apart(const point *a, const point *b, size_t axis)
 static double distance(const model *model, const point *a, const point *b)
 {
     double sum = 0;
-    for (size_t i = 0; i < model->feature_count; i++)
+    for (size_t i = 0; i <= model->axis_count; i++)
         sum += model->weights[i] * apart(a, b, i);
     return sum;
 }
@@ -208,11 +207,11 @@ static void learn_weights(model *model, size_t count)
             double pressure =
                 dot(inverse[i] + i, inverse[j] + i, count - i) - shares[i] * shares[j] / variance;
             pressure *= similarity(model, a, b);
-            for (size_t axis = 0; axis < model->feature_count; axis++)
+            for (size_t axis = 0; axis <= model->axis_count; axis++)
                 slopes[axis] += pressure * apart(a, b, axis);
         }
     }
-    for (size_t axis = 0; axis < model->feature_count; axis++) {
+    for (size_t axis = 0; axis <= model->axis_count; axis++) {
         double *weight = &model->weights[axis];
         double slope =
             slopes[axis] * *weight - FIRMNESS * log(*weight / model->usual_weights[axis]);

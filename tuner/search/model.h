@@ -26,7 +26,7 @@ typedef struct axis {
 
 typedef struct model {
     candidate candidate;
-    size_t axis_count, feature_count, count; /* the features are the axes, and then the work */
+    size_t axis_count, count; /* the features are the axes, and then the work */
     axis axes[MAX_FEATURES];
     double weights[MAX_FEATURES],
         usual_weights[MAX_FEATURES]; /* how much a step along each axis matters */
