@@ -98,4 +98,5 @@ variants:
   - planes.yaml
   - columns.yaml
   - per_isa: cpu/streamed.yaml
-  - cudnn.yaml
+  - {name: cudnn, base: library.yaml, library: cudnn, when: "DTYPE in ['f32', 'f64', 'f16']"}
+  - {name: onednn, base: library.yaml, library: onednn, when: "DTYPE in ['f32', 'f16', 'bf16']"}

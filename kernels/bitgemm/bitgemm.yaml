@@ -42,6 +42,7 @@ stand_ins:
     kernel: gemm_to_i32
     dtype: i8
     shape: {m: m, n: ceil(n / 4) * 4, k: ceil(k / 4) * 4, trans_b: 1}
+  - {peer: onednn, kernel: gemm_to_i32, dtype: i8, shape: {m: m, n: n, k: k, trans_b: trans_b}}
   - {peer: openblas, kernel: gemm, dtype: f32, shape: {m: m, n: n, k: k, trans_b: trans_b}}
 
 # Where `ktune check` runs: on the edges of words, runs and tiles, in both layouts.

@@ -68,3 +68,4 @@ variants:
     workgroup: [32, ROWS, 1]
     groups: ["min(ceil(n / 32), 65535)", "min(ceil(m / ROWS), 65535)", "min(batch, 65535)"]
   - per_isa: cpu/loops.yaml
+  - onednn.yaml

@@ -109,3 +109,4 @@ variants:
   - turned.yaml
   - fours.yaml
   - per_isa: [{name: tiled, base: cpu/tiled.yaml}, cpu/streamed.yaml]
+  - onednn.yaml

@@ -90,3 +90,9 @@ variants:
     constraints:
       - a beta other than 0: accumulate
   - {name: openblas, base: library.yaml, library: openblas, when: DTYPE_BYTES >= 4}
+  - name: onednn
+    base: library.yaml
+    library: onednn
+    when: DTYPE != 'f64'
+    constraints:
+      - dense vectors: incx == 1 and incy == 1

@@ -47,3 +47,4 @@ check_shapes:
 variants:
   - rows.yaml
   - per_isa: cpu/loops.yaml
+  - onednn.yaml

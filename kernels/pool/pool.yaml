@@ -63,3 +63,4 @@ check_shapes:
 variants:
   - windows.yaml
   - per_isa: cpu/loops.yaml
+  - onednn.yaml

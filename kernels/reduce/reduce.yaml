@@ -51,3 +51,4 @@ variants:
   - split_columns.yaml
   - general.yaml
   - per_isa: cpu/sum.yaml
+  - onednn.yaml

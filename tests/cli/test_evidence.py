@@ -7,7 +7,7 @@ import sqlite3
 import subprocess
 
 import pytest
-from conftest import RIGHT, ROOT
+from conftest import RIGHT, ROOT, link_from_conda
 from test_selection import HOPPER, build_header_user, by_header, by_library, tune_hopper
 
 EMPTY = "ktune-table 1\nend\n"
@@ -293,19 +293,17 @@ def test_the_scoreboard_sets_fresh_shapes_beside_their_fastest_peer(ktune):
 
 
 @pytest.mark.plain_build
-@pytest.mark.parametrize(
-    "kernel, shape",
-    [
-        ("gemm", "m=33,n=17,k=70,batch=2,trans_b=1,lda=75,accumulate=1"),
-        ("conv2d", "n=2,c=8,h=9,w=7,k=16,r=3,s=3,pad_h=1,stride_w=2,groups=2"),
-        ("softmax", "n=50,outer=3,inner=2"),
-    ],
-)
-def test_onednn_computes_what_ktune_does(ktune, kernel, shape):
-    library = next(ROOT.glob("build/onednn/**/libdnnl.so.3"), None)
-    if not library:
-        pytest.skip("oneDNN is not installed")
-    ktune.env["LD_LIBRARY_PATH"] = str(library.parent)
-    asked = ["--device", "cpu0", "--backend", "cpu", "--kernel", kernel, "--shape", shape]
-    (row,) = ktune.rows("bench", *asked, "--against", "onednn", "--cache", "warm")
+def test_onednn_computes_what_ktune_does(ktune):
+    link_from_conda(ktune, "libdnnl.so.3")
+    (ktune.folder / "libdnnl.so.3").unlink()
+    ktune.env["LD_LIBRARY_PATH"] = str(ROOT / "build/conda/lib")
+    where = ["--device", "cpu0", "--backend", "cpu", "--dtype", "f32"]
+    checked = ktune("check", *where, "--variant", "onednn")
+    right = re.findall(r"(\w+)/onednn in f32: [1-9]\d* right, 0 failed", checked.stdout)
+    layers = "add gelu reduce_sum max_pool rms_norm cast batchnorm softmax gemv gemm conv2d"
+    assert set(layers.split()) <= set(right)
+
+    shape = "n=2,c=8,h=9,w=7,k=16,r=3,s=3,pad_h=1,stride_w=2,groups=2"
+    asked = [*where, "--kernel", "conv2d", "--shape", shape, "--cache", "warm"]
+    (row,) = ktune.rows("bench", *asked, "--against", "onednn")
     assert row["peer_version"].startswith("oneDNN 3.") and float(row["speedup"]) > 0

@@ -1,12 +1,9 @@
-# cuDNN, as a candidate and as a peer of `ktune bench`.
-name: cudnn
-library: cudnn
+# What the vendors' libraries share, as candidates and as the peers of `ktune bench`.
 entry: batchnorm_by_library
-when: DTYPE in ['f32', 'f64', 'f16']
 
 constraints:
   - a tensor that is neither empty nor vast: 0 < COUNT < 2 ** 31
-  # Its running variance is the unbiased one.
+  # cuDNN's running variance is the unbiased one, and oneDNN has none.
   - a call that keeps no running statistics: not running
 
 args:
