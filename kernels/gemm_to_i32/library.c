@@ -16,6 +16,9 @@ ktune_status gemm_to_i32_by_library(vendor_session *session, const launch_arg *a
     desc.lda = desc.k;
     desc.ldb = desc.trans_b ? desc.k : desc.n;
     desc.ldc = desc.n;
+    desc.stride_a = desc.m * desc.k;
+    desc.stride_b = desc.n * desc.k;
+    desc.stride_c = desc.m * desc.n;
     return session->vendor->gemm(session, &desc, KTUNE_I32, args[GEMM_TO_I32_A].buffer,
                                  args[GEMM_TO_I32_B].buffer, args[GEMM_TO_I32_C].buffer);
 }

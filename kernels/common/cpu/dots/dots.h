@@ -29,6 +29,7 @@ typedef struct dot_product {
     output c;
     size_t c_stride;
     bool c_is_transposed; /* it has a row for each column of the sums */
+    bool sums_are_i32;    /* and are copied as they are, to a C whose type is given as f32 */
 
     const void *operands;
     /* Sets the strip's rows and row_bytes, and perhaps its scales, block_words and upcoming_rows.

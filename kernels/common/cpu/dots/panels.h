@@ -78,3 +78,8 @@ static INLINE void add_scaled(word_format format, float *to, bits sums, float sc
         sums_floats(format) ? (vector)sums : __builtin_convertvector((integers)sums, vector);
     store(to, accumulate ? (vector)MULTIPLY_ADD(value, broadcast(scale), load(to)) : value * scale);
 }
+
+static INLINE void add_integers(float *to, bits sums, bool accumulate)
+{
+    store(to, (vector)(accumulate ? sums + (bits)load(to) : sums));
+}

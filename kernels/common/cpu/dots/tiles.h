@@ -84,7 +84,8 @@ static INLINE void clear_tiles(void)
         }                                                                             \
     } while (0)
 
-static INLINE void multiply_unscaled(bool is_pair, dot_strip *strip, size_t panel)
+static INLINE void multiply_unscaled(word_format format, bool is_pair, dot_strip *strip,
+                                     size_t panel)
 {
     float *sums = strip->sums + panel * PANEL_COLUMNS;
     size_t step = strip->sums_step;
@@ -92,7 +93,7 @@ static INLINE void multiply_unscaled(bool is_pair, dot_strip *strip, size_t pane
         MOVE_SUMS(LOAD_TILE, is_pair, sums, step);
     else
         clear_tiles();
-    add_steps(TWO_BF16, is_pair, strip, panel, 0, strip->words);
+    add_steps(format, is_pair, strip, panel, 0, strip->words);
     MOVE_SUMS(STORE_TILE, is_pair, sums, step);
 }
 
@@ -131,8 +132,10 @@ static TARGET void multiply_in_tiles(dot_strip *strip)
 {
     for (size_t panel = 0; panel < strip->panel_count; panel += 2) {
         bool is_pair = panel + 1 < strip->panel_count;
-        if (!strip->scales)
-            multiply_unscaled(is_pair, strip, panel);
+        if (!strip->scales && strip->format == TWO_BF16)
+            multiply_unscaled(TWO_BF16, is_pair, strip, panel);
+        else if (!strip->scales)
+            multiply_unscaled(FOUR_I8, is_pair, strip, panel);
         else if (strip->format == TWO_BF16 && is_pair)
             multiply_scaled(TWO_BF16, true, strip, panel);
         else if (strip->format == TWO_BF16)

@@ -36,7 +36,8 @@ typedef struct dot_strip {
     size_t row_count, row_bytes, panel_count, panel_bytes;
     size_t words, planes; /* the former in whole steps */
     size_t padding; /* the last words, fewer than a step, which are zeros and may be skipped */
-    /* Or NULL, for bf16. Each block of words, in whole steps, has a factor for each row. */
+    /* Each block of words, in whole steps, has a factor for each row. With NULL there is one block,
+     * and sums of integers stay i32. */
     const float (*scales)[STRIP_ROWS];
     size_t block_words;
     float *sums;

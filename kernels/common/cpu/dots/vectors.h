@@ -147,8 +147,12 @@ static INLINE void multiply_tile(dot_tile tile, dot_strip *strip, size_t first_r
                 sums_floats(tile.format) ? own[0] + own[1] : (vector)((bits)own[0] + (bits)own[1]);
         float scale = scales ? scales[first_row + row] : 1;
         UNROLL
-        for (size_t v = 0; v < tile.width; v++)
-            add_scaled(tile.format, to + v * LANES, (bits)own[v], scale, accumulate);
+        for (size_t v = 0; v < tile.width; v++) {
+            if (scales || sums_floats(tile.format))
+                add_scaled(tile.format, to + v * LANES, (bits)own[v], scale, accumulate);
+            else
+                add_integers(to + v * LANES, (bits)own[v], accumulate);
+        }
     }
 }
 
