@@ -1,13 +1,23 @@
 /* The sums of tiles. */
 #include "kernels/reduce/cpu/sum.h"
 
-#include "kernels/common/cpu/vector.h"
+#include "kernels/common/cpu/shuffle.h"
 
 enum {
-    STREAMS = 4,        /* runs that are read at once, since memory is faster for several */
-    LONGEST_RUN = 1024, /* which keeps chains of roundings short */
-    AHEAD_BYTES = 1024  /* of the prefetches, which cross pages as the hardware's do not */
+    STREAMS = 4,           /* runs that are read at once, since memory is faster for several */
+    LONGEST_RUN = 1024,    /* which keeps chains of roundings short */
+    SHORT_ROW = 8 * LANES, /* up to which adding a row's lanes costs as much as reading it */
+    AHEAD_BYTES = 1024     /* of the prefetches, which cross pages as the hardware's do not */
 };
+
+/* The last `count` terms of a row, in any lanes. They are fewer than a vector. */
+static INLINE vector load_last(ktune_dtype type, const char *row, size_t terms, size_t count)
+{
+    if (terms < LANES)
+        return load_some_as(type, row, count);
+    return (vector)((bits)load_as(type, row + (terms - LANES) * size_of(type)) &
+                    (bits)(LANE_INDICES >= (lane_bits)(LANES - count)));
+}
 
 /* Adds STREAMS runs of terms, each `pitch` bytes from the last, to sums that are `step` apart. */
 static INLINE void add_runs(ktune_dtype type, const char *x, size_t terms, size_t pitch, real *sums,
@@ -23,15 +33,12 @@ static INLINE void add_runs(ktune_dtype type, const char *x, size_t terms, size_
             added[run] += load_as(type, x + run * pitch + i * size);
         }
     }
-    real rests[STREAMS] = {0};
-    for (; i < terms; i++) {
-        UNROLL
-        for (size_t run = 0; run < STREAMS; run++)
-            rests[run] += load_one_as(type, x + run * pitch + i * size);
-    }
     UNROLL
-    for (size_t run = 0; run < STREAMS; run++)
-        sums[run * step] += sum_lanes(added[run]) + rests[run];
+    for (size_t run = 0; run < STREAMS; run++) {
+        if (i < terms)
+            added[run] += load_last(type, x + run * pitch, terms, terms - i);
+        sums[run * step] += sum_lanes(added[run]);
+    }
 }
 
 static INLINE real sum_lone_row(ktune_dtype type, const char *x, size_t terms)
@@ -43,6 +50,24 @@ static INLINE real sum_lone_row(ktune_dtype type, const char *x, size_t terms)
     for (size_t i = STREAMS * part; i < terms; i++)
         rest += load_one_as(type, x + i * size);
     return (sums[0] + sums[1]) + (sums[2] + sums[3]) + rest;
+}
+
+/* The sums of LANES rows that follow each other. */
+static INLINE vector sum_short_rows(ktune_dtype type, const char *x, size_t terms)
+{
+    const size_t pitch = terms * size_of(type), rest = terms % LANES;
+    vector added[LANES];
+    UNROLL
+    for (size_t row = 0; row < LANES; row++)
+        added[row] = rest ? load_last(type, x + row * pitch, terms, rest) : broadcast(0);
+    for (size_t i = 0; i + LANES <= terms; i += LANES) {
+        UNROLL
+        for (size_t row = 0; row < LANES; row++)
+            added[row] += load_as(type, x + row * pitch + i * size_of(type));
+    }
+    for (size_t byte = 0; byte < LANES * pitch; byte += LINE_BYTES)
+        __builtin_prefetch(x + LANES * pitch + AHEAD_BYTES + byte);
+    return sum_each(added);
 }
 
 /* The streams are rows from each part of the tile, as far as it has enough. */
@@ -103,7 +128,13 @@ static INLINE void sum_tile(ktune_dtype type, const sum_pass *pass, const tile *
     if (tile->terms == 0)
         return;
     const char *x = pass->x + tile->first * size_of(type);
-    if (pass->tiles.inner == 1)
+    if (pass->tiles.inner == 1 && tile->terms <= SHORT_ROW && tile->lines >= LANES)
+        for (size_t next = 0; next < tile->lines; next += LANES) {
+            size_t row = min_u64(next, tile->lines - LANES);
+            store(sums + row,
+                  sum_short_rows(type, x + row * tile->terms * size_of(type), tile->terms));
+        }
+    else if (pass->tiles.inner == 1)
         sum_rows(type, x, tile, sums);
     else
         sum_columns(type, x, pass->tiles.inner * size_of(type), tile, sums);
