@@ -108,14 +108,21 @@ static bool does_much_arithmetic(const task *task)
            problem.flops > OPERATIONS_A_BYTE * problem.bytes;
 }
 
-/* A copy is the peer of what no library does. */
+/* A library that is far slower than ktune would hide a gap. */
+static bool has_fair_peer(const score *score)
+{
+    enum { SLOWEST = 4 };
+    return score->task && score->peer_time_us < SLOWEST * score->time_us;
+}
+
+/* A copy is the peer of what no library does well. */
 static bool is_worth_facing(const bench *bench, const task *task, const char *peer)
 {
     const target *target;
     rival rival;
     candidate legal;
     if (strcmp(peer, "copy") == 0)
-        return !bench->scores[task - bench->task_list.tasks].task && !does_much_arithmetic(task);
+        return !has_fair_peer(&bench->scores[task - bench->task_list.tasks]) && !does_much_arithmetic(task);
     return !is_one_of(peer, bench->missing) &&
            peer_find(&bench->task_list, task, peer, &target, &rival) == KTUNE_OK &&
            target->is_gpu == (strcmp(target->backend, "cpu") != 0) &&
