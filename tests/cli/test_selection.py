@@ -40,6 +40,7 @@ def write_kernel(ktune, **keys):
         "groups": ["ceil(n / TILE)"],
         "shared": "32 * TILE",
         "flops": "n",
+        "rules": ["n >= 1"],
         "shapes": [{"n": [1000, 20000, 1000000]}],
         "args": [
             {"name": "us", "type": "f32", "value": TIME},

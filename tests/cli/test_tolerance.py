@@ -72,7 +72,7 @@ ARE_RIGHT = {
         "float a = 0, b = 0;"
         + each("a += x[i], b += x[i] * x[i];")
         + "*y = b / n - a / n * a / n;",
-        {"y": 1},
+        {"y": 1, "rules": ["n >= 1"]},
     ),
     "a box filter as a running sum": (
         each(BOX),
