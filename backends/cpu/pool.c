@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdalign.h>
 #include <stdatomic.h>
@@ -23,7 +24,8 @@
 #include "backends/support/numbers.h"
 #include "backends/support/spin.h"
 
-enum { CACHE_LINE = 64, SPIN_NANOSECONDS = 100 * 1000, SPINS_PER_CLOCK_READ = 32 };
+enum { CACHE_LINE = 64, SPINS_PER_CLOCK_READ = 32 };
+enum { SPIN_NANOSECONDS = 100 * 1000, UNYIELDING_NANOSECONDS = 3 * 1000 };
 
 /* A count of occurrences, which threads can wait to see change. */
 typedef struct event {
@@ -64,16 +66,20 @@ static int64_t now_nanoseconds(void)
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-static bool changes_soon(event *awaited, unsigned seen)
+/* A woken worker may have taken the caller's core, and so yields as it spins. The caller does not,
+ * since another program would then delay its result. */
+static bool changes_soon(event *awaited, unsigned seen, bool yields)
 {
-    int64_t deadline = now_nanoseconds() + SPIN_NANOSECONDS;
-    do {
+    int64_t start = now_nanoseconds();
+    for (int64_t spent = 0; spent < SPIN_NANOSECONDS; spent = now_nanoseconds() - start) {
+        if (yields && spent > UNYIELDING_NANOSECONDS)
+            sched_yield();
         for (int spin = 0; spin < SPINS_PER_CLOCK_READ; spin++) {
             if (atomic_load(&awaited->count) != seen)
                 return true;
             relax();
         }
-    } while (now_nanoseconds() < deadline);
+    }
     return false;
 }
 
@@ -85,7 +91,7 @@ static unsigned bit_of(size_t place)
 
 static void event_wait(event *awaited, unsigned seen, size_t place)
 {
-    if (changes_soon(awaited, seen))
+    if (changes_soon(awaited, seen, place > 0))
         return;
     atomic_fetch_add(&awaited->sleepers, 1);
     while (atomic_load(&awaited->count) == seen)
