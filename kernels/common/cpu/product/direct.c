@@ -86,21 +86,36 @@ static matrix widen(const micro_kernels *kernels, void *room, matrix from)
     return is_turned ? transposed(stored) : stored;
 }
 
-static void multiply_in_blocks(const worker *self, product one)
+/* Items whose rows follow each other, in A and in C, are widened and finished together. */
+static size_t items_in_a_block(const product *part)
+{
+    size_t m = part->a.rows;
+    bool follow = part->a.column_step == 1 && part->a_stride == m * part->a.row_step &&
+                  part->c_stride == m * part->c.row_step && !part->c.bias_row_step;
+    return follow ? max_u64(BLOCK_ROWS / m, 1) : 1;
+}
+
+/* One item, or those that share a block. */
+static void multiply_in_blocks(const worker *self, product some)
 {
     const micro_kernels *kernels = self->plan->kernels;
-    size_t width = min_u64(one.b.rows, BLOCK_COLUMNS);
-    for (size_t row = 0; row < one.a.rows; row += BLOCK_ROWS) {
-        product block = {rows_of(one.a, row, BLOCK_ROWS),
+    size_t m = some.a.rows, width = min_u64(some.b.rows, BLOCK_COLUMNS);
+    some.a.rows *= some.batch;
+    for (size_t row = 0; row < some.a.rows; row += BLOCK_ROWS) {
+        matrix a = rows_of(some.a, row, BLOCK_ROWS);
+        if (a.type != kernels->real)
+            a = widen(kernels, self->a, a);
+        product block = {rows_of(a, 0, m),
                          .c = {self->sums, .type = kernels->real, .row_step = width, .alpha = 1},
-                         .batch = 1};
-        if (block.a.type != kernels->real)
-            block.a = widen(kernels, self->a, block.a);
-        for (size_t column = 0; column < one.b.rows; column += BLOCK_COLUMNS) {
-            block.b = rows_of(one.b, column, BLOCK_COLUMNS);
+                         .batch = some.batch,
+                         .a_stride = m * a.row_step,
+                         .b_stride = some.b_stride,
+                         .c_stride = m * width};
+        for (size_t column = 0; column < some.b.rows; column += BLOCK_COLUMNS) {
+            block.b = rows_of(some.b, column, BLOCK_COLUMNS);
             kernels->multiply_small(&block);
-            output c = output_at(one.c, row, column);
-            matrix sums = row_major(self->sums, kernels->real, block.a.rows, block.b.rows, width);
+            output c = output_at(some.c, row, column);
+            matrix sums = row_major(self->sums, kernels->real, a.rows, block.b.rows, width);
             kernels->finish(&c, &sums);
         }
     }
@@ -133,8 +148,10 @@ static void multiply_by_tiles(const worker *self, const product *part)
         kernels->multiply_small(part);
         return;
     }
-    for (size_t item = 0; item < part->batch; item++) {
+    size_t together = plain || copies ? 1 : items_in_a_block(part);
+    for (size_t item = 0; item < part->batch; item += together) {
         product one = product_in_batch(part, item);
+        one.batch = min_u64(together, part->batch - item);
         if (copies && (item == 0 || part->b_stride > 0))
             gather(kernels, self->b, k, n, transposed(one.b));
         if (copies)
