@@ -3,9 +3,11 @@
 #pragma once
 
 #include "kernels/common/cpu/product/micro_kernels.h"
+#include "kernels/common/cpu/product/tiles.h"
 #include "kernels/common/cpu/shuffle.h"
 
-enum { GRID_ROWS = 4, GRID_COLUMNS = 3, GRID_SUMS = 16 };
+/* Four columns need 32 registers. */
+enum { GRID_ROWS = 4, GRID_COLUMNS = PLAIN_ROWS == 8 ? 4 : 3, GRID_SUMS = 16 };
 
 typedef struct grid {
     const char *rows[GRID_ROWS];
@@ -30,8 +32,8 @@ static INLINE void add_to_grid(ktune_dtype type, size_t columns, grid *grid, siz
     }
 }
 
-/* The first rows of `from` by those of `x`. Each step prefetches from one of the next rows in turn,
- * at the byte `ahead`, which moves on by `pace`. */
+/* The first rows of `from` by those of `x`. Each step prefetches from one of some later rows in
+ * turn, at the byte `ahead`, which moves on by `pace`. */
 static INLINE void multiply_grid(ktune_dtype type, size_t columns, real *sums, size_t sums_step,
                                  matrix from, matrix x, size_t ahead, size_t pace)
 {
@@ -46,7 +48,7 @@ static INLINE void multiply_grid(ktune_dtype type, size_t columns, real *sums, s
         add_to_grid(type, columns, &grid, whole, from.columns - whole);
     NO_UNROLL
     for (; p + LANES <= from.columns; p += LANES, ahead += pace) {
-        const char *next = from.data + (GRID_ROWS + p / LANES % GRID_ROWS) * step + ahead;
+        const char *next = from.data + p / LANES % GRID_ROWS * step + ahead;
         UNROLL
         for (size_t line = 0; line < GRID_ROWS * LANES * size_of(type); line += LINE_BYTES)
             __builtin_prefetch(next + line, 0, INTO_L2);
@@ -64,24 +66,28 @@ static INLINE void multiply_grid(ktune_dtype type, size_t columns, real *sums, s
     }
 }
 
-/* The passes over some rows share the prefetching of the next. Four rows of x are better taken as
- * two and two. */
+/* The passes over some rows take even shares of x, and of the prefetching of later rows, which lie
+ * further on if they are short. */
 static INLINE void dot_grid_as(ktune_dtype type, real *sums, size_t sums_step, matrix from,
                                matrix x)
 {
-    size_t pace = LANES * size_of(type) / divide_up(x.rows, GRID_COLUMNS);
+    size_t passes = divide_up(x.rows, GRID_COLUMNS), pace = LANES * size_of(type) / passes;
+    size_t least = x.rows / passes, longer = x.rows % passes;
+    size_t later = GRID_ROWS * divide_up(2048, max_u64(from.columns * size_of(type), 1)) *
+                   from.row_step * size_of(type);
     for (size_t row = 0; row < from.rows; row += GRID_ROWS) {
         matrix some = rows_of(from, row, GRID_ROWS);
-        for (size_t i = 0, ahead = 0; i < x.rows; ahead += from.columns / LANES * pace) {
+        for (size_t pass = 0, i = 0; pass < passes; pass++) {
+            matrix part = rows_of(x, i, least + (pass < longer));
             real *to = sums + i * sums_step + row;
-            if (x.rows - i == 2 || x.rows - i == 4) {
-                multiply_grid(type, 2, to, sums_step, some, rows_of(x, i, 2), ahead, pace);
-                i += 2;
-            } else {
-                multiply_grid(type, GRID_COLUMNS, to, sums_step, some, rows_of(x, i, GRID_COLUMNS),
-                              ahead, pace);
-                i += GRID_COLUMNS;
-            }
+            size_t ahead = later + from.columns / LANES * pace * pass;
+            if (part.rows == 2)
+                multiply_grid(type, 2, to, sums_step, some, part, ahead, pace);
+            else if (part.rows < GRID_COLUMNS)
+                multiply_grid(type, GRID_COLUMNS - 1, to, sums_step, some, part, ahead, pace);
+            else
+                multiply_grid(type, GRID_COLUMNS, to, sums_step, some, part, ahead, pace);
+            i += part.rows;
         }
     }
 }
