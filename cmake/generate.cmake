@@ -1,5 +1,8 @@
 # Sources that the build writes.
 
+set(KTUNE_GENERATOR ktune-generate CACHE STRING "Or the path of another build's, where this one's would be slow")
+mark_as_advanced(KTUNE_GENERATOR)
+
 # Adds each file to a target as a string that is named after its path: a/b.sql is a_b_sql.
 function(ktune_embed target)
   foreach(path IN LISTS ARGN)
@@ -35,9 +38,9 @@ function(ktune_generate target name mode)
   set(output "${PROJECT_BINARY_DIR}/generated/${name}.c")
   add_custom_command(
     OUTPUT "${output}"
-    COMMAND ktune-generate ${mode} "${output}.new" ${ARGN}
+    COMMAND ${KTUNE_GENERATOR} ${mode} "${output}.new" ${ARGN}
     COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${output}.new" "${output}"
-    DEPENDS ktune-generate ${inputs}
+    DEPENDS ${KTUNE_GENERATOR} ${inputs}
     VERBATIM)
   target_sources(${target} PRIVATE "${output}")
   set_property(SOURCE "${output}" PROPERTY COMPILE_OPTIONS ${options})
@@ -64,9 +67,9 @@ function(ktune_index target)
     add_custom_command(
       OUTPUT "${header}.new"
       BYPRODUCTS "${header}"
-      COMMAND ktune-generate indices "${header}.new" "${manifest}"
+      COMMAND ${KTUNE_GENERATOR} indices "${header}.new" "${manifest}"
       COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${header}.new" "${header}"
-      DEPENDS ktune-generate ${inputs}
+      DEPENDS ${KTUNE_GENERATOR} ${inputs}
       VERBATIM)
     list(APPEND stamps "${header}.new")
   endforeach()

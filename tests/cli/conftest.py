@@ -14,6 +14,8 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("KTUNE_BUILD", ROOT / "build")).resolve()
 SEED = int(os.environ.get("KTUNE_SEED", 1))  # of the tests that draw their cases
+# The CMake settings with which tests that build ktune again take the least time.
+QUICK_BUILD = ["CMAKE_C_FLAGS=-Og", "KTUNE_DESCRIPTOR_OPTIONS=-O0"]
 
 # y = 3x + 2y. A test supplies the body, in which the element's index is `i`.
 SOURCES = {

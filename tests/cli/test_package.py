@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import ROOT
+from conftest import QUICK_BUILD, ROOT
 
 pytestmark = [pytest.mark.plain_build, pytest.mark.untimed, pytest.mark.slow]
 
@@ -27,8 +27,9 @@ def install(folder):
     identity = "-c user.name=test -c user.email=test@localhost"
     run("sh", "-c", f"git init -q && git add . && git {identity} commit -qm all", cwd=source)
     run(sys.executable, "-m", "venv", "venv", cwd=folder)
-    unoptimised = "--config-settings=cmake.build-type=None"
-    run(*pip, "wheel", "--no-deps", unoptimised, f"git+{source.as_uri()}", cwd=folder)
+    quick = [f"--config-settings=cmake.define.{setting}" for setting in QUICK_BUILD]
+    quick.append("--config-settings=cmake.build-type=None")
+    run(*pip, "wheel", "--no-deps", *quick, f"git+{source.as_uri()}", cwd=folder)
     shutil.rmtree(source)
     run(*pip, "install", *folder.glob("ktune-*.whl"), "-r", TESTS / "requirements.txt", cwd=folder)
 
