@@ -10,12 +10,13 @@ function(ktune_simd target headers)
   elseif(KTUNE_AARCH64)
     list(APPEND isas NEON)
   endif()
-  # In unrolled loops, tracking variables doubles a build, and inline checks of addresses triple it.
-  set(options $<$<CONFIG:RelWithDebInfo>:-g1>)
-  if(KTUNE_SANITIZE MATCHES "address")
-    list(APPEND options $<$<C_COMPILER_ID:Clang>:-fsanitize-address-outline-instrumentation>)
-  endif()
   foreach(isa IN LISTS isas)
+    # In unrolled loops, tracking variables doubles a build, and inline checks of addresses triple it.
+    # Clang 14 crashes on outlined ones with AVX-512.
+    set(options $<$<CONFIG:RelWithDebInfo>:-g1>)
+    if(KTUNE_SANITIZE MATCHES "address" AND NOT isa STREQUAL "AVX512")
+      list(APPEND options $<$<C_COMPILER_ID:Clang>:-fsanitize-address-outline-instrumentation>)
+    endif()
     foreach(bits 32 64)
       string(TOLOWER "ktune-${isa}-f${bits}" objects)
       add_library(${objects} OBJECT ${ARGN})
