@@ -6,7 +6,7 @@ import re
 import subprocess
 
 import pytest
-from conftest import BUILD, ROOT, is_sanitized
+from conftest import BUILD, ROOT, SEED, is_sanitized
 from test_database import query
 
 EXAMPLES = ROOT / "examples/kernels"
@@ -38,7 +38,7 @@ def test_matmul_is_right_at_every_rank_type_and_layout(ktune):
 
 
 # A software device takes a second to compile a kernel, so it gets only the types that variants
-# need.
+# need, and the two share the kernels. The seed swaps their shares.
 @pytest.mark.plain_build
 @pytest.mark.untimed
 @pytest.mark.parametrize(
@@ -50,15 +50,20 @@ def test_matmul_is_right_at_every_rank_type_and_layout(ktune):
 )
 def test_every_variant_of_every_kernel_runs_and_is_right(ktune, need, device, backend):
     need(backend, device)
-    halves = "f16 --kernel attention,gemm_to_f32,gemv_to_f32,conv2d_to_f32"
-    parts = ["--dtype f32,q4s,binary,i8", f"--dtype {halves}"] if device == "cpu0" else [""]
+    on_cpu = {kernel.split("/")[0] for kernel in check(ktune, "cpu", "--quick --all")}
+    kernels = sorted(k for k in on_cpu if not re.search("prep|winog", k))
+    parts = [""]
+    if device == "cpu0":
+        kernels = kernels[(SEED + (backend == "vulkan")) % 2 :: 2]
+        halves = [k for k in kernels if re.search("attention|to_f32", k)]
+        shares = {"f32,q4s,binary,i8": [k for k in kernels if "to_f32" not in k], "f16": halves}
+        parts = [f"--dtype {t} --kernel {','.join(some)}" for t, some in shares.items() if some]
     asked = f"check --quick --all --device {device} --backend {backend}"
     said = "".join(ktune(*f"{asked} {part}".split()).stdout for part in parts)
     counts = re.findall(r"\) (\w+)/(\w+) in \w+: (\d+) right, 0 failed", said)
     ran = {(kernel, variant) for kernel, variant, count in counts if count != "0"}
     assert {(kernel, variant) for kernel, variant, _ in counts} - ran == set()
-    on_cpu = {kernel.split("/")[0] for kernel in check(ktune, "cpu", "--quick --all")}
-    assert {kernel for kernel, _ in ran} == {k for k in on_cpu if not re.search("prep|winog", k)}
+    assert {kernel for kernel, _ in ran} == set(kernels)
     assert "all is well" in said.splitlines()[-1]
 
 

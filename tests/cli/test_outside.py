@@ -102,7 +102,8 @@ def test_fetchcontent_builds_it_within_another_project(examples, tmp_path, need)
     shell(f"git init -qb main && git add . && git {identity} commit -qm all", tmp_path / "ktune")
     output = shell(
         f"cmake -B build -DKTUNE_GIT=file://{tmp_path}/ktune -DCMAKE_BUILD_TYPE=None"
-        f" -D{' -D'.join(QUICK_BUILD)} && cmake --build build --target own_opencl -j2 && build/own_opencl",
+        f" -DKTUNE_GENERATOR='{BUILD}/ktune-generate' -D{' -D'.join(QUICK_BUILD)}"
+        " && cmake --build build --target own_opencl -j2 && build/own_opencl",
         examples / "own_opencl",
     )
     assert "0 of 65536 elements are wrong" in output
