@@ -41,4 +41,6 @@ def test_a_git_url_gives_a_wheel_that_works_in_a_clean_environment(tmp_path, nee
     installed = tmp_path / "venv/bin"
     run(installed / "ktune", "--help", cwd=tmp_path)
     options = "-q -p no:cacheprovider -ra --durations=8".split()
+    # PoCL runs these from the same sources, and compiles them sooner than lavapipe.
+    options += ["-k", "not (cpu0-vulkan and (test_layers or test_onnx_cases))"]
     run(installed / "python", "-B", "-m", "pytest", *options, TESTS, cwd=tmp_path)

@@ -122,7 +122,8 @@ static bool is_worth_facing(const bench *bench, const task *task, const char *pe
     rival rival;
     candidate legal;
     if (strcmp(peer, "copy") == 0)
-        return !has_fair_peer(&bench->scores[task - bench->task_list.tasks]) && !does_much_arithmetic(task);
+        return !has_fair_peer(&bench->scores[task - bench->task_list.tasks]) &&
+               !does_much_arithmetic(task);
     return !is_one_of(peer, bench->missing) &&
            peer_find(&bench->task_list, task, peer, &target, &rival) == KTUNE_OK &&
            target->is_gpu == (strcmp(target->backend, "cpu") != 0) &&
