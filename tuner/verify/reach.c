@@ -111,9 +111,9 @@ static ktune_status run_group(checker *checker, depth depth, attempt *first, con
 
 static ktune_status run_attempts(checker *checker, depth depth, attempts *attempts)
 {
-    for (size_t i = 0; i < attempts->count; i++)
-        if (!attempts->items[i].is_done && !is_late(checker))
-            TRY(run_group(checker, depth, attempts->items + i, attempts->items + attempts->count));
+    for (attempt *next = attempts->items; next && next < attempts->items + attempts->count; next++)
+        if (!next->is_done && !is_late(checker))
+            TRY(run_group(checker, depth, next, attempts->items + attempts->count));
     return KTUNE_OK;
 }
 
