@@ -18,7 +18,7 @@ def wgpu(ktune):
     ktune.env["LD_LIBRARY_PATH"] = str(ktune.folder)
 
 
-@pytest.mark.parametrize("more", ["f32", "f16,q4s --kernel gemv,qgemm,cast"])
+@pytest.mark.parametrize("more", ["f32", "f16,q4s --kernel gemm,qgemm,cast"])
 @pytest.mark.slow
 def test_the_built_in_kernels_are_right(ktune, more):
     asked = f"check --quick --device cpu0 --backend webgpu --dtype {more}"
