@@ -193,13 +193,12 @@ def shared():
     return folder
 
 
-def link_from_conda(ktune, name):
-    """Puts one library in the scratch folder, and leaves its neighbours off the library path."""
+def from_conda(name):
     library = ROOT / "build/conda/lib" / name
     if not library.exists():
         is_due = os.environ.get("CI") and shutil.which("micromamba")
         (pytest.fail if is_due else pytest.skip)(f"{name} is not installed; micromamba gets it")
-    (ktune.folder / name).symlink_to(library)
+    return library
 
 
 def warnings_in(text):

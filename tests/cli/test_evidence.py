@@ -7,7 +7,7 @@ import sqlite3
 import subprocess
 
 import pytest
-from conftest import RIGHT, ROOT, link_from_conda
+from conftest import RIGHT, ROOT, from_conda
 from test_selection import HOPPER, build_header_user, by_header, by_library, tune_hopper
 
 EMPTY = "ktune-table 1\nend\n"
@@ -294,9 +294,7 @@ def test_the_scoreboard_sets_fresh_shapes_beside_their_fastest_peer(ktune):
 
 @pytest.mark.plain_build
 def test_onednn_computes_what_ktune_does(ktune):
-    link_from_conda(ktune, "libdnnl.so.3")
-    (ktune.folder / "libdnnl.so.3").unlink()
-    ktune.env["LD_LIBRARY_PATH"] = str(ROOT / "build/conda/lib")
+    ktune.env["LD_LIBRARY_PATH"] = str(from_conda("libdnnl.so.3").parent)
     where = ["--device", "cpu0", "--backend", "cpu", "--dtype", "f32"]
     checked = ktune("check", *where, "--variant", "onednn")
     right = re.findall(r"(\w+)/onednn in f32: [1-9]\d* right, 0 failed", checked.stdout)

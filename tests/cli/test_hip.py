@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from conftest import BUILD, ROOT, link_from_conda
+from conftest import BUILD, ROOT, from_conda
 from test_foreign import OPEN, compile_kernels, gpus, nvrtc, pretend
 
 pytestmark = [pytest.mark.plain_build, pytest.mark.untimed]
@@ -15,9 +15,7 @@ FORWARDERS = f"{BUILD}/tests/fake-hip:{BUILD}/tests/fake-hiprtc"
 
 def pretend_amd(ktune, card):
     """A card that runs nothing, with AMD's own compiler."""
-    link_from_conda(ktune, "libhiprtc.so.6")
-    (ktune.folder / "libhiprtc.so.6").unlink()
-    paths = f"{BUILD}/tests/fake-hip:{ROOT}/build/conda/lib"
+    paths = f"{BUILD}/tests/fake-hip:{from_conda('libhiprtc.so.6').parent}"
     pretend(ktune, cuda="30", LD_LIBRARY_PATH=paths, FAKE_HIP_CARD=card)
     ktune.env["KTUNE_CACHE_DIR"] = str(ktune.folder / "cache")
 

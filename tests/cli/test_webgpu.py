@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from conftest import ROOT, link_from_conda
+from conftest import ROOT, from_conda
 
 EXAMPLE = ROOT / "examples/kernels/blend"
 
@@ -14,7 +14,8 @@ pytestmark = pytest.mark.plain_build
 
 @pytest.fixture(autouse=True)
 def wgpu(ktune):
-    link_from_conda(ktune, "libwgpu_native.so")
+    """Puts it in the scratch folder, and leaves its neighbours off the library path."""
+    (ktune.folder / "libwgpu_native.so").symlink_to(from_conda("libwgpu_native.so"))
     ktune.env["LD_LIBRARY_PATH"] = str(ktune.folder)
 
 
@@ -26,9 +27,7 @@ def test_the_built_in_kernels_are_right(ktune, more):
 
 
 def test_a_recent_shaderc_folds_no_infinity_that_webgpu_would_refuse(ktune):
-    link_from_conda(ktune, "libshaderc.so.1")
-    (ktune.folder / "libshaderc.so.1").unlink()
-    ktune.env["LD_LIBRARY_PATH"] = str(ROOT / "build/conda/lib")
+    ktune.env["LD_LIBRARY_PATH"] = str(from_conda("libshaderc.so.1").parent)
     ktune.env["KTUNE_CACHE_DIR"] = "empty"
     asked = (
         "check --device cpu0 --backend webgpu --kernel softmax --dtype f32 --shape n=9 --evals 1"
