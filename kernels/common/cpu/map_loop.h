@@ -13,14 +13,7 @@
 #pragma once
 
 #include "kernels/common/cpu/map.h"
-#include "kernels/common/cpu/vector.h"
-
-/* The first `count` lanes of one vector, and the rest of another. */
-static INLINE vector splice(vector first, size_t count, vector rest)
-{
-    static const real lanes[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16};
-    return (vector)CHOOSE(load(lanes) < lanes[count], (bits)first, (bits)rest);
-}
+#include "kernels/common/cpu/shuffle.h"
 
 /* Up to a vector of elements, with any step, and from any number of rows. */
 static INLINE vector collect(ktune_dtype type, cursor *from, size_t count)

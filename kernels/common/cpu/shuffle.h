@@ -34,6 +34,13 @@
 #define UPPER_ROW(i, side) ((i) & (side) ? LANES + (i) - (side) : (i))
 #define LOWER_ROW(i, side) ((i) & (side) ? LANES + (i) : (i) + (side))
 
+/* The first `count` lanes of one vector, and the rest of another. */
+static INLINE vector splice(vector first, size_t count, vector rest)
+{
+    static const real lanes[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16};
+    return (vector)CHOOSE(load(lanes) < lanes[count], (bits)first, (bits)rest);
+}
+
 /* Lanes 0, 2, 4 and so on of two vectors. */
 static INLINE vector even_lanes(vector a, vector b)
 {

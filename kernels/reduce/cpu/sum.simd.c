@@ -15,8 +15,8 @@ static INLINE vector load_last(ktune_dtype type, const char *row, size_t terms, 
 {
     if (terms < LANES)
         return load_some_as(type, row, count);
-    return (vector)((bits)load_as(type, row + (terms - LANES) * size_of(type)) &
-                    (bits)(LANE_INDICES >= (lane_bits)(LANES - count)));
+    return splice(broadcast(0), LANES - count,
+                  load_as(type, row + (terms - LANES) * size_of(type)));
 }
 
 /* Adds STREAMS runs of terms, each `pitch` bytes from the last, to sums that are `step` apart. */

@@ -62,17 +62,15 @@ static void finish_strip(const dot_product *problem, const dot_strip *strip, siz
     output c = output_after(problem->c, columns.item * problem->c_stride);
     matrix sums =
         row_major(strip->sums, KTUNE_F32, strip->row_count, columns.count, strip->sums_step);
-    if (problem->sums_are_i32) {
-        c = problem->c_is_transposed ? output_at(c, columns.first, row)
-                                     : output_at(c, row, columns.first);
-        copy_reals(problem->kernels, c.data, c.row_step,
-                   problem->c_is_transposed ? transposed(sums) : sums);
-    } else if (problem->c_is_transposed) {
-        finish_transposed(problem->kernels, output_at(c, columns.first, row), transposed(sums));
-    } else {
-        c = output_at(c, row, columns.first);
+    bool turns = problem->c_is_transposed;
+    c = turns ? output_at(c, columns.first, row) : output_at(c, row, columns.first);
+    sums = turns ? transposed(sums) : sums;
+    if (problem->sums_are_i32)
+        copy_reals(problem->kernels, c.data, c.row_step, sums);
+    else if (turns)
+        finish_transposed(problem->kernels, c, sums);
+    else
         problem->kernels->finish(&c, &sums);
-    }
 }
 
 /* The next in this pass, or the first of the next pass, or that of the job below. */
